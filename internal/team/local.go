@@ -19,6 +19,7 @@ type Local struct {
 	Merge    LocalMerge            `toml:"merge,omitempty"`
 	Spawn    LocalSpawn            `toml:"spawn,omitempty"`
 	Echo     LocalEcho             `toml:"echo,omitempty"`
+	Notify   LocalNotify           `toml:"notify,omitempty"`
 	Agents   map[string]LocalAgent `toml:"agents,omitempty"`
 }
 
