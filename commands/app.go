@@ -19,6 +19,7 @@ import (
 	"teamctl/internal/setup"
 	"teamctl/internal/team"
 	"teamctl/internal/tint"
+	"teamctl/internal/words"
 )
 
 // app is one run of the program: its streams, the flags that every command
@@ -112,7 +113,7 @@ func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 // that an error is the only thing there.
 func (a *app) notef(format string, args ...any) {
 	a.noteLock.Lock()
-	a.notes = append(a.notes, safetext.Line(fmt.Sprintf(format, args...)))
+	a.notes = append(a.notes, safetext.Line(words.Sprintf(format, args...)))
 	a.noteLock.Unlock()
 	if !a.json {
 		a.flushNotes()

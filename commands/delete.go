@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 func (a *app) deleteCommand() *cobra.Command {
@@ -41,7 +42,7 @@ func (p *page) deletion(d *team.Deletion) {
 		if work.Task != 0 {
 			what = "task " + number(work.Task)
 		}
-		p.linef("  %s, by %s: git merge %s", what, work.Member, work.Commit.Short())
+		p.linef("  %s, by %s: %s", what, work.Member, words.Command("git merge %s --ff --no-edit", work.Commit.Short()))
 	}
 }
 
@@ -56,8 +57,7 @@ func (p *page) cleanup(d *team.Deletion, hooks string) {
 		p.linef("  branch %s, all of which is on the base", branch)
 	}
 	p.heading("Kept")
-	history, _ := d.History.Branch()
-	p.linef("  the history: teamctl log --team %s, or git log %s", d.Team, history)
+	p.linef("  the history: teamctl log --team %s, or %s", d.Team, words.Command("git log %s", d.History))
 	for _, path := range d.KeptWorktrees {
 		p.linef("  worktree %s, which teamctl did not make", path)
 	}
@@ -87,7 +87,7 @@ func (p *page) rescued(saved team.Rescued) {
 	}
 	dir := "../" + string(saved.Member) + "-restored"
 	p.linef("  To get its HEAD, files and index back:")
-	p.linef("    git worktree add --detach %s %s", dir, saved.Head)
-	p.linef("    git -C %s read-tree -u --reset %s", dir, saved.Files)
-	p.linef("    git -C %s read-tree %s", dir, saved.Index)
+	p.linef("    %s", words.Command("git worktree add --detach %s %s", dir, saved.Head))
+	p.linef("    %s", words.Command("git -C %s read-tree -u --reset %s", dir, saved.Files))
+	p.linef("    %s", words.Command("git -C %s read-tree %s", dir, saved.Index))
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/demo"
-	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 type demoResult struct {
@@ -44,7 +44,7 @@ temporary folder. The repository is left there to be explored.`,
 			}
 			return emit(a, result, func(p *page) {
 				p.block("\n== All of it is in git. Explore it:")
-				p.linef("cd %s", team.ShellWord(result.Repository))
+				p.linef("cd %s", words.Quote(result.Repository))
 				p.linef("git log --format='%%an: %%s' %s", demo.Branch)
 				p.linef("git log --oneline --graph main")
 			})
@@ -56,13 +56,7 @@ func (p *page) demoStep(step demo.Step) {
 	if step.Scene != "" {
 		p.block("\n== " + step.Scene)
 	}
-	words := make([]string, len(step.Command))
-	for i, word := range step.Command {
-		if words[i] = team.ShellWord(word); strings.Contains(word, " ") {
-			words[i] = `"` + word + `"`
-		}
-	}
-	p.linef("%s$ %s", step.Member, strings.Join(words, " "))
+	p.linef("%s$ %s", step.Member, words.Shell(step.Command...))
 	for line := range strings.Lines(step.Output) {
 		p.block(strings.TrimRight("    "+line, " \n"))
 	}

@@ -11,6 +11,7 @@ import (
 
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 func (a *app) findingsCommand() *cobra.Command {
@@ -164,7 +165,7 @@ func (a *app) findingsSynthesizeCommand() *cobra.Command {
 			}
 			return emit(a, syn, func(p *page) {
 				p.quote("synthesis "+number(syn.ID), syn.Report)
-				p.linef("Read it again with: git show teamctl/%s:%s", s.Team(), syn.Path)
+				p.linef("Read it again with: %s", words.Command("git show teamctl/%s:%s", s.Team(), syn.Path))
 			})
 		}),
 	}

@@ -12,6 +12,7 @@ import (
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 	"teamctl/internal/tint"
+	"teamctl/internal/words"
 )
 
 func writeJSON[T any](to io.Writer, value T, indent string) error {
@@ -45,7 +46,7 @@ type page struct {
 
 // linef writes one line.
 func (p *page) linef(format string, args ...any) {
-	p.out.WriteString(p.prose(safetext.Line(fmt.Sprintf(format, args...))) + "\n")
+	p.out.WriteString(p.prose(safetext.Line(words.Sprintf(format, args...))) + "\n")
 }
 
 // block writes text of several lines that teamctl composed.

@@ -11,6 +11,7 @@ import (
 	"teamctl/gitbus"
 	"teamctl/internal/git"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 func (a *app) remoteCommand() *cobra.Command {
@@ -58,6 +59,9 @@ func (a *app) remoteShowCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if r == nil {
+				return emit(a, shownRemote{}, func(p *page) { p.noRemote(ctx, s) })
+			}
 			return emit(a, shownRemote{r}, func(p *page) { p.remote(r, s.Now()) })
 		}),
 	}
@@ -75,19 +79,19 @@ are delivered in this clone. The remote's copy is left as it is.`,
 			if err := s.UnsetRemote(ctx); err != nil {
 				return err
 			}
-			return emit(a, shownRemote{}, func(p *page) { p.remote(nil, s.Now()) })
+			return emit(a, shownRemote{}, func(p *page) { p.noRemote(ctx, s) })
 		}),
 	}
+}
+
+func (p *page) noRemote(ctx context.Context, s *team.Session) {
+	p.linef("The team has no remote and lives in this clone alone. To share it: %s", words.Command("teamctl remote set %s", s.UsualRemote(ctx)))
 }
 
 // mostQueueLines keeps a long queue to part of a screen.
 const mostQueueLines = 10
 
 func (p *page) remote(r *team.RemoteStatus, now time.Time) {
-	if r == nil {
-		p.linef("The team has no remote and lives in this clone alone. To share it: teamctl remote set origin")
-		return
-	}
 	p.linef("%s, at %s; last contact %s", r.Name, r.Ref, cmp.Or(ago(now, r.LastContact), "unknown"))
 	if r.Problem != "" {
 		p.block(r.Problem)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os/signal"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"teamctl/internal/harness"
 	"teamctl/internal/spawn"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // spawnOptions are the flags that spawn and up share.
@@ -120,7 +120,7 @@ func (p *page) started(all []*spawn.Started) {
 		}
 	}
 	if attach != nil {
-		p.linef("Watch with: %s", shellLine(attach))
+		p.linef("Watch with: %s", words.Shell(attach...))
 	}
 	if len(toApprove) > 0 {
 		p.heading("For you to approve, if you have not")
@@ -128,14 +128,6 @@ func (p *page) started(all []*spawn.Started) {
 	for _, line := range toApprove {
 		p.linef("  - %s", line)
 	}
-}
-
-func shellLine(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = team.ShellWord(word)
-	}
-	return strings.Join(quoted, " ")
 }
 
 // agents writes the part of status that is about processes.

@@ -2,7 +2,6 @@ package commands
 
 import (
 	"context"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +24,10 @@ clean up here, keeping all work.`,
 			if err != nil {
 				return err
 			}
-			if err := emit(a, synced, func(p *page) { p.synced(synced) }); err != nil || synced.Remote == nil {
+			if synced.Remote == nil {
+				return emit(a, synced, func(p *page) { p.noRemote(ctx, s) })
+			}
+			if err := emit(a, synced, func(p *page) { p.synced(synced) }); err != nil {
 				return err
 			}
 			return s.Acknowledge(synced.Remote.Outcomes)
@@ -36,10 +38,6 @@ clean up here, keeping all work.`,
 }
 
 func (p *page) synced(s *team.Synced) {
-	if s.Remote == nil {
-		p.remote(nil, time.Time{})
-		return
-	}
 	p.linef("In step with %s.", s.Remote.Name)
 	if s.Delivered > 0 {
 		p.linef("Delivered %s.", team.Count(s.Delivered, "queued message"))

@@ -11,6 +11,7 @@ import (
 
 	"teamctl/internal/spawn"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // upResult is what up does, or with --dry-run would do.
@@ -80,36 +81,36 @@ is not given and others have one, they are taken to be people.`,
 func upCommands(up *spawn.Up, path string) []string {
 	commands := []string{}
 	if up.Init {
-		commands = append(commands, "teamctl init "+string(up.Team)+" --from "+team.ShellWord(path))
+		commands = append(commands, words.Command("teamctl init %s --from %s", up.Team, path))
 	}
 	if up.Resume {
 		commands = append(commands, "teamctl resume")
 	}
 	for _, m := range up.Add {
-		words := []string{"teamctl", "add", m.Name}
+		argv := []string{"teamctl", "add", m.Name}
 		if m.Type != "" {
-			words = append(words, "--type", m.Type)
+			argv = append(argv, "--type", m.Type)
 		}
 		if len(m.Owns) > 0 {
-			words = append(words, "--owns", strings.Join(m.Owns, ", "))
+			argv = append(argv, "--owns", strings.Join(m.Owns, ", "))
 		}
 		if m.ReadOnly {
-			words = append(words, "--read-only")
+			argv = append(argv, "--read-only")
 		}
-		commands = append(commands, shellLine(words))
+		commands = append(commands, words.Shell(argv...))
 	}
 	for _, plan := range up.Plans {
 		if plan.Agent.Name.IsBuiltin() {
-			commands = append(commands, fmt.Sprintf("teamctl setup %s %s", plan.Agent.Name, plan.Run.Member))
+			commands = append(commands, words.Command("teamctl setup %s %s", plan.Agent.Name, plan.Run.Member))
 		}
-		line := fmt.Sprintf("teamctl spawn %s --agent %s", plan.Run.Member, plan.Agent.Name)
+		line := words.Command("teamctl spawn %s --agent %s", plan.Run.Member, plan.Agent.Name)
 		if plan.Run.Headless {
 			line += " --headless"
 		}
 		if plan.Run.Allow {
 			line += " --allow"
 		}
-		commands = append(commands, line+"  # runs: "+shellLine(plan.Command()))
+		commands = append(commands, line+"  # runs: "+words.Shell(plan.Command()...))
 	}
 	return commands
 }

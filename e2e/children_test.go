@@ -16,7 +16,7 @@ import (
 
 	"teamctl/internal/clitest"
 	"teamctl/internal/gittest"
-	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // lingerer is a shell command whose child runs until it is ended.
@@ -38,7 +38,7 @@ func linger(t *testing.T, wrapper string) *lingerer {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { pipe.Close() })
-	return &lingerer{command: wrapper + ` sh -c 'echo $$; exec sleep 300' >` + team.ShellWord(path) + ` 2>&1 & wait`, pipe: pipe}
+	return &lingerer{command: wrapper + ` sh -c 'echo $$; exec sleep 300' >` + words.Quote(path) + ` 2>&1 & wait`, pipe: pipe}
 }
 
 func (l *lingerer) awaitStart(t *testing.T) {

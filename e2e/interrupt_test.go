@@ -19,6 +19,7 @@ import (
 	"teamctl/internal/clitest"
 	"teamctl/internal/gittest"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // interruptAt runs teamctl in a process group of its own, and interrupts the
@@ -36,7 +37,7 @@ while [ -e "$0.$n" ]; do n=$((n + 1)); done
 : >"$0.$n"
 [ $n = %d ] || exec %s "$@"
 %[2]s "$@"
-kill -INT 0`, n, team.ShellWord(git))
+kill -INT 0`, n, words.Quote(git))
 	// Written by a child, so that no other test's fork holds it open for writing.
 	if err := exec.Command("sh", "-c", `printf '%s\n' "$1" >"$0" && chmod +x "$0"`, filepath.Join(shims, "git"), script).Run(); err != nil {
 		t.Fatal(err)

@@ -3,13 +3,13 @@ package worktree
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os/exec"
 	"strings"
 
 	"teamctl/internal/git"
 	"teamctl/internal/proc"
+	"teamctl/internal/words"
 )
 
 // CommandError is a shell command that ran and failed.
@@ -20,7 +20,7 @@ type CommandError struct {
 }
 
 func (e *CommandError) Error() string {
-	return strings.TrimSpace(fmt.Sprintf("`%s` exited with status %d\n%s", e.Command, e.ExitCode, e.Output))
+	return strings.TrimSpace(words.Sprintf("`%s` exited with status %d\n%s", e.Command, e.ExitCode, e.Output))
 }
 
 // RunShell runs a command from the user's own configuration with sh in dir,

@@ -14,6 +14,7 @@ import (
 	"teamctl/internal/harness"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // mostRefusals is how often in a row an agent is kept from stopping.
@@ -149,7 +150,7 @@ func (h *hook) reminder(ctx context.Context, state *stopState) (string, error) {
 	}
 	var text strings.Builder
 	for _, r := range requests[:min(len(requests), 10)] {
-		fmt.Fprintf(&text, "%s from %s waits for your answer; `teamctl show %[1]s` shows it. %[3]s", r.ID, r.From, r.Kind.HowToAnswer(r.ID))
+		text.WriteString(words.Sprintf("%s from %s waits for your answer; `teamctl show %[1]s` shows it. %[3]s", r.ID, r.From, r.Kind.HowToAnswer(r.ID)))
 	}
 	if text.Len() > 0 || task == nil {
 		return text.String(), nil

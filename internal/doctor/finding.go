@@ -6,11 +6,11 @@ package doctor
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // Scenario names a kind of trouble. Scenarios never change.
@@ -66,7 +66,7 @@ type Evidence struct {
 }
 
 func newFinding(scenario Scenario, about team.MemberName, format string, args ...any) *Finding {
-	f := &Finding{Scenario: scenario, Members: []team.MemberName{}, Summary: fmt.Sprintf(format, args...)}
+	f := &Finding{Scenario: scenario, Members: []team.MemberName{}, Summary: words.Sprintf(format, args...)}
 	if about != "" {
 		f.Members = append(f.Members, about)
 	}
@@ -74,17 +74,13 @@ func newFinding(scenario Scenario, about team.MemberName, format string, args ..
 }
 
 func (f *Finding) cite(source, format string, args ...any) *Finding {
-	f.Evidence = append(f.Evidence, Evidence{source, strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", " ")})
+	f.Evidence = append(f.Evidence, Evidence{source, strings.ReplaceAll(words.Sprintf(format, args...), "\n", " ")})
 	return f
 }
 
 // prescribe gives the advice, and the fix as the words of a command.
 func (f *Finding) prescribe(advice string, command ...string) *Finding {
-	words := make([]string, len(command))
-	for i, word := range command {
-		words[i] = team.ShellWord(word)
-	}
-	f.Advice, f.Fix = advice, strings.Join(words, " ")
+	f.Advice, f.Fix = advice, words.Shell(command...)
 	return f
 }
 

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,6 +8,7 @@ import (
 
 	"teamctl/internal/harness"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // examineReach looks for what would keep a member's agent from using teamctl.
@@ -82,7 +82,7 @@ func (e *exam) examineOwnShell(m *team.Vitals) bool {
 
 func (e *exam) reportPath(m *team.Vitals, fact string) {
 	f := newFinding(MissingTool, m.Name, "teamctl is not on the PATH of %s's agent", m.Name).cite("PATH", "%s", fact)
-	f.Advice, f.Fix = "Put it there in the shell that starts the agent, then restart the agent.", fmt.Sprintf(`export PATH=%s:"$PATH"`, team.ShellWord(filepath.Dir(e.Team.Binary)))
+	f.Advice, f.Fix = "Put it there in the shell that starts the agent, then restart the agent.", words.Command(`export PATH=%s:"$PATH"`, filepath.Dir(e.Team.Binary))
 	e.report(f)
 }
 

@@ -2,10 +2,10 @@ package doctor
 
 import (
 	"cmp"
-	"fmt"
 	"strconv"
 
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // State tells apart the members who leave mail unread.
@@ -43,7 +43,7 @@ func (e *exam) examineSilence(m *team.Vitals) {
 		r := m.Request
 		e.report(newFinding(Unresponsive, m.Name, "%s cannot start task %d until %s answers its plan", r.From, r.Task, m.Name).
 			cite("teamctl plan list", "%s has been open for %s", r.ID, team.Span(m.AskedFor)).
-			prescribe(fmt.Sprintf("Read it with `teamctl show %s`, then approve it or reject it with feedback.", r.ID), "teamctl", "approve", string(r.ID)))
+			prescribe(words.Sprintf("Read it with `teamctl show %s`, then approve it or reject it with feedback.", r.ID), "teamctl", "approve", string(r.ID)))
 	case self || e.explained(m.Name, Deadlock, MissingRequestID, ShutdownRejected):
 	case m.Mail == nil:
 		e.examineUnanswered(m)
@@ -54,7 +54,7 @@ func (e *exam) examineSilence(m *team.Vitals) {
 	case m.MailAge < policy.EscalateAfter && !e.asked:
 	case m.Life == "" && !working(m):
 		f := e.silent(m, Idle, "%s has not started", m.Name)
-		e.report(f.prescribeFor(m, "Start its agent (`teamctl spawn "+string(m.Name)+"`), or have whoever plays it run this.", "inbox"))
+		e.report(f.prescribeFor(m, words.Sprintf("Start its agent (`teamctl spawn %s`), or have whoever plays it run this.", m.Name), "inbox"))
 	default:
 		f := e.silent(m, MidExecution, "%s is in the middle of its work, and has not looked at its mail", m.Name)
 		e.report(f.prescribe("Wait. Each teamctl command that it runs reminds it of the mail.", "teamctl", "wait", "--timeout", "5m"))
@@ -90,14 +90,14 @@ func (e *exam) gone(m *team.Vitals) *Finding {
 	if agentEnded(m) {
 		advice := "Start it again; it keeps its task, files and conversation."
 		if m.Holding != nil {
-			advice += fmt.Sprintf(" Or reassign the task, keeping its work, with `teamctl task assign %d NAME --force`.", m.Holding.ID)
+			advice += words.Sprintf(" Or reassign the task, keeping its work, with `teamctl task assign %d NAME --force`.", m.Holding.ID)
 		}
 		return e.silent(m, Gone, "%s is gone: its agent's state is %s", m.Name, m.Run.State).
 			cite(m.Run.Log, "%s", cmp.Or(m.Run.Problem, "it is not running")).prescribe(advice, "teamctl", "spawn", string(m.Name))
 	}
 	if m.Holding == nil {
 		return e.silent(m, Gone, "%s is gone, and mail to it goes unread", m.Name).
-			prescribe("Start its agent again (`teamctl spawn "+string(m.Name)+"`), or take it off the team. Its work is kept.", "teamctl", "remove", string(m.Name), "--force")
+			prescribe(words.Sprintf("Start its agent again (`teamctl spawn %s`), or take it off the team. Its work is kept.", m.Name), "teamctl", "remove", string(m.Name), "--force")
 	}
 	id := strconv.Itoa(int(m.Holding.ID))
 	f := e.silent(m, Gone, "%s is gone, and still holds task %s", m.Name, id).cite("teamctl task show "+id, "it claimed %q %s ago", m.Holding.Subject, team.Span(m.HeldFor))

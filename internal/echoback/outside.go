@@ -6,6 +6,7 @@ import (
 
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // reachOut runs a command or a search that the user has allowed beforehand, and asks about any other.
@@ -93,7 +94,7 @@ func (w *Worker) search(ctx context.Context, a Action, approval *team.Request, c
 	if approval.Answer != "" {
 		return entry{Status: OK, Request: approval.ID, Text: safetext.Frame("results that the user supplied", approval.Answer)}, nil
 	}
-	plea := fmt.Sprintf("The user allows this web search, but no search command is configured. Please search, and supply the results with `teamctl send %s --file FILE`.\nQuery: %s", w.Name(), a.Query)
+	plea := words.Sprintf("The user allows this web search, but no search command is configured. Please search, and supply the results with `teamctl send %s --file FILE`.\nQuery: %s", w.Name(), a.Query)
 	return waitingFor("", "No search command is configured, so the lead has been asked to supply the results. They will come as mail."),
 		w.tellLead(ctx, "search "+string(approval.ID), plea)
 }

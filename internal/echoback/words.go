@@ -2,12 +2,12 @@ package echoback
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 const (
@@ -16,11 +16,11 @@ const (
 )
 
 func carriedOut(format string, args ...any) entry {
-	return entry{Status: OK, Text: fmt.Sprintf(format, args...)}
+	return entry{Status: OK, Text: words.Sprintf(format, args...)}
 }
 
 func waitingFor(request team.RequestID, format string, args ...any) entry {
-	return entry{Status: Waiting, Request: request, Text: fmt.Sprintf(format, args...)}
+	return entry{Status: Waiting, Request: request, Text: words.Sprintf(format, args...)}
 }
 
 func refuse(code team.Code, format string, args ...any) *team.Error {

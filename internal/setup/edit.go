@@ -56,7 +56,7 @@ func (e edit) refusal(format string, args ...any) *team.Error {
 func (e edit) check(ctx context.Context) error {
 	if e.before == nil && e.committed != nil {
 		return e.refusal("it is tracked, but missing from the checkout").
-			Hintf("bring it back with `git restore %s`, or add it to the sparse checkout", team.ShellWord(e.path))
+			Hintf("bring it back with `git -C %s restore -- %s`, or add it to the sparse checkout", e.checkout.Root, git.Pathspecs([]string{e.path}))
 	}
 	filter, err := e.checkout.Repo().FilterOf(ctx, e.path)
 	if filter != "" && filter != filterName {

@@ -13,6 +13,7 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/harness"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // filterName is the git filter that takes teamctl's entries out of a settings
@@ -31,7 +32,7 @@ func (e edit) hide(ctx context.Context, cli harness.Name, binary string) error {
 		return addRule(infoFile(e.checkout, "exclude"), cli, "/"+e.path)
 	}
 	// An editor's git may have another PATH, and the binary may move.
-	word := strings.ReplaceAll(team.ShellWord(filepath.ToSlash(binary)), "%", "%%")
+	word := strings.ReplaceAll(words.Quote(filepath.ToSlash(binary)), "%", "%%")
 	if err := e.checkout.SetCleanFilter(ctx, filterName, "t="+word+`; test -x "$t" || t=teamctl; "$t" hook clean %f`); err != nil {
 		return err
 	}

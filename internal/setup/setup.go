@@ -19,6 +19,7 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/harness"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // Action is what happens to a settings file.
@@ -187,7 +188,7 @@ func programAt(binary string) harness.Program {
 			binary = "teamctl"
 		}
 	}
-	return harness.Program{Path: binary, Word: team.ShellWord(filepath.ToSlash(binary))}
+	return harness.Program{Path: binary, Word: words.Quote(filepath.ToSlash(binary))}
 }
 
 // lock serialises changes to the files that checkouts share.

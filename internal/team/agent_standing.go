@@ -2,8 +2,9 @@ package team
 
 import (
 	"context"
-	"fmt"
 	"slices"
+
+	"teamctl/internal/words"
 )
 
 // Standing is what decides whether the caller's agent should be running.
@@ -96,6 +97,6 @@ func (s *Session) ReportEnd(ctx context.Context, run *Run) error {
 		return err
 	}
 	// The cause stays in this clone: an agent's output can hold paths and keys.
-	body := fmt.Sprintf("My agent is not running any more (%s). My task, files and mail are kept. `teamctl status` says why; a person can start me again with `teamctl spawn %s`.", run.State, s.me)
+	body := words.Sprintf("My agent is not running any more (%s). My task, files and mail are kept. `teamctl status` says why; a person can start me again with `teamctl spawn %s`.", run.State, s.me)
 	return s.tellLeadOnce(ctx, v, Message{Kind: KindNotice, Body: body}, run.Since.String())
 }

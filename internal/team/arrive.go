@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 )
 
 // seatFor checks that the name and the checkout are free to join. If the one
@@ -27,7 +28,7 @@ func (st *site) seatFor(ctx context.Context, c *Charter, spec JoinSpec) (*Seat, 
 		m, here := c.Members[seat.Member], seat.Checkout.Root == target
 		switch {
 		case seat.TeamID != c.ID:
-			return nil, refuse("team_exists", "an earlier team %s has not been cleaned up in this clone", s.team).Hintf("run `teamctl sync` in %s first", ShellWord(seat.Checkout.Root))
+			return nil, refuse("team_exists", "an earlier team %s has not been cleaned up in this clone", s.team).Hintf("run `teamctl sync` in %s first", words.Quote(seat.Checkout.Root))
 		case seat.Member == s.me && m != nil && m.Stopped:
 			return nil, c.nameInUse(m)
 		case m == nil || m.Clone != st.clone || m.Stopped && !seat.Home:
@@ -43,7 +44,7 @@ func (st *site) seatFor(ctx context.Context, c *Charter, spec JoinSpec) (*Seat, 
 		case here:
 			return nil, refuse("path_taken", "this checkout is already %s's", seat.Member).Hintf("pass --path DIR to give %s a worktree of its own", s.me)
 		case seat.Member == s.me && seat.Present():
-			return nil, refuse("name_taken", "%s already works in this clone", s.me).Hintf("cd %s", ShellWord(seat.Checkout.Root))
+			return nil, refuse("name_taken", "%s already works in this clone", s.me).Hintf("%s", words.Shell("cd", seat.Checkout.Root))
 		}
 	}
 	m := c.Members[s.me]
@@ -131,7 +132,7 @@ func (st *site) leaveBase(ctx context.Context, c *Charter, spec *MemberSpec) err
 		state, _ := st.s.bus.Remote()
 		if m.Start, err = repo.Resolve(ctx, "refs/remotes/"+state.Name+"/"+string(c.Base)); m.Start == "" {
 			return firstFault(err, invalid("no_base", "this checkout has no commit for %s to start from", m.Name).
-				Hintf("have the lead run `git push %s %s`, then run `git fetch %[1]s` and join again", state.Name, c.Base))
+				Hintf("have the lead run `git push %s %s:%[2]s`, then run `git fetch %[1]s %[2]s:%s` and join again", state.Name, c.Base.Ref(), git.OnRemote(state.Name, c.Base).Copy))
 		}
 	}
 	if err := st.chooseBranch(ctx, &m); err != nil {

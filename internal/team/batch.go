@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"teamctl/internal/words"
 )
 
 // Batch is the oldest unread mail, as text for a reader that takes only so much
@@ -46,7 +48,7 @@ func (s *Session) NextBatch(ctx context.Context, size int) (Batch, error) {
 		frame := m.Frame()
 		if text.Len()+len(frame)+closing > size {
 			if len(batchHeading)+len(frame)+closing > size {
-				fmt.Fprintf(&text, "Message %s from %s is too long to show here: read it with the show tool or `teamctl show %[1]s`.\n", m.ID, m.From)
+				text.WriteString(words.Sprintf("Message %s from %s is too long to show here: read it with the show tool or `teamctl show %[1]s`.\n", m.ID, m.From))
 				listBehind(&text, unread[i+1:], size-closing/2)
 			}
 			break

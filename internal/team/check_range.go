@@ -202,7 +202,7 @@ func openFetched(ctx context.Context, opts Options) (*Session, *view, error) {
 	name, err := onlyTeam(slices.Sorted(maps.Keys(tips)))
 	if HasCode(err, CodeNoTeam) {
 		err = invalid(CodeNoTeam, "this clone has no team's branch to check against").
-			Hintf("run `git fetch origin 'refs/heads/teamctl/*:refs/remotes/origin/teamctl/*'`; the lead publishes it with `teamctl remote set origin`")
+			Hintf("run `git fetch %s 'refs/heads/teamctl/*:refs/remotes/'%[1]s'/teamctl/*'`; the lead publishes it with `teamctl remote set %[1]s`", usualRemote(ctx, here.Repo()))
 	}
 	if err != nil {
 		return nil, nil, err

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 )
 
 // Transaction is the backstop: git calls it before any branch moves, whichever
@@ -111,9 +112,9 @@ func (g *Guard) withWayBack(ctx context.Context, update git.RefUpdate, err error
 		return err
 	}
 	if operation, _ := g.s.here.Operation(ctx); operation != "" && operation != "bisect" {
-		refusal.Hint += "\nthe branch did not move; back out with `git " + operation + " --abort`"
+		refusal.Hint += words.Sprintf("\nthe branch did not move; back out with `git %s --abort`", operation)
 	} else if current, _ := g.s.here.Repo().CurrentBranch(ctx); current.Ref() == update.Ref {
-		refusal.Hint += "\nthe branch did not move, and your changes are kept: `git restore --staged FILE` unstages a file, `git stash` sets everything aside"
+		refusal.Hint += "\nthe branch did not move, and your changes are kept: `git restore --staged FILE` unstages a file, `git stash -u` sets everything aside"
 	}
 	return refusal
 }

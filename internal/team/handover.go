@@ -162,6 +162,5 @@ func (v *view) audit(m *Member, w *work) error {
 	}
 	refusal := Explain(err)
 	refusal.Message = "commits on " + string(m.Branch) + " break the rules: " + refusal.Message
-	refusal.Hint = "take those changes out of the commits, starting from `git reset --soft " + w.changes[0].Commit.Short() + "^`; or " + refusal.Hint
-	return refusal
+	return refusal.Hintf("take those changes out of the commits, starting from `git reset --soft %s^`; or %s", w.changes[0].Commit.Short(), refusal.Hint)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 )
 
 // chooseTeam picks the team that a command is about.
@@ -109,7 +110,7 @@ func (s *Session) placeAgent(c *Charter) (MemberName, error) {
 	if own == nil {
 		return "", strayed.Hintf("go back to your own checkout; `teamctl doctor` tells the lead if it is missing")
 	}
-	return "", strayed.Hintf("go back to your own: cd %s", ShellWord(own.Checkout.Repo().Dir()))
+	return "", strayed.Hintf("go back to your own: %s", words.Shell("cd", own.Checkout.Repo().Dir()))
 }
 
 // pick resolves a request to act as another member.
@@ -146,7 +147,7 @@ func (s *Session) As(ctx context.Context, name string) (*Session, error) {
 func (s *Session) notAMember() error {
 	err := refuse(CodeNotAMember, "this checkout belongs to no member of team %s", s.team)
 	if seats, _ := s.Seats(); len(seats) > 0 {
-		return err.Hintf("run it in a member's checkout (`teamctl members` lists them), or have the lead run `teamctl add NAME --path %s`", ShellWord(s.here.Root))
+		return err.Hintf("run it in a member's checkout (`teamctl members` lists them), or have the lead run `teamctl add NAME --path %s`", s.here.Root)
 	}
 	return err.Hintf("run `teamctl join %s NAME`", s.team)
 }
@@ -178,11 +179,11 @@ func (s *Session) actor(v *view) (*Member, error) {
 
 // cleanUpHint says how to free the checkout of a removed member.
 func (s *Session) cleanUpHint(m *Member) string {
-	command := "remove " + string(m.Name)
+	command := []string{"remove", string(m.Name)}
 	if _, linked := s.bus.Remote(); linked {
-		command = "sync"
+		command = []string{"sync"}
 	}
-	return "run `teamctl " + command + "`, which removes the hooks here and keeps all work"
+	return words.Sprintf("run `teamctl %s`, which removes the hooks here and keeps all work", command)
 }
 
 // requireLead refuses anyone but the lead; what completes "only the lead may".

@@ -113,7 +113,7 @@ func (m *merger) begin(ctx context.Context) (err error) {
 		return err
 	}
 	if m.base, err = s.baseTip(ctx, m.v); m.base == "" {
-		return firstFault(err, refuse("no_base", "the base branch %s does not exist in this clone", m.v.charter.Base).Hintf("create it, or fetch it and run `git branch %s`", m.v.charter.Base))
+		return firstFault(err, refuse("no_base", "the base branch %s does not exist in this clone", m.v.charter.Base).Hintf("%s", s.howToGetBase(ctx, m.v)))
 	}
 	if err := m.recognise(ctx); err != nil {
 		return err
@@ -220,6 +220,9 @@ func (m *merger) end(ctx context.Context) (err error) {
 		err = m.s.closeParkings(ctx, v, m.base)
 	}
 	if err != nil || !m.opts.Push || m.After == "" {
+		return err
+	}
+	if err := m.catchUp(ctx); err != nil {
 		return err
 	}
 	m.progressf("pushing %s", m.Branch)

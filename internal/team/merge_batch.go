@@ -8,6 +8,7 @@ import (
 
 	"teamctl/internal/fault"
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 	"teamctl/ownership"
 	"teamctl/worktree"
 )
@@ -105,7 +106,7 @@ func (m *merger) try(ctx context.Context, b *batch, step string) (git.Hash, erro
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
 		return "", &setback{
 			code: codeConflict, reason: fmt.Sprintf("it does not merge into %s: %v", m.Branch, conflict), output: conflict.Output, paths: conflict.Paths,
-			advice: fmt.Sprintf("Run `git merge %s`, settle the conflict and commit. If your clone lacks that commit, have the lead push %s.", m.tip.Short(), m.Branch),
+			advice: words.Sprintf("Run `git merge %s --ff --no-edit`, settle the conflict and commit. If your clone lacks that commit, have the lead push %s.", m.tip.Short(), m.Branch),
 		}
 	}
 	if err != nil || m.opts.DryRun || tip == m.tip {
@@ -114,7 +115,7 @@ func (m *merger) try(ctx context.Context, b *batch, step string) (git.Hash, erro
 	err = m.check.run(ctx, m, tip, step)
 	if failure, ok := errors.AsType[*worktree.CommandError](err); ok {
 		setback := &setback{
-			code: codeCheckFailed, reason: fmt.Sprintf("`%s` exited with status %d", failure.Command, failure.ExitCode), output: failure.Output,
+			code: codeCheckFailed, reason: words.Sprintf("`%s` exited with status %d", failure.Command, failure.ExitCode), output: failure.Output,
 			advice: "Make the check pass with new commits.",
 		}
 		// One broken base or command must not send every task back.

@@ -42,7 +42,7 @@ func (s *Session) Give(ctx context.Context, specs []string, name string) (*Moved
 	for _, giver := range givers {
 		if giver.Clone != s.seat.Clone {
 			return nil, refuse("other_clone", "%s works in another clone, where it may have changed %s", giver.Name, giver.path).
-				Hintf("have it run `teamctl own give %s %s`, which brings its commits along", ShellWord(set.String()), to.Name)
+				Hintf("have it run `teamctl own give %s %s`, which brings its commits along", typedSet(set), to.Name)
 		}
 		if works[giver.Name], err = s.workOf(ctx, v, giver.Member); err != nil {
 			return nil, err

@@ -3,9 +3,9 @@ package team
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
+	"teamctl/internal/words"
 	"teamctl/ownership"
 )
 
@@ -63,7 +63,7 @@ func (s *Session) Take(ctx context.Context, specs []string) (*Moved, error) {
 
 // dispute puts a refused take to the lead, once, and remembers whom to tell the outcome.
 func (t *txn) dispute(set ownership.Set, rival *Error) error {
-	files := ShellWord(set.String())
+	files := typedSet(set)
 	if t.me.Name == t.charter.Lead {
 		return rival.Hintf("take it anyway with `teamctl own absorb %s`", files)
 	}
@@ -72,7 +72,7 @@ func (t *txn) dispute(set ownership.Set, rival *Error) error {
 		return err
 	}
 	t.editHolding(t.me.Name, func(held *holding) { held.Wants = append(held.Wants, set) })
-	t.tell(t.charter.Lead, Message{Kind: KindOwnership, Task: held.Task, Body: fmt.Sprintf(
+	t.tell(t.charter.Lead, Message{Kind: KindOwnership, Task: held.Task, Body: words.Sprintf(
 		"%s.\nMove it with `teamctl own give %s %s`, keep it yourself with `teamctl own absorb %[2]s`, or edit the tasks.", rival.Message, files, t.me.Name)})
 	t.describe(EventDispute, "ask for %s", set)
 	return nil

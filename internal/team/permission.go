@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"teamctl/internal/safetext"
+	"teamctl/internal/words"
 )
 
 // A permission is a Request for leave to reach outside a worktree. It is kept
@@ -118,7 +119,7 @@ func (s *Session) AskPermission(ctx context.Context, kind RequestKind, text stri
 		return nil, err
 	}
 	// The text stays off the bus: a command may hold a file's content.
-	notice := Message{Kind: KindPermissionRequest, RequestID: r.ID, Task: r.Task, Body: fmt.Sprintf(
+	notice := Message{Kind: KindPermissionRequest, RequestID: r.ID, Task: r.Task, Body: words.Sprintf(
 		"I am waiting for the user to allow %[1]s. On my machine they can read it with `teamctl show %[1]s`, and answer with `teamctl approve %[1]s` or `teamctl reject %[1]s`.", r.ID)}
 	return r, s.tellLeadOnce(ctx, v, notice, string(me.Clone), string(r.ID))
 }

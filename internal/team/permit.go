@@ -139,7 +139,7 @@ func (v *view) refusal(m *Member, verdicts []Verdict) error {
 	}
 	first := refused[0]
 	refusal := refuse("not_owner", "%s may not change %s:%s", m.Name, Count(len(refused), "file"), &list)
-	path := ShellWord(safetext.Line(first.Path))
+	path := typedPattern(ownership.Literal(first.Path))
 	switch {
 	case first.Reason == ReasonNoPlan:
 		gate := planGate(task)

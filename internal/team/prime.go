@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"teamctl/internal/safetext"
+	"teamctl/internal/words"
 )
 
 const (
@@ -72,7 +73,7 @@ type primer struct {
 }
 
 func (p *primer) linef(format string, args ...any) {
-	p.text.WriteString(safetext.Line(fmt.Sprintf(format, args...)) + "\n")
+	p.text.WriteString(safetext.Line(words.Sprintf(format, args...)) + "\n")
 }
 
 // list writes the first few items on one line, and where to find the others.

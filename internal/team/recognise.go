@@ -52,7 +52,7 @@ func (s *Session) findLanded(ctx context.Context, v *view, base git.Hash, vouche
 		bridge = ""
 		if kept, err := worktree.Landed(ctx, repo, mark.Base, base); err != nil || !kept {
 			return nil, firstFault(err, refuse("base_behind", "%s lacks work that has landed on it, up to %s", v.charter.Base, mark.Base.Short()).
-				Hintf("run `git pull`; if it was reset, bring the work back with `git merge %s`, or drop it for good with `git merge -s ours %[1]s`", mark.Base.Short()))
+				Hintf("%s", s.howToCatchUp(ctx, v, mark.Base)))
 		}
 	}
 	there := beyond.From(found...)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"teamctl/gitbus"
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
+	"teamctl/internal/words"
 )
 
 // RemoteStatus is how this clone stands with the remote that holds its team.
@@ -130,7 +130,7 @@ func (s *Session) refusePublished(ctx context.Context) error {
 		if v, err := s.viewOf(snap); err == nil && !v.charter.Deleted() {
 			remote := strings.TrimSuffix(strings.TrimPrefix(string(ref), tracking), string(branch))
 			return refuse("team_exists", "team %s already exists on %s", s.team, remote).
-				Hintf("run `teamctl join %s NAME`, or choose another name; if that team has ended, run `git fetch --prune %s` first", s.team, ShellWord(remote))
+				Hintf("run `teamctl join %s NAME`, or choose another name; if that team has ended, run `git fetch --prune %s` first", s.team, remote)
 		}
 	}
 	return err
@@ -165,14 +165,14 @@ func (s *Session) link(ctx context.Context, name string, ref git.Ref) error {
 func (s *Session) wayPastTaken(ctx context.Context, name string, ref git.Ref) string {
 	if snap, err := s.bus.Fetched(ctx); err == nil {
 		if theirs, err := s.viewOf(snap); err == nil && theirs.charter.Deleted() {
-			return fmt.Sprintf("the team there has ended. Once its clones have synced, make room with `git push %s --delete %s` and run this again",
-				ShellWord(name), ShellWord(string(ref)))
+			return words.Sprintf("the team there has ended. Once its clones have synced, make room with `git push %s --delete %s` and run this again",
+				name, ref)
 		}
 	}
 	if _, linked := s.bus.Remote(); linked {
 		return "pass another remote or --ref"
 	}
-	return fmt.Sprintf("pass another --ref; or, to work in the team that is there, end this one with `teamctl delete`, then run `teamctl join %s NAME`", s.team)
+	return words.Sprintf("pass another --ref; or, to work in the team that is there, end this one with `teamctl delete`, then run `teamctl join %s NAME`", s.team)
 }
 
 // chooseRemote checks the name of a git remote. With none it takes origin, or
@@ -201,7 +201,7 @@ func (s *Session) UnsetRemote(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := firstFault(s.requireRemote(), s.requireOwnLead(v, "take the team off its remote"), s.requirePerson(v.charter, "take the team off its remote", true)); err != nil {
+	if err := firstFault(s.requireRemote(ctx), s.requireOwnLead(v, "take the team off its remote"), s.requirePerson(v.charter, "take the team off its remote", true)); err != nil {
 		return err
 	}
 	if far := v.charter.names(func(m *Member) bool { return active(m) && m.Clone != s.seat.Clone }); len(far) > 0 {
@@ -214,9 +214,9 @@ func (s *Session) UnsetRemote(ctx context.Context) error {
 	return err
 }
 
-func (s *Session) requireRemote() error {
+func (s *Session) requireRemote(ctx context.Context) error {
 	if _, linked := s.bus.Remote(); !linked {
-		return invalid("no_remote", "team %s lives in this clone alone", s.team).Hintf("publish it with `teamctl remote set origin`")
+		return invalid("no_remote", "team %s lives in this clone alone", s.team).Hintf("publish it with `teamctl remote set %s`", s.UsualRemote(ctx))
 	}
 	return nil
 }
@@ -226,7 +226,7 @@ func (n Name) JoinFlags(ref git.Ref) string {
 	if ref == n.Ref() || ref == n.hiddenRef() {
 		return ""
 	}
-	return " --ref " + ShellWord(string(ref))
+	return words.Command(" --ref %s", ref)
 }
 
 // withoutLocalPaths words an error for the team's branch, which other machines read.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"teamctl/internal/safetext"
+	"teamctl/internal/words"
 )
 
 // RequestID names a question that takes exactly one answer, such as plan-3.
@@ -187,7 +188,7 @@ func (s *Session) Requests(ctx context.Context, kind RequestKind, all bool) ([]*
 // HowToAnswer is a line with the commands that answer a plan or shutdown request.
 func (kind RequestKind) HowToAnswer(id RequestID) string {
 	if kind == ShutdownRequest {
-		return fmt.Sprintf("Answer with `teamctl shutdown approve %[1]s` or `teamctl shutdown reject %[1]s --reason TEXT`.\n", id)
+		return words.Sprintf("Answer with `teamctl shutdown approve %[1]s` or `teamctl shutdown reject %[1]s --reason TEXT`.\n", id)
 	}
-	return fmt.Sprintf("Answer with `teamctl approve %[1]s` or `teamctl reject %[1]s --feedback TEXT`.\n", id)
+	return words.Sprintf("Answer with `teamctl approve %[1]s` or `teamctl reject %[1]s --feedback TEXT`.\n", id)
 }

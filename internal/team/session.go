@@ -6,7 +6,6 @@ package team
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,6 +15,7 @@ import (
 
 	"teamctl/gitbus"
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 )
 
 // Options say where a Session stands and who it claims to be.
@@ -155,7 +155,7 @@ func (s *Session) Now() time.Time {
 
 func (s *Session) notef(format string, args ...any) {
 	if s.opts.Notify != nil {
-		s.opts.Notify(strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", " ")) // git's errors can have several lines
+		s.opts.Notify(strings.ReplaceAll(words.Sprintf(format, args...), "\n", " ")) // git's errors can have several lines
 	}
 }
 

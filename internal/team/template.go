@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"teamctl/internal/words"
 )
 
 // Template is the outline of a kind of message that should never be vague.
@@ -126,7 +128,7 @@ func (f Field) Wanted() string {
 }
 
 // flag is the field on a command line, with a placeholder that sending refuses.
-func (f Field) flag() string { return "--set " + f.Key + "=" + ShellWord("<"+f.Wanted()+">") }
+func (f Field) flag() string { return "--set " + f.Key + "=" + words.Quote("<"+f.Wanted()+">") }
 
 // Flags is what to add to send or broadcast to use the template, leaving out
 // the fields that the team's state can fill.

@@ -1,68 +1,24 @@
 package team
 
 import (
-	"fmt"
-	"strconv"
-	"strings"
 	"time"
+
+	"teamctl/internal/words"
 )
 
-// Join lists names or numbers for people: "a, b, c".
-func Join[T ~string | ~int](items []T) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = fmt.Sprint(item)
-	}
-	return strings.Join(texts, ", ")
-}
+// Join is words.Join.
+func Join[T ~string | ~int](items []T) string { return words.Join(items) }
 
-// Count writes a number with its noun: "1 file", "2 files".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
+// Count is words.Count.
+func Count(n int, noun string) string { return words.Count(n, noun) }
 
-// listPaths names the first few paths on one line.
-func listPaths(paths []string) string {
-	const most = 20
-	if len(paths) > most {
-		return strings.Join(paths[:most], ", ") + " and " + Count(len(paths)-most, "other")
-	}
-	return strings.Join(paths, ", ")
-}
+func listPaths(paths []string) string { return words.Some(paths) }
 
-// Span writes a length of time for people: "45s", "10m", "1h5m".
-func Span(d time.Duration) string {
-	switch {
-	case d >= 2*time.Minute:
-		text := strings.TrimSuffix(d.Round(time.Minute).String(), "0s")
-		return strings.Replace(text, "h0m", "h", 1)
-	case d >= time.Second:
-		return strings.Replace(d.Round(time.Second).String(), "m0s", "m", 1)
-	}
-	return d.Round(time.Millisecond).String()
-}
+// Span is words.Span.
+func Span(d time.Duration) string { return words.Span(d) }
 
-// Roughly writes a length of time in its largest unit, for a narrow column: "45s", "3h".
-func Roughly(d time.Duration) string {
-	switch d = max(0, d); {
-	case d < time.Minute:
-		return fmt.Sprintf("%ds", int(d.Seconds()))
-	case d < time.Hour:
-		return fmt.Sprintf("%dm", int(d.Minutes()))
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%dh", int(d.Hours()))
-	}
-	return fmt.Sprintf("%dd", int(d.Hours()/24))
-}
+// Roughly is words.Roughly.
+func Roughly(d time.Duration) string { return words.Roughly(d) }
 
-// ShellWord quotes text for a command that is shown in a hint.
-func ShellWord(text string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:@,"
-	if text != "" && strings.Trim(text, plain) == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
+// ShellWord is words.Quote.
+func ShellWord(text string) string { return words.Quote(text) }

@@ -89,7 +89,7 @@ func (w *work) requireOnBranch(ctx context.Context, m *Member) error {
 		return err
 	}
 	return refuse("wrong_branch", "%s's checkout has commits that %s lacks, and only that branch is handed over", m.Name, m.Branch).
-		Hintf("run `git switch %s && git merge %s` there, then run this again", m.Branch, head.Short())
+		Hintf("run `git switch %s && git merge %s --ff --no-edit` there, then run this again", m.Branch, head.Short())
 }
 
 // touching lists the files of a region that the work has changed, committed or not.

@@ -1,0 +1,49 @@
+package team
+
+import (
+	"context"
+	"errors"
+
+	"teamctl/worktree"
+)
+
+// catchUp gives the branch what its upstream has gained, without which no push
+// can succeed. A merge of the two must pass the check like any other.
+func (m *merger) catchUp(ctx context.Context) error {
+	repo := m.s.here.Repo()
+	tips, err := repo.BranchAndUpstream(ctx, m.Branch)
+	if err != nil || len(tips) < 2 {
+		return err
+	}
+	local, tip := tips[0], tips[1]
+	if ahead, err := repo.IsAncestor(ctx, tip, local); err != nil || ahead {
+		return err
+	}
+	behind, err := repo.IsAncestor(ctx, local, tip)
+	if err != nil {
+		return err
+	}
+	if !behind {
+		const byHand = "nothing was pushed; with %s checked out, run `git merge %s --ff --no-edit`, %s and commit, then run this again"
+		upstream := tip
+		tip, err = worktree.Combine(ctx, m.s.here, local, tips[1:], m.merges)
+		if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
+			return refuse(codeConflict, "%s does not merge with its upstream: %v", m.Branch, conflict).Hintf(byHand, m.Branch, upstream.Short(), "settle the conflict")
+		}
+		if err == nil {
+			err = m.check.run(ctx, m, tip, string(m.Branch)+" with its upstream")
+		}
+		if failure, ok := errors.AsType[*worktree.CommandError](err); ok {
+			return refuse(codeCheckFailed, "%s fails the check once merged with its upstream: %v", m.Branch, failure).Hintf(byHand, m.Branch, upstream.Short(), "make the check pass")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := worktree.Advance(ctx, m.s.here, m.Branch, local, tip); err != nil {
+		return explainConflict(err, "teamctl merge --push")
+	}
+	m.s.resetup(ctx, m.s.here)
+	m.After = tip
+	return nil
+}
