@@ -48,9 +48,9 @@ func Create(ctx context.Context, repo git.Checkout, spec Spec) (git.Checkout, fu
 	}
 
 	if spec.Branch == "" {
-		err = alone(ctx, repo, func() error { return r.AddDetachedWorktree(ctx, path, spec.Start) })
+		err = alone(ctx, repo, func() error { return repo.AddWorktree(ctx, path, "", spec.Start, true) })
 	} else if madeBranch, err = ensureBranch(ctx, r, spec); err == nil {
-		err = alone(ctx, repo, func() error { return r.AddWorktree(ctx, path, spec.Branch) })
+		err = alone(ctx, repo, func() error { return repo.AddWorktree(ctx, path, spec.Branch, "", true) })
 	}
 	var made git.Checkout
 	if err == nil {
@@ -61,6 +61,16 @@ func Create(ctx context.Context, repo git.Checkout, spec Spec) (git.Checkout, fu
 		return git.Checkout{}, nil, err
 	}
 	return made, undo, nil
+}
+
+// Reregister makes the folder at root, whose registration git has pruned, a
+// working tree of repo on branch again. It keeps the files as they are.
+func Reregister(ctx context.Context, repo git.Checkout, root string, branch git.Branch) (c git.Checkout, err error) {
+	err = alone(ctx, repo, func() error {
+		c, err = repo.Reregister(ctx, root, branch)
+		return err
+	})
+	return c, err
 }
 
 func ensureBranch(ctx context.Context, r git.Repo, spec Spec) (made bool, err error) {

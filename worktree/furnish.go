@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 // untracked is added to the repository's info/exclude, so that it is neither
 // committed nor taken for unsaved work; those are returned.
 func CopyUntracked(ctx context.Context, from, to git.Checkout, patterns []string) (excluded []string, err error) {
+	from.Root = cmp.Or(from.Root, from.Anchor)
 	source := os.DirFS(from.Root)
 	var copied []string
 	for _, pattern := range patterns {
@@ -79,9 +81,8 @@ func exclude(c git.Checkout, names []string) error {
 		return nil
 	}
 	var rules strings.Builder
-	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
 	for _, name := range names {
-		rules.WriteString("\n/" + escape.Replace(name))
+		rules.WriteString("\n" + git.IgnoreRule(name))
 	}
 	if err := os.MkdirAll(filepath.Join(c.CommonDir, "info"), 0o777); err != nil {
 		return err

@@ -14,10 +14,12 @@ import (
 
 // keepIgnored moves what git does not watch, and Remove would destroy, to a
 // folder beside c: ignored files such as .env, edits hidden by assume-unchanged
-// or skip-worktree, and repositories that were committed as a link. It leaves
-// caches that tools rebuild, and files that the main working tree has too. The
-// folder's name is empty when there was nothing to keep.
-func keepIgnored(ctx context.Context, c git.Checkout) (folder string, err error) {
+// or skip-worktree, repositories that were committed as a link, and untracked
+// leftovers that set-up would not make again. It leaves caches that tools
+// rebuild, set-up's links, and files that the main working tree, or the one they
+// were copied from, has too. The folder's name is empty when there was nothing
+// to keep.
+func keepIgnored(ctx context.Context, c git.Checkout, status git.Status, leftovers []string) (folder string, err error) {
 	if !exists(c.Root) {
 		return "", nil
 	}
@@ -25,10 +27,17 @@ func keepIgnored(ctx context.Context, c git.Checkout) (folder string, err error)
 	if err != nil {
 		return "", err
 	}
-	mainRoot := filepath.Dir(c.CommonDir)
+	l, mainRoot := readLedger(c), filepath.Dir(c.CommonDir)
+	for _, name := range leftovers {
+		// A repository's fingerprint does not cover its other branches.
+		if _, tracked := status.Entries[name]; !tracked && (l.notes[name].origin != bySetup || isFolder(name)) {
+			paths = append(paths, name)
+		}
+	}
 	for _, name := range paths {
 		from := filepath.Join(c.Root, name)
-		if inCache(c.Root, from) || sameContent(from, filepath.Join(mainRoot, name)) {
+		if inCache(c.Root, from) || sameContent(from, filepath.Join(mainRoot, name)) ||
+			l.source != "" && sameContent(from, filepath.Join(l.source, name)) || isLink(from) && l.holds(ctx, c, status, name) {
 			continue
 		}
 		if folder == "" {

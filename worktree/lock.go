@@ -31,5 +31,5 @@ func alone(ctx context.Context, c git.Checkout, change func() error) error {
 
 // discard removes a working tree whatever it holds.
 func discard(ctx context.Context, c git.Checkout, root string) error {
-	return alone(ctx, c, func() error { return git.At(c.CommonDir).DiscardWorktree(ctx, root) })
+	return alone(ctx, c, func() error { return git.Inside(c.CommonDir).DiscardWorktree(ctx, root) })
 }

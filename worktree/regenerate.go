@@ -42,7 +42,7 @@ func regenerate(ctx context.Context, c git.Checkout, merge git.NewCommit, confli
 			}
 			return "", err
 		}
-		status, err := repo.Status(ctx)
+		status, _, err := ownStatus(ctx, scratch)
 		if err != nil {
 			return "", err
 		}

@@ -25,23 +25,27 @@ func Remove(ctx context.Context, c git.Checkout) (kept string, err error) {
 	if err := checkRemovable(c); err != nil || !exists(c.GitDir) {
 		return "", err
 	}
-	work, err := Unsaved(ctx, c)
+	status, leftovers, err := ownStatus(ctx, c)
+	if err != nil {
+		return "", err
+	}
+	work, err := workIn(ctx, c, status)
 	if err != nil {
 		return "", err
 	}
 	if !work.Empty() {
 		return "", &UnsavedError{Path: c.Root, Work: work}
 	}
-	if kept, err = keepIgnored(ctx, c); err != nil {
+	if kept, err = keepIgnored(ctx, c, status, leftovers); err != nil {
 		return kept, err
 	}
 	// Git checks once more that the files are clean. It has to be overruled for
-	// submodules, which it never removes, and once anything has been moved out,
-	// since that may be a tracked path.
-	if kept != "" || exists(filepath.Join(c.GitDir, "modules")) {
+	// submodules, which it never removes, for leftovers, and once anything has
+	// been moved out, since that may be a tracked path.
+	if kept != "" || len(leftovers) > 0 || exists(filepath.Join(c.GitDir, "modules")) {
 		return kept, discard(ctx, c, c.Root)
 	}
-	return "", alone(ctx, c, func() error { return git.At(c.CommonDir).RemoveWorktree(ctx, c.Root) })
+	return "", alone(ctx, c, func() error { return git.Inside(c.CommonDir).RemoveWorktree(ctx, c.Root) })
 }
 
 func checkRemovable(c git.Checkout) error {
@@ -82,7 +86,7 @@ func MoveAside(ctx context.Context, c git.Checkout) (newPath string, err error) 
 		return "", err
 	}
 	ctx = context.WithoutCancel(ctx)
-	if err := git.At(c.CommonDir).RepairWorktree(ctx, moved.Root); err != nil {
+	if err := git.Inside(c.CommonDir).RepairWorktree(ctx, moved.Root); err != nil {
 		return "", errors.Join(err, os.Rename(moved.Root, c.Root))
 	}
 	return moved.Root, errors.Join(moved.Detach(ctx), relocateModules(ctx, moved))

@@ -24,7 +24,7 @@ type Saved struct {
 // rescues. It changes neither index nor files. Ignored files, which often hold
 // secrets, and nested repositories are left out: MoveAside keeps those.
 func Rescue(ctx context.Context, c git.Checkout, prefix git.Ref) (Saved, error) {
-	repo := git.At(c.GitDir)
+	repo := git.Inside(c.GitDir)
 	staged, files, err := snapshotTrees(ctx, c)
 	if err != nil {
 		return Saved{}, err
@@ -72,7 +72,7 @@ func snapshotTrees(ctx context.Context, c git.Checkout) (staged, files git.Hash,
 		return "", "", err
 	}
 	if !exists(c.Root) {
-		staged, err = git.At(c.GitDir).WithIndex(index).WriteTree(ctx, nil)
+		staged, err = git.Inside(c.GitDir).WithIndex(index).WriteTree(ctx, nil)
 		return staged, staged, err
 	}
 	// A tree cannot hold a conflict. Its sides are in commits already.

@@ -29,7 +29,7 @@ func Scratch(ctx context.Context, repo git.Checkout, commit git.Hash) (scratch g
 		_ = os.RemoveAll(parent)
 	}
 	if err = inUse.Lock(); err == nil {
-		err = alone(ctx, repo, func() error { return repo.Repo().WithoutHooks().AddDetachedWorktree(ctx, root, commit) })
+		err = alone(ctx, repo, func() error { return repo.AddWorktree(ctx, root, "", commit, false) })
 	}
 	if err == nil {
 		scratch, err = git.Discover(root)

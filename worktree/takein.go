@@ -75,21 +75,7 @@ func TakeIn(ctx context.Context, c git.Checkout, commits []git.Hash, opts TakeOp
 func fastForward(ctx context.Context, c git.Checkout, head, tip git.Hash) error {
 	// Interrupted, git would leave the files half way between the two commits.
 	ctx = context.WithoutCancel(ctx)
-	if err := c.Repo().FastForward(ctx, tip); err != nil {
-		return inTheWay(ctx, c.Repo(), head, tip, err)
-	}
-	return nil
-}
-
-// inTheWay explains a failure to move a checkout from head to tip.
-func inTheWay(ctx context.Context, repo git.Repo, head, tip git.Hash, failure error) error {
-	incoming, _ := repo.ChangedPaths(ctx, head, tip) // without an explanation, git's own stands
-	status, _ := repo.Status(ctx)
-	ignored, _ := repo.Ignored(ctx)
-	if blocked := meeting(slices.Concat(status.Changed, status.Untracked, ignored), incoming); len(blocked) > 0 {
-		return &ConflictError{Paths: blocked, Commit: tip, Uncommitted: true}
-	}
-	return failure
+	return move(ctx, c, head, tip, func() error { return c.Repo().FastForward(ctx, tip) })
 }
 
 // meeting returns the local files and folders that an incoming path is, holds or lies in.
@@ -124,7 +110,7 @@ func Advance(ctx context.Context, repo git.Checkout, branch git.Branch, old, tip
 		if c.Rebases(branch) {
 			return fmt.Errorf("%s is being rebased in %s; conclude or abort that first", branch, c.Root)
 		}
-		if current, err := git.At(c.GitDir).CurrentBranch(ctx); err != nil {
+		if current, err := git.Inside(c.GitDir).CurrentBranch(ctx); err != nil {
 			return err
 		} else if current == branch {
 			return fastForward(ctx, c, old, tip)

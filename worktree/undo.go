@@ -64,9 +64,9 @@ func Park(ctx context.Context, c git.Checkout, changes []Change, ref git.Ref, op
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
-	if err := repo.Rewind(ctx, tip, rest); err != nil {
+	if err := move(ctx, c, tip, rest, func() error { return repo.Rewind(ctx, tip, rest) }); err != nil {
 		_ = repo.DeleteRef(ctx, ref, tip) // the branch still has them
-		return inTheWay(ctx, repo, tip, rest, err)
+		return err
 	}
 	return nil
 }

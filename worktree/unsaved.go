@@ -11,7 +11,8 @@ import (
 )
 
 // Work is what a working tree holds that no branch does. Ignored files are not
-// work, but Remove keeps them too.
+// work, but Remove keeps them too. Neither is what a checkout, its set-up or a
+// merge of this package left looking changed, until someone changes it.
 type Work struct {
 	Changed   []string   // tracked paths that differ from HEAD, staged or not
 	Untracked []string   // files that are neither tracked nor ignored
@@ -23,14 +24,17 @@ type Work struct {
 // Unsaved finds the work in c. When the folder is gone, it reports what is left
 // in the git directory.
 func Unsaved(ctx context.Context, c git.Checkout) (Work, error) {
-	var work Work
 	if !exists(c.GitDir) {
-		return work, nil
+		return Work{}, nil
 	}
-	status, err := statusOf(ctx, c)
+	status, _, err := ownStatus(ctx, c)
 	if err != nil {
-		return work, err
+		return Work{}, err
 	}
+	return workIn(ctx, c, status)
+}
+
+func workIn(ctx context.Context, c git.Checkout, status git.Status) (work Work, err error) {
 	work.Changed = status.Changed
 	for _, path := range status.Untracked {
 		if folder, nested := strings.CutSuffix(path, "/"); nested {
@@ -40,7 +44,7 @@ func Unsaved(ctx context.Context, c git.Checkout) (Work, error) {
 		}
 	}
 	if status.Detached {
-		if work.Detached, err = git.At(c.GitDir).Unreferenced(ctx); err != nil {
+		if work.Detached, err = git.Inside(c.GitDir).Unreferenced(ctx); err != nil {
 			return work, err
 		}
 	}
@@ -61,7 +65,7 @@ func statusOf(ctx context.Context, c git.Checkout) (git.Status, error) {
 		}
 		return c.Repo().Status(ctx)
 	}
-	staged, err := git.At(c.GitDir).IndexDiffers(ctx)
+	staged, err := git.Inside(c.GitDir).IndexDiffers(ctx)
 	return git.Status{Changed: staged, Detached: true}, err
 }
 

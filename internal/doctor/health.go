@@ -85,6 +85,12 @@ func (e *exam) examineCheckout(ctx context.Context, m *team.Vitals) bool {
 			prescribeFix("Connect them again. Its files stay as they are.", func(ctx context.Context) error { return e.session.ReconnectWorktree(ctx, m.Stranded) }))
 		return false
 	}
+	if m.Pruned != "" {
+		e.report(newFinding(WorktreeMissing, m.Name, "git has forgotten %s's worktree", m.Name).
+			cite(m.Pruned, "the folder is here, but its registration was pruned").
+			prescribeFix("Register it again. Its files stay as they are.", func(ctx context.Context) error { return e.session.RestoreWorktree(ctx, m.Name) }))
+		return false
+	}
 	if m.Local && m.Branch != "" && !m.Founder && (m.Seat == nil || !m.Seat.Present()) {
 		f := newFinding(WorktreeMissing, m.Name, "%s's worktree is gone", m.Name)
 		if m.Seat == nil {

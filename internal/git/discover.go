@@ -1,11 +1,14 @@
 package git
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -21,18 +24,24 @@ type Checkout struct {
 	Root      string // the top of the working tree; empty in a bare repository
 	GitDir    string // this working tree's own git directory
 	CommonDir string // the git directory that all working trees share
+	Anchor    string // in a bare repository, the folder whose .git led to it, if one did
 }
+
+const gitfilePrefix = "gitdir: "
 
 // Repo runs git in the checkout.
-func (c Checkout) Repo() Repo {
-	if c.Root == "" {
-		return At(c.GitDir)
-	}
-	return At(c.Root)
+func (c Checkout) Repo() Repo { return At(cmp.Or(c.Root, c.Anchor, c.GitDir)) }
+
+// Inside runs git in a git directory, with no working tree. The directory is
+// named outright, since under safe.bareRepository=explicit git will not find it.
+func Inside(gitDir string) Repo {
+	return At(gitDir).WithEnv("GIT_DIR="+gitDir, "GIT_IMPLICIT_WORK_TREE=0")
 }
 
-// Discover finds the checkout that holds dir. It starts no process, because
-// every command begins here.
+// Discover finds the checkout that holds dir, as git does: it passes over a
+// .git folder that is no git directory, and stops at a .git file that leads to
+// none, below GIT_CEILING_DIRECTORIES and at the edge of a file system. It
+// starts no process, because every command begins here.
 func Discover(dir string) (Checkout, error) {
 	dir, err := filepath.Abs(dir)
 	if err == nil {
@@ -41,32 +50,57 @@ func Discover(dir string) (Checkout, error) {
 	if err != nil {
 		return Checkout{}, err
 	}
+	ceilings := ceilings()
 	for {
-		dotGit := filepath.Join(dir, ".git")
-		info, err := os.Lstat(dotGit)
-		if err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			if info, err = os.Stat(dotGit); err == nil && info.IsDir() {
-				dotGit = RealPath(dotGit)
-			}
-		}
+		dotGit, parent := filepath.Join(dir, ".git"), filepath.Dir(dir)
+		info, err := os.Stat(dotGit)
 		switch {
-		case err == nil && info.IsDir():
-			return checkoutAt(dir, dotGit)
-		case err == nil:
-			gitDir, err := followPointer(dotGit, "gitdir: ")
+		case err == nil && info.Mode().IsRegular():
+			gitDir, err := followPointer(dotGit, gitfilePrefix)
+			if err == nil && !isGitDir(gitDir) {
+				err = fmt.Errorf("%s is not one", gitDir)
+			}
 			if err != nil {
 				return Checkout{}, fmt.Errorf("%s %w: %s", dotGit, ErrDisconnected, err.Error())
 			}
 			return checkoutAt(dir, gitDir)
-		case isGitDir(dir) && filepath.Base(dir) != ".git":
+		case err == nil && isGitDir(dotGit):
+			if _, err := os.Readlink(dotGit); err == nil {
+				dotGit = RealPath(dotGit)
+			}
+			return checkoutAt(dir, dotGit)
+		case isGitDir(dir):
+			if filepath.Base(dir) == ".git" {
+				return checkoutAt(parent, dir)
+			}
 			return checkoutAt("", dir)
-		}
-		parent := filepath.Dir(dir)
-		if parent == dir {
+		case parent == dir:
 			return Checkout{}, ErrNoRepository
+		case slices.Contains(ceilings, parent):
+			return Checkout{}, fmt.Errorf("%w (GIT_CEILING_DIRECTORIES ends the search below %s)", ErrNoRepository, parent)
+		case !sameDevice(dir, parent) && !(ConfigFile{"across": os.Getenv("GIT_DISCOVERY_ACROSS_FILESYSTEM")}).Bool("across"):
+			return Checkout{}, fmt.Errorf("%w (the search ends at the mount point %s, unless GIT_DISCOVERY_ACROSS_FILESYSTEM is set)", ErrNoRepository, dir)
 		}
 		dir = parent
 	}
+}
+
+// ceilings lists the folders that a search does not go up into. Links are
+// followed only in the entries before an empty one.
+func ceilings() (dirs []string) {
+	resolve := true
+	for _, dir := range filepath.SplitList(os.Getenv("GIT_CEILING_DIRECTORIES")) {
+		switch {
+		case dir == "":
+			resolve = false
+		case !filepath.IsAbs(dir):
+		case resolve:
+			dirs = append(dirs, RealPath(filepath.Clean(dir)))
+		default:
+			dirs = append(dirs, filepath.Clean(dir))
+		}
+	}
+	return dirs
 }
 
 // Linked lists the repository's linked working trees, also those whose folder
@@ -89,20 +123,56 @@ func (c Checkout) Linked() ([]Checkout, error) {
 }
 
 func checkoutAt(root, gitDir string) (Checkout, error) {
-	common, err := followPointer(filepath.Join(gitDir, "commondir"), "")
-	if errors.Is(err, fs.ErrNotExist) {
-		common, err = gitDir, nil
+	common, err := commonDirOf(gitDir)
+	c := Checkout{Root: root, GitDir: gitDir, CommonDir: common}
+	if err == nil && root != "" && gitDir == common && saysBare(common) {
+		c.Root, c.Anchor = "", root
 	}
-	return Checkout{Root: root, GitDir: gitDir, CommonDir: common}, err
+	return c, err
 }
 
+func commonDirOf(gitDir string) (string, error) {
+	common, err := followPointer(filepath.Join(gitDir, "commondir"), "")
+	if errors.Is(err, fs.ErrNotExist) {
+		return gitDir, nil
+	}
+	return common, err
+}
+
+func saysBare(commonDir string) bool {
+	config, _ := ReadConfigFile(commonDir) // without one, git assumes a working tree
+	return config.Bool("core.bare")
+}
+
+// isGitDir makes git's test: a well-formed HEAD of its own, and objects and
+// refs, which it may share.
 func isGitDir(dir string) bool {
-	for _, name := range []string{"HEAD", "objects", "refs"} {
-		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
-			return false
+	if !validHead(filepath.Join(dir, "HEAD")) {
+		return false
+	}
+	common, err := commonDirOf(dir)
+	for _, name := range []string{"objects", "refs"} {
+		if err == nil {
+			_, err = os.Stat(filepath.Join(common, name))
 		}
 	}
-	return true
+	return err == nil
+}
+
+func validHead(file string) bool {
+	info, err := os.Lstat(file)
+	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		target, _ := os.Readlink(file)
+		return strings.HasPrefix(filepath.ToSlash(target), "refs/")
+	}
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	data, _ := os.ReadFile(file) // one that cannot be read is not valid
+	if target, symbolic := strings.CutPrefix(string(data), "ref:"); symbolic {
+		return strings.HasPrefix(strings.TrimSpace(target), "refs/")
+	}
+	return Hash(bytes.ToLower(data[:min(len(data), 40)])).Valid()
 }
 
 // readPointer reads a file that holds one path, absolute or relative to it.
@@ -111,7 +181,10 @@ func readPointer(file, prefix string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	target := strings.TrimPrefix(strings.TrimRight(string(data), "\r\n"), prefix)
+	target, ok := strings.CutPrefix(strings.TrimRight(string(data), "\r\n"), prefix)
+	if !ok || target == "" {
+		return "", fmt.Errorf("it does not read %q", prefix+"PATH")
+	}
 	if !filepath.IsAbs(target) {
 		target = filepath.Join(filepath.Dir(file), target)
 	}

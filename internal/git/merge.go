@@ -62,14 +62,27 @@ func (r Repo) Rewind(ctx context.Context, from, to Hash) error {
 	return r.MoveRef(ctx, "HEAD", to, from)
 }
 
-// Overwrite makes a scratch working tree hold commit and its ignored files, and
-// nothing else. It runs no hook.
-func (r Repo) Overwrite(ctx context.Context, commit Hash) error {
+// Overwrite makes a scratch working tree hold commit, its ignored files and the
+// untracked paths in keep, and nothing else. It runs no hook.
+func (r Repo) Overwrite(ctx context.Context, commit Hash, keep ...string) error {
 	r = r.WithoutHooks()
 	if err := r.do(ctx, "checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", string(commit), "--"); err != nil {
 		return err
 	}
-	return r.do(ctx, "clean", "--quiet", "--force", "-d")
+	args := []string{"clean", "--quiet", "--force", "-d"}
+	for _, path := range keep {
+		args = append(args, "--exclude="+IgnoreRule(path))
+	}
+	return r.do(ctx, args...)
+}
+
+// Related reports whether commit has an ancestor in common with rev, which need not exist.
+func (r Repo) Related(ctx context.Context, commit Hash, rev string) (bool, error) {
+	other, err := r.Resolve(ctx, rev)
+	if other == "" {
+		return false, err
+	}
+	return r.test(ctx, "merge-base", string(commit), string(other))
 }
 
 // Remerge repeats any merge that git could have made, an octopus or one of

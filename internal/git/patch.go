@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -43,10 +44,15 @@ func (p *Patch) AddCommits(ctx context.Context, r Repo, tips, known []Hash) erro
 	return p.add(ctx, r, revisions.String(), "log", "--no-merges", "--no-show-signature", "--format=commit %h %s", "--ignore-missing", "--stdin", "--")
 }
 
-// AddUncommitted adds how the tracked files differ from HEAD. Unlike git diff,
+// AddUncommitted adds how these tracked files differ from HEAD. Unlike git diff,
 // diff-index never writes the index of a checkout that someone is working in.
-func (p *Patch) AddUncommitted(ctx context.Context, r Repo) error {
-	return p.add(ctx, r, "", "diff-index", "--find-renames", "HEAD", "--")
+func (p *Patch) AddUncommitted(ctx context.Context, r Repo, paths []string) error {
+	for some := range slices.Chunk(paths, 200) { // a command line has a limit
+		if err := p.add(ctx, r.literal(), "", "diff-index", append([]string{"--find-renames", "HEAD", "--"}, some...)...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // AddUntracked adds a file that git does not track, as a new one.

@@ -7,28 +7,55 @@ import (
 
 // Status is how a checkout's index and files differ from its HEAD.
 type Status struct {
+	Head      Hash // empty before the first commit
 	Detached  bool
-	Changed   []string // tracked paths, staged or not
-	Unmerged  []string // those of Changed that are in conflict
-	Untracked []string // a nested repository is one entry, ending in a slash
+	Changed   []string         // tracked paths, staged or not
+	Entries   map[string]Entry // those of Changed that are not in conflict
+	Unmerged  []string         // those that are
+	Untracked []string         // a nested repository is one entry, ending in a slash
+	Ignored   []string         // as Repo.Ignored lists them, where they were asked for
+}
+
+// Entry is what git stores for a changed path.
+type Entry struct {
+	Head, Index Hash // all zeros where the path is absent
+	IndexMode   string
+	OnlyContent bool // a regular file with nothing staged and the mode that it should have
 }
 
 // Status reads the checkout's state, whatever the user's configuration hides.
-func (r Repo) Status(ctx context.Context) (Status, error) {
+func (r Repo) Status(ctx context.Context) (Status, error) { return r.status(ctx, "no") }
+
+// StatusWithIgnored also lists the ignored files.
+func (r Repo) StatusWithIgnored(ctx context.Context) (Status, error) {
+	return r.status(ctx, "matching")
+}
+
+func (r Repo) status(ctx context.Context, ignored string) (Status, error) {
 	out, err := r.run(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
-		"--untracked-files=all", "--ignore-submodules=none")
-	var status Status
+		"--untracked-files=all", "--ignore-submodules=none", "--ignored="+ignored)
+	status := Status{Entries: map[string]Entry{}}
 	for _, entry := range split(out, 0) {
 		switch entry[0] {
 		case '#':
 			status.Detached = status.Detached || entry == "# branch.head (detached)"
+			if head := Hash(strings.TrimPrefix(entry, "# branch.oid ")); head.Valid() {
+				status.Head = head
+			}
 		case '1':
-			status.Changed = append(status.Changed, strings.SplitN(entry, " ", 9)[8])
+			f := strings.SplitN(entry, " ", 9) // 1, state, submodule, three modes, two objects, path
+			status.Changed = append(status.Changed, f[8])
+			status.Entries[f[8]] = Entry{
+				Head: Hash(f[6]), Index: Hash(f[7]), IndexMode: f[4],
+				OnlyContent: f[1] == ".M" && f[4] == f[5] && strings.HasPrefix(f[4], "100"),
+			}
 		case 'u':
 			path := strings.SplitN(entry, " ", 11)[10]
 			status.Changed, status.Unmerged = append(status.Changed, path), append(status.Unmerged, path)
 		case '?':
 			status.Untracked = append(status.Untracked, entry[2:])
+		case '!':
+			status.Ignored = append(status.Ignored, entry[2:])
 		}
 	}
 	return status, err
@@ -99,5 +126,15 @@ func (r Repo) WriteTree(ctx context.Context, paths []string) (Hash, error) {
 func (r Repo) Restore(ctx context.Context, commit Hash, paths []string) error {
 	_, err := r.literal().WithoutHooks().output(ctx, strings.NewReader(strings.Join(paths, "\x00")), "restore", "--source="+string(commit),
 		"--staged", "--worktree", "--ignore-skip-worktree-bits", "--pathspec-from-file=-", "--pathspec-file-nul")
+	return err
+}
+
+// Unstage makes the index at the given paths as it is in commit.
+func (r Repo) Unstage(ctx context.Context, commit Hash, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	_, err := r.literal().WithoutHooks().output(ctx, strings.NewReader(strings.Join(paths, "\x00")), "restore", "--source="+string(commit),
+		"--staged", "--pathspec-from-file=-", "--pathspec-file-nul")
 	return err
 }

@@ -10,16 +10,6 @@ import (
 	"slices"
 )
 
-// AddWorktree checks out a branch that exists in a new working tree.
-func (r Repo) AddWorktree(ctx context.Context, path string, branch Branch) error {
-	return r.do(ctx, "worktree", "add", "--quiet", "--", path, string(branch))
-}
-
-// AddDetachedWorktree checks out a commit in a new working tree.
-func (r Repo) AddDetachedWorktree(ctx context.Context, path string, commit Hash) error {
-	return r.do(ctx, "worktree", "add", "--quiet", "--detach", "--", path, string(commit))
-}
-
 // RemoveWorktree removes a working tree that git finds clean and without submodules.
 func (r Repo) RemoveWorktree(ctx context.Context, path string) error {
 	return r.do(ctx, "worktree", "remove", "--", path)
@@ -38,7 +28,7 @@ func (r Repo) RepairWorktree(ctx context.Context, path string) error {
 // StrandedAt reports whether the linked working tree lies at root, cut off by a
 // move: of itself, of the repository or of both. RepairWorktree mends that.
 func (c Checkout) StrandedAt(root string) bool {
-	target, err := readPointer(filepath.Join(root, ".git"), "gitdir: ")
+	target, err := readPointer(filepath.Join(root, ".git"), gitfilePrefix)
 	if err != nil || filepath.Base(target) != filepath.Base(c.GitDir) {
 		return false
 	}
@@ -75,7 +65,7 @@ func (c Checkout) Relocate(ctx context.Context) error {
 // Detach lets go of the checkout's branch, leaving its index, its files and any
 // operation in progress as they are.
 func (c Checkout) Detach(ctx context.Context) error {
-	repo := At(c.GitDir).WithoutHooks()
+	repo := Inside(c.GitDir).WithoutHooks()
 	head, err := repo.Resolve(ctx, "HEAD")
 	if err != nil || head == "" {
 		return err
@@ -105,7 +95,7 @@ func (c Checkout) Operation(ctx context.Context) (string, error) {
 	}
 	if c.hasState("reftable") { // which keeps these two as refs, not as files
 		for ref, operation := range map[string]string{"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"} {
-			if commit, err := At(c.GitDir).Resolve(ctx, ref); err != nil || commit != "" {
+			if commit, err := Inside(c.GitDir).Resolve(ctx, ref); err != nil || commit != "" {
 				return operation, err
 			}
 		}
@@ -133,13 +123,13 @@ func (c Checkout) Main(ctx context.Context) (main Checkout, ok bool, err error) 
 		return c, c.Root != "", nil
 	}
 	// A submodule's git directory names its working tree; any other lies inside it.
-	root, err := At(c.CommonDir).run(ctx, "rev-parse", "--show-toplevel")
+	root, err := Inside(c.CommonDir).run(ctx, "rev-parse", "--show-toplevel")
 	if err != nil {
 		root = filepath.Dir(c.CommonDir)
 	}
 	main, err = Discover(root)
-	if errors.Is(err, ErrNoRepository) {
+	if errors.Is(err, ErrNoRepository) || errors.Is(err, ErrDisconnected) {
 		return Checkout{}, false, nil
 	}
-	return main, err == nil && main.GitDir == c.CommonDir, err
+	return main, err == nil && main.GitDir == c.CommonDir && main.Root != "", err
 }

@@ -212,14 +212,14 @@ func (s *Session) dismantle(ctx context.Context, d *Deletion, charter *Charter, 
 
 // dropBranch deletes a branch that teamctl named, once all of it is on the base.
 func (s *Session) dropBranch(ctx context.Context, d *Deletion, base git.Branch, m *Member, unused bool) error {
-	repo := git.At(s.here.CommonDir)
+	repo := git.Inside(s.here.CommonDir)
 	tips, err := repo.Refs(ctx, m.Branch.Ref(), base.Ref())
 	tip, baseTip := tips[m.Branch.Ref()], tips[base.Ref()]
 	if err != nil || tip == "" {
 		return err
 	}
 	landed := false
-	if unused && baseTip != "" && m.Branch == s.team.branchOf(m.Name) {
+	if unused && baseTip != "" && slices.Contains(s.team.branchesOf(m.Name), m.Branch) {
 		if landed, err = worktree.Landed(ctx, repo, tip, baseTip); err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"teamctl/internal/git"
+	"teamctl/worktree"
 )
 
 // The most of a member's work that a Diff holds.
@@ -39,16 +40,17 @@ func (s *Session) Diff(ctx context.Context, name string) (*Diff, error) {
 	}
 	files, commits := &git.Patch{Limit: mostDiffBytes}, &git.Patch{Limit: mostDiffBytes}
 	if seat != nil && seat.Present() {
-		err = addUncommitted(ctx, files, seat.Checkout.Repo())
+		err = addUncommitted(ctx, files, seat.Checkout)
 	}
 	err = firstFault(err, s.addOwnCommits(ctx, commits, v, m, seat != nil))
 	return &Diff{Uncommitted: files.String(), Commits: commits.String(), Cut: files.Cut || commits.Cut, Elsewhere: seat == nil}, err
 }
 
-func addUncommitted(ctx context.Context, patch *git.Patch, repo git.Repo) error {
-	status, err := repo.Status(ctx)
-	err = firstFault(err, patch.AddUncommitted(ctx, repo))
-	for i, path := range status.Untracked {
+func addUncommitted(ctx context.Context, patch *git.Patch, c git.Checkout) error {
+	repo := c.Repo()
+	work, err := worktree.Unsaved(ctx, c)
+	err = firstFault(err, patch.AddUncommitted(ctx, repo, work.Changed))
+	for i, path := range work.Untracked {
 		if patch.Cut = patch.Cut || i == mostDiffUntracked; err != nil || patch.Cut {
 			break
 		}

@@ -81,7 +81,7 @@ func Explain(err error) *Error {
 	case errors.Is(err, git.ErrNoRepository):
 		return explained(BadInput, CodeNoRepository, "run teamctl inside the team's repository, or pass -C DIR")
 	case errors.Is(err, git.ErrDisconnected):
-		return explained(Failure, "worktree_disconnected", "if the repository was moved, run `teamctl doctor --fix` in the lead's checkout")
+		return explained(Failure, "worktree_disconnected", "if the repository was moved or the worktree pruned, run `teamctl doctor --fix` in the lead's checkout")
 	case errors.Is(err, gitbus.ErrUnknownOutcome):
 		return explained(Unreachable, "outcome_unknown", "do not repeat it; run `teamctl sync` to learn whether it took effect")
 	case errors.Is(err, gitbus.ErrUnreachable):

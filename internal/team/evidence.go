@@ -25,6 +25,7 @@ type Vitals struct {
 	*MemberInfo
 	Seat     *Seat  // nil without a checkout in this clone
 	Stranded string // where its worktree lies, if a move has cut that off
+	Pruned   string // where it lies, if git has dropped its registration
 	Founder  bool
 	Holding  *Task
 	HeldFor  time.Duration
@@ -76,6 +77,11 @@ func (s *Session) Evidence(ctx context.Context) (*Evidence, error) {
 			continue
 		}
 		vitals := &Vitals{MemberInfo: info, Seat: seats[m.Name], Stranded: s.strandedAt(seats[m.Name]), Founder: m.Founder, Waiting: s.isWaiting(m.Name)}
+		if vitals.Seat == nil && info.Local && m.Branch != "" {
+			if pruned := s.prunedSeat(m.Name); pruned != nil {
+				vitals.Pruned = pruned.Root
+			}
+		}
 		if at := slices.IndexFunc(asked, func(r *Request) bool { return r.To == m.Name }); at >= 0 {
 			vitals.Request, vitals.AskedFor = asked[at], v.age(asked[at].AskedAt)
 		}

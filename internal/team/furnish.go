@@ -11,13 +11,14 @@ import (
 )
 
 // furnish gives a new worktree the untracked files and the set-up that local
-// configuration asks for. Member is empty for merge's scratch worktree.
+// configuration asks for, none of which is the member's work. Member
+// is empty for merge's scratch worktree.
 func (s *Session) furnish(ctx context.Context, c git.Checkout, member MemberName, output io.Writer) error {
 	local, err := s.Local()
 	if err != nil {
 		return err
 	}
-	if s.here.Root != "" {
+	if s.here.Root != "" || s.here.Anchor != "" {
 		var patterns []string
 		for _, typed := range local.Worktree.Copy {
 			if strings.Contains(typed, "{") {
@@ -38,10 +39,23 @@ func (s *Session) furnish(ctx context.Context, c git.Checkout, member MemberName
 			s.notef("git now ignores what worktree.copy brings, through .git/info/exclude: %s", listPaths(excluded))
 		}
 	}
-	if local.Worktree.Setup == "" {
+	if local.Worktree.Setup != "" {
+		if err := s.runSetup(ctx, local.Worktree.Setup, c, member, output); err != nil {
+			return err
+		}
+	}
+	if member == "" {
 		return nil
 	}
-	err = worktree.RunShell(ctx, c.Root, local.Worktree.Setup, output,
+	links, err := worktree.Settle(ctx, c, s.here.Repo().Dir())
+	if len(links) > 0 {
+		s.notef("git now ignores the links that a new worktree is given, through .git/info/exclude: %s", listPaths(links))
+	}
+	return err
+}
+
+func (s *Session) runSetup(ctx context.Context, command string, c git.Checkout, member MemberName, output io.Writer) error {
+	err := worktree.RunShell(ctx, c.Root, command, output,
 		"TEAMCTL_WORKTREE_OF="+string(member), "TEAMCTL_SOURCE="+s.here.Repo().Dir())
 	if failure, ok := errors.AsType[*worktree.CommandError](err); ok {
 		return Errorf(Failure, "setup_failed", "setting up a new worktree failed: %v", failure).

@@ -24,6 +24,7 @@ func (s *Session) takeIn(ctx context.Context, v *view, m *Member, also ...git.Ha
 	if v, err = s.afterParking(ctx, v, m); err != nil {
 		return nil, err
 	}
+	defer s.widen(ctx, v, m, seat.Checkout)
 	merged, err := s.takeInOnce(ctx, v, m, seat.Checkout, also)
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok && !conflict.Uncommitted {
 		// A squash that nobody has recorded yet looks like a conflict.

@@ -43,6 +43,9 @@ func JoinTeam(ctx context.Context, opts Options, spec JoinSpec) (*Session, error
 		return nil, err
 	}
 	if s.me, err = ParseMemberName(spec.Name); err == nil {
+		err = s.requireRoomForBus(ctx)
+	}
+	if err == nil {
 		err = s.findOnRemote(ctx, spec)
 	}
 	if err == nil {

@@ -11,6 +11,7 @@ import (
 type checker struct {
 	scratch git.Checkout
 	discard func()
+	extras  []string // what set-up made and git does not ignore
 	passed  git.Hash // the last commit that did
 }
 
@@ -37,8 +38,11 @@ func (c *checker) run(ctx context.Context, m *merger, commit git.Hash, step stri
 		if err := m.s.furnish(ctx, c.scratch, "", m.opts.Output); err != nil {
 			return err
 		}
+		if c.extras, err = c.scratch.Repo().Extras(ctx); err != nil {
+			return err
+		}
 	}
-	if err := c.scratch.Repo().Overwrite(ctx, commit); err != nil {
+	if err := c.scratch.Repo().Overwrite(ctx, commit, c.extras...); err != nil {
 		return err
 	}
 	if err = worktree.RunShell(ctx, c.scratch.Root, local.Merge.Check, m.opts.Output); err == nil {

@@ -2,8 +2,11 @@ package team
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/BurntSushi/toml"
 
 	"teamctl/worktree"
 )
@@ -29,6 +32,35 @@ func (s *Session) strandedAt(seat *Seat) string {
 	return ""
 }
 
+// placeFile holds a copy of a member's seat, which outlasts `git worktree prune`.
+func (s *Session) placeFile(name MemberName) string {
+	return filepath.Join(stateDir(s.here, s.team), "places", string(name))
+}
+
+func (s *Session) rememberPlace(seat *Seat) error {
+	if seat.Checkout.GitDir == seat.Checkout.CommonDir {
+		return nil
+	}
+	data, err := os.ReadFile(seat.path())
+	if err != nil {
+		return err
+	}
+	return WriteFile(s.placeFile(seat.Member), data)
+}
+
+// prunedSeat finds the worktree of a member without a seat, if it is still
+// there and only git has forgotten it.
+func (s *Session) prunedSeat(name MemberName) *Seat {
+	last := &Seat{Team: s.team}
+	if _, err := toml.DecodeFile(s.placeFile(name), last); err == nil && last.TeamID == s.id && s.here.Forgot(last.Root) {
+		return last
+	}
+	if usual, err := s.defaultPath(name); err == nil && s.here.Forgot(usual) {
+		return &Seat{Team: s.team, TeamID: s.id, Member: name, Root: usual, Created: true}
+	}
+	return nil
+}
+
 // ReconnectWorktree joins the worktree at root to the repository again, after a
 // move. It changes none of its files.
 func (s *Session) ReconnectWorktree(ctx context.Context, root string) error {
@@ -44,7 +76,8 @@ func (s *Session) ReconnectWorktree(ctx context.Context, root string) error {
 }
 
 // RestoreWorktree makes a teammate's missing worktree again, on its branch. What
-// the old one's index and HEAD held is saved first. It changes nothing on the bus.
+// the old one's index and HEAD held is saved first. A folder that git has only
+// forgotten is registered again, with its files. It changes nothing on the bus.
 func (s *Session) RestoreWorktree(ctx context.Context, name MemberName) error {
 	v, me, err := s.readAsActor(ctx)
 	if err != nil {
@@ -64,6 +97,15 @@ func (s *Session) RestoreWorktree(ctx context.Context, name MemberName) error {
 	defer site.close()
 	old, err := s.SeatOf(name)
 	if err != nil || old != nil && old.Present() {
+		return err
+	}
+	if pruned := s.prunedSeat(name); old == nil && pruned != nil {
+		if pruned.Checkout, err = worktree.Reregister(ctx, s.here, pruned.Root, m.Branch); err != nil {
+			return err
+		}
+		pruned.Clone = site.clone
+		err = site.seat(ctx, pruned)
+		site.undo = nil // without its guard it is still the member's, and doctor says so
 		return err
 	}
 	r := &recruit{member: *m, created: true}

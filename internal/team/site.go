@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -127,11 +126,6 @@ func (s *Session) defaultPath(name MemberName) (string, error) {
 	return filepath.Join(filepath.Dir(dir), label+"."+string(s.team), string(name)), nil
 }
 
-// branchOf is the branch that teamctl names for a member.
-func (n Name) branchOf(member MemberName) git.Branch {
-	return git.Branch(fmt.Sprintf("team/%s/%s", n, member))
-}
-
 // chooseBranch settles a new worktree's branch and start. A branch that the
 // user named is taken as it is; one that an earlier team left is not reused.
 func (st *site) chooseBranch(ctx context.Context, m *Member) error {
@@ -142,16 +136,17 @@ func (st *site) chooseBranch(ctx context.Context, m *Member) error {
 			return firstFault(err, invalid("no_base", "this checkout has no commit for %s to start from", m.Name).Hintf("commit first"))
 		}
 	}
-	named, first := m.Branch != "", cmp.Or(m.Branch, st.s.team.branchOf(m.Name))
-	m.Branch = first
-	for n := 2; ; n++ {
-		tip, err := repo.Resolve(ctx, string(m.Branch.Ref()))
-		if tip == "" || tip == m.Start || named {
-			m.Start = cmp.Or(tip, m.Start)
-			return err
-		}
-		m.Branch = git.Branch(fmt.Sprintf("%s.%d", first, n))
+	branches, err := st.s.listBranches(ctx)
+	if err != nil {
+		return err
 	}
+	if m.Branch == "" {
+		m.Branch = branches.freeFor(st.s.team, m.Name, m.Start)
+	} else if refusal := branches.refuseBlocked(m.Branch); refusal != nil {
+		return refusal.Hintf("pass another name with --branch; or %s", refusal.Hint)
+	}
+	m.Start = cmp.Or(branches.tips[m.Branch.Ref()], m.Start)
+	return nil
 }
 
 // adopt checks a folder that exists: it must be a free worktree of this repository, on a branch.
@@ -214,6 +209,9 @@ func (st *site) house(ctx context.Context, r *recruit) error {
 func (st *site) seat(ctx context.Context, seat *Seat) error {
 	st.undo = append(st.undo, func() { _ = unseat(context.WithoutCancel(ctx), seat) })
 	if err := seat.write(); err != nil || seat.Checkout.Root == "" {
+		return err
+	}
+	if err := st.s.rememberPlace(seat); err != nil {
 		return err
 	}
 	return st.s.installGuard(ctx, seat)

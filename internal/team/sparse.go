@@ -1,0 +1,26 @@
+package team
+
+import (
+	"context"
+	"slices"
+
+	"teamctl/internal/git"
+)
+
+// widen gives a member whose checkout is sparse the files that it holds. It
+// follows an operation that stands, so a failure is only a note.
+func (s *Session) widen(ctx context.Context, v *view, m *Member, c git.Checkout) {
+	absent, err := c.Sparse(ctx)
+	if err == nil && len(absent) > 0 {
+		region, regionErr := v.region(m)
+		absent, err = slices.DeleteFunc(absent, func(path string) bool { return !region.Match(path) }), regionErr
+	}
+	if err == nil && len(absent) > 0 {
+		if err = c.Widen(ctx, absent); err == nil {
+			s.notef("%s's sparse checkout now also has %s", m.Name, listPaths(absent))
+		}
+	}
+	if err != nil {
+		s.notef("%s's sparse checkout may lack files that it holds (%v); `git -C %s sparse-checkout disable` brings them", m.Name, err, c.Root)
+	}
+}
