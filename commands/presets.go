@@ -8,7 +8,6 @@ import (
 
 	"teamctl/internal/team"
 	"teamctl/internal/teamfile"
-	"teamctl/ownership"
 )
 
 func (a *app) presetsCommand() *cobra.Command {
@@ -41,12 +40,11 @@ func (a *app) presetsCommand() *cobra.Command {
 // teamFile reads the file or the preset that a team starts from. With neither
 // it is empty.
 func (a *app) teamFile(ctx context.Context, from, presetName string) (*teamfile.File, error) {
-	patterns := func(specs []string) (ownership.Set, error) { return team.PatternsAt(ctx, a.dir, specs) }
 	if from == "" && presetName == "" {
 		return &teamfile.File{}, nil
 	}
-	// Outside a repository every pattern would be blamed.
-	if _, err := patterns(nil); err != nil {
+	patterns, err := team.PatternsAt(ctx, a.dir)
+	if err != nil {
 		return nil, err
 	}
 	if presetName != "" {

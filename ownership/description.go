@@ -1,204 +1,213 @@
 package ownership
 
 import (
-	"regexp"
+	"fmt"
+	"path"
 	"slices"
 	"strings"
-	"sync"
 )
 
-// markdown holds the expressions that read a description.
-var markdown = sync.OnceValue(func() (m struct{ label, bullet, code, remark, gloss, and, negation *regexp.Regexp }) {
-	const marker = `(?:[-*+•–]|\d+[.)])\s+(?:\[[ xX]\]\s+)?`
-	// A label opens a line or a sentence. Its emphasis is captured, since a
-	// closing "**" must be told from a pattern that starts with "**".
-	m.label = regexp.MustCompile(`(?i)(?:^[\s>]*(?:#+\s*|` + marker + `)?|[.!;]\s+)([*_` + "`" + `]{0,3})files?[\s_-]*ownership([*_` + "`" + `]{0,3})\s*(?:[:：]|$)`)
-	m.bullet = regexp.MustCompile(`^[\s>]*` + marker)
-	m.code = regexp.MustCompile("!?`+[^`]+`+")
-	m.remark = regexp.MustCompile(`\s+\([^()]*\)(\s*(?:[,;.]|$))|\s+(?:[-–—#]|--)\s.*|\.\s+\p{Lu}\p{Ll}*\s.*`)
-	m.gloss = regexp.MustCompile(`^(\S*[/.*]\S*):\s.*`)
-	m.and = regexp.MustCompile(`(?i)(?:^|[,;\s])\s*(?:and|&)\s+`)
-	m.negation = regexp.MustCompile(`(?i)(?:^|[\s(,;])(?:except(?:\s+for)?|excluding|but\s+not|not)(?::?\s+|:?$)`)
-	return m
-})
+// A Reading is what a task's description says about the task's files.
+type Reading struct {
+	Specs []string // for Parse
+	None  bool     // it says that the task has no files
+	Notes []string // what was not understood, for the user
+}
 
-// FromDescription returns the specs on the "File ownership:" lines of a task's
-// description, for Parse. The label may be in any case, emphasised, a heading
-// or a list item. The patterns follow it on the line or in a list beneath,
-// bare or in backticks; remarks beside them are dropped, and whatever follows
-// "except" is excluded.
-func FromDescription(text string) []string {
-	if !strings.Contains(strings.ToLower(text), "ownership") {
-		return nil
+// FromDescription returns the specs that a task's description grants, for
+// Parse. ReadDescription also says what it did not understand.
+func FromDescription(text string) []string { return ReadDescription(text, nil).Specs }
+
+// ReadDescription reads the ownership sections of a task's description. A
+// section opens with a label such as "File ownership" or "Owned files", and
+// has its paths on that line or in a list, table or code block beneath.
+//
+// A path is granted only if the words around it clearly grant it. One that the
+// text forbids is excluded from the rest, and from the specs in given, which
+// open the result. Any other is left out, with a note.
+func ReadDescription(text string, given []string) Reading {
+	lower := strings.ToLower(text)
+	if !slices.ContainsFunc([]string{"own", "file", "path", "only", "scope", "folder", "director"}, func(w string) bool { return strings.Contains(lower, w) }) {
+		return Reading{Specs: given}
 	}
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ", "\ufeff", "").Replace(text)
-	lines := strings.Split(text, "\n")
-	var specs []string
-	for i := 0; i < len(lines) && len(specs) <= maxPatterns; i++ {
-		rest, ok := afterLabel(lines[i])
-		if !ok {
+	var r reader
+	var outside []line
+	lines := linesOf(text)
+	for i := 0; i < len(lines) && !r.full(); {
+		switch l, ok := labelIn(lines[i].raw); {
+		case isTable(lines[i:]) && slices.ContainsFunc(cellsOf(lines[i]), isLabel) && !hasPath(tokensOf(lines[i].value)):
+			r.label = lines[i].raw
+			i += r.table(lines[i:], granted)
+		case ok:
+			i += r.section(lines[i:], l)
+		default:
+			outside = append(outside, lines[i])
+			i++
+		}
+	}
+	r.readOutside(outside, len(given) > 0)
+	return r.result(given)
+}
+
+func isLabel(text string) bool {
+	_, ok := labelIn(text)
+	return ok
+}
+
+// A reader gathers what the sections of one description say.
+type reader struct {
+	mentions []mention
+	label    string   // the line of a label, if there is one
+	none     bool     // a section says "none"
+	answered bool     // a section says that, or "TBD"
+	doubts   []string // lines that were not understood
+	notes    []string
+}
+
+// full reports that there is one path too many, which is enough for Parse to refuse.
+func (r *reader) full() bool { return len(r.mentions) > maxPatterns }
+
+func (r *reader) add(source string, found []mention) {
+	r.mentions = append(r.mentions, found...)
+	if slices.ContainsFunc(found, func(m mention) bool { return m.sense == unclear || m.sense == granted && m.qualified }) {
+		r.doubt(source)
+	}
+}
+
+func (r *reader) doubt(source string) { r.doubts = append(r.doubts, source) }
+
+func quoted(source string) string {
+	text := []rune(strings.TrimSpace(source))
+	if len(text) > 80 {
+		text = append(text[:79], '…')
+	}
+	return fmt.Sprintf("%q", string(text))
+}
+
+// readOutside looks through the rest of the description, for a plain "Do not
+// touch PATH" and for what seems to be a section under an unknown label.
+func (r *reader) readOutside(lines []line, hasFiles bool) {
+	forbidding := false
+	for i, l := range lines {
+		if l.value == "" || r.full() {
 			continue
 		}
-		values := append([]string{rest}, beneath(lines[i], rest, lines[i+1:])...)
-		for _, value := range values {
-			if len(specs) <= maxPatterns { // one too many is enough for Parse to refuse
-				specs = append(specs, specsIn(value)...)
-			}
-		}
-		i += len(values) - 1
-	}
-	return specs
-}
-
-// afterLabel returns what follows the label on a line that has one.
-func afterLabel(line string) (string, bool) {
-	if !strings.Contains(strings.ToLower(line), "ownership") {
-		return "", false
-	}
-	at := markdown().label.FindStringSubmatchIndex(line)
-	if at == nil {
-		return "", false
-	}
-	rest := strings.TrimSpace(line[at[1]:])
-	if opened, closed := line[at[2]:at[3]], at[5] > at[4]; !closed && opened != "" {
-		if after, ok := strings.CutPrefix(line[at[1]:], opened); ok {
-			rest = after
-		} else {
-			rest = strings.TrimSuffix(rest, opened)
-		}
-	}
-	return strings.TrimSpace(rest), true
-}
-
-// beneath returns one value, perhaps empty, for each of the following lines
-// that continues a label: a list or a code block under a bare label, or the
-// line after a trailing comma.
-func beneath(labelLine, rest string, lines []string) (values []string) {
-	bullet := markdown().bullet
-	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t>")) }
-	wrapped := func(value string) bool { return strings.HasSuffix(value, ",") || strings.HasSuffix(value, ";") }
-	previous, listed, fenced, gap := rest, false, false, false
-	for _, line := range lines {
-		value := strings.TrimSpace(line)
-		marker := bullet.FindString(line)
-		_, isLabel := afterLabel(line)
+		tokens := tokensOf(l.value)
+		words := wordsOf(tokens)
 		switch {
-		case isLabel:
-			return values
-		case strings.HasPrefix(value, "```"):
-			if fenced || previous != "" {
-				return values
-			}
-			fenced, value = true, ""
-		case fenced:
-			if strings.HasPrefix(value, "#") {
-				value = ""
-			}
-		case value == "":
-			gap = true
-		case marker != "":
-			sibling := bullet.MatchString(labelLine) && indent(line) <= indent(labelLine)
-			value = strings.TrimSpace(line[len(marker):])
-			// Under a line that has its patterns, or after a gap, a list may
-			// as well be the task's requirements.
-			if sibling || (rest != "" || listed && gap) && !isPathList(value) {
-				return values
-			}
-			listed = true
-		case !gap && wrapped(previous), !listed && rest == "" && (previous == "" || !gap) && isPathList(value):
-		default:
-			return values
+		case r.label == "":
+		case !hasPath(tokens):
+			forbidding = markdown().direct.MatchString(strings.Join(words, " ")+" "+pathWord) ||
+				(l.level > 0 || strings.Contains(l.value, ":")) && len(words) < 8 && tailSense(words) == forbidden
+		case forbidding && tokens[0].isPath:
+			r.mentions = append(r.mentions, mentionsIn(tokens, forbidden)...)
+		case markdown().direct.MatchString(strings.Join(words, " ")):
+			r.mentions = append(r.mentions, slices.DeleteFunc(mentionsIn(tokens, unclear), func(m mention) bool { return m.sense != forbidden })...)
 		}
-		if values = append(values, value); value != "" {
-			previous, gap = value, false
+		if r.label != "" && !strings.Contains(strings.ToLower(l.value), "ownership") || hasFiles || !markdown().hint.MatchString(l.raw) {
+			continue
+		}
+		listed := slices.ContainsFunc(lines[i+1:min(i+4, len(lines))], func(next line) bool { return hasPath(tokensOf(next.value)) })
+		if hasPath(tokens) || listed {
+			r.notes = append(r.notes, quoted(l.raw)+` was not read as ownership; to give the task files, write "File ownership: PATH, PATH"`)
+			hasFiles = true // once is enough
 		}
 	}
-	return values
 }
 
-// isPathList tells "src/a.go, docs/*" from a sentence.
-func isPathList(value string) bool {
-	if at := markdown().code.FindStringIndex(value); at != nil && at[0] > 0 {
-		return false
+const maxNotes = 5
+
+func (r *reader) result(given []string) Reading {
+	specs := slices.Clone(given)
+	for _, m := range r.mentions {
+		if m.sense != granted && !r.full() { // too many are refused whole
+			m.path = ""
+		}
+		specs = append(specs, m.path)
 	}
-	specs := specsIn(value)
-	return len(specs) > 0 && !slices.ContainsFunc(specs, func(spec string) bool {
-		return strings.Contains(spec, " ") || !strings.ContainsAny(spec, "/*.")
+	if !r.full() {
+		r.exclude(specs)
+	}
+	specs = slices.DeleteFunc(specs, func(spec string) bool { return spec == "" })
+	for _, source := range r.doubts[:min(len(r.doubts), maxNotes)] {
+		r.notes = append(r.notes, "the ownership text "+quoted(source)+` was not fully understood, and gives only what is clear; list paths alone, with ! before one to leave out`)
+	}
+	if more := len(r.doubts) - maxNotes; more > 0 {
+		r.notes = append(r.notes, fmt.Sprintf("nor were %d more of its lines", more))
+	}
+	if r.label != "" && len(specs) == 0 && len(r.notes) == 0 && !r.answered {
+		r.notes = append(r.notes, quoted(r.label)+` gives no files; put paths after it or in a list beneath, or write "none"`)
+	}
+	return Reading{Specs: specs, None: r.none && len(specs) == 0, Notes: r.notes}
+}
+
+// reach returns what a spec may come to cover. Without the repository, any
+// name may be a folder unless it has a usual extension, as .github and lib.d do not.
+func reach(spec string) (Region, bool) {
+	set, _, err := ParseAgainst([]string{spec}, func(under []string) (files []string, _ error) {
+		if i := len(under) - 1; i >= 0 && under[i] != "" {
+			if ext := path.Ext(under[i]); ext == path.Base(under[i]) || ext == ".d" {
+				files = []string{under[i] + "/x"}
+			}
+		}
+		return files, nil
 	})
+	return Of(set), err == nil
 }
 
-// specsIn reads the patterns of one line.
-func specsIn(value string) []string {
-	m := markdown()
-	at := m.negation.FindStringIndex(value)
-	if at == nil || strings.Count(value[:at[0]], "`")%2 == 1 {
-		return itemsIn(value)
-	}
-	owned, excepted := value[:at[0]], value[at[1]:]
-	if strings.Count(owned, "(") > strings.Count(owned, ")") { // "src/* (new, not yet written)"
-		return itemsIn(value)
-	}
-	var after string
-	if value[at[0]] == '(' {
-		excepted, after, _ = strings.Cut(excepted, ")")
-	}
-	specs := itemsIn(owned)
-	for _, item := range itemsIn(excepted) {
-		if !strings.Contains(item, " ") { // "(not written yet)" is a remark
-			specs = append(specs, "!"+strings.TrimPrefix(item, "!"))
-		}
-	}
-	return append(specs, itemsIn(strings.TrimLeft(after, ". "))...)
+func meet(a, b Region) bool {
+	_, found, err := Overlap(a, b)
+	return found || err != nil
 }
 
-func itemsIn(value string) (items []string) {
-	m := markdown()
-	value = m.remark.ReplaceAllString(m.gloss.ReplaceAllString(value, "$1"), "$1")
-	coded := m.code.MatchString(value)
-	if coded { // each span becomes an item of its own, whatever it holds
-		value = m.code.ReplaceAllStringFunc(value, func(span string) string {
-			var marked []string
-			for item := range split(strings.ReplaceAll(span, "`", "")) {
-				marked = append(marked, "`"+item)
-			}
-			return "\n" + strings.Join(marked, "\n") + "\n"
-		})
-	} else {
-		value = m.and.ReplaceAllString(value, ",")
-	}
-	for item := range split(value) {
-		item, exact := strings.CutPrefix(item, "`")
-		if !exact {
-			item = undecorated(item)
-			// Words around code spans are prose, unless they are plainly a path.
-			if coded && (strings.Contains(item, " ") || !strings.ContainsAny(strings.Trim(item, "*."), "/.")) {
-				continue
-			}
-		}
-		switch strings.ToLower(item) {
-		case "", "none", "n/a", "tbd", "-", "—", "(none)", "read-only", "read only":
-		default:
-			if items = append(items, item); len(items) > maxPatterns {
-				return items
-			}
-		}
-	}
-	return items
+func within(a, b Region) bool {
+	_, found, err := a.Minus(b).Example()
+	return !found && err == nil
 }
 
-// undecorated removes a closing full stop, emphasis and Markdown's escapes.
-func undecorated(item string) string {
-	if !strings.HasSuffix(item, "..") && item != "." {
-		item = strings.TrimSuffix(item, ".")
-	}
-	// "**src/api/**" is bold; "**/api/**" is a pattern.
-	if inner, ok := strings.CutPrefix(item, "**"); ok && len(inner) > 2 && inner[0] != '/' {
-		if inner, ok = strings.CutSuffix(inner, "**"); ok {
-			item = inner
+// exclude writes an exclusion for each forbidden path that specs would cover.
+// The specs end in one for each mention, which is empty unless it is granted.
+func (r *reader) exclude(specs []string) {
+	var regions []Region // of specs, once they are needed
+	for n, m := range r.mentions {
+		name := strings.TrimPrefix(m.path, "!")
+		if m.sense < excepted {
+			continue
+		}
+		barred, ok := reach(name)
+		if !ok {
+			if m.sense == excepted {
+				r.doubt(m.path)
+			}
+			continue
+		}
+		for _, spec := range specs[len(regions):] {
+			region, _ := reach(spec)
+			regions = append(regions, region)
+		}
+		// "src/ except *_test.go" means those in src.
+		if name[0] == '*' && !strings.Contains(name, "/") || m.sense == excepted && !meet(Union(regions...), barred) {
+			name = "**/" + name
+			barred, _ = reach(name)
+		}
+		cuts, spared := false, -1
+		for i, region := range regions {
+			switch {
+			case specs[i] == "" || !meet(region, barred):
+			case !within(region, barred):
+				cuts = true
+			case within(barred, region):
+				r.notes = append(r.notes, quoted(name)+" is both given and forbidden, so the task does not get it")
+				specs[i] = ""
+			default: // "api/a.go; api/ is read-only": the narrower one holds
+				spared = i
+			}
+		}
+		if cuts {
+			specs[len(specs)-len(r.mentions)+n] = "!" + name
+		}
+		if cuts && spared >= 0 {
+			r.notes = append(r.notes, quoted(specs[spared])+" lies in the forbidden "+quoted(name)+", so the task does not get it")
 		}
 	}
-	if strings.Contains(item, "/") {
-		item = strings.NewReplacer(`\*`, "*", `\_`, "_").Replace(item)
-	}
-	return unquote(item)
 }

@@ -177,6 +177,10 @@ func checkNotWindows(body string) error {
 // runsTogether spots "src/* docs/*", "a.go b.go" and "all the files of the
 // parser", while letting "User Guide/intro.md" through.
 func runsTogether(spelling string) bool {
+	if first, _, spaced := strings.Cut(spelling, " "); spaced && among(strings.ToLower(first), "not never except excluding without and") ||
+		strings.ContainsAny(spelling, "`|，、；") {
+		return true
+	}
 	start, spaces := 0, 0
 	for i, c := range unescaped(spelling) {
 		switch c {
@@ -186,7 +190,8 @@ func runsTogether(spelling string) bool {
 			word := spelling[start:i]
 			ext := path.Ext(word)
 			start, spaces = i+1, spaces+1
-			if spaces > 2 || strings.HasSuffix(word, "*") || strings.HasSuffix(word, "/") ||
+			joins := among(word, "and or & + not except") && (path.Ext(spelling) == "" || strings.Contains(spelling[start:], "/") && !capital(spelling[start:]))
+			if joins || spaces > 2 || strings.HasSuffix(word, "*") || strings.HasSuffix(word, "/") ||
 				len(ext) > 1 && unicode.IsLetter(rune(ext[1])) {
 				return true
 			}

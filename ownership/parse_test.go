@@ -91,6 +91,12 @@ func TestParseNamesTheCause(t *testing.T) {
 		"src/* docs/*":                "separate patterns with commas",
 		"a.go b.go":                   "separate patterns with commas",
 		"all the files of the parser": "prose",
+		"api and web":                 "several patterns",
+		"api + web/w.txt":             "several patterns",
+		"a.go|b.go":                   "several patterns",
+		"a.go、b.go":                   "several patterns",
+		"`a.go`/`b.go`":               "several patterns",
+		"src/*, not src/gen":          "prose",
 	} {
 		_, err := Parse([]string{spec}, kindInSample)
 		if err == nil || !strings.Contains(err.Error(), want) {

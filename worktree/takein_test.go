@@ -2,7 +2,6 @@ package worktree_test
 
 import (
 	"errors"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -155,13 +154,13 @@ func TestSweepDiscardsOnlyAbandonedScratchWorktrees(t *testing.T) {
 	}
 }
 
-func TestTreeKindsTellsFoldersFromFiles(t *testing.T) {
+func TestFilesInHeadAreNamedFromTheRoot(t *testing.T) {
 	dir := gittest.Repo(t)
 	commitFile(t, dir, "app/[id]/page.tsx", "")
-	head := commitFile(t, dir, "src/v1.2/Makefile", "")
-	got, err := git.At(dir+"/app").TreeKinds(t.Context(), head, []string{"src", "src/v1.2", "src/v1.2/Makefile", "app/[id]", "none", "README.md/x"})
-	if want := map[string]bool{"src": true, "src/v1.2": true, "src/v1.2/Makefile": false, "app/[id]": true}; err != nil || !maps.Equal(got, want) {
-		t.Errorf("TreeKinds = %v, %v; want %v", got, err, want)
+	commitFile(t, dir, "src/v1.2/Makefile", "")
+	got, err := git.At(dir+"/app").FilesInHead(t.Context(), []string{"src", "src/v1.2", "src/v1.2/Makefile", "app/[id]", "none", "README.md/x"})
+	if want := []string{"app/[id]/page.tsx", "src/v1.2/Makefile"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("FilesInHead = %v, %v; want %v", got, err, want)
 	}
 }
 

@@ -2,27 +2,24 @@ package git
 
 import (
 	"context"
-	"strings"
+	"slices"
 )
 
-// TreeKinds reports, for each of the paths that exists in commit, whether it
-// is a folder. A submodule counts as a file, because git tracks it as one path.
-func (r Repo) TreeKinds(ctx context.Context, commit Hash, paths []string) (map[string]bool, error) {
-	kinds := map[string]bool{}
-	if len(paths) == 0 {
-		return kinds, nil
+// FilesInHead lists, in order, at least those files of HEAD that are at or under
+// the given paths; "" is the root. A submodule counts as a file, because git
+// tracks it as one path. Before the first commit there are none.
+func (r Repo) FilesInHead(ctx context.Context, under []string) ([]string, error) {
+	head, err := r.Resolve(ctx, "HEAD")
+	if err != nil || head == "" {
+		return nil, err
 	}
-	wanted := map[string]bool{}
-	for _, path := range paths {
-		wanted[path] = true
+	if len(under) > 100 || slices.Contains(under, "") { // too many for a command line
+		under = nil
 	}
-	out, err := r.literal().run(ctx, append([]string{"ls-tree", "-z", "-t", "--full-tree", string(commit), "--"}, paths...)...)
-	for _, entry := range split(out, 0) {
-		if mode, path, _ := strings.Cut(entry, "\t"); wanted[path] {
-			kinds[path] = strings.HasPrefix(mode, "040000")
-		}
-	}
-	return kinds, err
+	out, err := r.literal().run(ctx, append([]string{"ls-tree", "-z", "-r", "--name-only", "--full-tree", string(head), "--"}, under...)...)
+	files := split(out, 0)
+	slices.Sort(files)
+	return files, err
 }
 
 // ChangedPaths lists the paths that differ between two commits or trees, with

@@ -63,11 +63,13 @@ func (s *Session) found(ctx context.Context, spec Spec) error {
 		return err
 	}
 	drafts := make([]*Task, len(spec.Tasks))
+	patterns := s.bulkPatternReader(ctx)
 	for i, task := range spec.Tasks {
-		if drafts[i], err = s.draftTask(ctx, task); err != nil {
+		if drafts[i], err = draftTask(task, patterns); err != nil {
 			return err
 		}
 	}
+	patterns.report()
 	site, err := s.openSite(ctx)
 	if err != nil {
 		return err

@@ -48,7 +48,8 @@ type PlannedTask struct {
 
 // AddTask creates a task. Anyone may, but only the lead assigns it to someone else.
 func (s *Session) AddTask(ctx context.Context, spec TaskSpec) (*PlannedTask, error) {
-	draft, err := s.draftTask(ctx, spec)
+	patterns := s.patternReader(ctx)
+	draft, err := draftTask(spec, patterns)
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +71,7 @@ func (s *Session) AddTask(ctx context.Context, spec TaskSpec) (*PlannedTask, err
 		return t.wakeWaiting()
 	})
 	if err == nil {
+		patterns.report()
 		s.noteUnclaimable(ctx, planned.Task)
 	}
 	return planned, err
@@ -91,7 +93,7 @@ func (s *Session) noteUnclaimable(ctx context.Context, task *Task) {
 }
 
 // draftTask checks all of a spec that does not depend on the team's state.
-func (s *Session) draftTask(ctx context.Context, spec TaskSpec) (*Task, error) {
+func draftTask(spec TaskSpec, patterns *patternReader) (*Task, error) {
 	task := &Task{Subject: strings.TrimSpace(spec.Subject), Description: spec.Description, Plan: spec.Plan, Status: Pending}
 	err := spec.Check()
 	if err == nil {
@@ -101,7 +103,7 @@ func (s *Session) draftTask(ctx context.Context, spec TaskSpec) (*Task, error) {
 		task.For, err = ParseMemberType(spec.For)
 	}
 	if err == nil {
-		task.Owns, err = s.ParsePatterns(ctx, append(slices.Clone(spec.Owns), ownership.FromDescription(spec.Description)...))
+		task.Owns, err = patterns.parse(patterns.read(spec.Description, spec.Owns).Specs)
 	}
 	return task, err
 }

@@ -81,19 +81,24 @@ func (s *Session) checkEdit(ctx context.Context, edit *TaskEdit) (*ownership.Set
 			return nil, err
 		}
 	}
-	var specs []string
+	var description string
 	if edit.Description != nil {
-		if err := checkText("description", *edit.Description); err != nil {
+		description = *edit.Description
+		if err := checkText("description", description); err != nil {
 			return nil, err
 		}
-		specs = ownership.FromDescription(*edit.Description)
 	}
+	var given []string
 	if edit.Owns != nil {
-		specs = append(slices.Clone(*edit.Owns), specs...)
-	} else if len(specs) == 0 {
+		given = *edit.Owns
+	}
+	patterns := s.patternReader(ctx)
+	defer patterns.report()
+	reading := patterns.read(description, given)
+	if edit.Owns == nil && len(reading.Specs) == 0 && !reading.None {
 		return nil, nil
 	}
-	owns, err := s.ParsePatterns(ctx, specs)
+	owns, err := patterns.parse(reading.Specs)
 	return &owns, err
 }
 

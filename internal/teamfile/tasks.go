@@ -62,8 +62,10 @@ func (r *reader) checkTask(t *task, numbers map[string]team.TaskID) team.TaskSpe
 		r.check(t.subject.place, spec.Check())
 	}
 	owns := slices.Clone(t.owns)
-	for _, text := range ownership.FromDescription(spec.Description) {
-		owns = append(owns, word{t.description.place, text})
+	for _, text := range ownership.ReadDescription(spec.Description, spec.Owns).Specs {
+		if !slices.Contains(spec.Owns, text) {
+			owns = append(owns, word{t.description.place, text})
+		}
 	}
 	r.parseOwns(owns)
 	for _, w := range t.after {
