@@ -196,7 +196,7 @@ func (r *reader) exclude(specs []string) {
 			case specs[i] == "" || !meet(region, barred):
 			case !within(region, barred):
 				cuts = true
-			case within(barred, region):
+			case specs[i] == m.path, within(barred, region):
 				r.notes = append(r.notes, quoted(name)+" is both given and forbidden, so the task does not get it")
 				specs[i] = ""
 			default: // "api/a.go; api/ is read-only": the narrower one holds

@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -210,6 +211,21 @@ func TestPatternsThatNameFoldersCoverTheirFiles(t *testing.T) {
 		set, unmatched, err := ParseAgainst([]string{spec}, func([]string) ([]string, error) { return files, nil })
 		if got := set.String() + " | " + unmatched.String(); err != nil || got != want {
 			t.Errorf("%q gave %q, %v; want %q", spec, got, err, want)
+		}
+	}
+}
+
+func TestAnyDescriptionCanBeRead(t *testing.T) {
+	pieces := strings.Split("File ownership:¦Owns¦\n¦\n- ¦\n  - ¦\n## ¦ ¦ ¦a/b.go¦a/¦`¦``¦~~¦**¦*¦!¦(¦)¦[¦](¦{¦}¦,¦.¦:¦/¦\\¦|¦\n|-|\n¦```¦\"¦'¦not ¦except ¦É¦A¦\xff¦\ufffd¦<code>¦</code>¦:12", "¦")
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 3000 {
+		text := "File ownership:"
+		for range random.IntN(14) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		reading := ReadDescription(text, nil)
+		if set, err := Parse(reading.Specs, nil); err == nil && set.Validate() != nil {
+			t.Fatalf("%q gave the invalid set %q", text, set)
 		}
 	}
 }

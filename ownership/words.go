@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"strings"
@@ -89,10 +90,15 @@ func appendMarked(tokens []token, span string) []token {
 			if excludes {
 				name = "!" + name
 			}
-			tokens = append(tokens, token{text: lexis().place.ReplaceAllString(name, ""), isPath: true})
+			tokens = append(tokens, token{text: withoutPlace(name), isPath: true})
 		}
 	}
 	return tokens
+}
+
+// withoutPlace drops the line numbers of "a.go:12-30".
+func withoutPlace(name string) string {
+	return cmp.Or(lexis().place.ReplaceAllString(name, ""), name)
 }
 
 func allPaths(names []string) bool {
@@ -193,7 +199,7 @@ func appendWord(tokens []token, word string) []token {
 	plain := strings.Trim(word, "*_[]\"")
 	switch lower := strings.ToLower(strings.ReplaceAll(plain, "’", "'")); {
 	case looksLikePath(word) && (strings.Contains(word, "/") || looksLikePath(plain) || strings.Count(word, "*") == 1 && word[0] != '*'):
-		tokens = append(tokens, token{text: lexis().place.ReplaceAllString(word, ""), isPath: true, bare: word})
+		tokens = append(tokens, token{text: withoutPlace(word), isPath: true, bare: word})
 	case strings.ContainsAny(word, "❌🚫⛔✗✘🔒🛑"):
 		tokens = append(tokens, token{text: struck})
 	case strings.HasSuffix(lower, ":"): // "**Modify:**"
