@@ -79,6 +79,11 @@ func Environ() []string {
 	})
 }
 
+// untranslated points git at no folder of translations, whereupon it takes no
+// language from the locale, for its own messages or the system's. The locale
+// itself reaches the user's hooks, filters and merge drivers as it is.
+const untranslated = "GIT_TEXTDOMAINDIR=" + os.DevNull
+
 // command prepares git without starting it.
 func (r Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	if r.hookless {
@@ -86,7 +91,7 @@ func (r Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	}
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir = r.dir
-	cmd.Env = append(append(Environ(), "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0"), r.env...)
+	cmd.Env = append(append(Environ(), untranslated, "GIT_OPTIONAL_LOCKS=0"), r.env...)
 	// An interrupt lets git remove its lock files; the kill follows after WaitDelay.
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = 2 * time.Second
@@ -160,7 +165,7 @@ func (r Repo) WithoutHooks() Repo {
 func (r Repo) WithIndex(file string) Repo { return r.WithEnv("GIT_INDEX_FILE=" + file).WithoutHooks() }
 
 // Says reports whether err is a failed git command whose message holds any of
-// the phrases. Git runs in the C locale, so they are never translated.
+// the phrases. They are never translated.
 func Says(err error, phrases ...string) bool {
 	failure, ok := errors.AsType[*Error](err)
 	return ok && containsAny(failure.Stderr, phrases...)

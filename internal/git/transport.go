@@ -24,6 +24,9 @@ type Remote struct {
 // Remote returns a named remote, which may stay silent for patience at a time.
 func (r Repo) Remote(name string, patience time.Duration) Remote {
 	r.detached = true
+	if r.hookless {
+		r = r.WithEnv("LC_ALL=C") // ssh may pass the locale on, and the server's words are read too
+	}
 	return Remote{name: name, patience: patience, repo: r.WithEnv(
 		"GIT_TERMINAL_PROMPT=0", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never",
 		"GIT_NO_LAZY_FETCH=0", // a partial clone may need the base of a delta
