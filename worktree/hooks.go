@@ -64,6 +64,18 @@ func InstallHooks(ctx context.Context, c git.Checkout, options HookOptions) erro
 	return probe(ctx, c, "install")
 }
 
+// UpgradeHooks rewrites a guard that another release installed. It does
+// nothing, and starts no process, where the guard is current or absent.
+func UpgradeHooks(ctx context.Context, c git.Checkout, binary string) error {
+	script, err := os.ReadFile(filepath.Join(hooksDir(c), "hooks.sh"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil || strings.HasSuffix(string(script), hookScript) {
+		return err
+	}
+	return InstallHooks(ctx, c, HookOptions{Binary: binary, Full: scriptSetting(string(script), "role") == roleTeammate})
+}
+
 // UninstallHooks restores the configuration and removes the guard. It also
 // works on a checkout whose folder or git directory is gone.
 func UninstallHooks(ctx context.Context, c git.Checkout) error {
@@ -95,8 +107,7 @@ func CheckHooks(ctx context.Context, c git.Checkout) error {
 	case !isOurs(c, active):
 		return fmt.Errorf("%w: core.hooksPath is %q, from %s", ErrHooksDisplaced, active, origin)
 	}
-	guarded, _, _ := strings.Cut(strings.TrimPrefix(string(script), "guarded='"), "'")
-	for name := range strings.FieldsSeq(guarded) {
+	for name := range strings.FieldsSeq(scriptSetting(string(script), "guarded")) {
 		file := filepath.Join(hooksDir(c), name)
 		switch content, err := os.ReadFile(file); {
 		case err != nil:
@@ -138,7 +149,18 @@ func executable(file string) bool {
 	return err == nil && (info.Mode()&0o100 != 0 || filepath.Separator == '\\')
 }
 
-func isOurs(c git.Checkout, hooksPath string) bool { return filepath.Clean(hooksPath) == hooksDir(c) }
+func isOurs(c git.Checkout, hooksPath string) bool {
+	return filepath.IsAbs(hooksPath) && sameFile(hooksPath, hooksDir(c))
+}
+
+func sameFile(a, b string) bool {
+	first, err := os.Stat(a)
+	if err != nil {
+		return false
+	}
+	second, err := os.Stat(b)
+	return err == nil && os.SameFile(first, second)
+}
 
 func configFiles(c git.Checkout) []string {
 	return []string{filepath.Join(c.CommonDir, "config"), filepath.Join(c.GitDir, "config.worktree")}

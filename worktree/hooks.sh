@@ -1,8 +1,8 @@
 # Sourced by every hook in this folder. It runs teamctl's guard where there is
 # something to judge, and then the hook that git would have run without teamctl.
-# The usual path starts no process, because git calls a dozen hooks per commit.
-# The installer sets the variables above.
-hook=${0##*/}
+# The usual path starts no process and reads little: git calls it for every ref,
+# and sh reads a byte at a time. The installer sets the variables above.
+hook=${0##*/} own=$dir/teamctl-hooks updates='' displaced='' skipped=0
 newline='
 '
 
@@ -32,10 +32,20 @@ guard() {
 # one a deletion. Packing reports a branch as made again, but does not lock it
 # as a real update does, and then as deleted, though packed-refs holds it.
 guard_branches() {
-	updates=''
 	while read -r old new ref; do
 		# A fetch into a branch may bring that branch's upstream along.
-		case $ref in refs/heads/*) ;; refs/remotes/*) [ -n "$updates" ] || continue ;; *) continue ;; esac
+		case ${updates:+more}:$ref in
+		*:refs/heads/* | more:refs/remotes/*) ;;
+		more:*) continue ;;
+		*)
+			skipped=$((skipped + 1))
+			[ $skipped = 8 ] || continue
+			# A long list is quicker to take in whole.
+			rest=$(cat)
+			case $rest in *' refs/heads/'*) printf '%s\n' "$rest" | guard_branches "$@" || return ;; esac
+			return 0
+			;;
+		esac
 		case $old:$new in
 		*[!0]*:*[!0]*) [ "$old" != "$new" ] ;;
 		*:*[!0]*) [ ! -e "$common/packed-refs.lock" ] || { read -r locked <"$common/$ref.lock" && [ "$locked" = "$new" ]; } 2>/dev/null ;;
@@ -49,27 +59,27 @@ guard_branches() {
 # Whatever there is to say of a refusal has been said.
 report() { guard_branches "$@" 2>/dev/null || :; }
 
-# A hook manager's installer may have written over a guard. Its hook is kept
-# and runs after the guard from now on. A hook that the user has added since
-# may lack a stub.
-mend() {
-	for stub in $on_demand; do
-		[ -e "$dir/$stub" ] || ! [ -x "$previous/$stub" ] || cp "$dir/teamctl-probe" "$dir/$stub"
-	done
-	for stub in $guarded; do
-		mark=''
-		[ -f "$dir/$stub" ] && { read -r mark && read -r mark; } <"$dir/$stub"
-		if [ "$mark" != "$marker" ]; then
-			[ ! -e "$dir/$stub" ] || { mkdir -p "$dir/adopted" && mv -f "$dir/$stub" "$dir/adopted/$stub"; } || continue
-			cp "$dir/teamctl-probe" "$dir/$stub"
-			# Lefthook's backup of the stub would make its next install fail.
-			! cmp -s "$dir/$stub" "$dir/$stub.old" || rm "$dir/$stub.old"
-		fi
-		[ -x "$dir/$stub" ] || chmod +x "$dir/$stub"
-	done
+remembered_since() { [ ! -e "$1" ] || [ "$dir/previous" -nt "$1" ]; }
+
+remembered() {
+	remembered_since "$common/config" && remembered_since "$gitdir/config.worktree" &&
+		remembered_since "${GIT_CONFIG_GLOBAL:-$HOME/.gitconfig}" &&
+		remembered_since "${XDG_CONFIG_HOME:-$HOME/.config}/git/config"
 }
 
-remembered_since() { [ ! -e "$1" ] || [ "$dir/previous" -nt "$1" ]; }
+judge=''
+case $role:$hook:$1 in
+teammate:reference-transaction:prepared) judge=guard_branches ;;
+teammate:reference-transaction:aborted) judge=report ;;
+teammate:pre-push:*) judge=guard ;;
+esac
+
+# With no hook to go on to, only a branch's update gets any further than this.
+if [ "$hook" = reference-transaction ] && [ -L "$own" ] && [ ! -e "$own/$hook" ] && [ ! -e "$dir/adopted/$hook" ] && remembered; then
+	[ -z "$judge" ] || "$judge" "$@" || exit
+	[ -n "$updates" ] || return 0
+	judge='' # it has spoken; what is left is to mend
+fi
 
 # Finds the folder that core.hooksPath would name without teamctl. The answer is
 # remembered until the configuration changes. That misses an included file, so
@@ -77,9 +87,7 @@ remembered_since() { [ ! -e "$1" ] || [ "$dir/previous" -nt "$1" ]; }
 find_previous() {
 	previous='' stale=''
 	[ ! -f "$dir/previous" ] || IFS= read -r previous <"$dir/previous"
-	remembered_since "$common/config" && remembered_since "$gitdir/config.worktree" &&
-		remembered_since "${GIT_CONFIG_GLOBAL:-$HOME/.gitconfig}" &&
-		remembered_since "${XDG_CONFIG_HOME:-$HOME/.config}/git/config" && [ -n "$previous" ] || stale=yes
+	remembered && [ -n "$previous" ] || stale=yes
 	case $stale:$hook in yes:* | *:pre-commit | *:pre-push | *:teamctl-probe)
 		values=$(git config --type=path --get-all core.hooksPath)
 		values=$common/hooks$newline$values
@@ -95,22 +103,76 @@ find_previous() {
 		fi
 	esac
 	# A generated folder such as .husky/_ is absent from a new worktree.
-	case $previous in /* | ?:*) ;; *) [ -d "$previous" ] || [ -z "$main" ] || previous=$main/$previous ;; esac
+	case $previous in
+	/* | ?:*) ;;
+	*) if [ -d "$root/$previous" ] || [ -z "$main" ]; then previous=$root/$previous; else previous=$main/$previous; fi ;;
+	esac
 }
 
 # The next hook sees the configuration as it would be without teamctl, so a
 # manager that refreshes its own hooks writes them to their usual place. The
 # condition keeps that from leaking into other repositories.
-run_next() (
+as_before() (
 	n=${GIT_CONFIG_COUNT:-0}
 	export "GIT_CONFIG_KEY_$n=$condition" "GIT_CONFIG_VALUE_$n=$dir/previous.config" "GIT_CONFIG_COUNT=$((n + 1))"
-	exec "$next" "$@"
+	exec "$@"
 )
+
+is_stub() { [ -f "$1" ] && [ ! -L "$1" ] && { read -r line && read -r line; } <"$1" && [ "$line" = "$marker" ]; }
+
+is_bare_stub() { is_stub "$1" && { read -r line && read -r line && read -r line && ! read -r line; } <"$1"; }
+
+# A rename never writes through a link, and leaves no moment without a hook.
+put_stub() { cp "$dir/teamctl-probe" "$dir/$1.$$" && mv -f "$dir/$1.$$" "$dir/$1"; }
+
+# A hook manager's installer may have written over a stub that must be there.
+# Its hook is kept, and runs after the guard from now on.
+mend_stub() {
+	if ! is_stub "$dir/$1"; then
+		if [ -e "$dir/$1" ] && [ ! -L "$dir/$1" ]; then
+			mkdir -p "$dir/adopted" && mv -f "$dir/$1" "$dir/adopted/$1" || return
+		fi
+		put_stub "$1"
+		displaced="$displaced $1 "
+		# Lefthook's backup of the stub would make its next install fail.
+		! cmp -s "$dir/$1" "$dir/$1.old" || rm "$dir/$1.old"
+	fi
+	[ -x "$dir/$1" ] || chmod +x "$dir/$1"
+}
+
+# A hook that the user has gets a stub, which calls it by its real path: it may
+# look for files beside itself. One that the user lacks goes back to a link.
+mend_link() {
+	if [ -x "$previous/$1" ] || [ -e "$dir/adopted/$1" ]; then
+		if [ -L "$dir/$1" ] || [ ! -e "$dir/$1" ]; then put_stub "$1"; fi
+	elif is_bare_stub "$dir/$1" && rm "$dir/$1" || { [ ! -e "$dir/$1" ] && [ ! -L "$dir/$1" ]; }; then
+		target=teamctl-hooks/$1
+		[ "$1" != post-index-change ] || target=pre-commit.old # as linkTarget has it
+		[ ! -L "$dir/here" ] || ln -s "$target" "$dir/$1"
+	fi
+}
+
+# Git LFS puts its hooks in place unasked, and says nothing if it cannot. Without
+# its pre-push hook a push would leave the objects behind.
+mend_lfs() {
+	if [ -d "$common/lfs/objects" ] && [ -d "$previous" ] && [ ! -e "$previous/pre-push" ] && git config filter.lfs.clean; then
+		as_before git lfs update
+	fi >/dev/null </dev/null
+}
+
+mend() {
+	if [ -L "$dir/here" ] && [ ! "$own" -ef "$previous" ] && { [ -d "$previous" ] || [ "$(readlink "$own")" != "$previous" ]; }; then
+		ln -sfn "$previous" "$own"
+	fi
+	case $hook in pre-commit | pre-push | teamctl-probe) mend_lfs ;; esac
+	for name in $guarded $watching; do mend_stub "$name"; done
+	for name in $on_demand; do mend_link "$name"; done
+}
 
 if [ "$hook" = teamctl-probe ]; then
 	case $1 in
-	mend) on_demand=''; mend; exit 0 ;;
-	install) find_previous; mend ;;
+	mend) for name in $guarded; do mend_stub "$name"; done; exit 0 ;;
+	install) find_previous; mend 2>/dev/null ;;
 	esac
 	find_teamctl || missing || exit
 	printf '%s\n' "$dir"
@@ -118,26 +180,27 @@ if [ "$hook" = teamctl-probe ]; then
 fi
 
 find_previous
-[ "$hook" = reference-transaction ] && [ "$1" != prepared ] || mend 2>/dev/null
+case $hook:$1 in
+reference-transaction:prepared) mend 2>/dev/null ;;
+reference-transaction:* | prepare-commit-msg:*) ;;
+*) mend 2>/dev/null ;;
+esac
 next=$dir/adopted/$hook
 [ -e "$next" ] || next=$previous/$hook
 [ -x "$next" ] && [ -f "$next" ] || next=''
 
-case $role:$hook:$1 in
-teammate:reference-transaction:prepared) judge=guard_branches ;;
-teammate:reference-transaction:aborted) judge=report ;;
-teammate:pre-push:*) judge=guard ;;
-*:pre-commit:*) guard || exit; judge='' ;;
-*) judge='' ;;
+# A commit that has got past a displaced guard is judged now.
+case $hook:$displaced in
+pre-commit:* | commit-msg:*' pre-commit '*) called=$hook hook=pre-commit; guard || exit; hook=$called ;;
 esac
 
 if [ -n "$judge" ] && [ -n "$next" ]; then
 	# Both read standard input. The dot keeps the last newline.
 	input=$(cat && echo .)
 	printf %s "${input%.}" | "$judge" "$@" || exit
-	printf %s "${input%.}" | run_next "$@" || exit
+	printf %s "${input%.}" | as_before "$next" "$@" || exit
 elif [ -n "$judge" ]; then
 	"$judge" "$@" || exit
 elif [ -n "$next" ]; then
-	run_next "$@" || exit
+	as_before "$next" "$@" || exit
 fi

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 )
 
 //go:embed hooks.sh
@@ -23,10 +24,13 @@ const (
 	probeHook   = "teamctl-probe"
 	hookMarker  = "# Installed by teamctl. Your own hooks run from where they were."
 
-	// Every hook is this stub. Lines that a user appends to one still run.
+	roleOwner    = "owner"
+	roleTeammate = "teammate"
+
+	// Every hook that is no link is this stub. Lines that a user appends to one still run.
 	hookStub = "#!/bin/sh\n" + hookMarker + "\n. \"${0%/*}/hooks.sh\"\n"
 
-	// core.hooksPath hides every other hook, so each needs a stub that calls it.
+	// core.hooksPath hides every other hook, so each needs a link or a stub.
 	gitHooks = `applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit
 		prepare-commit-msg commit-msg post-commit pre-rebase post-checkout post-merge pre-push
 		pre-auto-gc post-rewrite post-index-change reference-transaction sendemail-validate
@@ -39,69 +43,92 @@ const (
 
 func hooksDir(c git.Checkout) string { return filepath.Join(c.GitDir, hooksFolder) }
 
-// chooseHooks names the hooks that guard, and those that get a stub only once
-// the script finds that the user has one.
-func chooseHooks(c git.Checkout, full bool) (guarded, onDemand []string) {
-	// Git leaves its own work to push-to-checkout if that hook exists.
-	guarded, onDemand = []string{"pre-commit"}, []string{"push-to-checkout"}
-	if full {
-		guarded = append(guarded, "reference-transaction", "pre-push")
+// hookPlan says what stands in the guard's folder under each hook's name.
+type hookPlan struct {
+	guarded  []string // stubs that judge
+	watching []string // stubs that notice a displaced guard or a new core.hooksPath
+	onDemand []string // links, until the script finds that the user has that hook
+}
+
+// planHooks leaves no stub in the way of a fetch, rebase or checkout, but for
+// the one that guards a teammate's branches.
+func planHooks(c git.Checkout, full, links bool) hookPlan {
+	plan := hookPlan{guarded: []string{"pre-commit"}, watching: []string{"pre-merge-commit", "pre-receive"}}
+	switch index, err := os.Stat(filepath.Join(c.GitDir, "index")); {
+	case full && err == nil && index.Size() >= bigIndex:
+		// A pre-commit hook has a big index read twice more, only to give early
+		// the answer that the branch update gives anyway.
+		plan.guarded = []string{"reference-transaction", "pre-push"}
+	case full:
+		plan.guarded = append(plan.guarded, "reference-transaction", "pre-push")
+	case links:
+		plan.watching = append(plan.watching, "commit-msg", "pre-push")
+	default: // without links, a pre-push stub would stop `git lfs install`
+		plan.watching = append(plan.watching, "commit-msg", "post-index-change")
 	}
-	if index, err := os.Stat(filepath.Join(c.GitDir, "index")); err != nil || index.Size() < bigIndex {
-		return guarded, onDemand
-	}
-	// A pre-commit hook has a big index read twice more, only to give early the
-	// answer that the branch update gives anyway.
-	onDemand = append(onDemand, "prepare-commit-msg", "commit-msg", "post-commit")
-	if full {
-		return guarded[1:], append(onDemand, "pre-commit")
-	}
-	return guarded, append(onDemand, "reference-transaction")
+	plan.onDemand = slices.DeleteFunc(strings.Fields(gitHooks), func(name string) bool {
+		return slices.Contains(plan.guarded, name) || slices.Contains(plan.watching, name)
+	})
+	return plan
 }
 
 // writeHooks fills the hooks folder. It leaves hooks that others put there.
 func writeHooks(ctx context.Context, c git.Checkout, options HookOptions) error {
 	dir := hooksDir(c)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	// Installers make a missing hooks folder, but not one at the end of a link.
+	if err := errors.Join(os.MkdirAll(dir, 0o777), makeDefaultHooksDir(c)); err != nil {
 		return err
 	}
 	main, _, err := c.Main(ctx)
 	if err != nil {
 		return err
 	}
-	role := "owner"
+	role := roleOwner
 	if options.Full {
-		role = "teammate"
+		role = roleTeammate
 	}
-	guarded, onDemand := chooseHooks(c, options.Full)
+	hooksPath, links := linkedHooksPath(dir)
+	plan := planHooks(c, options.Full, links)
 	var script strings.Builder
+	// Every release looks for guarded on the first line, and in quotes.
+	fmt.Fprintf(&script, "guarded='%s'\nwatching='%s'\non_demand='%s'\nrole='%s'\n",
+		strings.Join(plan.guarded, " "), strings.Join(plan.watching, " "), strings.Join(plan.onDemand, " "), role)
 	for _, v := range [][2]string{
-		{"guarded", strings.Join(guarded, " ")}, // first, for CheckHooks
-		{"on_demand", strings.Join(onDemand, " ")}, {"role", role}, {"binary", options.Binary}, {"marker", hookMarker},
-		{"dir", dir}, {"gitdir", c.GitDir}, {"common", c.CommonDir}, {"main", main.Root}, {"condition", hooksInclude(c).Key},
+		{"binary", options.Binary}, {"marker", hookMarker}, {"condition", hooksInclude(c).Key},
+		{"dir", dir}, {"gitdir", c.GitDir}, {"common", c.CommonDir}, {"root", c.Root}, {"main", main.Root},
 	} {
 		fmt.Fprintf(&script, "%s=%s\n", v[0], quotePath(v[1]))
 	}
 	err = errors.Join(
+		replaceFile(filepath.Join(dir, probeHook), []byte(hookStub)),
 		replaceFile(filepath.Join(dir, "hooks.sh"), []byte(script.String()+hookScript)),
 		// No other hook runs before a push, to notice that its guard was replaced.
-		replaceFile(filepath.Join(dir, "config"), git.HooksConfig(dir, quotePath(filepath.Join(dir, probeHook))+" mend")),
-		replaceFile(filepath.Join(dir, probeHook), []byte(hookStub)),
+		replaceFile(filepath.Join(dir, "config"), git.HooksConfig(hooksPath, quotePath(filepath.Join(dir, probeHook))+" mend")),
 		keepTemporaryBinary(dir, options.Binary),
 	)
+	// The script would do the rest too, with a process for each.
 	for name := range strings.FieldsSeq(gitHooks) {
 		file := filepath.Join(dir, name)
-		if _, absent := os.Lstat(file); absent != nil && !slices.Contains(onDemand, name) {
+		switch _, absent := os.Lstat(file); {
+		case absent == nil:
+		case !slices.Contains(plan.onDemand, name):
 			err = errors.Join(err, os.WriteFile(file, []byte(hookStub), 0o777))
+		case links:
+			err = errors.Join(err, os.Symlink(linkTarget(name), file))
 		}
 	}
 	return err
 }
 
-// quotePath spells a path for the shell that git runs hooks in.
-func quotePath(path string) string {
-	return "'" + strings.ReplaceAll(filepath.ToSlash(path), "'", `'\''`) + "'"
+// scriptSetting reads back one of the plain words that writeHooks put at the script's head.
+func scriptSetting(script, name string) string {
+	_, rest, _ := strings.Cut("\n"+script, "\n"+name+"='")
+	value, _, _ := strings.Cut(rest, "'")
+	return value
 }
+
+// quotePath spells a path for the shell that git runs hooks in.
+func quotePath(path string) string { return words.Quote(filepath.ToSlash(path)) }
 
 // keepTemporaryBinary copies a binary that go run is about to delete.
 func keepTemporaryBinary(dir, binary string) error {
@@ -138,8 +165,10 @@ func returnForeignHooks(c git.Checkout) error {
 	home := filepath.Join(c.CommonDir, "hooks")
 	for _, dir := range []string{hooksDir(c), filepath.Join(hooksDir(c), "adopted")} {
 		for name := range strings.FieldsSeq(gitHooks) {
-			content, err := os.ReadFile(filepath.Join(dir, name))
-			if errors.Is(err, fs.ErrNotExist) || string(content) == hookStub {
+			file := filepath.Join(dir, name)
+			content, err := os.ReadFile(file)
+			target, _ := os.Readlink(file)
+			if errors.Is(err, fs.ErrNotExist) || string(content) == hookStub || filepath.Dir(target) == hooksFolder {
 				continue
 			}
 			if err := errors.Join(err, os.MkdirAll(home, 0o777)); err != nil {

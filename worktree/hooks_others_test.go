@@ -66,7 +66,7 @@ func TestAHookWrittenOverTheGuardRunsAfterItAndIsKept(t *testing.T) {
 	s := newSite(t)
 	c := s.install(s.dir, false)
 	s.program(s.dir+"/.git/teamctl-hooks/pre-commit", `echo written >>"$LOG"`)
-	s.sh(s.dir, `echo 'echo appended >>"$LOG"' >>.git/teamctl-hooks/post-commit`)
+	s.sh(s.dir, `echo 'echo appended >>"$LOG"' >>.git/teamctl-hooks/commit-msg`)
 	s.wantOnce(s.sh(s.dir, commitSomething), "guard pre-commit", "written", "appended")
 	s.uninstall(c)
 	if log := s.sh(s.dir, commitSomething); log != "written\nappended\n" {
@@ -140,6 +140,7 @@ func TestABigCheckoutCallsOnlyTheHooksItNeeds(t *testing.T) {
 	for _, hook := range []string{"pre-commit", "commit-msg"} {
 		s.program(s.dir+"/.git/hooks/"+hook, `echo "own ${0##*/}" >>"$LOG"`)
 	}
+	s.wantOnce(s.sh(s.dir, commitSomething), "own pre-commit", "own commit-msg", "guard reference-transaction")
 	s.wantOnce(s.sh(s.dir, commitSomething), "guard pre-commit", "own pre-commit", "own commit-msg")
 }
 
@@ -150,7 +151,7 @@ func TestHooksOnCurrentGit(t *testing.T) {
 	if current == "" {
 		t.Skip("TEAMCTL_TEST_GIT names no folder with a current git")
 	}
-	again := exec.Command(os.Args[0], "-test.run=^Test(RealHookManagers|ExistingHooks|GuardRunsIn|GoStartsOnly|OwnChanges)")
+	again := exec.Command(os.Args[0], "-test.run=^Test(RealHookManagers|ExistingHooks|GuardRunsIn|GoStartsOnly|OwnChanges|LFS|AHookAddedLater|NoShell)")
 	again.Env = append(os.Environ(), "PATH="+current+string(os.PathListSeparator)+os.Getenv("PATH"))
 	if out, err := again.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)

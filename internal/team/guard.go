@@ -42,6 +42,7 @@ func guardTeam(ctx context.Context, opts Options, name Name, several bool, check
 	}
 	if err == nil {
 		defer g.s.Close()
+		g.s.upgradeGuard(ctx)
 		if err = check(g); err == nil || Explain(err).Class == Refused {
 			return err
 		}

@@ -22,9 +22,17 @@ func (s *Session) installGuard(ctx context.Context, seat *Seat) error {
 	return worktree.ProveHooks(ctx, seat.Checkout)
 }
 
+// upgradeGuard brings the hooks of the caller's checkout up to this release.
+func (s *Session) upgradeGuard(ctx context.Context) {
+	if err := worktree.UpgradeHooks(ctx, s.here, s.opts.Binary); err != nil {
+		s.notef("the guard was not brought up to date: %v; run `teamctl hooks install`", err)
+	}
+}
+
 // mendGuard puts back a guard that another program displaced from the caller's
 // checkout. One that was uninstalled stays so.
 func (s *Session) mendGuard(ctx context.Context) {
+	s.upgradeGuard(ctx)
 	displaced := worktree.CheckHooks(ctx, s.here)
 	if !errors.Is(displaced, worktree.ErrHooksDisplaced) {
 		return
