@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 	"sync"
+
+	"teamctl/internal/stray"
 )
 
 // ErrTooComplex means that a question about patterns was given up on, because
@@ -35,8 +37,8 @@ func Overlap(a, b Region) (path string, found bool, err error) {
 	}
 	// Most overlaps are a file or folder inside another, and need no search.
 	common, judge := a.Intersect(b), solver{folding: folding}
-	if common.Match(guess) && !judge.holds(reserved(), guess) {
-		return guess, true, nil
+	if common.match(guess) && !judge.holds(reserved(), guess) {
+		return stray.Restore(guess), true, nil
 	}
 	return common.Example()
 }
@@ -71,11 +73,11 @@ func (r Region) Example() (path string, found bool, err error) {
 	// capitals. Look briefly for one that a person would recognise.
 	for _, folding := range slices.Compact([]bool{false, r.folding}) {
 		pretty := solver{folding: folding, natural: true, effort: maxEffort - maxEffort/10}
-		if better, ok := pretty.solve(goals, constraints{}, "x"); ok && r.Match(better) {
-			return better, true, nil
+		if better, ok := pretty.solve(goals, constraints{}, "x"); ok && r.match(better) {
+			return stray.Restore(better), true, nil
 		}
 	}
-	return path, true, nil
+	return stray.Restore(path), true, nil
 }
 
 // reserved holds the paths that git does not store.

@@ -6,7 +6,8 @@
 // A pattern is relative to the repository root and uses *, ?, ** and {a,b}.
 // Square brackets are ordinary characters, a backslash makes the next
 // character ordinary, and a leading ! excludes. "dir/**" also matches "dir"
-// itself, which may be a submodule or a link.
+// itself, which may be a submodule or a link. In a pattern or a path, a byte
+// that is not UTF-8 is one character, which equals only itself.
 package ownership
 
 import (
@@ -14,7 +15,6 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 )
 
 // The limits on one Set. Anything past them is refused before it is expanded.
@@ -97,9 +97,6 @@ func refuse(pattern string, cause error) error {
 func spell(body string) ([]string, error) {
 	if len(body) > maxLength {
 		return nil, fmt.Errorf("it is longer than %d bytes", maxLength)
-	}
-	if !utf8.ValidString(body) {
-		return nil, errors.New("it is not UTF-8 text")
 	}
 	wildcards, escaped, last := 0, false, rune(0)
 	for _, r := range body {

@@ -3,6 +3,8 @@ package ownership
 import (
 	"path"
 	"strings"
+
+	"teamctl/internal/stray"
 )
 
 // A Region is a set of paths, built from Sets by union, intersection and
@@ -64,7 +66,7 @@ func Of(set Set) Region {
 		}
 		spellings, _ := expand(body)
 		for _, spelling := range spellings {
-			side.parts = append(side.parts, term{glob: newGlob(spelling)})
+			side.parts = append(side.parts, term{glob: newGlob(stray.Hide(spelling))})
 		}
 	}
 	return Region{term: both(included, excluded.not())}
@@ -104,7 +106,10 @@ func (r Region) Fold() Region {
 
 // Match reports whether the region holds a slash-separated path, given from
 // the repository root.
-func (r Region) Match(name string) bool {
+func (r Region) Match(name string) bool { return r.match(stray.Hide(name)) }
+
+// match takes a name whose stray bytes are hidden, as those of every glob are.
+func (r Region) match(name string) bool {
 	name = path.Clean(name)
 	if name == "." || name == ".." || name[0] == '/' || strings.HasPrefix(name, "../") {
 		return false

@@ -7,9 +7,12 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
+
+	"teamctl/internal/stray"
 )
 
-// Line returns text as one line, with every control code escaped.
+// Line returns text as one line, with every control code and stray byte escaped.
 func Line(text string) string { return escape(text, "") }
 
 // Block is Line for text of several lines: it keeps newlines and tabs, and
@@ -22,7 +25,11 @@ func Excerpt(text string, limit int) string {
 	head := strings.TrimSpace(text)
 	cut := len(head) > 4*limit
 	if cut {
-		head = strings.ToValidUTF8(head[:4*limit], "")
+		end := 4 * limit
+		for end < min(len(head), 4*limit+utf8.UTFMax) && !utf8.RuneStart(head[end]) {
+			end++
+		}
+		head = head[:end]
 	}
 	runes := []rune(Line(strings.Join(strings.Fields(head), " ")))
 	if cut || len(runes) > limit {
@@ -52,7 +59,7 @@ func Harmful(c rune) bool {
 func escape(text, keep string) string {
 	var out strings.Builder
 	out.Grow(len(text))
-	for _, c := range text {
+	for _, c := range stray.Show(text) {
 		if Harmful(c) && !strings.ContainsRune(keep, c) {
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(c), "'"))
 		} else {

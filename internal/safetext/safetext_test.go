@@ -12,7 +12,7 @@ func TestLineEscapesWhatATerminalWouldActOn(t *testing.T) {
 		"a\nb\rc\td":       `a\nb\rc\td`,
 		"\u009b31m":        `\u009b31m`,
 		"a\u202eb\u2028c":  `a\u202eb\u2028c`,
-		"bad \x9b31m byte": "bad \ufffd31m byte",
+		"bad \x9b31m byte": `bad \x9b31m byte`,
 	} {
 		if got := Line(text); got != want {
 			t.Errorf("Line(%q) = %q, want %q", text, got, want)

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/BurntSushi/toml"
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
@@ -113,7 +112,7 @@ func (s *Session) RunOf(name MemberName) (*Run, error) {
 
 func (s *Session) readRun(name MemberName) (*Run, error) {
 	path, run := s.agentFile(name, "run.toml"), &Run{Member: name}
-	if _, err := toml.DecodeFile(path, run); errors.Is(err, fs.ErrNotExist) {
+	if _, err := readTOML(path, run); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", path, err)

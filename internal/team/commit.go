@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"teamctl/internal/git"
+	"teamctl/internal/stray"
 	"teamctl/worktree"
 )
 
@@ -53,7 +54,7 @@ func changedBelow(ctx context.Context, c git.Checkout, paths []string) ([]string
 				path = filepath.Join(c.Root, path)
 			}
 			path, _ = c.Relative(path)
-			return path == "." || strings.HasPrefix(file+"/", path+"/")
+			return path == "." || strings.HasPrefix(stray.Show(file)+"/", stray.Show(path)+"/")
 		})
 	}), err
 }

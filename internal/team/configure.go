@@ -181,7 +181,7 @@ func SetLocal(ctx context.Context, opts Options, key string, values []string) er
 	if err := settings.Set(&local, key, values); err != nil {
 		return badSetting(key, err)
 	}
-	data, err := encode(local)
+	data, err := encode(&local)
 	if err != nil {
 		return err
 	}

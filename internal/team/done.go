@@ -122,7 +122,7 @@ func (w *work) changesPerFile() string {
 	if len(w.files) > most {
 		lines = append(lines, "and "+Count(len(w.files)-most, "other file"))
 	}
-	return strings.ToValidUTF8(strings.Join(lines, "\n"), "\ufffd")
+	return strings.Join(lines, "\n")
 }
 
 // finish closes a task and sets going whatever waited for it.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"teamctl/internal/safetext"
+	"teamctl/internal/stray"
 )
 
 // FindingID is a finding's number, from 1.
@@ -131,7 +132,7 @@ func (s *Session) AddFinding(ctx context.Context, draft Finding) (*Finding, erro
 	}
 	if err := firstFault(
 		requireText("finding", draft.Text, usage),
-		checkText("finding", draft.Text+draft.File+draft.Dimension+draft.Hypothesis+draft.Confidence+draft.Fix),
+		checkText("finding", draft.Text+stray.Show(draft.File)+draft.Dimension+draft.Hypothesis+draft.Confidence+draft.Fix),
 	); err != nil {
 		return nil, err
 	}

@@ -6,8 +6,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/BurntSushi/toml"
-
 	"teamctl/internal/fault"
 	"teamctl/internal/git"
 )
@@ -48,7 +46,7 @@ func stateDir(c git.Checkout, team Name) string {
 
 func loadLocal(c git.Checkout) (Local, error) {
 	var local Local
-	meta, err := toml.DecodeFile(localPath(c), &local)
+	meta, err := readTOML(localPath(c), &local)
 	if errors.Is(err, fs.ErrNotExist) {
 		return local, nil
 	}

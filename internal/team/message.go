@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"teamctl/internal/safetext"
+	"teamctl/internal/stray"
 )
 
 // Kind says what a message is for. Only teamctl sets it, so no body can pass
@@ -120,10 +121,9 @@ func (t *txn) storeMessage(m *Message) {
 			}
 		}
 	}
-	t.fail(m.validate())
 	header, err := encode(m)
 	t.fail(err)
-	t.write(m.ID.recentPath(), append(append(bytes.TrimSuffix(header, []byte("\n")), bodySeparator...), m.Body...))
+	t.write(m.ID.recentPath(), append(append(bytes.TrimSuffix(header, []byte("\n")), bodySeparator...), stray.Show(m.Body)...))
 }
 
 // message returns a message by its ID, or nil if there is none.

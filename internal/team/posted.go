@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"teamctl/gitbus"
+	"teamctl/internal/stray"
 )
 
 // posted is an operation that decides nothing, and so may wait in the outbox
@@ -33,7 +34,7 @@ func (s *Session) post(ctx context.Context, op posted, how gitbus.Delivery) (que
 		_, err := s.bus.Update(ctx, func(tx *gitbus.Tx) error { return s.applyPosted(tx, op, op.apply) })
 		return false, err
 	}
-	payload, err := json.Marshal(op)
+	payload, err := json.Marshal(stray.Strings(op, stray.Hide))
 	if err != nil {
 		return false, err
 	}
@@ -74,9 +75,14 @@ func (op posted) apply(t *txn) error {
 	return nil
 }
 
+func parsePosted(payload []byte) (op posted, err error) {
+	err = json.Unmarshal(payload, &op)
+	return stray.Strings(op, stray.Restore), err
+}
+
 func (s *Session) replay(tx *gitbus.Tx, payload []byte) error {
-	var op posted
-	if err := json.Unmarshal(payload, &op); err != nil {
+	op, err := parsePosted(payload)
+	if err != nil {
 		return err
 	}
 	return s.applyPosted(tx, op, op.apply)
@@ -86,14 +92,17 @@ func (s *Session) replay(tx *gitbus.Tx, payload []byte) error {
 // sender, under the ID that send gave out. A report that teamctl wrote by itself
 // is of no use once the team has ended.
 func (s *Session) bounce(tx *gitbus.Tx, payload []byte, cause error) error {
-	var op posted
-	if err := json.Unmarshal(payload, &op); err != nil || op.Send == nil {
+	op, err := parsePosted(payload)
+	if err != nil || op.Send == nil {
 		return err
 	}
 	if kind := op.Send.Message.Kind; kind != KindMessage && kind != KindBroadcast && HasCode(cause, CodeTeamDeleted) {
 		return nil
 	}
 	return s.applyPosted(tx, op, func(t *txn) error {
+		if t.me.Stopped {
+			return cause // nobody reads that inbox, so the message stays in the clone as a Parcel
+		}
 		m := op.Send.Message
 		m.Body = fmt.Sprintf("Your message to %s was not delivered: %v.\n\n%s", Join(m.To), cause, m.Body)
 		m.Kind, m.To = KindReturned, []MemberName{m.From}

@@ -1,7 +1,6 @@
 package team
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,9 +18,6 @@ type record[T any] interface {
 	validate() error
 }
 
-// maxRecordBytes leaves room for a few texts of MaxBodyBytes, escaped.
-const maxRecordBytes = 16 * MaxBodyBytes
-
 func damaged(path string, cause error) *Error {
 	return Errorf(Failure, CodeDamaged, "the team's record %s is malformed: %s", safetext.Line(path), safetext.Excerpt(cause.Error(), 200)).
 		Hintf("run `teamctl doctor`")
@@ -34,7 +30,7 @@ func decode[T any, P record[T]](path string, data []byte) (P, []toml.Key, error)
 		return nil, nil, damaged(path, errors.New("it is too large"))
 	}
 	value := P(new(T))
-	meta, err := toml.Decode(string(data), value)
+	meta, err := parseTOML(data, (*T)(value))
 	if err == nil {
 		err = value.validate()
 	}
@@ -83,20 +79,15 @@ func put[T any, P record[T]](t *txn, path string, value P) {
 		t.fail(fmt.Errorf("writing %s: %w", path, err))
 		return
 	}
-	data, err := encode(value)
+	data, err := encode((*T)(value))
 	if fields, ok := t.unknown[path]; ok && err == nil {
 		data, err = fields.carryInto(data)
 	}
-	t.fail(err)
+	if err != nil {
+		t.fail(fmt.Errorf("writing %s: %w", path, err))
+		return
+	}
 	t.write(path, data)
-}
-
-func encode[T any](value T) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := toml.NewEncoder(&out)
-	encoder.Indent = ""
-	err := encoder.Encode(value)
-	return out.Bytes(), err
 }
 
 // unknownFields are the keys of a stored record that no struct field took.
@@ -110,13 +101,15 @@ type document = map[string]any
 
 func (u unknownFields) carryInto(data []byte) ([]byte, error) {
 	var before, after document
-	if err := errors.Join(toml.Unmarshal(u.source, &before), toml.Unmarshal(data, &after)); err != nil {
+	_, unreadBefore := parseTOML(u.source, &before)
+	_, unreadAfter := parseTOML(data, &after)
+	if err := errors.Join(unreadBefore, unreadAfter); err != nil {
 		return nil, err
 	}
 	for _, key := range u.keys {
 		carry(before, after, key)
 	}
-	return encode(after)
+	return encode(&after)
 }
 
 // carry copies one key, unless the table that held it has been removed.

@@ -16,7 +16,7 @@ func survives[T any, P record[T]](t *testing.T, data []byte) {
 		}
 		return
 	}
-	first, err := encode(value)
+	first, err := encode((*T)(value))
 	if err != nil {
 		t.Fatalf("%T cannot be written: %v", value, err)
 	}
@@ -24,7 +24,7 @@ func survives[T any, P record[T]](t *testing.T, data []byte) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, first)
 	}
-	if second, err := encode(again); err != nil || !bytes.Equal(first, second) {
+	if second, err := encode((*T)(again)); err != nil || !bytes.Equal(first, second) {
 		t.Fatalf("%T changed from\n%s\nto\n%s%v", value, first, second, err)
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/BurntSushi/toml"
 	"github.com/gofrs/flock"
 
 	"teamctl/gitbus"
@@ -70,7 +69,7 @@ func seatedTeams(c git.Checkout) ([]Name, error) {
 // readSeat returns the checkout's seat on a team, or nil if it has none.
 func readSeat(c git.Checkout, team Name) (*Seat, error) {
 	seat := &Seat{Checkout: c, Team: team}
-	_, err := toml.DecodeFile(seat.path(), seat)
+	_, err := readTOML(seat.path(), seat)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

@@ -3,7 +3,6 @@ package team
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -153,15 +152,16 @@ func (s *Session) Acknowledge(shown []LostAnswer) error {
 }
 
 // Parcel is a queued message that could be neither delivered nor returned to an
-// inbox, because the team is gone. It stays in its file until someone removes that.
+// inbox, because the team or its sender is gone. It stays in its file until
+// someone removes that.
 type Parcel struct {
 	File    string   `json:"file"`
 	Message *Message `json:"message"` // nil if the file cannot be read
 }
 
 func parcelOf(undelivered gitbus.Undelivered) Parcel {
-	var op posted
-	if json.Unmarshal(undelivered.Payload, &op) != nil || op.Send == nil {
+	op, err := parsePosted(undelivered.Payload)
+	if err != nil || op.Send == nil {
 		return Parcel{File: undelivered.File}
 	}
 	return Parcel{undelivered.File, &op.Send.Message}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"teamctl/internal/safetext"
+	"teamctl/internal/stray"
 )
 
 // filling is a template being filled for an addressed message.
@@ -59,7 +60,7 @@ func (s *Session) applyTemplate(ctx context.Context, v *view, out *outgoing, d D
 	if trimText(d.Body) != "" {
 		m.Body += "\n" + d.Body
 	}
-	return firstFault(f.conclude(tp), checkText("message", m.Body))
+	return firstFault(f.conclude(tp), checkText("message", stray.Show(m.Body)))
 }
 
 // recall works out the fields that need not be typed.

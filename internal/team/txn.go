@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"teamctl/gitbus"
+	"teamctl/internal/stray"
 )
 
 // Event names what an operation did, in its commit's Event trailer.
@@ -83,7 +84,7 @@ func (t *txn) run(op func(t *txn) error) error {
 	}
 	if t.subject != "" {
 		t.restoreStandIns()
-		t.tx.Describe(string(t.me.Name), t.subject, t.trailers...)
+		t.tx.Describe(string(t.me.Name), stray.Show(t.subject), t.trailers...)
 	}
 	return t.err
 }

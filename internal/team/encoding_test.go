@@ -1,0 +1,44 @@
+package team
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/BurntSushi/toml"
+
+	"teamctl/ownership"
+)
+
+func TestStrayBytesAreStoredAsUTF8AndComeBack(t *testing.T) {
+	held := &holding{Grants: []grant{{Patterns: ownership.Set{"caf\xe9/**", "\U0010FEE9"}}}}
+	data, err := encode(held)
+	if err != nil || !utf8.Valid(data) {
+		t.Fatalf("%q, %v", data, err)
+	}
+	if back, _, err := decode[holding]("held", data); err != nil || !reflect.DeepEqual(back, held) {
+		t.Errorf("read back as %+v, %v", back, err)
+	}
+	// A release that knows nothing of them sees a valid record.
+	var plain holding
+	if err := firstFault(toml.Unmarshal(data, &plain), plain.validate()); err != nil || !utf8.ValidString(plain.Grants[0].String()) {
+		t.Errorf("read plainly as %+v, %v", plain, err)
+	}
+}
+
+func TestStrayBytesOfAnEarlierReleaseAreRead(t *testing.T) {
+	var local Local
+	if _, err := parseTOML([]byte("[merge]\ncheck = \"echo caf\xe9\"\n"), &local); err != nil || local.Merge.Check != "echo caf\xe9" {
+		t.Errorf("%q, %v", local.Merge.Check, err)
+	}
+}
+
+func TestWhatCannotBeReadBackIsNotEncoded(t *testing.T) {
+	if _, err := encode(&holding{Task: -1}); err == nil {
+		t.Error("a record that is not valid was encoded")
+	}
+	if _, err := encode(&TaskNote{Text: strings.Repeat("\x01", maxRecordBytes/5)}); !HasCode(err, "too_large") {
+		t.Errorf("a record that escaping makes too large: %v", err)
+	}
+}
