@@ -9,7 +9,8 @@ import (
 // ConfigFile holds the settings in a repository's own config file, by
 // lower-case dotted name. Like git when it checks a repository's format, it
 // follows no include. It is for the plain words and numbers that describe the
-// repository; whatever a user may set globally is asked of git.
+// repository; whatever a user may set globally is asked of git. Go-git's parser
+// would refuse files that git reads, and takes a key without a value for false.
 type ConfigFile map[string]string
 
 // ReadConfigFile reads the config file in a common git directory, without
