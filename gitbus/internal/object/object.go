@@ -1,17 +1,22 @@
 // Package object encodes and decodes git's blobs, trees and commits, in both
-// hash formats. It does no I/O.
+// hash formats. It opens no file.
+//
+// Loose objects, pack entries, deltas, hashes and modes are go-git's. Trees and
+// commits are coded here, because go-git fixes the length of a hash when it is
+// compiled and one binary serves SHA-1 and SHA-256. gogit_test.go shows that,
+// and what each codec costs.
 package object
 
 import (
+	"crypto"
 	"crypto/sha1"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"hash"
-	"hash/adler32"
-	"math"
 	"strconv"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/hash"
 
 	"teamctl/internal/git"
 )
@@ -27,18 +32,15 @@ var (
 	ErrTooLarge = errors.New("it is over the limit of 16 MiB")
 )
 
-// Kind is an object's type, by git's name for it.
-type Kind string
+// Kind is an object's type.
+type Kind = plumbing.ObjectType
 
 // The kinds that a branch is made of.
 const (
-	KindCommit Kind = "commit"
-	KindTree   Kind = "tree"
-	KindBlob   Kind = "blob"
+	KindCommit = plumbing.CommitObject
+	KindTree   = plumbing.TreeObject
+	KindBlob   = plumbing.BlobObject
 )
-
-// PackedKinds lists the kinds by their numbers in a pack.
-var PackedKinds = [...]Kind{1: KindCommit, 2: KindTree, 3: KindBlob, 4: "tag"}
 
 // ID is an object's name as raw bytes, the form that trees and pack indexes hold.
 type ID string
@@ -61,12 +63,11 @@ const (
 	SHA256 Format = sha256.Size
 )
 
-// Hasher starts a checksum in this format.
-func (f Format) Hasher() hash.Hash {
+func (f Format) hasher() hash.Hash {
 	if f == SHA256 {
-		return sha256.New()
+		return hash.New(crypto.SHA256)
 	}
-	return sha1.New()
+	return hash.New(crypto.SHA1)
 }
 
 // Object is an object with its name.
@@ -78,32 +79,8 @@ type Object struct {
 
 // New names data as an object of the given kind.
 func (f Format) New(kind Kind, data []byte) Object {
-	o := Object{Kind: kind, Data: data}
-	sum := f.Hasher()
-	sum.Write(o.Header())
+	sum := f.hasher()
+	sum.Write([]byte(kind.String() + " " + strconv.Itoa(len(data)) + "\x00"))
 	sum.Write(data)
-	o.ID = ID(sum.Sum(nil))
-	return o
-}
-
-// Header is what precedes the content, in the hash and in a loose file.
-func (o Object) Header() []byte {
-	return append(strconv.AppendInt([]byte(o.Kind+" "), int64(len(o.Data)), 10), 0)
-}
-
-// AppendZlib appends data as a zlib stream of stored blocks. Setting up a real
-// compressor costs more than the rest of a write, a small file fills a disk
-// block either way, and packing compresses everything later.
-func AppendZlib(out, data []byte) []byte {
-	out = append(out, 0x78, 0x01)
-	for rest, last := data, byte(0); last == 0; {
-		size := min(len(rest), math.MaxUint16)
-		if size == len(rest) {
-			last = 1
-		}
-		out = binary.LittleEndian.AppendUint16(append(out, last), uint16(size))
-		out = binary.LittleEndian.AppendUint16(out, ^uint16(size))
-		out, rest = append(out, rest[:size]...), rest[size:]
-	}
-	return binary.BigEndian.AppendUint32(out, adler32.Checksum(data))
+	return Object{ID(sum.Sum(nil)), kind, data}
 }

@@ -3,61 +3,71 @@ package object
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+	"github.com/go-git/go-git/v5/plumbing/storer"
 )
 
 // Pack encodes objects as a pack without deltas.
-func (f Format) Pack(objects []Object) []byte {
-	pack := binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(objects)))
+func (f Format) Pack(objects []Object) ([]byte, error) {
+	source := shelf{objects: map[plumbing.Hash]Object{}}
+	var keys []plumbing.Hash
 	for _, o := range objects {
-		size := uint64(len(o.Data))
-		first := byte(slices.Index(PackedKinds[:], o.Kind))<<4 | byte(size&15)
-		if size < 16 {
-			pack = append(pack, first)
-		} else {
-			pack = binary.AppendUvarint(append(pack, first|0x80), size>>4)
-		}
-		pack = AppendZlib(pack, o.Data)
+		key := plumbing.Hash([]byte(o.ID))
+		source.objects[key], keys = o, append(keys, key)
 	}
-	sum := f.Hasher()
+	var out bytes.Buffer
+	checksum, err := packfile.NewEncoder(&out, source, false).Encode(keys, 0)
+	if err != nil {
+		return nil, err
+	}
+	// Without deltas, only the closing checksum depends on the hash format.
+	pack, sum := out.Bytes()[:out.Len()-len(checksum)], f.hasher()
 	sum.Write(pack)
-	return sum.Sum(pack)
+	return sum.Sum(pack), nil
 }
 
-// ApplyDelta rebuilds an object from its base and a pack's delta, which is two
-// sizes and then instructions to copy from the base or to insert new bytes.
-func ApplyDelta(base, delta []byte) ([]byte, error) {
-	in := bytes.NewBuffer(delta)
-	baseSize, _ := binary.ReadUvarint(in)
-	size, err := binary.ReadUvarint(in)
-	if err != nil || baseSize != uint64(len(base)) || size > MaxSize {
+// shelf is as much of a store as go-git's encoder asks for.
+type shelf struct {
+	storer.EncodedObjectStorer
+	objects map[plumbing.Hash]Object
+}
+
+func (s shelf) EncodedObject(_ Kind, key plumbing.Hash) (plumbing.EncodedObject, error) {
+	encoded := &plumbing.MemoryObject{}
+	encoded.SetType(s.objects[key].Kind)
+	_, err := encoded.Write(s.objects[key].Data)
+	return encoded, err
+}
+
+// ReadPacked reads the entry at an offset of a pack: an object, or a delta and
+// the way to its base.
+func ReadPacked(pack *packfile.Scanner, offset int64) (*packfile.ObjectHeader, []byte, error) {
+	header, err := pack.SeekObjectHeader(offset)
+	if err != nil || !header.Type.Valid() {
+		return nil, nil, ErrMalformed
+	}
+	in, err := pack.ReadObject()
+	if err != nil {
+		return nil, nil, ErrMalformed
+	}
+	defer in.Close()
+	data, err := content(in, header.Length)
+	return header, data, err
+}
+
+// Patch rebuilds an object from its base and a pack's delta.
+func Patch(base, delta []byte) ([]byte, error) {
+	// A delta opens with its base's size and its result's, which go-git does not bound.
+	sizes := bytes.NewReader(delta)
+	_, _ = binary.ReadUvarint(sizes)
+	if size, _ := binary.ReadUvarint(sizes); size > MaxSize {
+		return nil, ErrTooLarge
+	}
+	data, err := packfile.PatchDelta(base, delta)
+	if err != nil {
 		return nil, ErrMalformed
 	}
-	out := make([]byte, 0, size)
-	for in.Len() > 0 && uint64(len(out)) <= size {
-		instruction := in.Next(1)[0]
-		if instruction&0x80 == 0 {
-			out = append(out, in.Next(int(instruction))...)
-			continue
-		}
-		// Each low bit says that one byte of the offset or the length follows.
-		var operands [8]byte
-		for bit := range 7 {
-			if instruction>>bit&1 == 1 {
-				copy(operands[bit:], in.Next(1))
-			}
-		}
-		from, length := uint64(binary.LittleEndian.Uint32(operands[:4])), uint64(binary.LittleEndian.Uint32(operands[4:]))
-		if length == 0 {
-			length = 1 << 16
-		}
-		if from+length > baseSize {
-			return nil, ErrMalformed
-		}
-		out = append(out, base[from:from+length]...)
-	}
-	if uint64(len(out)) != size {
-		return nil, ErrMalformed
-	}
-	return out, nil
+	return data, nil
 }

@@ -2,23 +2,23 @@ package object
 
 import (
 	"slices"
+	"strconv"
 	"strings"
-)
 
-// Mode says what a tree entry is, in octal as the tree stores it.
-type Mode string
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+)
 
 // The bus writes files and folders. A submodule names a commit of another repository.
 const (
-	File      Mode = "100644"
-	Folder    Mode = "40000"
-	Submodule Mode = "160000"
+	File      = filemode.Regular
+	Folder    = filemode.Dir
+	Submodule = filemode.Submodule
 )
 
 // Entry is one name in a tree.
 type Entry struct {
 	Name string
-	Mode Mode
+	Mode filemode.FileMode
 	ID   ID
 }
 
@@ -28,11 +28,12 @@ func (f Format) ParseTree(data []byte) ([]Entry, error) {
 	entries := make([]Entry, 0, len(rest)/(int(f)+12))
 	for rest != "" {
 		head, tail, _ := strings.Cut(rest, "\x00")
-		mode, name, _ := strings.Cut(head, " ")
-		if name == "" || len(tail) < int(f) || strings.Contains(name, "/") {
+		digits, name, _ := strings.Cut(head, " ")
+		mode, err := filemode.New(digits)
+		if err != nil || mode.IsMalformed() || name == "" || len(tail) < int(f) || strings.Contains(name, "/") {
 			return nil, ErrMalformed
 		}
-		entries = append(entries, Entry{name, Mode(strings.TrimPrefix(mode, "0")), ID(tail[:f])})
+		entries = append(entries, Entry{name, mode, ID(tail[:f])})
 		rest = tail[f:]
 	}
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
@@ -44,7 +45,7 @@ func (f Format) Tree(entries []Entry) Object {
 	slices.SortFunc(entries, inGitOrder)
 	data := make([]byte, 0, len(entries)*(int(f)+32))
 	for _, e := range entries {
-		data = append(append(data, e.Mode...), ' ')
+		data = append(strconv.AppendUint(data, uint64(e.Mode), 8), ' ')
 		data = append(append(append(data, e.Name...), 0), e.ID...)
 	}
 	return f.New(KindTree, data)

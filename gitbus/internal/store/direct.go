@@ -1,17 +1,12 @@
 package store
 
 import (
-	"bufio"
-	"compress/zlib"
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 
 	"teamctl/gitbus/internal/disk"
@@ -28,8 +23,6 @@ type direct struct {
 	packs      []*pack  // the last one that had an object comes first
 	inPack     bool     // it had the last object, and so likely has the next
 	bases      map[place]object.Object
-	in         *bufio.Reader
-	inflater   io.ReadCloser
 }
 
 func newDirect(layout Layout) *direct {
@@ -48,7 +41,7 @@ func loosePath(objectDir string, id object.ID) string {
 
 func (d *direct) Read(id object.ID) (object.Kind, []byte, error) {
 	if len(id) != int(d.Format) {
-		return "", nil, fs.ErrNotExist
+		return 0, nil, fs.ErrNotExist
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -58,7 +51,7 @@ func (d *direct) Read(id object.ID) (object.Kind, []byte, error) {
 	for tries := 0; errors.Is(err, fs.ErrNotExist) && tries < 16; tries++ {
 		changed, scanning := d.scan()
 		if scanning != nil {
-			return "", nil, scanning
+			return 0, nil, scanning
 		}
 		if found, err = d.find(id); !changed && tries > 0 {
 			break
@@ -76,7 +69,7 @@ func (d *direct) find(id object.ID) (object.Object, error) {
 		}
 	}
 	d.inPack = false
-	found, failure := d.readLoose(d.objectDir, id)
+	found, failure := readLoose(d.objectDir, id)
 	if failure == nil {
 		return found, nil
 	}
@@ -94,7 +87,7 @@ func (d *direct) find(id object.ID) (object.Object, error) {
 		note(err)
 	}
 	for _, dir := range d.alternates {
-		found, err := d.readLoose(dir, id)
+		found, err := readLoose(dir, id)
 		if err == nil {
 			return found, nil
 		}
@@ -103,64 +96,13 @@ func (d *direct) find(id object.ID) (object.Object, error) {
 	return object.Object{}, failure
 }
 
-func (d *direct) readLoose(objectDir string, id object.ID) (object.Object, error) {
+func readLoose(objectDir string, id object.ID) (object.Object, error) {
 	file, err := disk.Open(loosePath(objectDir, id))
 	if err != nil {
 		return object.Object{}, err
 	}
 	defer file.Close()
-	if err := d.inflate(d.buffer(file)); err != nil {
-		return object.Object{}, err
-	}
-	var header []byte
-	for next := []byte{0}; len(header) < 32; header = append(header, next[0]) {
-		if _, err := io.ReadFull(d.inflater, next); err != nil || next[0] == 0 {
-			break
-		}
-	}
-	kind, digits, _ := strings.Cut(string(header), " ")
-	size, err := strconv.ParseUint(digits, 10, 64)
-	if err != nil {
-		return object.Object{}, object.ErrMalformed
-	}
-	data, err := d.inflated(size)
-	return object.Object{Kind: object.Kind(kind), Data: data}, err
-}
-
-// buffer and inflate reuse their memory, which is most of what a small read costs.
-func (d *direct) buffer(source io.Reader) *bufio.Reader {
-	if d.in == nil {
-		d.in = bufio.NewReader(source)
-	}
-	d.in.Reset(source)
-	return d.in
-}
-
-func (d *direct) inflate(in *bufio.Reader) (err error) {
-	if resetter, ok := d.inflater.(zlib.Resetter); ok {
-		err = resetter.Reset(in, nil)
-	} else {
-		d.inflater, err = zlib.NewReader(in)
-	}
-	if err != nil {
-		return object.ErrMalformed
-	}
-	return nil
-}
-
-// inflated reads the rest of the stream, through to its checksum.
-func (d *direct) inflated(size uint64) ([]byte, error) {
-	if size > object.MaxSize {
-		return nil, object.ErrTooLarge
-	}
-	data := make([]byte, size+1)
-	if _, err := io.ReadFull(d.inflater, data[:size]); err != nil {
-		return nil, object.ErrMalformed
-	}
-	if extra, err := d.inflater.Read(data[size:]); extra != 0 || !errors.Is(err, io.EOF) {
-		return nil, object.ErrMalformed
-	}
-	return data[:size], nil
+	return object.ReadLoose(file, id)
 }
 
 // openAtOnce keeps a large write within the limit on open files.
@@ -182,12 +124,15 @@ func (d *direct) put(objects []object.Object, others ...*os.File) (err error) {
 			os.Remove(temp)
 		}
 	}()
+	contents, err := object.Loose(objects)
+	if err != nil {
+		return err
+	}
 	folders := make([]string, 0, len(objects)+1)
-	for _, o := range objects {
+	for _, content := range contents {
 		// Git knows this prefix: fsck ignores a leftover and gc removes it. Files
 		// made in one folder share blocks of metadata, so there is less to flush.
-		file, err := d.Disk.Write(disk.TempName(d.objectDir, "tmp_obj_"), os.O_EXCL, 0o444,
-			object.AppendZlib(make([]byte, 0, len(o.Data)+64), append(o.Header(), o.Data...)))
+		file, err := d.Disk.Write(disk.TempName(d.objectDir, "tmp_obj_"), os.O_EXCL, 0o444, content)
 		if err != nil {
 			return err
 		}

@@ -1,26 +1,28 @@
 package store
 
 import (
-	"bufio"
 	"encoding/binary"
-	"io"
 	"io/fs"
 	"math"
 	"os"
 	"slices"
 	"sort"
 
+	gogit "github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+
 	"teamctl/gitbus/internal/disk"
 	"teamctl/gitbus/internal/object"
 )
 
 // pack is one pack and its index. A look-up reads a few hundred bytes of the
-// index, however many objects the project has.
+// index, however many objects the project has; go-git would load all of it.
 type pack struct {
 	name        string // the path without an extension
 	index, data *os.File
-	fanout      []byte // for each first byte, how many names start with at most that
-	legacy      bool   // an index of version 1
+	entries     *packfile.Scanner // reads data
+	fanout      []byte            // for each first byte, how many names start with at most that
+	legacy      bool              // an index of version 1
 }
 
 // place is where in a pack an object starts.
@@ -34,8 +36,7 @@ const (
 	fanoutSize  = 256 * 4
 	indexHeader = "\xfftOc\x00\x00\x00\x02"
 
-	offsetDelta, namedDelta = 6, 7
-	longestChain            = 4095 // git makes none longer
+	longestChain = 4095 // git makes none longer
 )
 
 func (p *pack) openIndex() error {
@@ -111,7 +112,9 @@ func (p *pack) close() {
 func (d *direct) readPacked(p *pack, id object.ID) (object.Object, error) {
 	offset, err := p.locate(id)
 	if err == nil && p.data == nil {
-		p.data, err = disk.Open(p.name + ".pack")
+		if p.data, err = disk.Open(p.name + ".pack"); err == nil {
+			p.entries = packfile.NewScanner(p.data)
+		}
 	}
 	if err != nil {
 		return object.Object{}, err
@@ -126,23 +129,23 @@ func (d *direct) unpack(at place, depth int) (object.Object, error) {
 	if known, ok := d.bases[at]; ok {
 		return known, nil
 	}
-	in := d.buffer(io.NewSectionReader(at.pack.data, at.offset, math.MaxInt64-at.offset))
-	code, size, base, err := at.readHeader(in)
-	if err != nil || depth > longestChain {
+	if depth > longestChain {
 		return object.Object{}, object.ErrMalformed
 	}
-	var found object.Object
-	if err = d.inflate(in); err == nil {
-		found.Data, err = d.inflated(size)
+	header, data, err := object.ReadPacked(at.pack.entries, at.offset)
+	if err != nil {
+		return object.Object{}, err
 	}
-	switch {
-	case err != nil:
-	case int(code) < len(object.PackedKinds):
-		found.Kind = object.PackedKinds[code]
-	default:
-		delta := found.Data
-		if found, err = d.unpack(place{at.pack, base}, depth+1); err == nil {
-			found.Data, err = object.ApplyDelta(found.Data, delta)
+	found := object.Object{Kind: header.Type, Data: data}
+	if header.Type.IsDelta() {
+		base := place{at.pack, header.OffsetReference}
+		if header.Type == gogit.REFDeltaObject {
+			if base.offset, err = at.pack.locate(object.ID(header.Reference[:])); err != nil {
+				return object.Object{}, object.ErrMalformed
+			}
+		}
+		if found, err = d.unpack(base, depth+1); err == nil {
+			found.Data, err = object.Patch(found.Data, data)
 		}
 	}
 	// Neighbours in history share their bases.
@@ -153,29 +156,4 @@ func (d *direct) unpack(at place, depth int) (object.Object, error) {
 		d.bases[at] = found
 	}
 	return found, err
-}
-
-// readHeader reads what precedes an object's compressed content.
-func (at place) readHeader(in *bufio.Reader) (code byte, size uint64, base int64, err error) {
-	first, err := in.ReadByte()
-	if err == nil && first&0x80 != 0 {
-		size, err = binary.ReadUvarint(in)
-	}
-	code, size = first>>4&7, size<<4|uint64(first&15)
-	switch {
-	case err != nil:
-	case code == offsetDelta:
-		distance := int64(-1)
-		for next := byte(0x80); next&0x80 != 0 && err == nil; {
-			next, err = in.ReadByte()
-			distance = (distance+1)<<7 | int64(next&0x7f)
-		}
-		base = at.offset - distance
-	case code == namedDelta:
-		id := make([]byte, idSize)
-		if _, err = io.ReadFull(in, id); err == nil {
-			base, err = at.pack.locate(object.ID(id))
-		}
-	}
-	return code, size, base, err
 }

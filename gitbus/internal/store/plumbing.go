@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	gogit "github.com/go-git/go-git/v5/plumbing"
+
 	"teamctl/gitbus/internal/disk"
 	"teamctl/gitbus/internal/object"
 	"teamctl/internal/git"
@@ -37,11 +39,11 @@ func (p *plumbing) Read(id object.ID) (object.Kind, []byte, error) {
 	if p.reader == nil {
 		reader, err := p.repo.ReadObjects()
 		if err != nil {
-			return "", nil, err
+			return 0, nil, err
 		}
 		p.reader = reader
 	}
-	kind, data, err := p.reader.Read(id.Hash(), object.MaxSize)
+	name, data, err := p.reader.Read(id.Hash(), object.MaxSize)
 	if err != nil {
 		p.reader.Close()
 		p.reader = nil
@@ -50,15 +52,21 @@ func (p *plumbing) Read(id object.ID) (object.Kind, []byte, error) {
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			err = fmt.Errorf("%w: %w", object.ErrMalformed, err)
 		}
+		return 0, nil, err
 	}
-	return object.Kind(kind), data, err
+	kind, err := gogit.ParseObjectType(name)
+	return kind, data, err
 }
 
 func (p *plumbing) Put(ctx context.Context, objects []object.Object) error {
 	if len(objects) == 0 {
 		return nil
 	}
-	return p.repo.Unpack(ctx, p.Format.Pack(objects))
+	pack, err := p.Format.Pack(objects)
+	if err != nil {
+		return err
+	}
+	return p.repo.Unpack(ctx, pack)
 }
 
 func (p *plumbing) Advance(ctx context.Context, from, to git.Hash, objects []object.Object) error {
