@@ -15,17 +15,12 @@ import (
 	"teamctl/internal/gittest"
 )
 
-// Main builds teamctl with the given build tags, puts it first on PATH, and
-// runs a package's tests with a throw-away home. It returns their exit code.
+// Main puts teamctl, built with the given build tags, first on PATH, and runs a
+// package's tests with a throw-away home. It returns their exit code.
 func Main(m *testing.M, tags ...string) int {
-	bin, err := os.MkdirTemp("", "teamctl-bin-")
+	bin, err := build(tags)
 	if err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(bin)
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-tags="+strings.Join(tags, ","), "-o", bin, "teamctl/cmd/teamctl")
-	if out, err := build.CombinedOutput(); err != nil {
-		fmt.Fprintf(os.Stderr, "building teamctl: %v\n%s", err, out)
+		fmt.Fprintln(os.Stderr, "building teamctl:", err)
 		return 1
 	}
 	for name, value := range map[string]string{

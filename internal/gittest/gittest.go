@@ -3,6 +3,7 @@
 package gittest
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"os/exec"
@@ -21,14 +22,16 @@ func Env(home string) []string {
 }
 
 // Main runs a package's tests with Env set for the whole process, and returns
-// their exit code.
+// their exit code. Unless TMPDIR is set, their files stay in memory where the
+// system allows: they make and flush a great many.
 func Main(m *testing.M) int {
-	home, err := os.MkdirTemp("", "teamctl-home-")
+	scratch, err := os.MkdirTemp(cmp.Or(os.Getenv("TMPDIR"), inMemory()), "t")
 	if err != nil {
 		panic(err)
 	}
-	defer os.RemoveAll(home)
-	if err := Isolate(home); err != nil {
+	defer os.RemoveAll(scratch)
+	home := filepath.Join(scratch, "home")
+	if err := errors.Join(os.Mkdir(home, 0o777), os.Setenv("TMPDIR", scratch), Isolate(home)); err != nil {
 		panic(err)
 	}
 	return m.Run()
