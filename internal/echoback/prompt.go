@@ -83,7 +83,7 @@ func (w *Worker) claim(ctx context.Context) (*team.MemberInfo, error) {
 
 // open starts a new conversation.
 func (w *Worker) open(ctx context.Context, me *team.MemberInfo) error {
-	if err := cmp.Or(w.withdraw(ctx), w.log.archive()); err != nil {
+	if err := cmp.Or(w.withdraw(ctx), w.log.archive(), w.dropBookmark()); err != nil {
 		return err
 	}
 	briefing, err := w.briefing(ctx, me)

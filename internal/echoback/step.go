@@ -179,7 +179,7 @@ func (w *Worker) resume(ctx context.Context, outcome entry) (Result, error) {
 		}
 		text.WriteString(mail)
 		if result.Status == Waiting {
-			result.Resume = text.String()
+			result.Resume, w.showing = text.String(), bookmark{}
 			return result, nil
 		}
 		text.WriteString(nextWords)

@@ -1,8 +1,6 @@
 package echoback
 
 import (
-	"context"
-	"slices"
 	"strings"
 
 	"teamctl/internal/safetext"
@@ -70,27 +68,4 @@ func (e entry) words() string {
 		heading += "Nothing was run: "
 	}
 	return heading + strings.TrimSuffix(e.Text, "\n") + "\n"
-}
-
-// mail frames the oldest unread messages, as many as suit one turn.
-func (w *Worker) mail(ctx context.Context) (text string, shown []team.MessageID, err error) {
-	const mostMessages, enoughBytes = 50, 64 << 10
-	unread, err := w.s.Inbox(ctx, mostMessages+1)
-	var out strings.Builder
-	for i, m := range unread {
-		if i == mostMessages || out.Len() > enoughBytes {
-			out.WriteString("More mail follows at your next step.\n")
-			break
-		}
-		shown = append(shown, m.ID)
-		isVerdict := m.Kind == team.KindPlanApproved || m.Kind == team.KindPlanRejected
-		if isVerdict && slices.ContainsFunc(w.log.untold, func(e entry) bool { return e.Request == m.RequestID }) {
-			continue // the outcome says the same
-		}
-		out.WriteString(safetext.Frame(m.Title(), m.Body))
-	}
-	if out.Len() == 0 {
-		return "", shown, err
-	}
-	return "Mail for you:\n" + out.String(), shown, err
 }

@@ -31,6 +31,11 @@ const (
 // Worker is a member whose actions this process carries out. While it is open,
 // no other process can act for the same member. It belongs to one goroutine.
 type Worker struct {
+	// MailLimit is how many bytes of mail a prompt or a result may hold, for a
+	// caller that cuts long ones. A longer message then comes in pages.
+	MailLimit int
+
+	showing  bookmark // the page in the latest prompt or result, unless it is a message's last
 	s        *team.Session
 	checkout git.Checkout
 	log      *transcript
@@ -80,13 +85,4 @@ func (w *Worker) record(e entry) error {
 // the task that the worker holds, or has a step to finish first.
 func (w *Worker) continues(held team.TaskID) bool {
 	return w.log.open() && (w.log.task() == held || w.log.reply != nil)
-}
-
-// MarkShown marks the mail in a prompt or a result read. Call it once the text has been passed on.
-func (w *Worker) MarkShown(ctx context.Context, mail []team.MessageID) error {
-	messages := make([]*team.Message, len(mail))
-	for i, id := range mail {
-		messages[i] = &team.Message{ID: id, To: []team.MemberName{w.Name()}}
-	}
-	return w.s.MarkRead(ctx, messages)
 }

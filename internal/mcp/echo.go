@@ -6,6 +6,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"teamctl/internal/echoback"
+	"teamctl/internal/harness"
 )
 
 type echoPromptInput struct {
@@ -20,7 +21,11 @@ type echoStepInput struct {
 
 func (s *server) worker(ctx context.Context, name string) (*echoback.Worker, error) {
 	s.out.settled(ctx)
-	return echoback.Open(ctx, s.session, name)
+	w, err := echoback.Open(ctx, s.session, name)
+	if err == nil {
+		w.MailLimit = harness.ContextLimit
+	}
+	return w, err
 }
 
 func (s *server) addEchoTools() {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -92,7 +91,7 @@ func (s *server) show(ctx context.Context, in showInput) (*sdk.CallToolResult, e
 	if err != nil {
 		return nil, err
 	}
-	pages, page := split(safetext.Block(m.Body), harness.ContextLimit-1000), max(in.Page, 1)
+	pages, page := safetext.Pages(safetext.Block(m.Body), harness.ContextLimit-1000), max(in.Page, 1)
 	if page > len(pages) {
 		return nil, team.Errorf(team.BadInput, "no_page", "message %s has %s", id, team.Count(len(pages), "page")).Hintf("ask for one of those")
 	}
@@ -111,22 +110,6 @@ func (s *server) show(ctx context.Context, in showInput) (*sdk.CallToolResult, e
 type pageOf struct {
 	message team.MessageID
 	page    int
-}
-
-// split cuts text between characters into pages that take about size bytes once
-// each of their lines is framed.
-func split(text string, size int) []string {
-	var pages []string
-	start, used := 0, 0
-	for i, c := range text {
-		if used >= size {
-			pages, start, used = append(pages, text[start:i]), i, 0
-		}
-		if used += utf8.RuneLen(c); c == '\n' {
-			used += len("| ")
-		}
-	}
-	return append(pages, text[start:])
 }
 
 // receipt is a team.Receipt without the body, which the sender need not read again.

@@ -20,6 +20,7 @@ const deliveryKey = "teamctl/delivery"
 // all for a call that the client has cancelled.
 type outlet struct {
 	to      io.Writer
+	writing sync.Mutex // the inlet writes too
 	session *team.Session
 
 	lock    sync.Mutex
@@ -50,6 +51,8 @@ func (o *outlet) relay(call context.Context, result *sdk.CallToolResult, markRea
 func (o *outlet) settled(ctx context.Context) { o.session.LockMail(ctx)() }
 
 func (o *outlet) Write(p []byte) (int, error) {
+	o.writing.Lock()
+	defer o.writing.Unlock()
 	shown := o.take(p)
 	if len(shown) == 0 {
 		return o.to.Write(p)

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
 	"sync"
 
@@ -26,6 +27,7 @@ type server struct {
 
 	leadTools, teammateTools sync.Once
 	pagesShown               sync.Map // of pageOf
+	inputs                   sync.Map // from a tool's name to the reflect.Type of its input
 
 	noteLock sync.Mutex
 	notes    []string
@@ -49,10 +51,11 @@ func Serve(ctx context.Context, opts team.Options, version string, in io.ReadClo
 	}
 	s.tools = sdk.NewServer(&sdk.Implementation{Name: harness.Server, Version: version}, &sdk.ServerOptions{Instructions: instructions})
 	s.out = &outlet{to: out, session: s.session, pending: map[string]delivery{}}
+	s.tools.AddReceivingMiddleware(s.readIDs)
 	s.addMailTools()
 	s.addWorkTools()
 	s.addRoleTools(s.me.Lead)
-	if err = s.tools.Run(ctx, &sdk.IOTransport{Reader: in, Writer: s.out}); err != nil && ctx.Err() == nil {
+	if err = s.tools.Run(ctx, &sdk.IOTransport{Reader: newInlet(in, s.out), Writer: s.out, MaxLineLength: -1}); err != nil && ctx.Err() == nil {
 		return team.Errorf(team.Failure, "mcp_broken", "the MCP connection broke: %v", err).
 			Hintf("this command is for an MCP client, which sends one JSON-RPC message a line; `teamctl setup CLI` registers it with one")
 	}
@@ -89,12 +92,11 @@ func addText[In any](s *server, name string, readOnly effect, description string
 	tool := &sdk.Tool{Name: name, Description: description, Annotations: &sdk.ToolAnnotations{
 		ReadOnlyHint: bool(readOnly), DestructiveHint: &no, OpenWorldHint: &no,
 	}}
+	s.inputs.Store(name, reflect.TypeFor[In]())
 	sdk.AddTool(s.tools, tool, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
 		result, err := run(ctx, in)
 		if err != nil {
-			failure := team.Explain(err)
-			result = text(fmt.Sprintf("%s: %s\nhint: %s", failure.Code, safetext.Block(failure.Message), safetext.Block(failure.Hint)))
-			result.IsError = true
+			result = failed(err)
 		}
 		s.annotate(ctx, result)
 		return result, nil, nil
@@ -114,6 +116,13 @@ func asJSON[T any](value T, err error) (*sdk.CallToolResult, error) {
 	}
 	data, err := safetext.JSON(value, "")
 	return text(string(data)), err
+}
+
+func failed(err error) *sdk.CallToolResult {
+	failure := team.Explain(err)
+	result := text(fmt.Sprintf("%s: %s\nhint: %s", failure.Code, safetext.Block(failure.Message), safetext.Block(failure.Hint)))
+	result.IsError = true
+	return result
 }
 
 func text(words string) *sdk.CallToolResult {

@@ -1,0 +1,96 @@
+package echoback
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"teamctl/internal/safetext"
+	"teamctl/internal/team"
+)
+
+// mail frames the oldest unread messages, as many as suit one turn.
+func (w *Worker) mail(ctx context.Context) (text string, shown []team.MessageID, err error) {
+	const (
+		mostMessages, enoughBytes = 50, 64 << 10
+		heading, more             = "Mail for you:\n", "More mail follows at your next step.\n"
+	)
+	room := cmp.Or(w.MailLimit, enoughBytes) - len(heading+more)
+	unread, err := w.s.Inbox(ctx, mostMessages+1)
+	var out strings.Builder
+	w.showing = bookmark{}
+	for i, m := range unread {
+		isVerdict := m.Kind == team.KindPlanApproved || m.Kind == team.KindPlanRejected
+		frame := safetext.Frame(m.Title(), m.Body)
+		if isVerdict && slices.ContainsFunc(w.log.untold, func(e entry) bool { return e.Request == m.RequestID }) {
+			frame = "" // the outcome says the same
+		}
+		if i == mostMessages || out.Len() > 0 && out.Len()+len(frame) > room {
+			out.WriteString(more)
+			break
+		}
+		if w.MailLimit > 0 && len(frame) > room {
+			frame, w.showing = w.nextPage(m, room)
+		}
+		if out.WriteString(frame); w.showing.pages > 0 {
+			out.WriteString(more)
+			break
+		}
+		shown = append(shown, m.ID)
+	}
+	if out.Len() == 0 {
+		return "", shown, err
+	}
+	return heading + out.String(), shown, err
+}
+
+// bookmark is how much of a long message the worker has been shown in this
+// conversation. Without one the message starts again, so it needs no care.
+type bookmark struct {
+	message team.MessageID
+	pages   int
+}
+
+func (w *Worker) bookmarkFile() string { return filepath.Join(filepath.Dir(w.log.path), "bookmark") }
+
+func (w *Worker) dropBookmark() error {
+	if err := os.Remove(w.bookmarkFile()); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// nextPage frames the first page of m that has not been shown. The bookmark is
+// zero if that is the last.
+func (w *Worker) nextPage(m *team.Message, room int) (string, bookmark) {
+	const framing = 1000
+	pages := safetext.Pages(safetext.Block(m.Body), room-framing)
+	var at bookmark
+	stored, _ := os.ReadFile(w.bookmarkFile())
+	if _, err := fmt.Sscan(string(stored), &at.message, &at.pages); err != nil || at.message != m.ID || at.pages < 0 || at.pages >= len(pages) {
+		at = bookmark{message: m.ID}
+	}
+	frame := safetext.Frame(fmt.Sprintf("%s, page %d of %d", m.Title(), at.pages+1, len(pages)), pages[at.pages])
+	if at.pages++; at.pages == len(pages) {
+		return frame, bookmark{}
+	}
+	return frame, at
+}
+
+// MarkShown marks the mail in a prompt or a result read. Call it once the text has been passed on.
+func (w *Worker) MarkShown(ctx context.Context, mail []team.MessageID) error {
+	messages := make([]*team.Message, len(mail))
+	for i, id := range mail {
+		messages[i] = &team.Message{ID: id, To: []team.MemberName{w.Name()}}
+	}
+	if err := w.s.MarkRead(ctx, messages); err != nil || w.showing.pages == 0 {
+		return err
+	}
+	return os.WriteFile(w.bookmarkFile(), fmt.Appendln(nil, w.showing.message, w.showing.pages), 0o666)
+}
