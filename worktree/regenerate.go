@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 )
 
 // regenerate settles a merge whose conflicts are all in shared files, by running
@@ -60,6 +61,6 @@ func regenerate(ctx context.Context, c git.Checkout, merge git.NewCommit, confli
 			return tree, nil
 		}
 	}
-	conflict.Output = "`" + opts.Regenerate + "` does not rebuild " + someOf(conflict.Paths)
+	conflict.Output = words.Sprintf("`%s` does not rebuild %s", opts.Regenerate, someOf(conflict.Paths))
 	return "", conflict
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 )
 
 // UnsavedError refuses to remove a working tree that holds work.
@@ -53,7 +54,7 @@ func checkRemovable(c git.Checkout) error {
 	case c.GitDir == c.CommonDir:
 		return fmt.Errorf("%s is the repository's main worktree", c.Root)
 	case exists(filepath.Join(c.GitDir, "locked")):
-		return fmt.Errorf("%s is locked; `git worktree unlock` releases it", c.Root)
+		return errors.New(words.Sprintf("%s is locked; `git worktree unlock %[1]s` releases it", c.Root))
 	case !exists(c.GitDir) && exists(c.Root):
 		return fmt.Errorf("git no longer knows %s as a worktree, so its files were left alone", c.Root)
 	}

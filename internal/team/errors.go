@@ -6,6 +6,7 @@ import (
 
 	"teamctl/gitbus"
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 )
 
 // Class says what kind of outcome an Error is. Front ends map it to exit codes.
@@ -54,7 +55,7 @@ func Errorf(class Class, code Code, format string, args ...any) *Error {
 
 // Hintf sets what to do next, and returns e.
 func (e *Error) Hintf(format string, args ...any) *Error {
-	e.Hint = fmt.Sprintf(format, args...)
+	e.Hint = words.Sprintf(format, args...)
 	return e
 }
 

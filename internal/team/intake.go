@@ -213,13 +213,13 @@ func explainConflict(err error, again string) error {
 	case !ok:
 		return err
 	case conflict.Uncommitted:
-		return refuse("unsaved_work", "%v", conflict).Hintf("commit them, or set them aside with `git stash -u`, then run `%s`", again)
+		return refuse("unsaved_work", "%v", conflict).Hintf("commit them, or set them aside with `git stash push --all -- %s`, then run `%s`", git.Pathspecs(conflict.Paths), again)
 	}
 	refusal := refuse(codeConflict, "%v", conflict)
 	if conflict.Output != "" {
 		refusal.Message += "\n" + conflict.Output
 	}
-	return refusal.Hintf("your worktree is as it was; run `git merge %s`, settle any conflict and commit, then run `%s`", conflict.Commit.Short(), again)
+	return refusal.Hintf("your worktree is as it was; run `git merge %s --ff --no-edit`, settle any conflict and commit, then run `%s`", conflict.Commit.Short(), again)
 }
 
 const codeConflict Code = "merge_conflict"

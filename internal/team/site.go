@@ -174,7 +174,7 @@ func (st *site) adopt(ctx context.Context, r *recruit) error {
 	case err != nil:
 		return err
 	case branch == "":
-		return refuse("no_branch", "HEAD is detached in %s", r.path).Hintf("run `git -C %s switch -c BRANCH` first", ShellWord(r.path))
+		return refuse("no_branch", "HEAD is detached in %s", r.path).Hintf("run `git -C %s switch -c BRANCH` first", r.path)
 	case m.Branch != "" && m.Branch != branch:
 		return invalid("conflicting_flags", "%s is on %s, not %s", r.path, branch, m.Branch).Hintf("drop --branch, or switch the worktree first")
 	}
