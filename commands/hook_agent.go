@@ -44,7 +44,7 @@ func (a *app) answerAgent(ctx context.Context, cli harness.Name, event harness.E
 	call, err := cli.ReadCall(event, a.stdin)
 	// An event may come from the settings of a later release, and echo-back
 	// brings its workers their mail itself.
-	if err != nil || !slices.Contains(harness.Events(), event) || os.Getenv("TEAMCTL_ECHO") != "" {
+	if err != nil || !slices.Contains(cli.Events(), event) || os.Getenv("TEAMCTL_ECHO") != "" {
 		return err
 	}
 	if home := call.Home(); home != "" && a.dir == "." {

@@ -47,6 +47,8 @@ func Answer(ctx context.Context, opts team.Options, call harness.Call, out io.Wr
 
 func (h *hook) answer(ctx context.Context) error {
 	switch {
+	case h.call.Event == harness.Ask || h.call.Event == harness.Fail || h.call.Event == harness.Interrupt:
+		return h.memory.setBack(h.call.Setback(h.session.Now()))
 	case h.call.Event == harness.BeforeEdit:
 		paths, err := h.call.Edits()
 		if err != nil {
@@ -54,6 +56,7 @@ func (h *hook) answer(ctx context.Context) error {
 		}
 		return h.session.CheckEdits(ctx, paths)
 	case h.call.Subagent != "":
+		h.memory.GoOn() // it may have been the helper that asked
 		return nil
 	case h.call.Event == harness.Stop:
 		return h.stop(ctx)
@@ -110,6 +113,7 @@ func (h *hook) tell(ctx context.Context, text string) (told bool, err error) {
 
 // stop keeps the agent going while something waits on it, and else marks it idle.
 func (h *hook) stop(ctx context.Context) error {
+	h.memory.GoOn()
 	standing, err := h.session.Standing(ctx)
 	if err != nil || standing.Stopped {
 		return err

@@ -50,7 +50,23 @@ func (m Memory) AtRest() bool {
 func (m Memory) rest() error { return team.WriteFile(m.path("rest"), nil) }
 
 // Wake records that a turn is under way.
-func (m Memory) Wake() { _ = os.Remove(m.path("rest")) }
+func (m Memory) Wake() {
+	_ = os.Remove(m.path("rest"))
+	m.GoOn()
+}
+
+// Setback is why the turn stands still, as far as the hooks were told, or nil.
+func (m Memory) Setback() *harness.Setback { return load[*harness.Setback](m.path("setback")) }
+
+func (m Memory) setBack(why *harness.Setback) error {
+	if why == nil {
+		return nil
+	}
+	return save(m.path("setback"), why)
+}
+
+// GoOn records that the Setback is over.
+func (m Memory) GoOn() { _ = os.Remove(m.path("setback")) }
 
 type stopState struct {
 	Refusals int    `json:"refusals"` // of stops, in a row

@@ -8,8 +8,8 @@ import (
 )
 
 // Agent says how to start one CLI. A built-in one needs only its Name; any
-// other is described by templates, in which {prompt} and {session} are filled
-// in. The prompt goes to standard input if the template has no place for it,
+// other is described by templates, in which {prompt}, {session} and {model} are
+// filled in. The prompt goes to standard input if the template has no place for it,
 // and the answer is whatever the command prints.
 type Agent struct {
 	Name Name `toml:"-"`
@@ -64,8 +64,8 @@ func grantedCommands() []string {
 
 // fill puts values in a template. Each lands inside one argument and is never
 // expanded again, so that a prompt stays text.
-func fill(template []string, prompt, session string) (args []string, hasPrompt bool) {
-	replacer := strings.NewReplacer("{prompt}", prompt, "{session}", session)
+func fill(template []string, prompt, session, model string) (args []string, hasPrompt bool) {
+	replacer := strings.NewReplacer("{prompt}", prompt, "{session}", session, "{model}", model)
 	args = slices.Clone(template)
 	for i, arg := range template {
 		hasPrompt = hasPrompt || strings.Contains(arg, "{prompt}")

@@ -3,6 +3,7 @@ package harness
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -12,7 +13,7 @@ func (a Agent) headless(t Turn, policy string) []string {
 	options := a.options(t, policy)
 	switch a.Name {
 	case Claude:
-		return slices.Concat([]string{"claude", "-p", "--output-format", "stream-json", "--verbose"}, flag("--resume", t.Session), options)
+		return slices.Concat([]string{"claude", "-p", "--output-format", "stream-json", "--verbose"}, flag("--resume", t.Session), flag("--max-budget-usd", dollars(t.MaxCostUSD)), options)
 	case Codex:
 		return slices.Concat([]string{"codex", "exec", "--json"}, options, flag("resume", t.Session), []string{"-"})
 	default:
@@ -73,7 +74,29 @@ func (a Agent) options(t Turn, policy string) []string {
 	case a.Name == Gemini && t.Grant != nil:
 		args = []string{"--approval-mode", "auto_edit", "--policy", policy}
 	}
-	return append(args, a.Args...)
+	return slices.Concat(args, flag("--model", t.Model), a.argsBesides(t.Model))
+}
+
+// argsBesides is Args without a model of their own if one is given, since Codex
+// and Gemini do not take two.
+func (a Agent) argsBesides(model string) []string {
+	var args []string
+	for i := 0; i < len(a.Args); i++ {
+		switch name, _, joined := strings.Cut(a.Args[i], "="); {
+		case model == "" || name != "--model" && name != "-m":
+			args = append(args, a.Args[i])
+		case !joined:
+			i++
+		}
+	}
+	return args
+}
+
+func dollars(usd float64) string {
+	if usd <= 0 {
+		return ""
+	}
+	return strconv.FormatFloat(max(usd, 0.0001), 'f', 4, 64)
 }
 
 // policy is the text of the file in which Gemini takes what the others take as

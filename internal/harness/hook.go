@@ -8,6 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 // Event is a moment at which a CLI runs a hook, by teamctl's name for it.
@@ -20,10 +23,22 @@ const (
 	BeforeEdit Event = "before-edit"
 	AfterTool  Event = "after-tool"
 	Stop       Event = "stop" // a turn is about to end
+
+	// These tell why a turn stands still, and take no answer.
+	Ask       Event = "ask" // the user is asked for a permission
+	Fail      Event = "fail"
+	Interrupt Event = "interrupt"
 )
 
-// Events lists every Event.
-func Events() []Event { return []Event{Start, Prompt, BeforeEdit, AfterTool, Stop} }
+// Events lists the moments at which the CLI runs a hook. What it has no hook
+// for shows in its Transcript.
+func (n Name) Events() []Event {
+	events := []Event{Start, Prompt, BeforeEdit, AfterTool, Stop, Ask}
+	if n == Claude {
+		return append(events, Fail, Interrupt)
+	}
+	return events
+}
 
 // ContextLimit is how many bytes a hook can add that reach the model whole in
 // every CLI. Past it they cut the text or replace it with a preview.
@@ -43,6 +58,12 @@ func (n Name) eventName(e Event) string {
 		common, gemini = "PostToolUse", "AfterTool"
 	case Stop:
 		common, gemini = "Stop", "AfterAgent"
+	case Ask:
+		common, gemini = "PermissionRequest", "Notification"
+	case Fail:
+		common = "StopFailure"
+	case Interrupt:
+		common = "Interrupt"
 	}
 	if n == Gemini {
 		return gemini
@@ -69,14 +90,39 @@ type Call struct {
 	// context the agent itself never sees.
 	Subagent  string          `json:"agent_id"`
 	ToolInput json.RawMessage `json:"tool_input"`
+
+	whole gjson.Result
+}
+
+// Setback says why the turn stands still, or is nil if the call is about something else.
+func (c Call) Setback(now time.Time) *Setback {
+	switch c.Event {
+	case Ask:
+		// Gemini has only this kind of notice so far.
+		if kind := c.whole.Get("notification_type").Str; kind != "" && kind != "ToolPermission" {
+			return nil
+		}
+		words := c.whole.Get("message").Str
+		for _, call := range toolStep(c.whole.Get("tool_name").Str, c.whole.Get("tool_input")) {
+			words = call.Text
+		}
+		return &Setback{Cause: Asking, Words: words}
+	case Fail:
+		return stopped(cmp.Or(c.whole.Get("last_assistant_message").Str, c.whole.Get("error_details").Str, "API error: "+c.whole.Get("error").Str), claudeStatus(c.whole), now)
+	case Interrupt:
+		return &Setback{Cause: Interrupted}
+	}
+	return nil
 }
 
 // ReadCall reads what a CLI passes to a hook.
 func (n Name) ReadCall(e Event, input io.Reader) (Call, error) {
 	call := Call{CLI: n, Event: e}
-	if err := json.NewDecoder(input).Decode(&call); err != nil {
+	var whole strings.Builder
+	if err := json.NewDecoder(io.TeeReader(input, &whole)).Decode(&call); err != nil {
 		return call, fmt.Errorf("reading the input of %s's %s hook: %w", n, e, err)
 	}
+	call.whole = gjson.Parse(whole.String())
 	return call, nil
 }
 

@@ -125,7 +125,7 @@ func (f File) entries(program Program) []jsonEntry {
 	if f.holds&hooksJSON == 0 {
 		return entries
 	}
-	for _, event := range Events() {
+	for _, event := range f.cli.Events() {
 		suffix := fmt.Sprintf(" hook %s %s", f.cli, event)
 		hook := hookCommand{Type: "command", Command: program.Word + suffix, Timeout: hookTimeout}
 		if f.cli == Gemini {

@@ -36,6 +36,8 @@ name = "mock"
 base_url = "%s/v1"
 wire_api = "responses"
 env_key = "MOCK_KEY"
+request_max_retries = 0
+stream_max_retries = 0
 `
 
 const geminiSettings = `{
@@ -43,12 +45,13 @@ const geminiSettings = `{
   "security": {"auth": {"selectedType": "gemini-api-key"}},
   "privacy": {"usageStatisticsEnabled": false},
   "telemetry": {"enabled": false},
-  "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}
+  "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false, "maxAttempts": 1}
 }`
 
 // Env writes settings into home, an empty folder, and returns a whole
 // environment in which each CLI talks to this model and to nothing else. It
-// takes only PATH from the test's own. Gemini trusts every folder in it.
+// takes only PATH from the test's own. Gemini trusts every folder in it, and
+// no CLI retries a request by itself.
 func (m *Model) Env(home string) []string {
 	m.t.Helper()
 	url := m.server.URL
@@ -62,7 +65,7 @@ func (m *Model) Env(home string) []string {
 		"PATH="+os.Getenv("PATH"), "TMPDIR="+filepath.Join(home, "tmp"), "LANG=C.UTF-8",
 		"HTTPS_PROXY="+url, "NO_PROXY=127.0.0.1",
 		"ANTHROPIC_BASE_URL="+url, "ANTHROPIC_API_KEY="+Key,
-		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1",
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1", "CLAUDE_CODE_MAX_RETRIES=0",
 		"MOCK_KEY="+Key,
 		"GOOGLE_GEMINI_BASE_URL="+url, "GEMINI_API_KEY="+Key, "GEMINI_CLI_TRUST_WORKSPACE=true",
 		// Gemini otherwise starts itself twice, to give the second a larger heap.

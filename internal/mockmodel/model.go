@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"teamctl/internal/harness"
+	"teamctl/internal/usage"
 )
 
 // patience bounds a wait for a CLI on a machine that is busy with other tests.
@@ -30,13 +31,14 @@ type Model struct {
 	scripts    map[harness.Name][]Step
 	afterwards map[harness.Name]Step // answers when a script has run out
 	requests   map[harness.Name][]Request
+	served     map[harness.Name]usage.Tokens
 	arrived    chan struct{} // closed and replaced at each request
 }
 
 // Start serves a model until the test ends.
 func Start(t testing.TB) *Model {
 	m := &Model{
-		t: t, arrived: make(chan struct{}),
+		t: t, arrived: make(chan struct{}), served: map[harness.Name]usage.Tokens{},
 		scripts: map[harness.Name][]Step{}, afterwards: map[harness.Name]Step{}, requests: map[harness.Name][]Request{},
 	}
 	for _, cli := range harness.Builtin() {
@@ -54,6 +56,21 @@ func (m *Model) Script(cli harness.Name, steps ...Step) {
 	defer m.mu.Unlock()
 	m.scripts[cli] = append(m.scripts[cli], steps...)
 	m.afterwards[cli] = Say("Nothing more to do.")
+}
+
+// Otherwise has step answer cli in place of "Nothing more to do", until the
+// script is added to.
+func (m *Model) Otherwise(cli harness.Name, step Step) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.afterwards[cli] = step
+}
+
+// Served is the tokens for which cli has been charged.
+func (m *Model) Served(cli harness.Name) usage.Tokens {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.served[cli]
 }
 
 // Requests returns what cli has sent so far, oldest first.
@@ -114,14 +131,15 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 		reply = m.record(&request)(request)
 	}
 	if reply.Failure != "" {
-		m.mu.Lock()
-		m.afterwards[cli] = Fail(reply.Failure) // a CLI asks again before it gives up
-		m.mu.Unlock()
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(http.StatusBadRequest)
-		_ = json.NewEncoder(w).Encode(object{"error": object{"code": 400, "type": "invalid_request_error", "message": reply.Failure}})
+		m.Otherwise(cli, Fail(reply.Failure)) // a CLI asks again before it gives up
+	}
+	if reply.Failure != "" || reply.Status != 0 {
+		reply.refuse(w, cli)
 		return
 	}
+	m.mu.Lock()
+	m.served[cli] = m.served[cli].Plus(reply.tokens())
+	m.mu.Unlock()
 	records := reply.records(request)
 	if strings.HasSuffix(r.URL.Path, ":generateContent") { // not streamed
 		w.Header().Set("Content-Type", "application/json")

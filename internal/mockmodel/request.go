@@ -13,6 +13,7 @@ import (
 type Request struct {
 	CLI   harness.Name
 	Index int      // how many requests that CLI had made before
+	Model string   // the one asked for, except by Gemini, which names it in the URL
 	Text  string   // every string in the conversation so far, in order, one to a line
 	Tools []string // the names of the tools on offer
 
@@ -32,6 +33,7 @@ type toolDeclaration struct {
 
 func parseRequest(cli harness.Name, body []byte) (Request, error) {
 	var wire struct {
+		Model    string            `json:"model"`
 		Messages any               `json:"messages"`
 		Input    any               `json:"input"`
 		Contents any               `json:"contents"`
@@ -48,7 +50,7 @@ func parseRequest(cli harness.Name, body []byte) (Request, error) {
 	var text strings.Builder
 	flatten(&text, []any{wire.Messages, wire.Input, wire.Contents})
 	return Request{
-		CLI: cli, Text: text.String(), Tools: toolNames(wire.Tools),
+		CLI: cli, Model: wire.Model, Text: text.String(), Tools: toolNames(wire.Tools),
 		aside: wire.OutputConfig.Format != nil || wire.Text.Format != nil || wire.GenerationConfig.ResponseMimeType == "application/json",
 	}, nil
 }

@@ -3,7 +3,9 @@ package mockmodel
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"strings"
+	"time"
 
 	"teamctl/internal/harness"
 )
@@ -16,6 +18,10 @@ type Step func(Request) Reply
 type Reply struct {
 	Text    string
 	Failure string // the provider refuses the request with these words
+	// Status makes the reply a passing failure with this HTTP status, and Resets
+	// makes a 429 a usage limit that ends then.
+	Status int
+	Resets time.Time
 	// ContextUsed is the size of the conversation that the provider reports, in
 	// tokens. A large one makes a CLI compact it.
 	ContextUsed int
@@ -37,6 +43,14 @@ func Say(text string) Step { return func(Request) Reply { return Reply{Text: tex
 // Fail refuses the request, as a provider does a bad one. At the end of a
 // script it refuses every request until the script is added to.
 func Fail(words string) Step { return func(Request) Reply { return Reply{Failure: words} } }
+
+// Refuse fails one request with an HTTP status.
+func Refuse(status int) Step { return func(Request) Reply { return Reply{Status: status} } }
+
+// Limit fails one request as a plan's usage limit does.
+func Limit(resets time.Time) Step {
+	return func(Request) Reply { return Reply{Status: http.StatusTooManyRequests, Resets: resets} }
+}
 
 // After runs act, then answers as step does.
 func After(act func(), step Step) Step {

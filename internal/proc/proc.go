@@ -4,6 +4,7 @@ package proc
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"time"
 )
@@ -13,9 +14,12 @@ const grace = 3 * time.Second
 
 // Run is RunAttached in a process group of its own. Whatever is left of that
 // group when the command exits is killed.
-func Run(cmd *exec.Cmd) error {
+func Run(cmd *exec.Cmd) error { return Watch(cmd, func(int) {}) }
+
+// Watch is Run for a caller that needs the ID of the process.
+func Watch(cmd *exec.Cmd, started func(pid int)) error {
 	ownGroup(cmd)
-	err := RunAttached(cmd)
+	err := WatchAttached(cmd, started)
 	if cmd.Process != nil {
 		_ = KillGroup(cmd.Process.Pid) // usually nothing is left
 	}
@@ -25,7 +29,10 @@ func Run(cmd *exec.Cmd) error {
 // RunAttached runs cmd, which must come from exec.CommandContext, where it can
 // use this process's terminal. Cancelling asks it and its descendants to end,
 // and kills those that are still there a moment later.
-func RunAttached(cmd *exec.Cmd) error {
+func RunAttached(cmd *exec.Cmd) error { return WatchAttached(cmd, func(int) {}) }
+
+// WatchAttached is RunAttached for a caller that needs the ID of the process.
+func WatchAttached(cmd *exec.Cmd, started func(pid int)) error {
 	endWithParent(cmd)
 	finish := func() {}
 	cmd.Cancel = func() (err error) {
@@ -33,10 +40,28 @@ func RunAttached(cmd *exec.Cmd) error {
 		return err
 	}
 	cmd.WaitDelay = grace
-	err := cmd.Run()
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	started(cmd.Process.Pid)
+	err := cmd.Wait()
 	finish()
 	if errors.Is(err, exec.ErrWaitDelay) {
 		return nil // it succeeded, and left a child that holds its output open
 	}
 	return err
+}
+
+// EndOrphan ends a process whose parent has died, with its descendants and the
+// group that it may lead. They get a moment to clean up.
+func EndOrphan(pid int) {
+	finish, _ := endTree(pid) // it may be gone already
+	for deadline := time.Now().Add(grace); lives(pid) && time.Now().Before(deadline); {
+		time.Sleep(10 * time.Millisecond)
+	}
+	finish()
+	if p, err := os.FindProcess(pid); err == nil {
+		_, _ = p.Kill(), p.Release()
+	}
+	_ = KillGroup(pid)
 }

@@ -24,3 +24,5 @@ func End(pid int) error { return syscall.Kill(pid, syscall.SIGTERM) }
 
 // KillGroup kills a process that leads a group, and the rest of that group.
 func KillGroup(leader int) error { return syscall.Kill(-leader, syscall.SIGKILL) }
+
+func lives(pid int) bool { return syscall.Kill(pid, 0) == nil }

@@ -26,3 +26,6 @@ func endTree(root int) (finish func(), err error) { return func() {}, KillGroup(
 func KillGroup(leader int) error {
 	return exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(leader)).Run()
 }
+
+// lives is asked only of a process that has been killed.
+func lives(int) bool { return false }
