@@ -1,0 +1,10 @@
+package released
+
+import (
+	"os"
+	"testing"
+
+	"teamctl/internal/clitest"
+)
+
+func TestMain(m *testing.M) { os.Exit(clitest.Main(m)) }
