@@ -24,7 +24,12 @@ and hooks, and keeps every unmerged branch and the team's history.`,
 			if err != nil {
 				return err
 			}
-			return emit(a, d, func(p *page) { p.deletion(d) })
+			return emit(a, d, func(p *page) {
+				if p.deletion(d); len(d.Undelivered) > 0 {
+					p.heading("Undelivered")
+					p.parcels(d.Undelivered)
+				}
+			})
 		}),
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "do not wait for approvals; save each worktree under refs first")

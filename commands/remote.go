@@ -120,7 +120,11 @@ func (p *page) leftovers(r *team.RemoteStatus) {
 		}
 		p.linef("%s's unanswered %q %s.", o.Author, o.Subject, verdict)
 	}
-	for _, parcel := range r.Undelivered {
+	p.parcels(r.Undelivered)
+}
+
+func (p *page) parcels(parcels []team.Parcel) {
+	for _, parcel := range parcels {
 		p.linef("A queued message could not be delivered. Remove %s once you no longer need it.", parcel.File)
 		if parcel.Message != nil {
 			p.quote(parcel.Message.Title(), parcel.Message.Body)

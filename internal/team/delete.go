@@ -24,7 +24,8 @@ type Deletion struct {
 	KeptIgnored      []string     `json:"kept_ignored"` // folders with the ignored files of removed worktrees
 	Saved            []Rescued    `json:"saved"`
 	Unlanded         []Unlanded   `json:"unlanded"`
-	Elsewhere        bool         `json:"elsewhere,omitempty"` // the removed member's checkout is in another clone
+	Undelivered      []Parcel     `json:"undelivered,omitempty"` // queued mail that the deletion overtook
+	Elsewhere        bool         `json:"elsewhere,omitempty"`   // the removed member's checkout is in another clone
 }
 
 // Unlanded is handed-over work that the base lacks. A ref keeps its commit.
@@ -81,7 +82,7 @@ func (s *Session) Delete(ctx context.Context, force bool) (*Deletion, error) {
 	unlanded := s.unlanded(ctx, v)
 	d, err := s.cleanUp(ctx, v.charter, seats, force)
 	if d != nil {
-		d.Unlanded = unlanded
+		d.Unlanded, d.Undelivered = unlanded, s.parcels()
 	}
 	return d, err
 }
@@ -163,7 +164,7 @@ func (s *Session) cleanUp(ctx context.Context, charter *Charter, seats []*Seat, 
 				Hintf("nothing was lost; mend the cause and run `teamctl delete` again")
 		}
 	}
-	return d, os.RemoveAll(filepath.Dir(s.lifePath(s.me)))
+	return d, os.RemoveAll(filepath.Join(s.StateDir(), "seen"))
 }
 
 // dismantle removes one member's hooks, and its worktree and branch where that loses nothing.
@@ -243,4 +244,12 @@ func (s *Session) unsetup(ctx context.Context, seat *Seat) {
 			s.notef("agents' settings stay in %s: %v", seat.Checkout.Root, err)
 		}
 	}
+}
+
+// parcels lists the queued messages that have been set aside in this clone.
+func (s *Session) parcels() (parcels []Parcel) {
+	for _, file := range s.bus.Undelivered() {
+		parcels = append(parcels, parcelOf(file))
+	}
+	return parcels
 }
