@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"teamctl/internal/stray"
 )
 
 // Kind says what a path is in the commit that patterns are declared against.
@@ -68,7 +70,7 @@ func Parse(specs []string, kindOf func(path string) Kind) (Set, error) {
 // "{docs,README.md}".
 func normalise(item string, kindOf func(string) Kind) (Set, int, error) {
 	body, excludes := strings.CutPrefix(unquote(item), "!")
-	body = unquote(strings.TrimFunc(body, isBlank))
+	body = stray.Read(unquote(strings.TrimFunc(body, isBlank)))
 	if body == "" {
 		return nil, 0, errors.New("it is empty")
 	}

@@ -84,7 +84,6 @@ func TestParseNamesTheCause(t *testing.T) {
 		"src/a}":                      "has no {",
 		"a\x1b[2Jb":                   "U+001B",
 		"a\u202eb":                    "U+202E",
-		"a\xffb":                      "UTF-8",
 		"!":                           "empty",
 		"{,a}":                        "empty",
 		"!**/*_test.go":               "only excludes",
