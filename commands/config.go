@@ -31,7 +31,7 @@ func (a *app) settings(ctx context.Context, scope team.Scope) ([]team.Setting, e
 func (a *app) configListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "list",
-		Short:   "List every setting with its value and meaning",
+		Short:   "List every setting with its value in effect and its meaning",
 		Example: `  teamctl config list`,
 		Args:    cobra.NoArgs,
 		RunE: a.run(func(ctx context.Context, _ []string) error {

@@ -1,7 +1,6 @@
 package echoback
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"teamctl/internal/git"
 	"teamctl/internal/proc"
@@ -21,8 +19,6 @@ import (
 
 // Limits on a worker's commands.
 const (
-	defaultTimeout   = 2 * time.Minute
-	defaultMaxOutput = 30_000
 	mostCommandBytes = 64 << 10
 	floodBytes       = 64 << 20 // a command that prints this much is stopped
 )
@@ -37,12 +33,12 @@ func (w *Worker) environment(more ...string) []string {
 
 // execute runs a program in the worktree, with no input, within the limits.
 func (w *Worker) execute(ctx context.Context, config team.LocalEcho, title string, args []string, env ...string) (entry, error) {
-	timeout := cmp.Or(max(0, config.Timeout), defaultTimeout)
+	timeout := config.Timeout
 	limited, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it ran past the time limit of %s", timeout))
 	defer cancel()
 	limited, stop := context.WithCancelCause(limited)
 	defer stop(nil)
-	output := &ends{half: cmp.Or(max(0, config.MaxOutput), defaultMaxOutput) / 2, flooded: func() { stop(errFlood) }}
+	output := &ends{half: config.MaxOutput / 2, flooded: func() { stop(errFlood) }}
 	cmd := exec.CommandContext(limited, args[0], args[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = w.checkout.Root, w.environment(env...), output, output
 	err := proc.Run(cmd)

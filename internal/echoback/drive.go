@@ -1,7 +1,6 @@
 package echoback
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,10 +12,7 @@ import (
 	"teamctl/internal/words"
 )
 
-const (
-	defaultTurnTimeout = 10 * time.Minute
-	mostInvalid        = 5 // replies in a row, after which an agent is taken to be unable to follow the protocol
-)
+const mostInvalid = 5 // replies in a row, after which an agent is taken to be unable to follow the protocol
 
 // driver takes one worker's agent through its conversations.
 type driver struct {
@@ -112,7 +108,7 @@ func (d *driver) consult(ctx context.Context, me *team.MemberInfo) (harness.Answ
 }
 
 func (d *driver) turn(ctx context.Context, prompt, session string) (harness.Answer, error) {
-	timeout := cmp.Or(max(0, d.run.config.TurnTimeout), defaultTurnTimeout)
+	timeout := d.run.config.TurnTimeout
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	// TEAMCTL_ECHO silences the agent's own hooks, which would take its mail.

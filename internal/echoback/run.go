@@ -108,7 +108,7 @@ func Run(ctx context.Context, s *team.Session, hands []Hand, opts Options) ([]Re
 
 // toolless returns an agent that can be started, and without tools.
 func toolless(local team.Local, name string) (harness.Agent, error) {
-	agent, err := local.Agent(cmp.Or(name, local.Echo.Agent, string(harness.Claude)))
+	agent, err := local.Agent(cmp.Or(name, local.Echo.Agent))
 	if err != nil {
 		return agent, err
 	}

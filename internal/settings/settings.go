@@ -1,6 +1,7 @@
 // Package settings reads and sets the fields of a configuration struct by their
-// dotted TOML keys. A field's `help` tag describes it. The package knows nothing
-// of what the settings mean or where they are stored.
+// dotted TOML keys. A field's `help` tag describes it, and its `default` tag
+// gives the value that stands while it is unset. The package knows nothing of
+// what the settings mean or where they are stored.
 package settings
 
 import (
@@ -129,15 +130,15 @@ func assign(field reflect.Value, values []string) error {
 	case field.Type() == reflect.TypeFor[time.Duration]():
 		span, err := time.ParseDuration(text)
 		field.SetInt(int64(span))
-		return wanting("a span of time, such as 30s or 5m", err)
+		return wanting("a span of time, such as 30s or 5m", err == nil && span >= 0)
 	case field.CanInt():
 		n, err := strconv.ParseInt(text, 10, 32)
 		field.SetInt(n)
-		return wanting("a whole number", err)
+		return wanting("a whole number, 0 or more", err == nil && n >= 0)
 	case field.Kind() == reflect.Bool:
 		on, err := strconv.ParseBool(text)
 		field.SetBool(on)
-		return wanting("true or false", err)
+		return wanting("true or false", err == nil)
 	case field.Kind() == reflect.String:
 		field.SetString(text)
 		return nil
@@ -145,8 +146,8 @@ func assign(field reflect.Value, values []string) error {
 	return errors.New("it can only be set in the file")
 }
 
-func wanting(what string, err error) error {
-	if err == nil {
+func wanting(what string, ok bool) error {
+	if ok {
 		return nil
 	}
 	return errors.New("it takes " + what)

@@ -66,7 +66,7 @@ func (v *supervisor) takeTurn(ctx context.Context, prompt string) error {
 		}
 		prompt += "\n\n" + briefing + "\n" + mail.Text
 	}
-	timeout := cmp.Or(v.limits.TurnTimeout, defaultTurnTimeout)
+	timeout := v.limits.TurnTimeout
 	limited, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("its turn took more than %s (spawn.turn_timeout)", team.Span(timeout)))
 	defer cancel()
 	err := v.launch(limited, prompt, func(turn harness.Turn) error {

@@ -20,13 +20,6 @@ import (
 	"teamctl/internal/team"
 )
 
-// The limits where the clone's configuration sets none.
-const (
-	defaultMaxTurns    = 200
-	defaultMaxCrashes  = 3
-	defaultTurnTimeout = 2 * time.Hour
-)
-
 // Request asks for a member's agent. What it leaves open is as it was last time.
 type Request struct {
 	Member   string
@@ -89,7 +82,7 @@ func sketch(local team.Local, run *team.Run, r Request) (*Plan, error) {
 }
 
 func (p *Plan) settle(r Request, name string) (err error) {
-	if p.Agent, err = p.local.Agent(cmp.Or(name, p.local.Spawn.Agent, firstInstalled())); err != nil {
+	if p.Agent, err = p.local.Agent(cmp.Or(name, p.local.DefaultAgent())); err != nil {
 		return err
 	}
 	if r.Fresh || p.Run.Agent != p.Agent.Name {
@@ -100,7 +93,7 @@ func (p *Plan) settle(r Request, name string) (err error) {
 	}
 	p.Run.Agent = p.Agent.Name
 	p.Run.Headless, p.Run.Allow = *cmp.Or(r.Headless, &p.Run.Headless), *cmp.Or(r.Allow, &p.Run.Allow)
-	p.Run.MaxTurns = cmp.Or(p.local.Spawn.MaxTurns, defaultMaxTurns)
+	p.Run.MaxTurns = p.local.Spawn.MaxTurns
 	if err := team.RequireInstalled(p.Agent); err != nil {
 		return err
 	}
@@ -108,15 +101,6 @@ func (p *Plan) settle(r Request, name string) (err error) {
 		return team.Errorf(team.Failure, "tmux_missing", "tmux is not installed").Hintf("install it, or pass --headless")
 	}
 	return nil
-}
-
-func firstInstalled() string {
-	for _, cli := range harness.Builtin() {
-		if _, err := exec.LookPath(string(cli)); err == nil {
-			return string(cli)
-		}
-	}
-	return string(harness.Claude)
 }
 
 // Command is the agent's command line, for showing.

@@ -115,7 +115,7 @@ func (v *supervisor) work(ctx context.Context) error {
 		if _, ended := errors.AsType[ending](err); ended || ctx.Err() != nil {
 			return err
 		}
-		if v.run.Crashes++; v.run.Crashes >= cmp.Or(v.limits.MaxCrashes, defaultMaxCrashes) {
+		if v.run.Crashes++; v.run.Crashes >= v.limits.MaxCrashes {
 			return err
 		}
 		v.run.Problem = "restarted after: " + safetext.Excerpt(err.Error(), 700)

@@ -20,10 +20,10 @@ type LocalAgent struct {
 
 // LocalSpawn says where agents run and how long they may go on.
 type LocalSpawn struct {
-	Agent       string        `toml:"agent,omitempty"        help:"the agent to start when none is named"`
-	MaxTurns    int           `toml:"max_turns,omitzero"     help:"how often an agent may be woken or given mail before a person must start it again (default 200)"`
-	MaxCrashes  int           `toml:"max_crashes,omitzero"   help:"after how many crashes an agent is no longer restarted (default 3)"`
-	TurnTimeout time.Duration `toml:"turn_timeout,omitzero"  help:"how long one turn of a headless agent may take (default 2h)"`
+	Agent       string        `toml:"agent,omitempty"        help:"the agent to start when none is named; unless set, the first that is installed"`
+	MaxTurns    int           `toml:"max_turns,omitzero"     help:"how often an agent may be woken or given mail before a person must start it again (default 200)" default:"200"`
+	MaxCrashes  int           `toml:"max_crashes,omitzero"   help:"after how many crashes an agent is no longer restarted (default 3)" default:"3"`
+	TurnTimeout time.Duration `toml:"turn_timeout,omitzero"  help:"how long one turn of a headless agent may take (default 2h)" default:"2h"`
 	TmuxSocket  string        `toml:"tmux_socket,omitempty"  help:"the socket of the tmux server for agents' windows, in place of your own"`
 }
 
@@ -56,6 +56,19 @@ func (l Local) Agent(name string) (harness.Agent, error) {
 			Hintf("the agents here are %s; describe another with `teamctl config set agents.NAME.command -- PROGRAM ARG...`", Join(l.AgentNames()))
 	}
 	return agent, nil
+}
+
+// DefaultAgent names the agent that is started when none is asked for.
+func (l Local) DefaultAgent() string {
+	if l.Spawn.Agent != "" {
+		return l.Spawn.Agent
+	}
+	for _, cli := range harness.Builtin() {
+		if _, err := exec.LookPath(string(cli)); err == nil {
+			return string(cli)
+		}
+	}
+	return string(harness.Claude)
 }
 
 // AgentNames lists the built-in agents, then the configured ones.

@@ -52,10 +52,20 @@ func SettingKey(text string) (string, Scope) {
 // FindSetting picks one key from a list.
 func FindSetting(list []Setting, key string) (Setting, error) {
 	at := slices.IndexFunc(list, func(s Setting) bool { return s.Key == key })
-	if at < 0 {
-		return Setting{}, badSetting(key, settings.ErrUnknown)
+	if at >= 0 {
+		return list[at], nil
 	}
-	return list[at], nil
+	// An agent that has no entry yet has every key, empty.
+	if parts := strings.Split(key, "."); len(parts) == 3 {
+		parts[1] = settings.Wildcard
+		for _, setting := range scoped(Local{}, ScopeLocal) {
+			if setting.Key == strings.Join(parts, ".") {
+				setting.Key = key
+				return setting, nil
+			}
+		}
+	}
+	return Setting{}, badSetting(key, settings.ErrUnknown)
 }
 
 func badSetting(key string, err error) error {
@@ -65,13 +75,15 @@ func badSetting(key string, err error) error {
 	return invalid("bad_setting", "cannot set %s: %v", key, err).Hintf("see what it means with `teamctl config list`")
 }
 
-// PolicySettings lists the team's policy.
+// PolicySettings lists the team's policy as it applies in this checkout.
 func (s *Session) PolicySettings(ctx context.Context) ([]Setting, error) {
 	charter, err := s.Charter(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return scoped(charter.Policy, ScopeTeam), nil
+	policy := charter.Policy
+	policy.IgnoreCase = policy.IgnoreCase || s.here.IgnoreCase()
+	return scoped(policy, ScopeTeam), nil
 }
 
 // PolicyKeys lists the keys of a policy.
@@ -156,6 +168,7 @@ func LocalSettings(dir string) ([]Setting, error) {
 		return nil, err
 	}
 	local, err := loadLocal(here)
+	local.Spawn.Agent = local.DefaultAgent()
 	return scoped(local, ScopeLocal), err
 }
 
@@ -174,9 +187,12 @@ func SetLocal(ctx context.Context, opts Options, key string, values []string) er
 		return err
 	}
 	defer unlock()
-	local, err := loadLocal(here)
+	local, err := storedLocal(here)
 	if err != nil {
 		return err
+	}
+	if slices.Contains(strings.Split(key, "."), "") {
+		return badSetting(key, settings.ErrUnknown)
 	}
 	if err := settings.Set(&local, key, values); err != nil {
 		return badSetting(key, err)

@@ -8,6 +8,7 @@ import (
 
 	"teamctl/internal/fault"
 	"teamctl/internal/git"
+	"teamctl/internal/settings"
 )
 
 // Local is one clone's configuration. Every command that teamctl runs for the
@@ -23,7 +24,7 @@ type Local struct {
 
 // LocalWorktree says how teammates' worktrees are made.
 type LocalWorktree struct {
-	Dir   string   `toml:"dir,omitempty" help:"the folder for new worktrees, in place of one beside the repository"`
+	Dir   string   `toml:"dir,omitempty" help:"the folder for new worktrees, in place of ../REPO.TEAM beside the repository"`
 	Copy  []string `toml:"copy,omitempty" help:"untracked files to copy into each new worktree, such as .env"`
 	Setup string   `toml:"setup,omitempty" help:"the shell command that prepares each new worktree"`
 }
@@ -44,7 +45,17 @@ func stateDir(c git.Checkout, team Name) string {
 	return filepath.Join(localDir(c), "teams", string(team))
 }
 
+// loadLocal returns the configuration in effect.
 func loadLocal(c git.Checkout) (Local, error) {
+	local, err := storedLocal(c)
+	if err == nil {
+		err = settings.Fill(&local)
+	}
+	return local, err
+}
+
+// storedLocal returns only what the file sets.
+func storedLocal(c git.Checkout) (Local, error) {
 	var local Local
 	meta, err := readTOML(localPath(c), &local)
 	if errors.Is(err, fs.ErrNotExist) {
