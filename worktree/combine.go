@@ -1,8 +1,10 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"teamctl/internal/git"
@@ -69,7 +71,8 @@ func mergeOne(ctx context.Context, c git.Checkout, ours, theirs git.Hash, opts T
 	}
 	commit := git.NewCommit{Tree: merged.Tree, Parents: []git.Hash{ours, theirs}, Author: opts.Author, Message: opts.Messages[theirs]}
 	if commit.Message == "" {
-		commit.Message = "Merge commit '" + theirs.Short() + "'"
+		// Linters of commit messages know a merge by the form "Merge … into …".
+		commit.Message = fmt.Sprintf("Merge commit '%s' into %s", theirs.Short(), cmp.Or(opts.Into, "HEAD"))
 	}
 	if len(merged.Conflicts) > 0 {
 		if commit.Tree, err = regenerate(ctx, c, commit, merged.Conflicts, opts); err != nil {

@@ -91,6 +91,6 @@ func Bridge(ctx context.Context, repo git.Repo, base git.Hash, landed ...git.Has
 		return "", err
 	}
 	return repo.CommitTree(ctx, git.NewCommit{
-		Tree: tree, Parents: slices.Insert(slices.Clone(landed), 0, base), Message: "Merge work that " + base.Short() + " already has",
+		Tree: tree, Parents: slices.Insert(slices.Clone(landed), 0, base), Message: "Merge landed work into " + base.Short() + ", which has its content",
 	})
 }

@@ -49,11 +49,11 @@ func Rescue(ctx context.Context, c git.Checkout, prefix git.Ref) (Saved, error) 
 	} else {
 		refs[saved.Head], parents = tip, []git.Hash{tip}
 	}
-	refs[saved.Index], err = repo.CommitTree(ctx, git.NewCommit{Tree: staged, Parents: parents, Message: "Rescue the index of " + c.Root})
+	refs[saved.Index], err = repo.CommitTree(ctx, git.NewCommit{Tree: staged, Parents: parents, Message: "chore: save the index of a worktree"})
 	if err != nil {
 		return Saved{}, err
 	}
-	refs[saved.Files], err = repo.CommitTree(ctx, git.NewCommit{Tree: files, Parents: []git.Hash{refs[saved.Index]}, Message: "Rescue the files of " + c.Root})
+	refs[saved.Files], err = repo.CommitTree(ctx, git.NewCommit{Tree: files, Parents: []git.Hash{refs[saved.Index]}, Message: "chore: save the files of a worktree"})
 	if err != nil {
 		return Saved{}, err
 	}

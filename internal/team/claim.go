@@ -61,7 +61,7 @@ func (s *Session) Claim(ctx context.Context, id TaskID) (*Claimed, error) {
 		return nil, err
 	}
 	s.noteUnlanded(v, v.charter.Members[s.me])
-	merged, err := s.takeIn(ctx, v, v.charter.Members[s.me])
+	merged, err := s.takeInResuming(ctx, v, task, fresh)
 	err = explainConflict(err, fmt.Sprintf("teamctl claim %d", task.ID))
 	switch {
 	case task.Mends && HasCode(err, codeConflict):

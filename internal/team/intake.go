@@ -1,6 +1,7 @@
 package team
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -50,7 +51,7 @@ func (s *Session) bringIn(ctx context.Context, v *view, m *Member, c git.Checkou
 	if err != nil {
 		return nil, err
 	}
-	opts, err := s.mergeOptions(v, m.Name)
+	opts, err := s.mergeOptions(v, m.Name, branch)
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +127,7 @@ func requireNoOperation(ctx context.Context, c git.Checkout) error {
 
 // mergeOptions says how author's merges settle shared files, and names each
 // handover in the message that merges it.
-func (s *Session) mergeOptions(v *view, author MemberName) (worktree.TakeOptions, error) {
+func (s *Session) mergeOptions(v *view, author MemberName, into git.Branch) (worktree.TakeOptions, error) {
 	local, err := s.Local()
 	if err != nil {
 		return worktree.TakeOptions{}, err
@@ -134,10 +135,11 @@ func (s *Session) mergeOptions(v *view, author MemberName) (worktree.TakeOptions
 	unlanded, err := handovers.open(v)
 	messages := map[git.Hash]string{}
 	for _, h := range unlanded {
-		messages[h.Commit] = "Merge " + describeWork([]*handover{h})
+		messages[h.Commit] = "Merge " + describeWork([]*handover{h}) + " into " + cmp.Or(string(into), "HEAD")
 	}
 	return worktree.TakeOptions{
 		Author:     string(author),
+		Into:       into,
 		Messages:   messages,
 		Shared:     v.fold(ownership.Of(v.charter.Policy.Shared)).Match,
 		Regenerate: local.Merge.Regenerate,

@@ -118,7 +118,7 @@ func (m *merger) begin(ctx context.Context) (err error) {
 	if err := m.recognise(ctx); err != nil {
 		return err
 	}
-	if m.merges, err = s.mergeOptions(m.v, s.me); err != nil {
+	if m.merges, err = s.mergeOptions(m.v, s.me, m.Branch); err != nil {
 		return err
 	}
 	tips, err := s.here.Repo().BranchAndUpstream(ctx, m.Branch)

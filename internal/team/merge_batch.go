@@ -100,7 +100,7 @@ func (m *merger) try(ctx context.Context, b *batch, step string) (git.Hash, erro
 		return "", err
 	}
 	for _, h := range b.own {
-		m.merges.Messages[h.Commit] = fmt.Sprintf("Merge %s: %s", describeWork(b.own), b.title)
+		m.merges.Messages[h.Commit] = fmt.Sprintf("Merge %s into %s: %s", describeWork(b.own), m.Branch, b.title)
 	}
 	tip, err := worktree.Combine(ctx, m.s.here, m.tip, append(undos, commits...), m.merges)
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {

@@ -107,15 +107,28 @@ func (s *Session) parkLeftover(ctx context.Context, v *view, m *Member) error {
 	}
 	// The ref alone cannot tell a parking that was cut short from parked commits
 	// that the member has since merged back.
-	mark := filepath.Join(s.StateDir(), "parked", string(m.Name))
-	if done, _ := os.ReadFile(mark); git.Ref(done) == held.Left.Ref {
+	if s.settled(m, held.Left) {
 		return nil
 	}
 	parked, err := s.parkCommits(ctx, v, m, held.Left)
 	if !parked || err != nil {
 		return err
 	}
-	return WriteFile(mark, []byte(held.Left.Ref))
+	return s.settle(m, held.Left)
+}
+
+func (s *Session) settledPath(m *Member) string {
+	return filepath.Join(s.StateDir(), "parked", string(m.Name))
+}
+
+// settled reports whether this clone has parked a leftover, or decided to keep it.
+func (s *Session) settled(m *Member, left *leftover) bool {
+	done, _ := os.ReadFile(s.settledPath(m))
+	return git.Ref(done) == left.Ref
+}
+
+func (s *Session) settle(m *Member, left *leftover) error {
+	return WriteFile(s.settledPath(m), []byte(left.Ref))
 }
 
 func (s *Session) parkCommits(ctx context.Context, v *view, m *Member, left *leftover) (parked bool, err error) {
@@ -134,7 +147,7 @@ func (s *Session) parkCommits(ctx context.Context, v *view, m *Member, left *lef
 	if err := requireOwnBranch(ctx, w.seat, m); err != nil {
 		return false, err
 	}
-	opts, err := s.mergeOptions(v, m.Name)
+	opts, err := s.mergeOptions(v, m.Name, m.Branch)
 	if err != nil {
 		return false, err
 	}

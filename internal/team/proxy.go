@@ -9,13 +9,13 @@ import (
 
 // LocalEcho says what may be done for workers that have no tools.
 type LocalEcho struct {
-	Agent       string        `toml:"agent,omitempty"        help:"the agent that echo run drives when none is named (default claude)"`
+	Agent       string        `toml:"agent,omitempty"        help:"the agent that echo run drives when none is named (default claude)" default:"claude"`
 	Allow       []string      `toml:"allow,omitempty"        help:"the first words of each command that a worker may run without approval"`
 	AllowSearch bool          `toml:"allow_search,omitempty" help:"let workers search the web without approval"`
 	Search      string        `toml:"search,omitempty"       help:"the shell command that searches the web for $TEAMCTL_QUERY and prints the results"`
-	Timeout     time.Duration `toml:"timeout,omitzero"       help:"how long a worker's command or search may run (default 2m)"`
-	MaxOutput   int           `toml:"max_output,omitzero"    help:"how many bytes of a command's output a worker is shown (default 30000)"`
-	TurnTimeout time.Duration `toml:"turn_timeout,omitzero"  help:"how long echo run waits for one reply of an agent (default 10m)"`
+	Timeout     time.Duration `toml:"timeout,omitzero"       help:"how long a worker's command or search may run (default 2m)" default:"2m"`
+	MaxOutput   int           `toml:"max_output,omitzero"    help:"how many bytes of a command's output a worker is shown (default 30000)" default:"30000"`
+	TurnTimeout time.Duration `toml:"turn_timeout,omitzero"  help:"how long echo run waits for one reply of an agent (default 10m)" default:"10m"`
 }
 
 // MemberEnv is the variables that make a child process act as the caller, and
@@ -50,12 +50,9 @@ func (s *Session) commitAll(ctx context.Context, kind, body string) error {
 	if task != nil {
 		subject = task.Subject
 	}
-	if !conventional(subject) {
-		subject = kind + ": " + subject
-	}
 	// The whole summary goes to the lead; a command line has room for less.
 	body = strings.ToValidUTF8(body[:min(len(body), 8<<10)], "")
-	if _, err = s.Commit(ctx, subject+"\n\n"+body, nil); err != nil && Explain(err).Class == Nothing {
+	if _, err = s.Commit(ctx, commitMessage(kind, subject, body), nil); err != nil && Explain(err).Class == Nothing {
 		return nil
 	}
 	return err

@@ -214,7 +214,8 @@ type Assignment struct {
 	Force    bool
 }
 
-// Assign reserves a task for a member or a type, taking it from its holder if it has one.
+// Assign reserves a task for a member or a type, taking it from its holder
+// unless that is the member.
 func (s *Session) Assign(ctx context.Context, id TaskID, a Assignment) (*Task, error) {
 	if err := checkText("contract", a.Contract); err != nil {
 		return nil, err
@@ -222,9 +223,12 @@ func (s *Session) Assign(ctx context.Context, id TaskID, a Assignment) (*Task, e
 	if (a.To == "") == (a.For == "") {
 		return nil, invalid("no_assignee", "a task is assigned to either a member or a type").Hintf("run `teamctl task assign %d NAME` or `teamctl task assign %[1]d --for TYPE`", id)
 	}
-	var assigned *Task
+	assigned, err := s.confirmHolder(ctx, id, a)
+	if assigned != nil || err != nil {
+		return assigned, err
+	}
 	op := takeBack{task: id, event: EventAssign, what: "assign a task", force: a.Force}
-	err := op.run(ctx, s, func(t *txn, task *Task) error {
+	err = op.run(ctx, s, func(t *txn, task *Task) error {
 		assigned = task
 		if err := t.applyAssignment(task, a); err != nil {
 			return err
@@ -236,6 +240,38 @@ func (s *Session) Assign(ctx context.Context, id TaskID, a Assignment) (*Task, e
 		s.noteUnclaimable(ctx, assigned)
 	}
 	return assigned, err
+}
+
+// confirmHolder deals with an assignment to the member who is working on the
+// task, which only passes on the contract. For any other it returns nil.
+func (s *Session) confirmHolder(ctx context.Context, id TaskID, a Assignment) (*Task, error) {
+	held := func(v *view) *Task {
+		if task, _ := v.openTask(id); task != nil && task.Status == InProgress && string(task.Owner) == foldName(a.To) {
+			return task
+		}
+		return nil
+	}
+	v, _, err := s.readAsActor(ctx)
+	if err != nil || held(v) == nil {
+		return nil, err
+	}
+	var task *Task
+	err = s.decideAsLead(ctx, "assign a task", func(t *txn) error {
+		if task = held(t.view); task == nil || a.Contract == "" {
+			return nil
+		}
+		t.addNote(task, "Interface contract: "+a.Contract)
+		tasks.put(t, task)
+		t.aboutTask(id)
+		t.tell(task.Owner, Message{Kind: KindAssignment, Task: id, Body: fmt.Sprintf(
+			"Task %d (%s) is still yours: carry on with it.\nInterface contract: %s", id, task.Subject, a.Contract)})
+		t.describe(EventAssign, "assign task %d to %s, who holds it", id, task.Owner)
+		return nil
+	})
+	if task != nil && err == nil {
+		s.notef("%s already holds task %d, and carries on with it", task.Owner, id)
+	}
+	return task, err
 }
 
 func (t *txn) applyAssignment(task *Task, a Assignment) (err error) {
