@@ -102,7 +102,7 @@ func (g *Guard) Commit(ctx context.Context) error {
 	}
 	err = g.v.refusal(g.me, verdicts)
 	if g.report(ctx, err); HasCode(err, "not_owner") {
-		Explain(err).Hint += "\nto commit the rest, first run `git restore --staged FILE` for each file above; your edits stay"
+		Explain(err).Hint += "\n" + howToUnstage(verdicts)
 	}
 	return err
 }
