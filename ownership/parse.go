@@ -167,7 +167,7 @@ func checkNotWindows(body string) error {
 	for i := 0; i < len(body)-1; i++ {
 		if body[i] == '\\' {
 			i++
-			separates = separates || !strings.ContainsRune(special+" []()!", rune(body[i]))
+			separates = separates || strings.IndexAny(body[i:], special+" []()!"+proseMarks) != 0
 		}
 	}
 	if separates {
@@ -176,12 +176,19 @@ func checkNotWindows(body string) error {
 	return nil
 }
 
+// proseMarks set items apart in prose, and in a name need a backslash.
+const proseMarks = "`|，、；"
+
 // runsTogether spots "src/* docs/*", "a.go b.go" and "all the files of the
 // parser", while letting "User Guide/intro.md" through.
 func runsTogether(spelling string) bool {
-	if first, _, spaced := strings.Cut(spelling, " "); spaced && among(strings.ToLower(first), "not never except excluding without and") ||
-		strings.ContainsAny(spelling, "`|，、；") {
+	if first, _, spaced := strings.Cut(spelling, " "); spaced && among(strings.ToLower(first), "not never except excluding without and") {
 		return true
+	}
+	for _, mark := range proseMarks {
+		if strings.Count(spelling, string(mark)) > strings.Count(spelling, `\`+string(mark)) {
+			return true
+		}
 	}
 	start, spaces := 0, 0
 	for i, c := range unescaped(spelling) {

@@ -14,8 +14,8 @@ import (
 // typedPattern spells a pattern so that a command reads it back as it is, and
 // not as an option, a list or prose. If no spelling does, it gives a placeholder.
 func typedPattern(p ownership.Pattern) string {
-	spaced := strings.ReplaceAll(string(p), " ", `\ `)
-	for _, text := range []string{string(p), "./" + string(p), "./" + spaced, "{" + spaced + "}"} {
+	escaped := strings.NewReplacer(" ", `\ `, "`", "\\`", "|", `\|`, "，", `\，`, "、", `\、`, "；", `\；`).Replace(string(p))
+	for _, text := range []string{string(p), "./" + string(p), "./" + escaped, "{" + escaped + "}"} {
 		// A name without a dot may be read as a folder, which still covers the file.
 		read, err := ownership.Parse([]string{text}, nil)
 		if err == nil && text[0] != '-' && len(read) == 1 && (read[0] == p || read[0] == p+"/**") {
