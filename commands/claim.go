@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 func (a *app) claimCommand() *cobra.Command {
@@ -72,12 +73,12 @@ A member with standing patterns needs no task: done hands its commits over.`,
 
 func (p *page) finished(verb string, task *team.Finished) {
 	if task.ID == 0 {
-		p.linef("Handed over your commits to %s.", team.Count(len(task.Files), "file"))
+		p.linef("Handed over your commits to %s.", words.Count(len(task.Files), "file"))
 		return
 	}
 	p.linef("%s task %d: %s", verb, task.ID, task.Subject)
 	if len(task.Unblocked) > 0 {
-		p.linef("Unblocked: task %s", team.Join(task.Unblocked))
+		p.linef("Unblocked: task %s", words.Join(task.Unblocked))
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/doctor"
-	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -76,8 +76,8 @@ func (p *page) diagnosis(found []*doctor.Finding, o doctor.Options) {
 	case left == 0:
 		p.heading("The team is healthy.")
 	case safe > 0 && !o.Fix:
-		p.heading(team.Count(left, "finding") + "; `teamctl doctor --fix` would fix " + number(safe) + ".")
+		p.heading(words.Count(left, "finding") + "; `teamctl doctor --fix` would fix " + number(safe) + ".")
 	default:
-		p.heading(team.Count(left, "finding") + ".")
+		p.heading(words.Count(left, "finding") + ".")
 	}
 }

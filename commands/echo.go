@@ -12,6 +12,7 @@ import (
 	"teamctl/internal/echoback"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 func (a *app) echoCommand() *cobra.Command {
@@ -132,7 +133,7 @@ waiting for an answer when --wait ran out.`,
 func (p *page) echoReports(reports []echoback.Report) {
 	rows := make([][]string, len(reports))
 	for i, r := range reports {
-		rows[i] = []string{string(r.Name), string(r.Agent), string(r.Status), number(r.Turns), team.Join(r.Completed)}
+		rows[i] = []string{string(r.Name), string(r.Agent), string(r.Status), number(r.Turns), words.Join(r.Completed)}
 	}
 	p.table([]string{"NAME", "AGENT", "STATUS", "TURNS", "COMPLETED"}, rows)
 	for _, r := range reports {

@@ -11,6 +11,7 @@ import (
 	"teamctl/internal/taskgraph"
 	"teamctl/internal/team"
 	"teamctl/internal/tint"
+	"teamctl/internal/words"
 )
 
 func (a *app) taskGraphCommand() *cobra.Command {
@@ -54,7 +55,7 @@ func (p *page) graph(g taskgraph.Graph) {
 	rails, drawn := g.Rails()
 	rows, width := make([][]string, len(g.Tasks)), 0
 	for i, task := range g.Tasks {
-		rows[i] = []string{number(task.ID), taskgraph.MarkOf(task).State, meantFor(task), team.Join(task.After), safetext.Excerpt(task.Subject, 60)}
+		rows[i] = []string{number(task.ID), taskgraph.MarkOf(task).State, meantFor(task), words.Join(task.After), safetext.Excerpt(task.Subject, 60)}
 		width = max(width, ansi.StringWidth(rails[i].Left+rails[i].Right))
 	}
 	table := page{painter: p.painter}

@@ -13,6 +13,7 @@ import (
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 	"teamctl/internal/tint"
+	"teamctl/internal/words"
 )
 
 // Main runs teamctl with the process's arguments and streams, and returns its
@@ -92,6 +93,6 @@ func (a *app) remindOfMail(ctx context.Context) {
 		return
 	}
 	if n, err := a.session.Unread(ctx); err == nil && n > 0 {
-		a.notef("%s has %s; run `teamctl inbox`", a.session.Me(), team.Count(n, "unread message"))
+		a.notef("%s has %s; run `teamctl inbox`", a.session.Me(), words.Count(n, "unread message"))
 	}
 }

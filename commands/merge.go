@@ -11,6 +11,7 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 func (a *app) mergeCommand() *cobra.Command {
@@ -67,7 +68,7 @@ func (p *page) mergeReport(r *team.MergeReport) {
 	for _, l := range r.Work {
 		subject := l.Subject
 		if len(l.With) > 0 {
-			subject += " (with commits of task " + team.Join(l.With) + ")"
+			subject += " (with commits of task " + words.Join(l.With) + ")"
 		}
 		if l.Reason != "" {
 			subject += ": " + l.Reason

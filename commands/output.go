@@ -113,7 +113,7 @@ func ago(now, then time.Time) string {
 	if then.IsZero() {
 		return ""
 	}
-	return team.Roughly(now.Sub(then)) + " ago"
+	return words.Roughly(now.Sub(then)) + " ago"
 }
 
 // fields writes label and value pairs, leaving out the empty ones.

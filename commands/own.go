@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 func (a *app) ownCommand() *cobra.Command {
@@ -106,7 +107,7 @@ func (a *app) moving(move func(ctx context.Context, s *team.Session, args []stri
 		return emit(a, moved, func(p *page) {
 			p.linef("%s now holds %s.", moved.To, moved.Patterns)
 			if len(moved.From) > 0 {
-				p.linef("Taken from: %s", team.Join(moved.From))
+				p.linef("Taken from: %s", words.Join(moved.From))
 			}
 		})
 	})

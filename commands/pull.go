@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 func (a *app) pullCommand() *cobra.Command {
@@ -42,7 +43,7 @@ func (p *page) pulled(pulled *team.Pulled) {
 		return
 	}
 	const most = 20
-	p.linef("%s took in changes to %s.", pulled.Branch, team.Count(len(pulled.Files), "file"))
+	p.linef("%s took in changes to %s.", pulled.Branch, words.Count(len(pulled.Files), "file"))
 	for _, file := range pulled.Files[:min(most, len(pulled.Files))] {
 		p.linef("  %s", file)
 	}

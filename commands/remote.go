@@ -97,7 +97,7 @@ func (p *page) remote(r *team.RemoteStatus, now time.Time) {
 		p.block(r.Problem)
 	}
 	if len(r.Queue) > 0 {
-		p.linef("%s queued until the next contact, or `teamctl sync`:", team.Count(len(r.Queue), "operation"))
+		p.linef("%s queued until the next contact, or `teamctl sync`:", words.Count(len(r.Queue), "operation"))
 	}
 	for _, e := range r.Queue[:min(len(r.Queue), mostQueueLines)] {
 		p.linef("  %s: %s", e.Author, e.Subject)

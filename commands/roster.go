@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 func (a *app) leadCommand() *cobra.Command {
@@ -75,7 +76,7 @@ it: NAME's blocker ends, and its task stops depending on PROVIDER's.`,
 			return emit(a, stub, func(p *page) {
 				p.linef("Asked %s for a stub, and told %s to start against it.", stub.Provider, stub.Waiter)
 				if stub.Task != 0 {
-					p.linef("Task %d no longer waits for task %s.", stub.Task, team.Join(stub.Dropped))
+					p.linef("Task %d no longer waits for task %s.", stub.Task, words.Join(stub.Dropped))
 				}
 			})
 		}),

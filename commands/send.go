@@ -7,6 +7,7 @@ import (
 
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // draftOptions are the flags that send and broadcast share.
@@ -62,7 +63,7 @@ that the shell leaves it alone. On a terminal, with no text, it opens $EDITOR.`,
 			if err != nil {
 				return err
 			}
-			return emit(a, receipt, func(p *page) { p.receipt(receipt, team.Join(receipt.To)) })
+			return emit(a, receipt, func(p *page) { p.receipt(receipt, words.Join(receipt.To)) })
 		}),
 	}
 	o.bind(cmd)
@@ -88,7 +89,7 @@ func (a *app) broadcastCommand() *cobra.Command {
 				return err
 			}
 			return emit(a, receipt, func(p *page) {
-				p.receipt(receipt, team.Count(receipt.Recipients, "member")+" ("+team.Join(receipt.To)+")")
+				p.receipt(receipt, words.Count(receipt.Recipients, "member")+" ("+words.Join(receipt.To)+")")
 			})
 		}),
 	}
@@ -131,7 +132,7 @@ func (a *app) sentCommand() *cobra.Command {
 					if d.Queued {
 						when = "queued"
 					}
-					rows[i] = []string{string(d.ID), when, string(d.Kind), team.Join(d.ReadBy), team.Join(d.UnreadBy), safetext.Excerpt(d.Body, 50)}
+					rows[i] = []string{string(d.ID), when, string(d.Kind), words.Join(d.ReadBy), words.Join(d.UnreadBy), safetext.Excerpt(d.Body, 50)}
 				}
 				p.table([]string{"ID", "SENT", "KIND", "READ BY", "UNREAD BY", "TEXT"}, rows)
 			})

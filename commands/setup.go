@@ -11,6 +11,7 @@ import (
 	"teamctl/internal/harness"
 	"teamctl/internal/setup"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 type setupResult struct {
@@ -35,7 +36,7 @@ clean. It grants no trust and no permission, and prints what you must approve.`,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			result := setupResult{Harness: harness.Name(strings.ToLower(args[0])), DryRun: dryRun, Changes: []setup.Change{}, ToApprove: []string{}}
 			if !result.Harness.IsBuiltin() {
-				return team.Errorf(team.BadInput, "unknown_agent", "setup knows %s, and not %q", team.Join(harness.Builtin()), args[0]).
+				return team.Errorf(team.BadInput, "unknown_agent", "setup knows %s, and not %q", words.Join(harness.Builtin()), args[0]).
 					Hintf("give any other agent `teamctl mcp` as an MCP server, or start it with `teamctl spawn NAME --agent AGENT`")
 			}
 			checkouts, err := a.setupCheckouts(ctx, team.SplitList(args[1:]...))

@@ -8,6 +8,7 @@ import (
 
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 func (a *app) shutdownCommand() *cobra.Command {
@@ -62,7 +63,7 @@ func (a *app) shutdownApproveCommand() *cobra.Command {
 			}
 			return emit(a, sd, func(p *page) {
 				p.linef("Approved %s: %s has shut down, and can end its session.", sd.Request, sd.Member)
-				p.fields("Task status", sd.TaskStatus, "Files modified", team.Join(sd.Files), "Pending work", sd.Pending)
+				p.fields("Task status", sd.TaskStatus, "Files modified", words.Join(sd.Files), "Pending work", sd.Pending)
 			})
 		}),
 	}

@@ -89,7 +89,7 @@ func (a *app) spawnAll(ctx context.Context, s *team.Session, requests []spawn.Re
 		}
 	}
 	if failure != nil && len(all) > 0 {
-		a.notef("%s running all the same; see `teamctl status`", team.Count(len(all), "agent"))
+		a.notef("%s running all the same; see `teamctl status`", words.Count(len(all), "agent"))
 	}
 	return all, failure
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -58,6 +59,6 @@ func (p *page) status(st *team.Status, now time.Time) {
 	}
 	if st.Unlanded > 0 {
 		p.heading("Code")
-		p.linef("%s not on %s yet: teamctl merge", team.Count(st.Unlanded, "handover"), st.Base)
+		p.linef("%s not on %s yet: teamctl merge", words.Count(st.Unlanded, "handover"), st.Base)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 func (a *app) syncCommand() *cobra.Command {
@@ -40,10 +41,10 @@ clean up here, keeping all work.`,
 func (p *page) synced(s *team.Synced) {
 	p.linef("In step with %s.", s.Remote.Name)
 	if s.Delivered > 0 {
-		p.linef("Delivered %s.", team.Count(s.Delivered, "queued message"))
+		p.linef("Delivered %s.", words.Count(s.Delivered, "queued message"))
 	}
 	if s.Returned > 0 {
-		p.linef("Returned %s to the sender's inbox, undeliverable.", team.Count(s.Returned, "queued message"))
+		p.linef("Returned %s to the sender's inbox, undeliverable.", words.Count(s.Returned, "queued message"))
 	}
 	if s.Kept != "" {
 		p.linef("The other history is kept: git log %s", s.Kept)

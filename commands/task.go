@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 func (a *app) taskCommand() *cobra.Command {
@@ -66,7 +67,7 @@ func (p *page) tasks(tasks []*team.Task) {
 	}
 	rows := make([][]string, len(tasks))
 	for i, task := range tasks {
-		rows[i] = []string{number(task.ID), string(task.Status), meantFor(task), team.Join(task.BlockedBy), task.Subject, task.Owns.String()}
+		rows[i] = []string{number(task.ID), string(task.Status), meantFor(task), words.Join(task.BlockedBy), task.Subject, task.Owns.String()}
 	}
 	p.table([]string{"ID", "STATUS", "OWNER", "BLOCKED BY", "SUBJECT", "FILES"}, rows)
 }
@@ -99,7 +100,7 @@ func (a *app) showTask(ctx context.Context, s *team.Session, id team.TaskID) err
 		p.linef("Task %d: %s", task.ID, task.Subject)
 		p.fields("Status", string(task.Status), "Owner", meantFor(task))
 		p.taskBrief(task)
-		p.fields("Changed", team.Join(task.Files))
+		p.fields("Changed", words.Join(task.Files))
 		if task.Summary != "" {
 			p.quote("summary by "+string(task.Owner), task.Summary)
 		}
@@ -115,7 +116,7 @@ func (p *page) taskBrief(task *team.Task) {
 	case task.Plan:
 		plan = "required"
 	}
-	p.fields("Files", task.Owns.String(), "After", team.Join(task.After), "Blocked by", team.Join(task.BlockedBy), "Plan", plan)
+	p.fields("Files", task.Owns.String(), "After", words.Join(task.After), "Blocked by", words.Join(task.BlockedBy), "Plan", plan)
 	if task.Description != "" {
 		p.quote("description by "+string(task.CreatedBy), task.Description)
 	}

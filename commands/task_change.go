@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // taskOptions are the flags that task add and task edit share.
@@ -76,13 +77,13 @@ func (a *app) taskAddCommand() *cobra.Command {
 
 func (p *page) plannedTask(verb string, task *team.PlannedTask) {
 	p.linef("%s task %d: %s", verb, task.ID, task.Subject)
-	p.fields("Files", task.Owns.String(), "For", meantFor(task.Task), "Blocked by", team.Join(task.BlockedBy))
+	p.fields("Files", task.Owns.String(), "For", meantFor(task.Task), "Blocked by", words.Join(task.BlockedBy))
 	const most = 10
 	for _, other := range task.Overlaps[:min(most, len(task.Overlaps))] {
 		p.linef("It overlaps task %d, for example at %s, so the two will not be held at once.", other.Task, other.Path)
 	}
 	if len(task.Overlaps) > most {
-		p.linef("It overlaps %s.", team.Count(len(task.Overlaps)-most, "more task"))
+		p.linef("It overlaps %s.", words.Count(len(task.Overlaps)-most, "more task"))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 func (a *app) templatesCommand() *cobra.Command {
@@ -48,7 +49,7 @@ func (p *page) templates(all []team.Template) {
 			}
 			keys = append(keys, f.Key)
 		}
-		rows[i] = []string{tp.Name, team.Join(keys)}
+		rows[i] = []string{tp.Name, words.Join(keys)}
 	}
 	p.table([]string{"TEMPLATE", "FIELDS"}, rows)
 	p.heading("A [field] is optional, or filled in where the team knows it. For details run `teamctl templates NAME`.")

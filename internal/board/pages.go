@@ -9,6 +9,7 @@ import (
 	"teamctl/internal/taskgraph"
 	"teamctl/internal/team"
 	"teamctl/internal/tint"
+	"teamctl/internal/words"
 )
 
 func (s *scene) requestReader(asked *team.Request) *reader {
@@ -40,7 +41,7 @@ func (s *scene) taskReader(task *team.Task) *reader {
 	r.field("For", string(task.For))
 	r.field("Files", task.Owns.String())
 	r.field("Held by", string(s.InTheWay[task.ID]))
-	r.field("After", team.Join(task.After))
+	r.field("After", words.Join(task.After))
 	for _, id := range task.BlockedBy {
 		if earlier := s.task[id]; earlier != nil {
 			r.field("Blocked by", fmt.Sprintf("%s (%s)", taskTitle(earlier), taskgraph.Caption(earlier)))
@@ -53,7 +54,7 @@ func (s *scene) taskReader(task *team.Task) *reader {
 	}
 	r.field("Claimed", s.when(task.ClaimedAt))
 	r.field("Closed", s.when(task.ClosedAt))
-	r.field("Changed", team.Join(task.Files))
+	r.field("Changed", words.Join(task.Files))
 	r.quote("Description by "+string(task.CreatedBy), task.Description, nil)
 	for _, note := range task.Notes {
 		r.quote("Note by "+string(note.By), note.Text, nil)
@@ -79,7 +80,7 @@ func (s *scene) memberReader(m *team.MemberInfo) *reader {
 		r.field("Log", run.Log)
 	}
 	r.field("Holds", m.Holds)
-	r.field("Unread", team.Count(m.Unread, "message"))
+	r.field("Unread", words.Count(m.Unread, "message"))
 	r.field("Seen", s.when(s.seen(m)))
 	r.field("Branch", string(m.Branch))
 	r.field("Worktree", m.Worktree)
@@ -97,14 +98,14 @@ func (s *scene) entryReader(e *team.Entry) *reader {
 	r.field("What", e.Subject)
 	r.field("When", s.when(e.Time))
 	for _, m := range e.Messages {
-		r.quote(fmt.Sprintf("%s from %s to %s", m.Kind, m.From, team.Join(m.To)), m.Body, nil)
+		r.quote(fmt.Sprintf("%s from %s to %s", m.Kind, m.From, words.Join(m.To)), m.Body, nil)
 	}
 	return r
 }
 
 func (s *scene) mailReader(m *team.Message) *reader {
 	r := &reader{title: fmt.Sprintf("%s from %s", m.Kind, m.From)}
-	r.field("To", team.Join(m.To))
+	r.field("To", words.Join(m.To))
 	r.field("Sent", s.when(m.SentAt))
 	if task := s.task[m.Task]; task != nil {
 		r.field("Task", taskTitle(task))

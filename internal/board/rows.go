@@ -8,6 +8,7 @@ import (
 	"teamctl/internal/taskgraph"
 	"teamctl/internal/team"
 	"teamctl/internal/tint"
+	"teamctl/internal/words"
 )
 
 // state is the one word that says most about what a member is doing.
@@ -105,7 +106,7 @@ func (s *scene) tasks() content {
 func (s *scene) standing(task *team.Task) cell {
 	switch {
 	case len(task.BlockedBy) > 0:
-		return cell{"after " + team.Join(task.BlockedBy), tint.Waiting}
+		return cell{"after " + words.Join(task.BlockedBy), tint.Waiting}
 	case s.InTheWay[task.ID] != "":
 		return cell{string(s.InTheWay[task.ID]) + "'s files", tint.Waiting}
 	case task.Status == team.Pending && task.Owner+team.MemberName(task.For) != "":
@@ -136,7 +137,7 @@ func (s *scene) feed() content {
 		}
 		if len(e.Messages) > 0 && (e.Event == team.EventSend || e.Event == team.EventBroadcast) {
 			m := e.Messages[0]
-			to := team.Join(m.To)
+			to := words.Join(m.To)
 			if e.Event == team.EventBroadcast {
 				to = "all"
 			}

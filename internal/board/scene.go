@@ -9,6 +9,7 @@ import (
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 	"teamctl/internal/tint"
+	"teamctl/internal/words"
 )
 
 // scene is one reading of the team, indexed for making rows.
@@ -63,14 +64,14 @@ func (s *scene) age(then time.Time) cell {
 	case s.now.Sub(then) < 2*heartbeat:
 		return cell{"now", tint.Faint}
 	}
-	return cell{team.Roughly(s.now.Sub(then)), tint.Faint}
+	return cell{words.Roughly(s.now.Sub(then)), tint.Faint}
 }
 
 func (s *scene) when(then time.Time) string {
 	if then.IsZero() {
 		return ""
 	}
-	return fmt.Sprintf("%s ago, at %s", team.Roughly(s.now.Sub(then)), then.Local().Format(time.DateTime))
+	return fmt.Sprintf("%s ago, at %s", words.Roughly(s.now.Sub(then)), then.Local().Format(time.DateTime))
 }
 
 func name(member team.MemberName) cell { return cell{string(member), tint.OfName(string(member))} }

@@ -7,6 +7,7 @@ import (
 
 	"teamctl/internal/team"
 	"teamctl/internal/tint"
+	"teamctl/internal/words"
 )
 
 // waiting is what only the lead can move on: first what holds others up, then mail.
@@ -77,20 +78,20 @@ func (s *scene) troubles() (rows []row) {
 		}
 	}
 	if len(s.Silent) > 1 { // when a machine sleeps they all fall silent, and would bury the rest
-		text := fmt.Sprintf("%d hold a task and show no sign of life: %s", len(s.Silent), team.Join(s.Silent))
+		text := fmt.Sprintf("%d hold a task and show no sign of life: %s", len(s.Silent), words.Join(s.Silent))
 		rows = append(rows, s.waitingRow("silent", cell{"silent", tint.Bad}, text, time.Time{}, target{}, nil))
 	}
 	if remote := s.Remote; remote != nil && remote.Problem != "" {
 		rows = append(rows, s.waitingRow("remote", cell{"remote", tint.Bad}, remote.Problem, remote.LastContact, target{}, func() *reader {
 			r := &reader{title: "Remote " + remote.Name}
 			r.field("Contact", s.when(remote.LastContact))
-			r.field("Queued", team.Count(len(remote.Queue), "operation"))
+			r.field("Queued", words.Count(len(remote.Queue), "operation"))
 			r.quote("Problem", remote.Problem, nil)
 			return r
 		}))
 	}
 	if s.Unlanded > 0 {
-		text := fmt.Sprintf("%s not on %s yet: run teamctl merge", team.Count(s.Unlanded, "handover"), s.Base)
+		text := fmt.Sprintf("%s not on %s yet: run teamctl merge", words.Count(s.Unlanded, "handover"), s.Base)
 		rows = append(rows, s.waitingRow("merge", cell{"merge", tint.Good}, text, time.Time{}, target{}, nil))
 	}
 	return rows

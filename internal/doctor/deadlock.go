@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // findDeadlocks reports cycles of waits that share no member.
@@ -58,7 +59,7 @@ func (e *exam) deadlock(cycle []team.Wait) *Finding {
 			f.cite(task, "%s's task %d follows %s's task %d", w.From, w.Task, w.On, w.Held)
 		}
 	}
-	f.Summary += strings.ReplaceAll(team.Join(append(slices.Clip(f.Members), cycle[0].From)), ", ", " → ")
+	f.Summary += strings.ReplaceAll(words.Join(append(slices.Clip(f.Members), cycle[0].From)), ", ", " → ")
 	w := slices.MinFunc(cycle, func(a, b team.Wait) int { return e.stubCost(a) - e.stubCost(b) })
 	if !w.Stubbable() || e.stubCost(w) == cannotWrite && slices.ContainsFunc(cycle, func(w team.Wait) bool { return !w.Stubbable() }) {
 		w = cycle[slices.IndexFunc(cycle, func(w team.Wait) bool { return !w.Stubbable() })]

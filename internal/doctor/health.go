@@ -11,6 +11,7 @@ import (
 	"teamctl/gitbus"
 	"teamctl/internal/setup"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 	"teamctl/worktree"
 )
 
@@ -32,7 +33,7 @@ func (e *exam) examineStore(ctx context.Context, store *team.Store) (readable bo
 	}
 	if remote := h.Remote; remote.Problem != nil {
 		e.report(newFinding(RemoteTrouble, "", "this clone is out of step with the remote %s", remote.Name).
-			cite("the last contact", "%v; %s queued", remote.Problem, team.Count(remote.Queued, "operation")).
+			cite("the last contact", "%v; %s queued", remote.Problem, words.Count(remote.Queued, "operation")).
 			prescribe("Mend the cause, then sync. Nothing queued is lost meanwhile.", "teamctl", "sync"))
 	}
 	for _, parcel := range h.Undelivered[:min(len(h.Undelivered), mostCited)] {
@@ -45,7 +46,7 @@ func (e *exam) examineStore(ctx context.Context, store *team.Store) (readable bo
 		f := newFinding(DamagedBus, "", "part of the team's branch is missing or unreadable").cite(string(h.Ref), "%v", h.Damage)
 		e.report(f.prescribeFix("Recover all that is whole.", repair(store, f)))
 	case len(h.Malformed) > 0:
-		f := newFinding(DamagedBus, "", "the team's branch has %s", team.Count(len(h.Malformed), "malformed record"))
+		f := newFinding(DamagedBus, "", "the team's branch has %s", words.Count(len(h.Malformed), "malformed record"))
 		for _, record := range h.Malformed[:min(len(h.Malformed), mostCited)] {
 			f.cite(string(h.Ref)+":"+record.Path, "%v", record.Cause)
 		}
@@ -67,12 +68,12 @@ func repair(store *team.Store, f *Finding) func(context.Context) error {
 }
 
 func describeLoss(lost gitbus.Recovery) string {
-	text := team.Count(lost.Commits, "commit") + " could not be recovered"
+	text := words.Count(lost.Commits, "commit") + " could not be recovered"
 	if len(lost.Reverted) > 0 {
-		text += "; back at an earlier version: " + team.Join(lost.Reverted)
+		text += "; back at an earlier version: " + words.Join(lost.Reverted)
 	}
 	if len(lost.Lost) > 0 {
-		text += "; lost: " + team.Join(lost.Lost)
+		text += "; lost: " + words.Join(lost.Lost)
 	}
 	return text
 }
@@ -141,14 +142,14 @@ func (e *exam) examineIndexLock(m *team.Vitals) {
 	lock := filepath.Join(m.Seat.Checkout.GitDir, "index.lock")
 	if info, err := os.Stat(lock); err == nil && time.Since(info.ModTime()) > staleAfter {
 		e.report(newFinding(StaleLock, m.Name, "%s cannot stage or commit, because its index is locked", m.Name).
-			cite(lock, "it has not changed for %s", team.Span(time.Since(info.ModTime()))).
+			cite(lock, "it has not changed for %s", words.Span(time.Since(info.ModTime()))).
 			prescribe("Remove it, unless a git command is still open there.", "rm", lock))
 	}
 }
 
 func (e *exam) examineEdits(m *team.Vitals) {
 	describe := func(verdicts []team.Verdict, where string) (*Finding, []string) {
-		f := newFinding(UnreportedEdits, m.Name, "%s has changed %s that others hold", m.Name, team.Count(len(verdicts), "file"))
+		f := newFinding(UnreportedEdits, m.Name, "%s has changed %s that others hold", m.Name, words.Count(len(verdicts), "file"))
 		var paths []string
 		for i, d := range verdicts {
 			if paths = append(paths, d.Path); i < mostCited {

@@ -7,6 +7,7 @@ import (
 
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 func (e *exam) examinePlan(m *team.Vitals) {
@@ -52,7 +53,7 @@ func (e *exam) examineShutdown(m *team.Vitals) {
 		return
 	}
 	id := strconv.Itoa(int(m.Holding.ID))
-	e.report(f.cite("teamctl task show "+id, "task %s (%q) has been running for %s", id, m.Holding.Subject, team.Span(m.HeldFor)).
+	e.report(f.cite("teamctl task show "+id, "task %s (%q) has been running for %s", id, m.Holding.Subject, words.Span(m.HeldFor)).
 		prescribe("Let it finish: it is asked again when the task ends. If that cannot wait, ask again now; it can approve with --pending.",
 			"teamctl", "shutdown", "request", string(m.Name)))
 }
@@ -65,7 +66,7 @@ func (e *exam) examineBroadcasts(m *team.Vitals) {
 	}
 	const reminder = "Please send direct messages. A broadcast is for a critical blocker or shared change that affects everyone."
 	draft := team.Draft{To: []string{string(m.Name)}, ReplyTo: m.Broadcast.Last, Body: reminder}
-	f := newFinding(ExcessiveBroadcasts, m.Name, "%s has sent %s in the last hour", m.Name, team.Count(sent, "broadcast")).
+	f := newFinding(ExcessiveBroadcasts, m.Name, "%s has sent %s in the last hour", m.Name, words.Count(sent, "broadcast")).
 		cite("teamctl log --kind broadcast --member "+string(m.Name), "each interrupted everyone; the policy allows %d an hour", limit).
 		prescribe("Remind it to write only to those concerned.", "teamctl", "send", string(m.Name), "--reply-to", string(draft.ReplyTo), reminder)
 	if e.session.Me() == e.Charter.Lead {

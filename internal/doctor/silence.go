@@ -42,7 +42,7 @@ func (e *exam) examineSilence(m *team.Vitals) {
 	case m.Request != nil && m.Request.Kind == team.PlanRequest && (m.AskedFor >= policy.EscalateAfter || e.asked):
 		r := m.Request
 		e.report(newFinding(Unresponsive, m.Name, "%s cannot start task %d until %s answers its plan", r.From, r.Task, m.Name).
-			cite("teamctl plan list", "%s has been open for %s", r.ID, team.Span(m.AskedFor)).
+			cite("teamctl plan list", "%s has been open for %s", r.ID, words.Span(m.AskedFor)).
 			prescribe(words.Sprintf("Read it with `teamctl show %s`, then approve it or reject it with feedback.", r.ID), "teamctl", "approve", string(r.ID)))
 	case self || e.explained(m.Name, Deadlock, MissingRequestID, ShutdownRejected):
 	case m.Mail == nil:
@@ -100,7 +100,7 @@ func (e *exam) gone(m *team.Vitals) *Finding {
 			prescribe(words.Sprintf("Start its agent again (`teamctl spawn %s`), or take it off the team. Its work is kept.", m.Name), "teamctl", "remove", string(m.Name), "--force")
 	}
 	id := strconv.Itoa(int(m.Holding.ID))
-	f := e.silent(m, Gone, "%s is gone, and still holds task %s", m.Name, id).cite("teamctl task show "+id, "it claimed %q %s ago", m.Holding.Subject, team.Span(m.HeldFor))
+	f := e.silent(m, Gone, "%s is gone, and still holds task %s", m.Name, id).cite("teamctl task show "+id, "it claimed %q %s ago", m.Holding.Subject, words.Span(m.HeldFor))
 	const kept = "Its commits go along, and its uncommitted work is saved under a ref."
 	for _, other := range e.Members {
 		if other.Type == m.Type && other.Name != m.Name && other.Holding == nil && !other.ReadOnly && !other.Lead && other.Silence < e.Charter.Policy.StaleAfter {
@@ -114,7 +114,7 @@ func (e *exam) silent(m *team.Vitals, state State, format string, args ...any) *
 	f := newFinding(Unresponsive, m.Name, format, args...)
 	f.State = state
 	if m.Mail != nil {
-		f.cite(string(m.Name)+"'s inbox", "%s; %s from %s has waited %s", team.Count(m.Unread, "unread message"), m.Mail.ID, m.Mail.From, team.Span(m.MailAge))
+		f.cite(string(m.Name)+"'s inbox", "%s; %s from %s has waited %s", words.Count(m.Unread, "unread message"), m.Mail.ID, m.Mail.From, words.Span(m.MailAge))
 	}
 	source := "signs of life"
 	if !m.Local {
@@ -123,7 +123,7 @@ func (e *exam) silent(m *team.Vitals, state State, format string, args ...any) *
 	if m.Life == "" {
 		return f.cite(source, "it has shown none")
 	}
-	return f.cite(source, "it last %s %s ago", m.Life, team.Span(m.Silence))
+	return f.cite(source, "it last %s %s ago", m.Life, words.Span(m.Silence))
 }
 
 // examineUnanswered finds a member who has read a blocker or a shutdown request and left it.
@@ -132,14 +132,14 @@ func (e *exam) examineUnanswered(m *team.Vitals) {
 	for _, w := range e.Waits {
 		if b := w.Blocker; b != nil && b.On == m.Name && (w.For >= limit || e.asked) {
 			e.report(newFinding(Unresponsive, m.Name, "%s has read %s's blocker, and has not answered", m.Name, b.From).
-				cite("teamctl show "+string(b.Message), "open for %s: %q", team.Span(w.For), b.About).
+				cite("teamctl show "+string(b.Message), "open for %s: %q", words.Span(w.For), b.About).
 				prescribe("Ask it for a stub, so that "+string(b.From)+" can go on.", "teamctl", "unblock", string(b.From), "--stub-from", string(m.Name)))
 			return
 		}
 	}
 	if r := m.Request; r != nil && r.Kind == team.ShutdownRequest && (m.AskedFor >= limit || e.asked) {
 		e.report(newFinding(Unresponsive, m.Name, "%s has read its shutdown request, and has not answered", m.Name).
-			cite("teamctl shutdown status", "%s has been open for %s", r.ID, team.Span(m.AskedFor)).
+			cite("teamctl shutdown status", "%s has been open for %s", r.ID, words.Span(m.AskedFor)).
 			prescribeFor(m, "Have it answer by the request's ID.", "shutdown", "approve", string(r.ID)))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // scenariosFor returns the scenarios that could explain a symptom, given as a
@@ -38,5 +39,5 @@ func scenariosFor(symptom string) ([]Scenario, error) {
 		}
 	}
 	return nil, team.Errorf(team.BadInput, "unknown_symptom", "the symptom %.60q fits no scenario", symptom).
-		Hintf("name one of: %s; or run `teamctl doctor` for all of them", team.Join(Scenarios()))
+		Hintf("name one of: %s; or run `teamctl doctor` for all of them", words.Join(Scenarios()))
 }

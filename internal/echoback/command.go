@@ -14,6 +14,7 @@ import (
 	"teamctl/internal/proc"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 	"teamctl/worktree"
 )
 
@@ -86,7 +87,7 @@ func (e *ends) Write(p []byte) (int, error) {
 func (e *ends) String() string {
 	gap := ""
 	if left := e.total - len(e.head) - len(e.tail); left > 0 {
-		gap = fmt.Sprintf("\n[truncated at the output limit: %s left out]\n", team.Count(left, "byte"))
+		gap = fmt.Sprintf("\n[truncated at the output limit: %s left out]\n", words.Count(left, "byte"))
 	}
 	return strings.ToValidUTF8(string(e.head)+gap+string(e.tail), "\ufffd")
 }

@@ -11,6 +11,7 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // send is keyed by its place in the transcript, so that a step which is cut
@@ -44,9 +45,9 @@ func (w *Worker) relay(ctx context.Context, a Action) (entry, error) {
 	case err != nil:
 		return entry{}, err
 	case a.Wait:
-		return w.awaitMail(ctx, waitingFor("", "Sent to %s. You will be resumed when mail comes.", team.Join(receipt.To)))
+		return w.awaitMail(ctx, waitingFor("", "Sent to %s. You will be resumed when mail comes.", words.Join(receipt.To)))
 	}
-	return carriedOut("Sent to %s. A reply will come as mail, at a later step.", team.Join(receipt.To)), nil
+	return carriedOut("Sent to %s. A reply will come as mail, at a later step.", words.Join(receipt.To)), nil
 }
 
 // awaitMail ends a wait at any mail, not only the reply: two workers who each

@@ -72,7 +72,7 @@ func (d *driver) next(ctx context.Context) (*entry, error) {
 		return &entry{Kind: kindReply}, nil
 	}
 	if d.report.Turns >= d.run.MaxTurns {
-		return nil, team.Errorf(team.Failure, "turn_limit", "it reached the limit of %s", team.Count(d.run.MaxTurns, "turn")).
+		return nil, team.Errorf(team.Failure, "turn_limit", "it reached the limit of %s", words.Count(d.run.MaxTurns, "turn")).
 			Hintf("run the same command again to carry on, or raise --max-turns")
 	}
 	if err := d.place(ctx); err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // What one read shows at most.
@@ -117,7 +118,7 @@ func showFile(file io.Reader, path string, from int) (entry, error) {
 	case text == "" && more:
 		return entry{}, refuse("too_large", "line %d of %s is longer than %d KiB", next, path, mostReadBytes>>10).Hintf("inspect it with bash")
 	case text == "" && from > 1:
-		return entry{}, refuse("bad_field", "%s has only %s", path, team.Count(next-1, "line")).Hintf("read it from an earlier line")
+		return entry{}, refuse("bad_field", "%s has only %s", path, words.Count(next-1, "line")).Hintf("read it from an earlier line")
 	case text == "":
 		return carriedOut("%s is empty.", path), nil
 	}
@@ -140,7 +141,7 @@ func (w *Worker) readNote(ctx context.Context, typed string) (entry, error) {
 		if len(names) == 0 {
 			return carriedOut("The team has no scratch notes yet."), err
 		}
-		return carriedOut("The team's scratch notes: %s", team.Join(names)), err
+		return carriedOut("The team's scratch notes: %s", words.Join(names)), err
 	}
 	name, err := team.ParseScratchName(typed)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // halfWritten is where a file's new content stands until it is whole.
@@ -44,7 +45,7 @@ func (w *Worker) write(ctx context.Context, a Action) (entry, error) {
 	return wrote(a), nil
 }
 
-func wrote(a Action) entry { return carriedOut("Wrote %s.", team.Count(len(a.Content), "byte")) }
+func wrote(a Action) entry { return carriedOut("Wrote %s.", words.Count(len(a.Content), "byte")) }
 
 // replace gives a file new content in one step, keeping the mode of the old one if there is one.
 func replace(root *os.Root, file, content string, old fs.FileInfo) error {

@@ -12,6 +12,7 @@ import (
 	"teamctl/internal/harness"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // longestWait is under the 60 seconds after which many clients give up on a call.
@@ -93,7 +94,7 @@ func (s *server) show(ctx context.Context, in showInput) (*sdk.CallToolResult, e
 	}
 	pages, page := safetext.Pages(safetext.Block(m.Body), harness.ContextLimit-1000), max(in.Page, 1)
 	if page > len(pages) {
-		return nil, team.Errorf(team.BadInput, "no_page", "message %s has %s", id, team.Count(len(pages), "page")).Hintf("ask for one of those")
+		return nil, team.Errorf(team.BadInput, "no_page", "message %s has %s", id, words.Count(len(pages), "page")).Hintf("ask for one of those")
 	}
 	part := *m
 	part.Body = pages[page-1]

@@ -16,6 +16,7 @@ import (
 	"teamctl/internal/harness"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // server is one member's connection. Who that is never changes.
@@ -141,7 +142,7 @@ func (s *server) annotate(ctx context.Context, result *sdk.CallToolResult) {
 		s.addRoleTools(standing.Lead)
 	}
 	if n, _ := s.session.Unread(ctx); n > 0 && result.Meta[deliveryKey] == nil {
-		s.note(fmt.Sprintf("you have %s; call inbox", team.Count(n, "unread message")))
+		s.note(fmt.Sprintf("you have %s; call inbox", words.Count(n, "unread message")))
 	}
 	s.noteLock.Lock()
 	defer s.noteLock.Unlock()

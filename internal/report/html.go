@@ -9,6 +9,7 @@ import (
 
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // The page is built from elements, which escape all text and attributes. With
@@ -55,7 +56,7 @@ func length(d time.Duration) string {
 	if d <= 0 {
 		return "–"
 	}
-	return team.Span(d)
+	return words.Span(d)
 }
 
 // percent is a place or a length along a bar.

@@ -8,6 +8,7 @@ import (
 
 	"teamctl/internal/harness"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 const (
@@ -67,7 +68,7 @@ func (v *supervisor) takeTurn(ctx context.Context, prompt string) error {
 		prompt += "\n\n" + briefing + "\n" + mail.Text
 	}
 	timeout := v.limits.TurnTimeout
-	limited, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("its turn took more than %s (spawn.turn_timeout)", team.Span(timeout)))
+	limited, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("its turn took more than %s (spawn.turn_timeout)", words.Span(timeout)))
 	defer cancel()
 	err := v.launch(limited, prompt, func(turn harness.Turn) error {
 		answer, err := v.agent.Run(limited, turn)

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"teamctl/internal/words"
 )
 
 // Intent is what a message is meant to do.
@@ -122,7 +124,7 @@ func (sit Situation) advise(to audience) (*Advice, error) {
 		content = blockerTemplate.Flags()
 	}
 	interrupts := intent == IntentBlocker || intent == IntentSharedChange
-	names := strings.ReplaceAll(Join(to.names), " ", "")
+	names := strings.ReplaceAll(words.Join(to.names), " ", "")
 	if to.everyone {
 		names = "" // narrowing it down is the advice
 	}
@@ -152,7 +154,7 @@ func (to audience) shutdown() *Advice {
 	if to.lead != "" {
 		return &Advice{TypeDirect, "Only the lead requests a shutdown, so tell the lead.", "teamctl send " + string(to.lead) + " TEXT"}
 	}
-	whom := cmp.Or(strings.ReplaceAll(Join(to.names), ",", ""), "NAME")
+	whom := cmp.Or(strings.ReplaceAll(words.Join(to.names), ",", ""), "NAME")
 	if to.everyone {
 		whom = "--all"
 	}

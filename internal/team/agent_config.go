@@ -9,6 +9,7 @@ import (
 
 	"teamctl/internal/git"
 	"teamctl/internal/harness"
+	"teamctl/internal/words"
 )
 
 // LocalAgent says how one kind of agent is started.
@@ -53,7 +54,7 @@ func (l Local) Agent(name string) (harness.Agent, error) {
 	agent := harness.Agent{Name: harness.Name(name), Args: config.Args, Command: config.Command, Resume: config.Resume}
 	if err := agent.Validate(); err != nil {
 		return agent, invalid("unknown_agent", "agent %q: %v", name, err).
-			Hintf("the agents here are %s; describe another with `teamctl config set agents.NAME.command -- PROGRAM ARG...`", Join(l.AgentNames()))
+			Hintf("the agents here are %s; describe another with `teamctl config set agents.NAME.command -- PROGRAM ARG...`", words.Join(l.AgentNames()))
 	}
 	return agent, nil
 }

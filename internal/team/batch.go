@@ -57,7 +57,7 @@ func (s *Session) NextBatch(ctx context.Context, size int) (Batch, error) {
 		batch.Shown = append(batch.Shown, m)
 	}
 	if left := box.Count - len(batch.Shown); left > 0 {
-		fmt.Fprintf(&text, "%s still unread.\n", Count(left, "message"))
+		fmt.Fprintf(&text, "%s still unread.\n", words.Count(left, "message"))
 	}
 	batch.Text = text.String()
 	return batch, nil

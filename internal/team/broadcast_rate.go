@@ -3,6 +3,8 @@ package team
 import (
 	"slices"
 	"time"
+
+	"teamctl/internal/words"
 )
 
 // broadcastWindow is the time that Policy.BroadcastsPerHour is counted over.
@@ -38,7 +40,7 @@ func (v *view) overRate(name MemberName, recent *Broadcasts) *Error {
 	if name == v.charter.Lead || len(recent.At) < limit {
 		return nil
 	}
-	return refuse("broadcast_rate", "you have sent %s in the last hour, and the team's policy allows %d", Count(len(recent.At), "broadcast"), limit).
+	return refuse("broadcast_rate", "you have sent %s in the last hour, and the team's policy allows %d", words.Count(len(recent.At), "broadcast"), limit).
 		Hintf("send it to those who need it with `teamctl send NAME[,NAME] TEXT`; if that is everyone, send it to %s", v.charter.Lead)
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
+	"teamctl/internal/words"
 	"teamctl/ownership"
 )
 
@@ -122,7 +123,7 @@ func (c *Charter) Find(text string) (*Member, error) {
 		return m, nil
 	}
 	err := invalid("unknown_member", "team %s has no member named %q", c.Name, safetext.Excerpt(text, 60))
-	everyone := Join(c.names(active))
+	everyone := words.Join(c.names(active))
 	if name == "all" || name == "*" || name == "everyone" {
 		return nil, err.Hintf("name the members (%s), or run `teamctl broadcast --because blocker|shared-change TEXT`", everyone)
 	}
@@ -136,7 +137,7 @@ func (c *Charter) Find(text string) (*Member, error) {
 func (c *Charter) findActive(text string) (*Member, error) {
 	m, err := c.Find(text)
 	if err == nil && m.Stopped {
-		return nil, refuse("member_stopped", "%s has shut down", m.Name).Hintf("still active: %s. The lead can fill its place with `teamctl add NAME`", Join(c.names(active)))
+		return nil, refuse("member_stopped", "%s has shut down", m.Name).Hintf("still active: %s. The lead can fill its place with `teamctl add NAME`", words.Join(c.names(active)))
 	}
 	return m, err
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 	"teamctl/ownership"
 )
 
@@ -134,7 +135,7 @@ func (v *view) obstacle(m *Member, task *Task, others []holder) error {
 	case m.ReadOnly && len(task.Owns) > 0:
 		return v.fitsFiles(m, task, others)
 	case len(task.BlockedBy) > 0:
-		return refuse(codeBlocked, "task %d is blocked by task %s", task.ID, Join(task.BlockedBy)).Hintf(next)
+		return refuse(codeBlocked, "task %d is blocked by task %s", task.ID, words.Join(task.BlockedBy)).Hintf(next)
 	}
 	return v.fitsFiles(m, task, others)
 }
@@ -229,7 +230,7 @@ func (t *txn) offerHelp(waits []error) (nothing, err error) {
 		}
 	}
 	if len(waits) > most {
-		fmt.Fprintf(&reasons, "\n  and %s", Count(len(waits)-most, "other"))
+		fmt.Fprintf(&reasons, "\n  and %s", words.Count(len(waits)-most, "other"))
 	}
 	none := Errorf(Nothing, "no_task", "there is no task that you can claim now:%s", &reasons).Hintf("run `teamctl wait` for mail")
 	if !blocked {

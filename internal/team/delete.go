@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 	"teamctl/worktree"
 )
 
@@ -111,12 +112,12 @@ func (s *Session) end(ctx context.Context, seats []*Seat, force bool) error {
 		}
 		running := t.charter.names(func(m *Member) bool { return active(m) && m.Name != t.me.Name })
 		if len(running) > 0 && !force {
-			return refuse("members_active", "not everyone has approved a shutdown: %s", Join(running)).
+			return refuse("members_active", "not everyone has approved a shutdown: %s", words.Join(running)).
 				Hintf("run `teamctl shutdown request --all` and watch `teamctl shutdown status`; or `teamctl delete --force`, which saves their work first")
 		}
 		t.editCharter(func(c *Charter) { c.DeletedAt = t.now })
 		if t.describe(EventDelete, "delete team %s", s.team); len(running) > 0 {
-			t.subject += " by force, without " + Join(running)
+			t.subject += " by force, without " + words.Join(running)
 		}
 		return nil
 	}

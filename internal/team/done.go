@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"teamctl/internal/words"
 	"teamctl/worktree"
 )
 
@@ -120,7 +121,7 @@ func (w *work) changesPerFile() string {
 		lines = append(lines, path+": "+strings.Join(subjects[path], "; "))
 	}
 	if len(w.files) > most {
-		lines = append(lines, "and "+Count(len(w.files)-most, "other file"))
+		lines = append(lines, "and "+words.Count(len(w.files)-most, "other file"))
 	}
 	return strings.Join(lines, "\n")
 }

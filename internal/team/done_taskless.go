@@ -3,6 +3,8 @@ package team
 import (
 	"context"
 	"slices"
+
+	"teamctl/internal/words"
 )
 
 // doneWithoutTask hands over what a member has committed to the files that it
@@ -49,7 +51,7 @@ func (s *Session) doneWithoutTask(ctx context.Context, v *view, me *Member, summ
 		t.tell(t.charter.Lead, Message{Kind: KindCompletion, Body: completionTemplate.render(values{
 			"task": "none", "changes": w.including(done.Files).changesPerFile(), "notes": summary,
 		})})
-		t.describe(EventDone, "hand over %s without a task", Count(len(done.Files), "file"))
+		t.describe(EventDone, "hand over %s without a task", words.Count(len(done.Files), "file"))
 		return t.wakeWaiting()
 	})
 	return &Finished{Task: done.against(nil), Unblocked: []TaskID{}}, err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"teamctl/gitbus"
+	"teamctl/internal/words"
 )
 
 // The mail and the event of an unanswered blocker reaching the lead.
@@ -95,11 +96,11 @@ func (t *txn) escalate(ids []MessageID) error {
 			body = m.Body
 		}
 		t.mail(t.charter.Lead, Message{From: first.From, Kind: KindEscalation, Task: first.Task, ReplyTo: id, Body: fmt.Sprintf(
-			"%s has not answered this blocker within %s.\n\n%s\nSee why with: teamctl doctor %s\n", Join(silent), Span(t.charter.Policy.EscalateAfter), body, silent[0])})
+			"%s has not answered this blocker within %s.\n\n%s\nSee why with: teamctl doctor %s\n", words.Join(silent), words.Span(t.charter.Policy.EscalateAfter), body, silent[0])})
 		waiting = append(waiting, first.From)
 	}
 	if len(waiting) > 0 {
-		t.describe(EventEscalate, "escalate the blocker of %s to the lead", Join(waiting))
+		t.describe(EventEscalate, "escalate the blocker of %s to the lead", words.Join(waiting))
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 	"teamctl/worktree"
 )
 
@@ -36,7 +37,7 @@ func (s *Session) furnish(ctx context.Context, c git.Checkout, member MemberName
 			return invalid("bad_config", "worktree.copy: %v", err).Hintf("correct it with `teamctl config set worktree.copy GLOBS`")
 		}
 		if len(excluded) > 0 {
-			s.notef("git now ignores what worktree.copy brings, through .git/info/exclude: %s", listPaths(excluded))
+			s.notef("git now ignores what worktree.copy brings, through .git/info/exclude: %s", words.Some(excluded))
 		}
 	}
 	if local.Worktree.Setup != "" {
@@ -49,7 +50,7 @@ func (s *Session) furnish(ctx context.Context, c git.Checkout, member MemberName
 	}
 	links, err := worktree.Settle(ctx, c, s.here.Repo().Dir())
 	if len(links) > 0 {
-		s.notef("git now ignores the links that a new worktree is given, through .git/info/exclude: %s", listPaths(links))
+		s.notef("git now ignores the links that a new worktree is given, through .git/info/exclude: %s", words.Some(links))
 	}
 	return err
 }

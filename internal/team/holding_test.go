@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"teamctl/internal/words"
 )
 
 // shuffle makes random moves of files on one team.
@@ -85,7 +87,7 @@ func TestNoMoveOfFilesGivesAPathTwoHolders(t *testing.T) {
 					t.Fatal(err)
 				}
 				if path, names := heldTwice(t, v); path != "" {
-					t.Fatalf("%s is held by %s after:\n%s", path, Join(names), strings.Join(made, "\n"))
+					t.Fatalf("%s is held by %s after:\n%s", path, words.Join(names), strings.Join(made, "\n"))
 				}
 				if what, err := s.move(v.charter); err == nil {
 					made = append(made, what)

@@ -32,7 +32,7 @@ func onlyTeam(teams []Name) (Name, error) {
 		return "", invalid(CodeNoTeam, "this repository has no team").
 			Hintf("start one with `teamctl init TEAM --member NAME`, or join one on a remote with `teamctl join TEAM NAME`")
 	case len(teams) > 1:
-		return "", invalid("several_teams", "there are several teams here: %s", Join(teams)).
+		return "", invalid("several_teams", "there are several teams here: %s", words.Join(teams)).
 			Hintf("pass --team %s, or set TEAMCTL_TEAM", teams[0])
 	}
 	return teams[0], nil

@@ -10,6 +10,7 @@ import (
 
 	"teamctl/gitbus"
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 )
 
 // The events of a member arriving from another clone.
@@ -83,10 +84,10 @@ func (s *Session) findOnRemote(ctx context.Context, spec JoinSpec) error {
 	case err != nil:
 		return err
 	case len(found) == 0:
-		return invalid(CodeNoTeam, "%s has no team named %s at %s", remote, s.team, Join(places)).
+		return invalid(CodeNoTeam, "%s has no team named %s at %s", remote, s.team, words.Join(places)).
 			Hintf("`git ls-remote %s '*/teamctl/*'` lists its teams, for `teamctl join TEAM NAME`. If it has none, have the lead run `teamctl remote set %[1]s`; pass --ref if it chose another place", remote)
 	case len(found) > 1:
-		return invalid("several_teams", "%s has team %s in two places: %s", remote, s.team, Join(found)).
+		return invalid("several_teams", "%s has team %s in two places: %s", remote, s.team, words.Join(found)).
 			Hintf("pass --ref with the one that `teamctl remote show` prints for the lead")
 	}
 	err = s.link(ctx, remote, found[0])
@@ -172,7 +173,7 @@ func (s *Session) noteBaggage(ctx context.Context, base git.Branch, m *Member) {
 		return
 	}
 	if own, _ := repo.CommitsBeyond(ctx, m.Start, slices.Collect(maps.Values(published))); len(own) > 0 {
-		s.notef("%s starts with %s that the remote's %s lacks; its first handover takes that along to %[3]s, unaudited", m.Branch, Count(len(own), "commit"), base)
+		s.notef("%s starts with %s that the remote's %s lacks; its first handover takes that along to %[3]s, unaudited", m.Branch, words.Count(len(own), "commit"), base)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 )
 
 // EventLand is handed-over work reaching the base.
@@ -74,7 +75,7 @@ func (s *Session) inLeadsClone(v *view) bool {
 func describeWork(work []*handover) string {
 	var parts []string
 	if ids := tasksOf(work); len(ids) > 0 {
-		parts = append(parts, "task "+Join(ids))
+		parts = append(parts, "task "+words.Join(ids))
 	}
 	for _, h := range work {
 		if part := string(h.Member) + "'s commits"; h.Task == 0 && !slices.Contains(parts, part) {

@@ -10,6 +10,7 @@ import (
 
 	"teamctl/gitbus"
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 )
 
 // EventMend is malformed records being put back to their last good version.
@@ -91,7 +92,7 @@ func (st *Store) Mend(ctx context.Context) error {
 			}
 		}
 		if len(bad) > 0 {
-			tx.Describe("teamctl", "mend "+Count(len(bad), "malformed record"), gitbus.Trailer{Key: trailerEvent, Value: string(EventMend)})
+			tx.Describe("teamctl", "mend "+words.Count(len(bad), "malformed record"), gitbus.Trailer{Key: trailerEvent, Value: string(EventMend)})
 		}
 		return err
 	})

@@ -149,7 +149,7 @@ func (m *merger) audit(ctx context.Context, b *batch) error {
 		})
 		if len(foreign) > 0 {
 			return &setback{
-				code: codeAuditFailed, reason: fmt.Sprintf("%s's commits change files that it did not hold: %s", h.Member, listPaths(foreign)), paths: foreign,
+				code: codeAuditFailed, reason: fmt.Sprintf("%s's commits change files that it did not hold: %s", h.Member, words.Some(foreign)), paths: foreign,
 				advice: "Take those changes back with a new commit.",
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"teamctl/internal/safetext"
 	"teamctl/internal/stray"
+	"teamctl/internal/words"
 )
 
 // Kind says what a message is for. Only teamctl sets it, so no body can pass
@@ -67,7 +68,7 @@ func (m *Message) validate() error {
 
 // Title says in one line what a message is and who sent it.
 func (m *Message) Title() string {
-	title := fmt.Sprintf("%s %s from %s to %s, %s", m.Kind, m.ID, m.From, Join(m.To), m.SentAt.UTC().Format("2006-01-02 15:04:05Z"))
+	title := fmt.Sprintf("%s %s from %s to %s, %s", m.Kind, m.ID, m.From, words.Join(m.To), m.SentAt.UTC().Format("2006-01-02 15:04:05Z"))
 	if m.Because != "" {
 		title += ", because " + string(m.Because)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"teamctl/internal/words"
 	"teamctl/ownership"
 )
 
@@ -140,7 +141,7 @@ func (t *txn) takeFrom(giver clash, w *work, set ownership.Set) error {
 		if len(dirty) == 0 {
 			return w.requireSaved(giver.Member)
 		}
-		return refuse("unsaved_work", "%s has uncommitted changes to %s", giver.Name, listPaths(dirty)).
+		return refuse("unsaved_work", "%s has uncommitted changes to %s", giver.Name, words.Some(dirty)).
 			Hintf("have %s commit or discard them, then run this again", giver.Name)
 	}
 	if slices.ContainsFunc(w.files, leaving.Match) {

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 	"teamctl/ownership"
 )
 
@@ -79,7 +80,7 @@ func (r *patternReader) report() {
 		r.s.notef("%s", note)
 	}
 	if more := len(r.notes) - shown; more > 0 {
-		r.s.notef("there are %s like these; `teamctl task list` shows the files of each task", Count(more, "more note"))
+		r.s.notef("there are %s like these; `teamctl task list` shows the files of each task", words.Count(more, "more note"))
 	}
 	dir, _ := filepath.Abs(r.s.opts.Dir)
 	folder, inside := r.s.here.Relative(dir)
@@ -98,7 +99,7 @@ func (r *patternReader) report() {
 		}
 	}
 	if len(absent) > shown {
-		absent = append(absent[:shown], "and "+Count(len(absent)-shown, "other"))
+		absent = append(absent[:shown], "and "+words.Count(len(absent)-shown, "other"))
 	}
 	if len(absent) > 0 {
 		r.s.notef("no file matches %s yet; check the spelling, unless that is still to be written", strings.Join(absent, ", "))

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"teamctl/internal/safetext"
+	"teamctl/internal/words"
 	"teamctl/ownership"
 )
 
@@ -131,14 +132,14 @@ func (v *view) refusal(m *Member, verdicts []Verdict) error {
 		fmt.Fprintf(&list, "\n  %s: %s", safetext.Line(d.Path), d.Why())
 	}
 	if len(refused) > most {
-		fmt.Fprintf(&list, "\n  and %s", Count(len(refused)-most, "other"))
+		fmt.Fprintf(&list, "\n  and %s", words.Count(len(refused)-most, "other"))
 	}
 	task, err := v.currentTask(m.Name)
 	if err != nil {
 		return err
 	}
 	first := refused[0]
-	refusal := refuse("not_owner", "%s may not change %s:%s", m.Name, Count(len(refused), "file"), &list)
+	refusal := refuse("not_owner", "%s may not change %s:%s", m.Name, words.Count(len(refused), "file"), &list)
 	path := typedPattern(ownership.Literal(first.Path))
 	switch {
 	case first.Reason == ReasonNoPlan:

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"strings"
+
+	"teamctl/internal/words"
 )
 
 // PlanState is where the plan of a task's holder stands. It is empty before one
@@ -242,5 +244,5 @@ func (v *view) planInForce(target string) (*Task, error) {
 	case len(choices) == 0:
 		return nil, refuse("no_plan", "no approved plan is in force").Hintf("see the plans with `teamctl plan list`")
 	}
-	return nil, invalid("unknown_request", "name one of the plans in force: %s", Join(choices)).Hintf("run `teamctl plan revoke ID --feedback TEXT`")
+	return nil, invalid("unknown_request", "name one of the plans in force: %s", words.Join(choices)).Hintf("run `teamctl plan revoke ID --feedback TEXT`")
 }

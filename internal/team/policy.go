@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 	"teamctl/ownership"
 )
 
@@ -76,7 +77,7 @@ func oneOf[T ~string](field string, value T, choices ...T) error {
 	if slices.Contains(choices, value) {
 		return nil
 	}
-	return fmt.Errorf("%s is %.60q and must be one of: %s", field, value, Join(choices))
+	return fmt.Errorf("%s is %.60q and must be one of: %s", field, value, words.Join(choices))
 }
 
 // protects reports whether teammates must keep off a branch.

@@ -8,6 +8,7 @@ import (
 
 	"teamctl/gitbus"
 	"teamctl/internal/stray"
+	"teamctl/internal/words"
 )
 
 // posted is an operation that decides nothing, and so may wait in the outbox
@@ -70,7 +71,7 @@ func (op posted) apply(t *txn) error {
 		return t.becomeIdle()
 	}
 	if n := t.dequeue(t.me.Name, op.Read); n > 0 {
-		t.describe(EventRead, "read %s", Count(n, "message"))
+		t.describe(EventRead, "read %s", words.Count(n, "message"))
 	}
 	return nil
 }
@@ -104,7 +105,7 @@ func (s *Session) bounce(tx *gitbus.Tx, payload []byte, cause error) error {
 			return cause // nobody reads that inbox, so the message stays in the clone as a Parcel
 		}
 		m := op.Send.Message
-		m.Body = fmt.Sprintf("Your message to %s was not delivered: %v.\n\n%s", Join(m.To), cause, m.Body)
+		m.Body = fmt.Sprintf("Your message to %s was not delivered: %v.\n\n%s", words.Join(m.To), cause, m.Body)
 		m.Kind, m.To = KindReturned, []MemberName{m.From}
 		t.deliver(&m)
 		t.describe(EventSend, "return message %s undelivered", m.ID)

@@ -153,7 +153,7 @@ func (p *primer) waiting() error {
 	}
 	var items, own, board []string
 	if box.Count > 0 {
-		items = append(items, Count(box.Count, "unread message"))
+		items = append(items, words.Count(box.Count, "unread message"))
 	}
 	for _, r := range asked {
 		switch {
@@ -186,7 +186,7 @@ func (p *primer) waiting() error {
 			return err
 		}
 		if len(unlanded) > 0 {
-			items = append(items, Count(len(unlanded), "handover")+" to merge")
+			items = append(items, words.Count(len(unlanded), "handover")+" to merge")
 		}
 		p.list("Open tasks", board, 6, "task list")
 	}

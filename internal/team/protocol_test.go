@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"teamctl/internal/words"
 )
 
 func TestPlaceholdersAreToldFromCode(t *testing.T) {
@@ -69,8 +71,8 @@ func TestSpan(t *testing.T) {
 	for d, want := range map[time.Duration]string{
 		700 * time.Millisecond: "700ms", 45 * time.Second: "45s", time.Minute: "1m", 10*time.Minute + 9*time.Second: "10m", time.Hour: "1h", 65 * time.Minute: "1h5m",
 	} {
-		if got := Span(d); got != want {
-			t.Errorf("Span(%v) = %q, want %q", d, got, want)
+		if got := words.Span(d); got != want {
+			t.Errorf("words.Span(%v) = %q, want %q", d, got, want)
 		}
 	}
 }

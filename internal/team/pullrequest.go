@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"teamctl/internal/safetext"
+	"teamctl/internal/words"
 )
 
 // describe writes the gathered work as Markdown for a pull request.
@@ -32,7 +33,7 @@ func (m *merger) describe() (string, error) {
 				text.WriteString("> " + markdownText(strings.TrimRight(line, "\r\n")) + "\n")
 			}
 			if len(task.Files) > 0 {
-				text.WriteString("\nFiles: " + markdownText(listPaths(task.Files)) + "\n")
+				text.WriteString("\nFiles: " + markdownText(words.Some(task.Files)) + "\n")
 			}
 		}
 	}

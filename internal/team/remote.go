@@ -192,7 +192,7 @@ func (s *Session) chooseRemote(ctx context.Context, name string) (string, error)
 	if len(names) == 0 {
 		return "", unknown.Hintf("run `git remote add origin URL` first, then give teamctl the name origin")
 	}
-	return "", unknown.Hintf("its remotes are: %s; add another with `git remote add NAME URL`", Join(names))
+	return "", unknown.Hintf("its remotes are: %s; add another with `git remote add NAME URL`", words.Join(names))
 }
 
 // UnsetRemote makes the team this clone's alone, with what was queued.
@@ -205,7 +205,7 @@ func (s *Session) UnsetRemote(ctx context.Context) error {
 		return err
 	}
 	if far := v.charter.names(func(m *Member) bool { return active(m) && m.Clone != s.seat.Clone }); len(far) > 0 {
-		s.notef("%s, in other clones, will see nothing more of this one", Join(far))
+		s.notef("%s, in other clones, will see nothing more of this one", words.Join(far))
 	}
 	err = s.bus.UnsetRemote(ctx)
 	for _, parcel := range s.bus.Undelivered() {

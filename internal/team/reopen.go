@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"teamctl/internal/safetext"
+	"teamctl/internal/words"
 	"teamctl/ownership"
 )
 
@@ -45,7 +46,7 @@ func (s *Session) Reopen(ctx context.Context, id TaskID, feedback string) (*Task
 		if next, err = t.followUp(followUp{of: id, subject: task.Subject, author: task.Owner, work: work, feedback: feedback}); err != nil {
 			return err
 		}
-		t.tell(t.charter.Lead, Message{Kind: KindNotice, Task: id, Body: "I have reopened this task as task " + Join([]TaskID{next.ID}) + ".\n" + feedback})
+		t.tell(t.charter.Lead, Message{Kind: KindNotice, Task: id, Body: "I have reopened this task as task " + words.Join([]TaskID{next.ID}) + ".\n" + feedback})
 		t.describe(EventReopen, "reopen task %d as task %d", id, next.ID)
 		return nil
 	})

@@ -127,7 +127,7 @@ func (v *view) unanswered(me *Member, kind RequestKind, text string) (*Request, 
 	}
 	listed := "none is open"
 	if len(choices) > 0 {
-		listed = "open: " + Join(choices)
+		listed = "open: " + words.Join(choices)
 	}
 	if kind == PlanRequest {
 		return nil, refusal.Hintf("%s. A plan gets an ID when its author submits or resubmits it with `teamctl plan submit TEXT`", listed)

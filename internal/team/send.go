@@ -11,6 +11,7 @@ import (
 
 	"teamctl/gitbus"
 	"teamctl/internal/safetext"
+	"teamctl/internal/words"
 )
 
 // Because is the reason that justifies interrupting everyone.
@@ -76,7 +77,7 @@ func (s *Session) Send(ctx context.Context, d Draft) (*Receipt, error) {
 			}
 		}
 		if len(m.To) == 0 {
-			return invalid("no_recipient", "the message is addressed to nobody").Hintf("the members are: %s", Join(v.charter.names(active)))
+			return invalid("no_recipient", "the message is addressed to nobody").Hintf("the members are: %s", words.Join(v.charter.names(active)))
 		}
 		return nil
 	})
@@ -191,7 +192,7 @@ func (out *outgoing) apply(t *txn) error {
 	if excerpt := safetext.Excerpt(m.Body, 60); m.Kind == KindBroadcast {
 		t.describe(EventBroadcast, "broadcast (%s): %s", m.Because, excerpt)
 	} else {
-		t.describe(EventSend, "send to %s: %s", Join(m.To), excerpt)
+		t.describe(EventSend, "send to %s: %s", words.Join(m.To), excerpt)
 	}
 	return nil
 }

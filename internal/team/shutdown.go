@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"teamctl/internal/words"
 )
 
 // The events of the shutdown handshake.
@@ -103,7 +105,7 @@ func (s *Session) RequestShutdown(ctx context.Context, names []string, reason st
 			asked = append(asked, r)
 		}
 		if len(fresh) > 0 {
-			t.describe(EventShutdownRequest, "ask %s to shut down", Join(fresh))
+			t.describe(EventShutdownRequest, "ask %s to shut down", words.Join(fresh))
 		}
 		return nil
 	})
@@ -233,7 +235,7 @@ func (s *Session) ApproveShutdown(ctx context.Context, id, pending string) (*Shu
 		if sd, err = t.retire(t.me, w, pending); err != nil {
 			return err
 		}
-		report := shutdownTemplate.render(values{"status": sd.TaskStatus, "files": listPaths(sd.Files), "pending": pending})
+		report := shutdownTemplate.render(values{"status": sd.TaskStatus, "files": words.Some(sd.Files), "pending": pending})
 		t.settle(r, Approved, report)
 		t.tell(t.charter.Lead, Message{Kind: KindShutdownApproved, RequestID: r.ID, Task: sd.Task, Body: report})
 		t.describe(EventShutdownApprove, "approve %s", r.ID)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 )
 
 // widen gives a member whose checkout is sparse the files that it holds. It
@@ -17,7 +18,7 @@ func (s *Session) widen(ctx context.Context, v *view, m *Member, c git.Checkout)
 	}
 	if err == nil && len(absent) > 0 {
 		if err = c.Widen(ctx, absent); err == nil {
-			s.notef("%s's sparse checkout now also has %s", m.Name, listPaths(absent))
+			s.notef("%s's sparse checkout now also has %s", m.Name, words.Some(absent))
 		}
 	}
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"teamctl/gitbus"
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 )
 
 // Keep names the history to carry on with when the remote's has diverged.
@@ -115,7 +116,7 @@ func (s *Session) exchange(ctx context.Context, keep Keep, synced *Synced) error
 func (s *Session) explainSync(err error, before *RemoteStatus) error {
 	failure := Explain(err)
 	if before != nil && len(before.Queue) > 0 {
-		failure.Message += "\nstill queued in this clone: " + Count(len(before.Queue), "operation")
+		failure.Message += "\nstill queued in this clone: " + words.Count(len(before.Queue), "operation")
 	}
 	switch {
 	case errors.Is(err, gitbus.ErrUnreachable), errors.Is(err, gitbus.ErrUnknownOutcome):

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"teamctl/internal/words"
 )
 
 // FindingFilter picks findings. Its zero value picks all.
@@ -110,12 +112,12 @@ func (s *Session) Synthesize(ctx context.Context, conclusion string) (*Synthesis
 		syn = &Synthesis{ID: count.Last, Path: fmt.Sprintf("syntheses/%d.txt", count.Last), Disputed: []FindingID{}}
 		t.settleDisputes(syn, all)
 		if len(syn.Disputed) > 0 && trimText(conclusion) == "" {
-			return invalid("needs_conclusion", "findings %s disagree, so the synthesis needs your conclusion", Join(syn.Disputed)).
+			return invalid("needs_conclusion", "findings %s disagree, so the synthesis needs your conclusion", words.Join(syn.Disputed)).
 				Hintf("read them with `teamctl findings list --disputed`, then run `teamctl findings synthesize \"WHICH HOLDS, and why\"`")
 		}
 		syn.Report = t.report(syn.ID, conclusion, gravestFirst(all))
 		t.write(syn.Path, []byte(syn.Report))
-		t.describe(EventSynthesis, "synthesize %s in %s", Count(len(all), "finding"), syn.Path)
+		t.describe(EventSynthesis, "synthesize %s in %s", words.Count(len(all), "finding"), syn.Path)
 		return nil
 	})
 	return syn, err
@@ -140,7 +142,7 @@ func (t *txn) report(id int, conclusion string, all []*Finding) string {
 	for _, x := range all {
 		switch {
 		case len(x.Disputes) > 0:
-			fmt.Fprintf(&disputed, "%s  Disagrees with: finding %s\n", x.Entry(), Join(x.Disputes))
+			fmt.Fprintf(&disputed, "%s  Disagrees with: finding %s\n", x.Entry(), words.Join(x.Disputes))
 		case x.Status == FindingOpen:
 			open.WriteString(x.Entry())
 		default:

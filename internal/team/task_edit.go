@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/words"
 	"teamctl/ownership"
 )
 
@@ -119,7 +120,7 @@ func (t *txn) applyEdit(task *Task, edit TaskEdit) (changes []string, err error)
 		if task.After, err = dependencies(*edit.After); err != nil {
 			return nil, err
 		}
-		changes = append(changes, "After tasks: "+Join(task.After))
+		changes = append(changes, "After tasks: "+words.Join(task.After))
 		err = t.refuseCycle(task)
 	}
 	return changes, err
@@ -133,7 +134,7 @@ func (v *view) refuseCycle(task *Task) error {
 		for _, id := range after {
 			trail := append(slices.Clip(trail), id)
 			if id == task.ID {
-				return refuse("dependency_cycle", "the tasks would wait for each other: %s", strings.ReplaceAll(Join(trail), ", ", " → ")).
+				return refuse("dependency_cycle", "the tasks would wait for each other: %s", strings.ReplaceAll(words.Join(trail), ", ", " → ")).
 					Hintf("drop one dependency with `teamctl task edit ID --after IDS`")
 			}
 			if seen[id] {
@@ -190,7 +191,7 @@ func (t *txn) changeFiles(task *Task, owns ownership.Set, current *holderWork) e
 		return err
 	}
 	if lost := current.touching(had.Minus(has)); len(lost) > 0 {
-		return refuse("files_in_use", "%s has already changed files that task %d would lose: %s", m.Name, task.ID, listPaths(lost)).
+		return refuse("files_in_use", "%s has already changed files that task %d would lose: %s", m.Name, task.ID, words.Some(lost)).
 			Hintf("move them with their commits: `teamctl own give GLOB NAME` or `teamctl own absorb GLOB`")
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"teamctl/internal/safetext"
+	"teamctl/internal/words"
 )
 
 // given reads "key=value" settings. A key that is set twice gets two lines.
@@ -25,7 +26,7 @@ func (tp Template) given(settings []string) (fill values, faults []string) {
 			for _, f := range tp.Fields {
 				keys = append(keys, f.Key)
 			}
-			faults = append(faults, fmt.Sprintf("%q is not a field; the fields are %s", safetext.Excerpt(key, 40), Join(keys)))
+			faults = append(faults, fmt.Sprintf("%q is not a field; the fields are %s", safetext.Excerpt(key, 40), words.Join(keys)))
 		default:
 			fill[field.Key] = trimText(fill[field.Key] + "\n" + value)
 		}
@@ -66,7 +67,7 @@ func (f Field) accept(value string) (accepted, fault string) {
 	if len(f.Choices) > 0 {
 		at := slices.IndexFunc(f.Choices, func(choice string) bool { return strings.EqualFold(choice, value) })
 		if at < 0 {
-			return "", "must be one of: " + Join(f.Choices)
+			return "", "must be one of: " + words.Join(f.Choices)
 		}
 		return f.Choices[at], ""
 	}

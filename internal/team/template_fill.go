@@ -10,6 +10,7 @@ import (
 
 	"teamctl/internal/safetext"
 	"teamctl/internal/stray"
+	"teamctl/internal/words"
 )
 
 // filling is a template being filled for an addressed message.
@@ -75,7 +76,7 @@ func (f *filling) recall(ctx context.Context, tp Template) error {
 		if m := f.out.Message; m.Kind != KindBroadcast {
 			// A lead who is only copied in is not waited on.
 			others := slices.DeleteFunc(slices.Clone(m.To), func(name MemberName) bool { return name == f.charter.Lead })
-			f.known["waits_on"] = cmp.Or(Join(others), Join(m.To))
+			f.known["waits_on"] = cmp.Or(words.Join(others), words.Join(m.To))
 		}
 	case investigationTemplate.Name:
 		if f.task != nil {
@@ -144,7 +145,7 @@ func (f *filling) recallWork(ctx context.Context, tp Template) error {
 	if err != nil {
 		return err
 	}
-	k["files"] = cmp.Or(listPaths(files), "none")
+	k["files"] = cmp.Or(words.Some(files), "none")
 	switch {
 	case tp.Own:
 		for key := range k {
@@ -182,7 +183,7 @@ func (f *filling) recallReview() error {
 		for _, x := range mine {
 			all = append(all, x.Dimension)
 		}
-		dimension = cmp.Or(strings.TrimPrefix(Join(slices.Compact(slices.Sorted(slices.Values(all)))), ", "), dimension)
+		dimension = cmp.Or(strings.TrimPrefix(words.Join(slices.Compact(slices.Sorted(slices.Values(all)))), ", "), dimension)
 	}
 	f.known["target"], f.known["dimension"] = f.charter.Target.String(), dimension
 	for _, severity := range gravity[:len(gravity)-1] {

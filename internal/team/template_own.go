@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"teamctl/internal/safetext"
+	"teamctl/internal/words"
 )
 
 // EventTemplate is a change to the team's own templates.
@@ -111,7 +112,7 @@ func FindTemplate(all []Template, name string) (Template, error) {
 		}
 		names = append(names, tp.Name)
 	}
-	return Template{}, invalid("unknown_template", "there is no template %q", safetext.Excerpt(name, 60)).Hintf("the templates are: %s", Join(names))
+	return Template{}, invalid("unknown_template", "there is no template %q", safetext.Excerpt(name, 60)).Hintf("the templates are: %s", words.Join(names))
 }
 
 // Templates lists the built-in templates, then the team's own.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"teamctl/internal/words"
 	"teamctl/ownership"
 )
 
@@ -149,7 +150,7 @@ func (s *Session) Unblock(ctx context.Context, waiter, provider string) (*Stub, 
 				return err
 			}
 			need += "\nIt is for task " + task.title() + "."
-			start = fmt.Sprintf("Task %d no longer waits for task %s. Start it (teamctl claim %[1]d)", task.ID, Join(stub.Dropped))
+			start = fmt.Sprintf("Task %d no longer waits for task %s. Start it (teamctl claim %[1]d)", task.ID, words.Join(stub.Dropped))
 		}
 		t.tell(on.Name, Message{Kind: KindNotice, Task: stub.Task, Body: fmt.Sprintf(
 			"%s is waiting for you. Commit a stub now: the names and signatures, with no behaviour yet.%s\nThen run: teamctl send %[1]s %[3]s", from.Name, need, integrationTemplate.Flags())})
@@ -168,7 +169,7 @@ func (t *txn) dropDependencies(stub *Stub) (*Task, error) {
 	}
 	stub.Dropped = slices.Compact(slices.Sorted(slices.Values(stub.Dropped)))
 	task.After = slices.DeleteFunc(task.After, func(id TaskID) bool { return slices.Contains(stub.Dropped, id) })
-	t.addNote(task, fmt.Sprintf("This was to follow task %s, and starts against a stub from %s instead.", Join(stub.Dropped), stub.Provider))
+	t.addNote(task, fmt.Sprintf("This was to follow task %s, and starts against a stub from %s instead.", words.Join(stub.Dropped), stub.Provider))
 	tasks.put(t, task)
 	return task, nil
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 	"teamctl/ownership"
 )
 
@@ -181,7 +182,7 @@ func TestPresets(t *testing.T) {
 			t.Errorf("%s: %+v, %v", preset.Name, file, err)
 		}
 	}
-	if got := team.Join(names); got != "debug, feature, fullstack, migration, research, review, security" {
+	if got := words.Join(names); got != "debug, feature, fullstack, migration, research, review, security" {
 		t.Errorf("the presets are %s", got)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // Each preset is a team file whose first line, a comment, says what it is for.
@@ -40,7 +41,7 @@ func FindPreset(name string) (Preset, error) {
 		}
 		names = append(names, p.Name)
 	}
-	return Preset{}, team.Errorf(team.BadInput, "unknown_preset", "there is no preset %.60q", name).Hintf("the presets are: %s", team.Join(names))
+	return Preset{}, team.Errorf(team.BadInput, "unknown_preset", "there is no preset %.60q", name).Hintf("the presets are: %s", words.Join(names))
 }
 
 // Read returns the preset's team.

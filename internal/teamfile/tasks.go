@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 	"teamctl/ownership"
 )
 
@@ -102,7 +103,7 @@ func (r *reader) checkAssignee(assign word, hasFiles bool) string {
 		for _, m := range r.members {
 			names = append(names, m.name.text)
 		}
-		r.faultf(assign.place, "assign names %s, who is not a member; the members are %s", name, team.Join(names))
+		r.faultf(assign.place, "assign names %s, who is not a member; the members are %s", name, words.Join(names))
 	case m.readOnly && hasFiles:
 		r.faultf(assign.place, "%s is read-only, and this task owns files", name)
 	}
