@@ -34,6 +34,7 @@ const (
 type File struct {
 	Spec   team.Spec
 	Agents map[team.MemberName]string // the name of the agent that plays each member, where one is given
+	Models map[team.MemberName]string // the model for that agent, where one is given
 	Notes  []string                   // what an import had to change
 }
 

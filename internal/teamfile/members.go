@@ -5,15 +5,16 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/harness"
 	"teamctl/internal/team"
 	"teamctl/ownership"
 )
 
 // member is a member as it was written.
 type member struct {
-	name, kind, branch, agent word
-	owns                      []word
-	readOnly, noWorktree      bool
+	name, kind, branch, agent, model word
+	owns                             []word
+	readOnly, noWorktree             bool
 
 	standing ownership.Set
 }
@@ -27,6 +28,7 @@ func (r *reader) setLead(lead member) {
 		r.file.Spec.Lead = string(name)
 	}
 	r.setAgent(name, lead.agent)
+	r.setModel(name, lead.model)
 }
 
 func (r *reader) lead() string { return cmp.Or(r.file.Spec.Lead, string(team.DefaultLead)) }
@@ -44,6 +46,20 @@ func (r *reader) setAgent(name team.MemberName, agent word) {
 		r.file.Agents = map[team.MemberName]string{}
 	}
 	r.file.Agents[name] = string(parsed)
+}
+
+func (r *reader) setModel(name team.MemberName, model word) {
+	if model.text == "" {
+		return
+	}
+	parsed, err := harness.ParseModel(model.text)
+	if err != nil {
+		r.faultf(model.place, "%v", err)
+	}
+	if r.file.Models == nil {
+		r.file.Models = map[team.MemberName]string{}
+	}
+	r.file.Models[name] = parsed
 }
 
 func (r *reader) checkMembers() {
@@ -66,6 +82,7 @@ func (r *reader) checkMember(m *member) team.MemberSpec {
 	} else if name, err := team.ParseMemberName(m.name.text); r.check(m.name.place, err) {
 		m.name.text = string(name)
 		r.setAgent(name, m.agent)
+		r.setModel(name, m.model)
 	}
 	if m.name.text == r.lead() {
 		r.faultf(m.name.place, "%s is the lead, which is not listed among the members", m.name.text)

@@ -24,7 +24,7 @@ func (r *reader) readTOML(path, text string) {
 		"base": r.word(&base),
 		"lead": func(v *value) {
 			if v.kind == unstable.Table {
-				r.table(v, "the lead", keys{"name": r.word(&lead.name), "agent": r.word(&lead.agent)})
+				r.table(v, "the lead", keys{"name": r.word(&lead.name), "agent": r.word(&lead.agent), "model": r.word(&lead.model)})
 			} else {
 				r.word(&lead.name)(v)
 			}
@@ -71,7 +71,7 @@ func (r *reader) readMembers(list *value) {
 		} else {
 			r.table(v, "a member", keys{
 				"name": r.word(&m.name), "type": r.word(&m.kind), "owns": r.words(&m.owns), "read_only": r.flag(&m.readOnly),
-				"branch": r.word(&m.branch), "agent": r.word(&m.agent), "no_worktree": r.flag(&m.noWorktree),
+				"branch": r.word(&m.branch), "agent": r.word(&m.agent), "model": r.word(&m.model), "no_worktree": r.flag(&m.noWorktree),
 			})
 		}
 		r.members = append(r.members, m)
