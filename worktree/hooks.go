@@ -178,7 +178,7 @@ func hooksInclude(c git.Checkout) git.Include {
 // removeIncludes takes c's include out of file, and those left behind by
 // worktrees that were removed without uninstalling.
 func removeIncludes(ctx context.Context, c git.Checkout, file string) error {
-	repo := git.At(c.CommonDir)
+	repo := git.Inside(c.CommonDir)
 	includes, err := repo.Includes(ctx, file)
 	for _, include := range includes {
 		target := filepath.Join(filepath.Dir(file), include.Path)

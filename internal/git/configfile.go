@@ -16,7 +16,11 @@ type ConfigFile map[string]string
 // ReadConfigFile reads the config file in a common git directory, without
 // starting a process.
 func ReadConfigFile(commonDir string) (ConfigFile, error) {
-	data, err := os.ReadFile(filepath.Join(commonDir, "config"))
+	return readConfig(filepath.Join(commonDir, "config"))
+}
+
+func readConfig(file string) (ConfigFile, error) {
+	data, err := os.ReadFile(file)
 	config, section := ConfigFile{}, ""
 	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
 		line = strings.TrimSpace(line)

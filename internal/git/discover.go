@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -139,8 +140,14 @@ func commonDirOf(gitDir string) (string, error) {
 	return common, err
 }
 
+// saysBare reads core.bare, which git moves to config.worktree once working
+// trees have settings of their own.
 func saysBare(commonDir string) bool {
 	config, _ := ReadConfigFile(commonDir) // without one, git assumes a working tree
+	if config.Bool("extensions.worktreeconfig") {
+		own, _ := readConfig(filepath.Join(commonDir, "config.worktree"))
+		maps.Copy(config, own)
+	}
 	return config.Bool("core.bare")
 }
 

@@ -52,7 +52,7 @@ func (b branchList) refuseBlocked(branch git.Branch) *Error {
 	if !local {
 		return nil
 	}
-	return refuse("branch_taken", "git cannot make the branch %s while there is one named %s", branch, other).
+	return Errorf(Failure, "failure", "git cannot make the branch %s while there is one named %s", branch, other).
 		Hintf("rename it with `git branch -m %s %s`, then run this again", other, b.otherName(other))
 }
 
@@ -70,12 +70,15 @@ func (b branchList) otherName(branch git.Branch) git.Branch {
 // elsewhere is not reused.
 func (b branchList) freeFor(team Name, member MemberName, start git.Hash) git.Branch {
 	names := team.branchesOf(member)
-	at := slices.IndexFunc(names, func(name git.Branch) bool { return b.inTheWayOf(name) == "" })
+	at := slices.IndexFunc(names, func(name git.Branch) bool {
+		other := b.inTheWayOf(name).Namesake()
+		return other == "" || len(other) > len(name)
+	})
 	if at < 0 {
 		at = len(names) - 1
 	}
 	free := names[at]
-	for n := 2; b.tips[free.Ref()] != "" && b.tips[free.Ref()] != start || b.inTheWayOf(free) != ""; n++ {
+	for n := 2; b.tips[free.Ref()] != "" && b.tips[free.Ref()] != start; n++ {
 		free = git.Branch(fmt.Sprintf("%s.%d", names[at], n))
 	}
 	return free

@@ -75,6 +75,9 @@ func (s *Session) found(ctx context.Context, spec Spec) error {
 		return err
 	}
 	defer site.close()
+	if err := s.requireRoomForBus(ctx); err != nil {
+		return err
+	}
 	if err := s.refuseExisting(ctx); err != nil {
 		return err
 	}

@@ -95,6 +95,7 @@ func allSeats(here git.Checkout, team Name) ([]*Seat, error) {
 			continue
 		case c.GitDir == here.GitDir:
 			seat.Checkout = here
+		case c.Root == "" && seat.Root == "": // a bare repository
 		case c.Root == "" && filepath.Base(c.GitDir) == ".git":
 			seat.Checkout.Root = filepath.Dir(c.GitDir)
 		case c.Root == "":
