@@ -171,7 +171,7 @@ func (r *reader) exclude(specs []string) {
 	var regions []Region // of specs, once they are needed
 	for n, m := range r.mentions {
 		name := strings.TrimPrefix(m.path, "!")
-		if m.sense < excepted {
+		if m.sense < excepted || name == "" {
 			continue
 		}
 		barred, ok := reach(name)
