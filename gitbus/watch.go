@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -99,20 +101,61 @@ func (b *Bus) poll(ctx context.Context, activity <-chan struct{}) {
 
 // arm watches the folders in which a change shows, or while one is missing the
 // nearest above it: git removes a ref's folder when it packs the ref.
-func (b *Bus) arm(watcher *fsnotify.Watcher) bool {
-	_ = watcher.Add(filepath.Join(b.opts.GitDir, "reftable")) // most repositories have none
-	_ = watcher.Add(b.stateFile(outboxDir))                   // its making shows in StateDir
-	return watchNearest(watcher, b.opts.StateDir) == nil && watchNearest(watcher, filepath.Dir(b.layout.RefFile())) == nil
+func (b *Bus) arm(events *fsnotify.Watcher) bool {
+	w := folderWatcher{events: events}
+	if runtime.GOOS != "linux" && runtime.GOOS != "windows" {
+		w.mostFiles = 64
+	}
+	return errors.Join(
+		w.watchIfThere(filepath.Join(b.opts.GitDir, "reftable")), // most repositories have none
+		w.watchIfThere(b.stateFile(outboxDir)),                   // its making shows in StateDir
+		w.watchNearest(b.opts.StateDir), w.watchNearest(filepath.Dir(b.layout.RefFile())),
+	) == nil
 }
 
-func watchNearest(watcher *fsnotify.Watcher, dir string) error {
-	err := watcher.Add(dir)
-	if parent := filepath.Dir(dir); (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)) && parent != dir {
-		err = watchNearest(watcher, parent)
-		_ = watcher.Add(dir) // it may have been made meanwhile
+// folderWatcher keeps a watcher from using up descriptors: on macOS and the BSDs
+// it opens every file of a folder, and an outbox may hold thousands.
+type folderWatcher struct {
+	events    *fsnotify.Watcher
+	mostFiles int // in a folder that is watched; zero for any number
+}
+
+var errCrowded = errors.New("too many files to watch")
+
+func (w folderWatcher) watch(dir string) error {
+	if w.mostFiles > 0 && holdsMore(dir, w.mostFiles) {
+		_ = w.events.Remove(dir) // it may not have been watched
+		return errCrowded
+	}
+	return w.events.Add(dir)
+}
+
+func holdsMore(dir string, than int) bool {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return false
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(than + 1) // an empty folder ends at once
+	return len(names) > than
+}
+
+func (w folderWatcher) watchIfThere(dir string) error {
+	if err := w.watch(dir); !absent(err) {
+		return err
+	}
+	return nil
+}
+
+func (w folderWatcher) watchNearest(dir string) error {
+	err := w.watch(dir)
+	if parent := filepath.Dir(dir); absent(err) && parent != dir {
+		err = errors.Join(w.watchNearest(parent), w.watchIfThere(dir)) // it may have been made meanwhile
 	}
 	return err
 }
+
+func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
 
 // version differs whenever a Snapshot would.
 func (b *Bus) version(ctx context.Context) (string, error) {
