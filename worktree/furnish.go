@@ -73,7 +73,7 @@ func copyEntry(from, to string, kind fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	return os.Symlink(target, to)
+	return git.Symlink(target, to)
 }
 
 func exclude(c git.Checkout, names []string) error {

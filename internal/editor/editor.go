@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"os/signal"
 	"strings"
+
+	"teamctl/internal/proc"
 )
 
 // Chosen is the user's editor as a shell command, or "" if they have set none.
@@ -34,7 +36,9 @@ func NewDraft(text string) (Draft, error) {
 // editing keys.
 func (d Draft) Command() *exec.Cmd {
 	signal.Ignore(os.Interrupt)
-	return exec.Command("sh", "-c", Chosen()+` "$@"`, "editor", string(d))
+	cmd := exec.Command("sh", "-c", Chosen()+` "$@"`, "editor", string(d))
+	proc.Locate(cmd)
+	return cmd
 }
 
 // Text is what the draft holds now, without an editor's byte order mark.

@@ -57,7 +57,7 @@ func (c Checkout) register(ctx context.Context, r Repo, path string, target []st
 		// A link leaves no copy of a key behind when the repository is locked again.
 		relative, err := filepath.Rel(made.GitDir, keys)
 		if err == nil {
-			err = os.Symlink(relative, filepath.Join(made.GitDir, cryptFolder))
+			err = Symlink(relative, filepath.Join(made.GitDir, cryptFolder))
 		}
 		if err != nil {
 			return made, err

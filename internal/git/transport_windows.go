@@ -5,10 +5,13 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/windows"
+
+	"teamctl/internal/proc"
 )
 
 // detach gives git no console for SSH to prompt on.
 func detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.DETACHED_PROCESS}
-	cmd.Cancel = func() error { return cmd.Process.Kill() }
+	// The git on PATH is a wrapper around the real one, which in turn starts SSH.
+	cmd.Cancel = func() error { return proc.KillGroup(cmd.Process.Pid) }
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"syscall"
 	"time"
 )
 
@@ -19,11 +20,12 @@ func Run(cmd *exec.Cmd) error { return Watch(cmd, func(int) {}) }
 // Watch is Run for a caller that needs the ID of the process.
 func Watch(cmd *exec.Cmd, started func(pid int)) error {
 	ownGroup(cmd)
-	err := WatchAttached(cmd, started)
-	if cmd.Process != nil {
-		_ = KillGroup(cmd.Process.Pid) // usually nothing is left
-	}
-	return err
+	killRest := func() {}
+	defer func() { killRest() }()
+	return WatchAttached(cmd, func(pid int) {
+		killRest = adoptGroup(pid)
+		started(pid)
+	})
 }
 
 // RunAttached runs cmd, which must come from exec.CommandContext, where it can
@@ -33,6 +35,7 @@ func RunAttached(cmd *exec.Cmd) error { return WatchAttached(cmd, func(int) {}) 
 
 // WatchAttached is RunAttached for a caller that needs the ID of the process.
 func WatchAttached(cmd *exec.Cmd, started func(pid int)) error {
+	Locate(cmd)
 	endWithParent(cmd)
 	finish := func() {}
 	cmd.Cancel = func() (err error) {
@@ -64,4 +67,11 @@ func EndOrphan(pid int) {
 		_, _ = p.Kill(), p.Release()
 	}
 	_ = KillGroup(pid)
+}
+
+func attributes(cmd *exec.Cmd) *syscall.SysProcAttr {
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	return cmd.SysProcAttr
 }

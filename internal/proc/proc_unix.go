@@ -7,14 +7,14 @@ import (
 	"syscall"
 )
 
-func attributes(cmd *exec.Cmd) *syscall.SysProcAttr {
-	if cmd.SysProcAttr == nil {
-		cmd.SysProcAttr = &syscall.SysProcAttr{}
-	}
-	return cmd.SysProcAttr
-}
+// Locate does nothing here. On Windows it finds sh, and what is behind a batch file.
+func Locate(*exec.Cmd) {}
 
 func ownGroup(cmd *exec.Cmd) { attributes(cmd).Setpgid = true }
+
+func adoptGroup(leader int) (kill func()) {
+	return func() { _ = KillGroup(leader) } // usually nothing is left
+}
 
 // Detach makes cmd outlive this process and its terminal.
 func Detach(cmd *exec.Cmd) { attributes(cmd).Setsid = true }

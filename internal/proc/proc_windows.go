@@ -3,18 +3,16 @@ package proc
 import (
 	"os/exec"
 	"strconv"
-	"syscall"
+
+	"golang.org/x/sys/windows"
 )
 
-const createNoWindow = 0x08000000
-
-func ownGroup(cmd *exec.Cmd) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
-}
+func ownGroup(cmd *exec.Cmd) { attributes(cmd).CreationFlags |= windows.CREATE_NEW_PROCESS_GROUP }
 
 // Detach makes cmd outlive this process and its terminal.
 func Detach(cmd *exec.Cmd) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP | createNoWindow}
+	Locate(cmd)
+	attributes(cmd).CreationFlags |= windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW | breakaway()
 }
 
 // End ends a process. Windows has no way to ask first.
