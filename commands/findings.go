@@ -65,8 +65,8 @@ the same hypothesis.`,
 // made relative to the caller's.
 func placeIn(s *team.Session, text string) (team.Place, error) {
 	place, ok := team.ParsePlace(text)
-	if rel, err := filepath.Rel(s.Here().Root, place.File); err == nil {
-		place.File = filepath.ToSlash(rel)
+	if filepath.IsAbs(place.File) {
+		place.File, _ = s.Here().Relative(place.File)
 	}
 	if !ok || !filepath.IsLocal(place.File) {
 		return place, team.Errorf(team.BadInput, "bad_place", "%q is not a place in the repository", safetext.Excerpt(text, 80)).

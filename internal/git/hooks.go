@@ -63,12 +63,16 @@ type Include struct {
 func IncludeFor(gitDir, path string) Include {
 	// The condition is a glob, in which a ? stands in for each special character.
 	pattern := strings.NewReplacer("*", "?", "[", "?", `\`, "?", "\n", "?").Replace(filepath.ToSlash(gitDir))
-	return Include{Key: "includeif.gitdir:" + pattern + ".path", Path: filepath.ToSlash(path)}
+	condition := "gitdir:"
+	if ignoresCase(gitDir) {
+		condition = "gitdir/i:" // git may have been led there by another spelling
+	}
+	return Include{Key: "includeif." + condition + pattern + ".path", Path: filepath.ToSlash(path)}
 }
 
 // Includes lists the Includes of one configuration file, which may be absent.
 func (r Repo) Includes(ctx context.Context, file string) ([]Include, error) {
-	out, err := r.run(ctx, "config", "--file", file, "-z", "--get-regexp", `^includeif\.gitdir:.*\.path$`)
+	out, err := r.run(ctx, "config", "--file", file, "-z", "--get-regexp", `^includeif\.gitdir(/i)?:.*\.path$`)
 	if exited(err, 1) {
 		return nil, nil
 	}

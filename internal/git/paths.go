@@ -13,7 +13,7 @@ func RealPath(path string) string {
 	for links := 0; ; {
 		// One stat spares the walk from the top, for each folder that is yet to be made.
 		if _, err := os.Stat(path); err == nil {
-			if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			if resolved, err := Canonical(path); err == nil {
 				return filepath.Join(resolved, rest)
 			}
 		}
@@ -22,7 +22,7 @@ func RealPath(path string) string {
 		switch {
 		case err == nil && links < mostLinks:
 			if !filepath.IsAbs(target) {
-				resolved, _ := filepath.EvalSymlinks(parent) // it holds the link, so it exists
+				resolved, _ := Canonical(parent) // it holds the link, so it exists
 				target = filepath.Join(resolved, target)
 			}
 			path, links = target, links+1

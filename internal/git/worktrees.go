@@ -32,7 +32,7 @@ func (c Checkout) StrandedAt(root string) bool {
 	if err != nil || filepath.Base(target) != filepath.Base(c.GitDir) {
 		return false
 	}
-	resolved, err := filepath.EvalSymlinks(target)
+	resolved, err := Canonical(target)
 	return errors.Is(err, fs.ErrNotExist) || resolved == c.GitDir && RealPath(root) != RealPath(c.Root)
 }
 

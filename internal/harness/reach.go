@@ -11,6 +11,8 @@ import (
 
 	"github.com/BurntSushi/toml"
 	"github.com/tailscale/hujson"
+
+	"teamctl/internal/git"
 )
 
 // Workplace is where an agent works, and where else its CLI looks for settings.
@@ -153,7 +155,7 @@ func codexReach(w Workplace) (r Reach) {
 			r.NoServer = &Setting{file, "mcp_servers.teamctl.enabled is false"}
 		}
 	}
-	granted := slices.ContainsFunc(s.Write.Roots, func(root string) bool { return filepath.Clean(root) == w.CommonDir })
+	granted := slices.ContainsFunc(s.Write.Roots, func(root string) bool { return git.RealPath(filepath.Clean(root)) == git.RealPath(w.CommonDir) })
 	if r.Shell == nil && (s.Mode == "read-only" || s.Mode == "workspace-write" && !granted) {
 		r.Shell = sandbox
 	}

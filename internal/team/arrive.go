@@ -3,7 +3,6 @@ package team
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 
 	"teamctl/internal/git"
 	"teamctl/internal/words"
@@ -17,7 +16,7 @@ func (st *site) seatFor(ctx context.Context, c *Charter, spec JoinSpec) (*Seat, 
 	if target == "" {
 		return nil, invalid("no_worktree", "a bare repository has no checkout to join with").Hintf("pass --path DIR to make one")
 	}
-	if resolved, err := filepath.EvalSymlinks(target); err == nil {
+	if resolved, err := git.Canonical(target); err == nil {
 		target = resolved
 	}
 	seats, err := allSeats(s.here, s.team)

@@ -152,7 +152,7 @@ func (st *site) chooseBranch(ctx context.Context, m *Member) error {
 // adopt checks a folder that exists: it must be a free worktree of this repository, on a branch.
 func (st *site) adopt(ctx context.Context, r *recruit) error {
 	m := &r.member
-	resolved, err := filepath.EvalSymlinks(r.path)
+	resolved, err := git.Canonical(r.path)
 	if err != nil {
 		return err
 	}
