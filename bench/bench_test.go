@@ -13,9 +13,11 @@ import (
 
 	// Linking the program's code makes go test run this again when it changes.
 	_ "teamctl/commands"
+	"teamctl/internal/gittest"
 )
 
 func TestEveryRowGivesFigures(t *testing.T) {
+	gittest.Long(t)
 	var out strings.Builder
 	seeds := t.TempDir()
 	if err := run([]string{"-quick", "-rounds", "1", "-seeds", seeds}, &out, io.Discard); err != nil {

@@ -12,10 +12,13 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"teamctl/internal/clitest"
+	"teamctl/internal/gittest"
 )
 
 // The hooks that git calls, and what it tells them, differ between versions.
 func TestGuardScriptsOnCurrentGit(t *testing.T) {
+	t.Parallel()
+	gittest.Long(t)
 	current := os.Getenv("TEAMCTL_TEST_GIT")
 	if current == "" {
 		t.Skip("TEAMCTL_TEST_GIT names no folder with a current git")
@@ -48,7 +51,7 @@ func TestPackingBesideOtherWritersRaisesNoAlarm(t *testing.T) {
 			clitest.Try(lead, "send", "alice", "still here")
 		}
 	})
-	for range 40 {
+	for range gittest.Size(10, 40) {
 		pack := exec.Command("git", "pack-refs", "--all")
 		pack.Dir = clitest.Worktree(lead, "alice")
 		if out, _ := pack.CombinedOutput(); bytes.Contains(out, []byte("hook")) {

@@ -74,7 +74,7 @@ func TestCtrlCLeavesAllOrNothing(t *testing.T) {
 			t.Parallel()
 			dir := c.start(t)
 			before, undone := traces(t, dir), 0
-			for n := 1; ; n++ {
+			for n := 1; ; n += gittest.Size(2, 1) {
 				code, output, reached := interruptAt(t, n, dir, c.args...)
 				if clitest.Try(dir, "path", "bob").Code == 0 {
 					break

@@ -16,7 +16,10 @@ import (
 	"teamctl/internal/gittest"
 )
 
-func TestScripts(t *testing.T) { testscript.Run(t, scriptParams()) }
+func TestScripts(t *testing.T) {
+	t.Parallel()
+	testscript.Run(t, scriptParams())
+}
 
 type scriptCommand = func(ts *testscript.TestScript, negated bool, args []string)
 

@@ -30,10 +30,11 @@ var (
 
 const (
 	simTeammates = 6
-	simTasks     = 40
 	// The lock file lists every line of every source file, so any two tasks conflict in it.
 	simRelock = "cat */*.go */*.css | sort > lock"
 )
+
+var simTasks = gittest.Size(14, 40)
 
 var simPatterns = []string{"a/**", "b/**", "c/**", "d/**", "e/**", "f/**", "**/x.css", "{a,b}/*.go", "c/y.go", "d/*.css", "{e,f}/x.go"}
 
@@ -63,9 +64,10 @@ type simulation struct {
 	turns               map[int]int         // how often each task has been claimed
 }
 
-// Six teammates race through forty tasks while the lead merges. The seed fixes
+// Six teammates race through the tasks while the lead merges. The seed fixes
 // the tasks and what their holders do; who gets which is left to the race.
 func TestSimulatedTeamLandsEveryTaskWithoutAConflict(t *testing.T) {
+	t.Parallel()
 	for text := range strings.SplitSeq(*simSeeds, ",") {
 		seed, err := strconv.ParseUint(text, 10, 64)
 		if err != nil {
@@ -98,7 +100,9 @@ func TestSimulatedTeamLandsEveryTaskWithoutAConflict(t *testing.T) {
 	}
 }
 
-func (sim *simulation) running() bool { return sim.completed.Load() < simTasks && !sim.t.Failed() }
+func (sim *simulation) running() bool {
+	return sim.completed.Load() < int32(simTasks) && !sim.t.Failed()
+}
 
 // run returns a command's output, and whether it succeeded. Any exit code but
 // zero and the allowed one fails the test.

@@ -63,6 +63,7 @@ func wantGit(t *testing.T, dir, want string, args ...string) {
 }
 
 func TestCreateWritesNoConfigurationAndUndoRemovesAll(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	gittest.Run(t, dir, "config", "branch.autoSetupMerge", "always")
 	config := gittest.Run(t, dir, "config", "--local", "--list")
@@ -81,6 +82,7 @@ func TestCreateWritesNoConfigurationAndUndoRemovesAll(t *testing.T) {
 }
 
 func TestCreateUsesABranchThatExistsAndUndoKeepsIt(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	first := revision(t, dir, "HEAD")
 	gittest.Run(t, dir, "branch", "old")
@@ -95,6 +97,7 @@ func TestCreateUsesABranchThatExistsAndUndoKeepsIt(t *testing.T) {
 }
 
 func TestFailedCreateLeavesNothing(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	start := revision(t, dir, "HEAD")
 	gittest.Write(t, dir+"-full", "mine", "keep")

@@ -22,6 +22,7 @@ func wantLanded(t *testing.T, dir string, commit git.Hash, want bool) {
 }
 
 func TestLandedRecognisesASquashEvenAfterLaterEdits(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	wantLanded(t, dir, revision(t, dir, "HEAD"), true)
 	ann := linked(t, dir, "ann")
@@ -41,6 +42,7 @@ func TestLandedRecognisesASquashEvenAfterLaterEdits(t *testing.T) {
 }
 
 func TestCommitsThatCancelOutAreNotLanded(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	ann := linked(t, dir, "ann")
 	commitFile(t, ann.Root, "experiment", "only copy")
@@ -50,6 +52,7 @@ func TestCommitsThatCancelOutAreNotLanded(t *testing.T) {
 }
 
 func TestABridgeLetsWorkBuiltOnASquashMerge(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	ann := linked(t, dir, "ann")
 	landed, next := commitFile(t, ann.Root, "a", "1"), commitFile(t, ann.Root, "a", "2")

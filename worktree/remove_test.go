@@ -40,6 +40,7 @@ func wantRefused(t *testing.T, c git.Checkout, work string) {
 }
 
 func TestRemoveRefusesEveryKindOfUnsavedWork(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	gittest.Run(t, dir, "config", "status.showUntrackedFiles", "no")
 	for want, act := range map[string]func(root string){
@@ -59,6 +60,7 @@ func TestRemoveRefusesEveryKindOfUnsavedWork(t *testing.T) {
 }
 
 func TestRemoveKeepsTheBranchAndTheOnlyCopyOfIgnoredFiles(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	commitFile(t, dir, ".gitignore", ".env*\nnode_modules\nnotes/\n")
 	ann := linked(t, dir, "ann")
@@ -85,6 +87,7 @@ func TestRemoveKeepsTheBranchAndTheOnlyCopyOfIgnoredFiles(t *testing.T) {
 }
 
 func TestRemoveKeepsARepositoryCommittedAsALink(t *testing.T) {
+	t.Parallel()
 	ann := linked(t, gittest.Repo(t), "ann")
 	gittest.Run(t, ann.Root, "init", "inner")
 	tip := commitFile(t, ann.Root+"/inner", "a", "a")
@@ -97,6 +100,7 @@ func TestRemoveKeepsARepositoryCommittedAsALink(t *testing.T) {
 }
 
 func TestRemoveCopesWithSubmodulesButKeepsTheirUnpushedCommits(t *testing.T) {
+	t.Parallel()
 	_, ann := withSubmodule(t)
 	sub := filepath.Join(ann.Root, "libs/sub")
 	commitFile(t, sub, "a", "a")
@@ -110,6 +114,7 @@ func TestRemoveCopesWithSubmodulesButKeepsTheirUnpushedCommits(t *testing.T) {
 }
 
 func TestRemoveLeavesLockedMainAndForgottenWorktrees(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	locked, forgotten := linked(t, dir, "ann"), linked(t, dir, "bob")
 	gittest.Run(t, dir, "worktree", "lock", locked.Root)
@@ -125,6 +130,7 @@ func TestRemoveLeavesLockedMainAndForgottenWorktrees(t *testing.T) {
 }
 
 func TestAFolderThatIsGoneStillHasItsIndexRescued(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	ann, bob := linked(t, dir, "ann"), linked(t, dir, "bob")
 	gittest.Write(t, ann.Root, "a", "staged")
@@ -151,6 +157,7 @@ func TestAFolderThatIsGoneStillHasItsIndexRescued(t *testing.T) {
 }
 
 func TestMoveAsideFreesPathAndBranchInTheMiddleOfARebase(t *testing.T) {
+	t.Parallel()
 	dir, ann := withSubmodule(t)
 	commitFile(t, ann.Root, "x", "ann")
 	commitFile(t, dir, "x", "lead")
@@ -168,6 +175,7 @@ func TestMoveAsideFreesPathAndBranchInTheMiddleOfARebase(t *testing.T) {
 }
 
 func TestRescueSavesHeadIndexAndFilesAndTouchesNothing(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	commitFile(t, dir, "was-file", "f")
 	ann := linked(t, dir, "ann")

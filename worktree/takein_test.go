@@ -23,6 +23,7 @@ func wantConflict(t *testing.T, err error, uncommitted bool, paths ...string) (o
 }
 
 func TestTakeInMergesWhatIsMissingAndKeepsUncommittedChanges(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	root := revision(t, dir, "HEAD")
 	ann, bob := linked(t, dir, "ann"), linked(t, dir, "bob")
@@ -45,6 +46,7 @@ func TestTakeInMergesWhatIsMissingAndKeepsUncommittedChanges(t *testing.T) {
 }
 
 func TestTakeInIsAllOrNothing(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	ann, bob := linked(t, dir, "ann"), linked(t, dir, "bob")
 	head := commitFile(t, ann.Root, "x y", "ann")
@@ -55,6 +57,7 @@ func TestTakeInIsAllOrNothing(t *testing.T) {
 }
 
 func TestTakeInOverwritesNoLocalFile(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	gittest.Run(t, dir, "config", "merge.autoStash", "true")
 	ann := linked(t, dir, "ann")
@@ -72,6 +75,7 @@ func TestTakeInOverwritesNoLocalFile(t *testing.T) {
 }
 
 func TestTakeInLeavesNewFilesInARenamedFolder(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	commitFile(t, dir, "old/a", "a")
 	ann := linked(t, dir, "ann")
@@ -85,6 +89,7 @@ func TestTakeInLeavesNewFilesInARenamedFolder(t *testing.T) {
 }
 
 func TestTakeInRefusesADetachedHeadAndAnUnfinishedOperation(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	ann := linked(t, dir, "ann")
 	base := []git.Hash{commitFile(t, dir, "m", "m")}
@@ -99,6 +104,7 @@ func TestTakeInRefusesADetachedHeadAndAnUnfinishedOperation(t *testing.T) {
 }
 
 func TestTakeInRegeneratesSharedFiles(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	ann := linked(t, dir, "ann")
 	commitFile(t, ann.Root, "deps/a", "a\n")
@@ -126,6 +132,7 @@ func TestTakeInRegeneratesSharedFiles(t *testing.T) {
 }
 
 func TestRegeneratingAcceptsAResultEqualToOneSide(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	ann := linked(t, dir, "ann")
 	commitFile(t, ann.Root, "lock", "a\n")
@@ -137,6 +144,7 @@ func TestRegeneratingAcceptsAResultEqualToOneSide(t *testing.T) {
 }
 
 func TestSweepDiscardsOnlyAbandonedScratchWorktrees(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	c := checkoutOf(t, dir)
 	live, discard, err := worktree.Scratch(t.Context(), c, revision(t, dir, "HEAD"))
@@ -155,6 +163,7 @@ func TestSweepDiscardsOnlyAbandonedScratchWorktrees(t *testing.T) {
 }
 
 func TestFilesInHeadAreNamedFromTheRoot(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	commitFile(t, dir, "app/[id]/page.tsx", "")
 	commitFile(t, dir, "src/v1.2/Makefile", "")
@@ -165,6 +174,7 @@ func TestFilesInHeadAreNamedFromTheRoot(t *testing.T) {
 }
 
 func TestScratchWorktreesComeAndGoSideBySide(t *testing.T) {
+	t.Parallel()
 	dir := gittest.Repo(t)
 	c, head := checkoutOf(t, dir), revision(t, dir, "HEAD")
 	var users sync.WaitGroup

@@ -176,7 +176,7 @@ func TestFourClonesAreLinearizableUnderFaults(t *testing.T) {
 		for round := range size(1, 2) {
 			t.Run(fmt.Sprint(transport, "/", round), func(t *testing.T) {
 				c := newCluster(t, gitserver.Kinds[transport](t), round)
-				c.play(size(5, 25), true)
+				c.play(size(gittest.Size(2, 5), 25), true)
 				c.check(t)
 				for kind, findings := range c.findings {
 					t.Errorf("%s:\n%s", kind, strings.Join(findings, "\n"))
@@ -191,6 +191,7 @@ func TestFourClonesAreLinearizableUnderFaults(t *testing.T) {
 
 func TestChecksNoticeADisabledCompareAndSwap(t *testing.T) {
 	t.Parallel()
+	gittest.Long(t)
 	c := newCluster(t, gitserver.Daemon(t), 0)
 	c.disable = "compare-and-swap"
 	// Two clones take one task and each send a message, before the random play.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"teamctl/internal/clitest"
+	"teamctl/internal/gittest"
 	"teamctl/internal/team"
 )
 
@@ -98,7 +99,7 @@ func TestKillsAtRandomPointsLoseNothing(t *testing.T) {
 			lead, choose := smallTeam(t, storage.remote, storage.initArgs...), random(i)
 			var mail ledger
 			kills, midway, applied, holding, lasts := 0, 0, 0, false, 10*time.Millisecond
-			for n, wanted := 0, []int{size(30, 1000), size(5, 200), size(5, 200)}[i]; kills < wanted; n++ {
+			for n, wanted := 0, []int{size(gittest.Size(10, 30), 1000), size(gittest.Size(2, 5), 200), size(gittest.Size(2, 5), 200)}[i]; kills < wanted; n++ {
 				if n == 100*wanted {
 					t.Fatalf("only %d of %d commands were still running when the kill came", kills, n)
 				}

@@ -2,7 +2,7 @@
 
 // Package faults tries to break teamctl's guarantees from outside: with real
 // processes and servers that are killed, and with a binary that can fail at
-// any step. The default runs are short; docs/guarantees.md gives the long ones.
+// any step. The default runs are short; CONTRIBUTING.md gives the longer ones.
 package faults
 
 import (
@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	long = flag.Bool("long", false, "run every check at full length")
+	full = flag.Bool("full", false, "run every check at full length")
 	seed = flag.Uint64("seed", 1, "the seed of the random choices")
 )
 
@@ -36,11 +36,12 @@ func TestMain(m *testing.M) {
 	os.Exit(clitest.Main(m, "faults"))
 }
 
-func size(short, full int) int {
-	if *long {
-		return full
+// size is a number of rounds: the usual one, or the most under -full.
+func size(usual, most int) int {
+	if *full {
+		return most
 	}
-	return short
+	return usual
 }
 
 func random(stream int) *rand.Rand { return rand.New(rand.NewPCG(*seed, uint64(stream))) }

@@ -19,9 +19,13 @@ import (
 // command has no more steps. By default it takes only every so many.
 func eachStep(t *testing.T, every int, kinds string, attempt func(t *testing.T, fault string) clitest.Result) {
 	choose, every := random(0), size(every, 1)
+	stride := every
+	if every > 1 {
+		stride *= gittest.Size(3, 1)
+	}
 	for kind := range strings.FieldsSeq(kinds) {
 		injected := 0
-		for step := 1 + choose.IntN(every); ; step += every {
+		for step := 1 + choose.IntN(every); ; step += stride {
 			var r clitest.Result
 			if !t.Run(fmt.Sprint(kind, step), func(t *testing.T) {
 				r = attempt(t, fmt.Sprintf("TEAMCTL_FAULT=%s:%d", kind, step))

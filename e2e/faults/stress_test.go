@@ -77,13 +77,14 @@ func stress(t *testing.T, sends int, disable string) (lost int) {
 
 func TestEightWritersLoseNothingBesidePackingAndGC(t *testing.T) {
 	t.Parallel()
-	if lost := stress(t, 100, ""); lost != 0 {
+	if lost := stress(t, size(gittest.Size(20, 100), 100), ""); lost != 0 {
 		t.Fatalf("%d commits by hand were overwritten", lost)
 	}
 }
 
 func TestStressNoticesADisabledCompareAndSwap(t *testing.T) {
 	t.Parallel()
+	gittest.Long(t)
 	// A commit by hand must fall between a writer's read and its lock, which takes luck.
 	for range 50 {
 		if stress(t, 10, "compare-and-swap") > 0 {
