@@ -46,7 +46,7 @@ func Inside(gitDir string) Repo {
 func Discover(dir string) (Checkout, error) {
 	dir, err := filepath.Abs(dir)
 	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
+		dir, err = Canonical(dir)
 	}
 	if err != nil {
 		return Checkout{}, err
@@ -203,5 +203,5 @@ func followPointer(file, prefix string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return filepath.EvalSymlinks(target)
+	return Canonical(target)
 }
