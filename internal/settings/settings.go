@@ -5,8 +5,10 @@
 package settings
 
 import (
+	"encoding"
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -34,7 +36,7 @@ func List[T any](config T) []Setting { return list("", "", reflect.ValueOf(confi
 func list(key, help string, value reflect.Value) []Setting {
 	var settings []Setting
 	below := func(name string) string { return strings.TrimPrefix(key+"."+name, ".") }
-	switch value.Kind() {
+	switch kindOf(value) {
 	case reflect.Struct:
 		for field, inner := range value.Fields() {
 			if name := keyOf(field); name != "" {
@@ -61,6 +63,14 @@ func list(key, help string, value reflect.Value) []Setting {
 	return settings
 }
 
+// kindOf takes a value that reads itself from text for a string.
+func kindOf(value reflect.Value) reflect.Kind {
+	if reflect.PointerTo(value.Type()).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()) {
+		return reflect.String
+	}
+	return value.Kind()
+}
+
 func keyOf(field reflect.StructField) string {
 	name, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
 	return strings.TrimPrefix(name, "-")
@@ -73,7 +83,7 @@ func Set[T any](config *T, key string, values []string) error {
 }
 
 func set(value reflect.Value, key, values []string) error {
-	table := value.Kind() == reflect.Struct || value.Kind() == reflect.Map
+	table := kindOf(value) == reflect.Struct || value.Kind() == reflect.Map
 	switch {
 	case table != (len(key) > 0):
 		return ErrUnknown
@@ -91,8 +101,11 @@ func set(value reflect.Value, key, values []string) error {
 }
 
 // setEntry edits a copy, because a map's values cannot be changed in place. An
-// entry that is left empty is dropped.
+// entry that is left empty is dropped. Its name may have dots, as a model's does.
 func setEntry(table reflect.Value, key, values []string) error {
+	if last := len(key) - 1; last > 1 {
+		key = []string{strings.Join(key[:last], "."), key[last]}
+	}
 	name, entry := reflect.ValueOf(key[0]).Convert(table.Type().Key()), reflect.New(table.Type().Elem()).Elem()
 	if old := table.MapIndex(name); old.IsValid() {
 		entry.Set(old)
@@ -127,6 +140,13 @@ func assign(field reflect.Value, values []string) error {
 		return errors.New("it takes one value; quote text that has spaces")
 	}
 	switch text := values[0]; {
+	case kindOf(field) != field.Kind():
+		reader, _ := reflect.TypeAssert[encoding.TextUnmarshaler](field.Addr())
+		return reader.UnmarshalText([]byte(text))
+	case field.CanFloat():
+		n, err := strconv.ParseFloat(text, 64)
+		field.SetFloat(n)
+		return wanting("a number, 0 or more, such as 1.25", err == nil && n >= 0 && !math.IsInf(n, 0))
 	case field.Type() == reflect.TypeFor[time.Duration]():
 		span, err := time.ParseDuration(text)
 		field.SetInt(int64(span))

@@ -77,6 +77,8 @@ type Summary struct {
 	Members []MemberSpent `json:"members"`
 	Tasks   []TaskSpent   `json:"tasks"` // in order
 	Budgets Budgets       `json:"budgets"`
+
+	priced map[string]bool
 }
 
 // MemberSpent is one member's part.
@@ -96,12 +98,13 @@ type TaskSpent struct {
 
 // Sum adds up members' ledgers.
 func Sum(ledgers map[string]*Ledger, prices Prices) *Summary {
-	summary := &Summary{Members: []MemberSpent{}, Tasks: []TaskSpent{}}
+	summary := &Summary{Members: []MemberSpent{}, Tasks: []TaskSpent{}, priced: map[string]bool{}}
 	tasks := map[int]Spent{}
 	for _, name := range slices.Sorted(maps.Keys(ledgers)) {
 		member := MemberSpent{Name: name}
 		for _, c := range ledgers[name].Conversations {
 			member.Agent, member.Model = c.Agent, c.Model
+			summary.priced[c.Agent] = summary.priced[c.Agent] || c.Counted.CostUSD > 0
 			price, priced := prices.For(c.Agent, c.Model)
 			book := func(id int, l line) {
 				spent := Spent{Tokens: l.Tokens, Total: l.Tokens.Sum(), CostUSD: l.CostUSD + price.of(l.Unpriced), Seconds: l.Time.Seconds()}
@@ -138,3 +141,6 @@ func (s *Summary) Task(id int) Spent {
 	}
 	return Spent{}
 }
+
+// Priced reports whether an agent of this name has given a price of its own.
+func (s *Summary) Priced(agent string) bool { return s.priced[agent] }
