@@ -137,7 +137,13 @@ func (a *app) pathCommand() *cobra.Command {
 			if m.Worktree == "" {
 				return team.Errorf(team.Refused, "no_worktree", "%s has no worktree in this clone", m.Name).Hintf("see who has one with `teamctl members`")
 			}
-			return emit(a, memberPath{MemberInfo: m, Path: m.Worktree}, func(p *page) { p.linef("%s", m.Worktree) })
+			return emit(a, memberPath{MemberInfo: m, Path: m.Worktree}, func(p *page) {
+				if isTerminal(a.stdout) {
+					p.linef("%s", m.Worktree)
+				} else {
+					p.out.WriteString(m.Worktree + "\n") // a script needs the very bytes
+				}
+			})
 		}),
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+
+	"teamctl/internal/stray"
 )
 
 // CheckFiles is Check for absolute paths. A folder stands for the files in it.
@@ -22,6 +24,9 @@ func (s *Session) pathsIn(ctx context.Context, files []string) (paths []string, 
 		if !inside {
 			return nil, invalid("outside_checkout", "%s is outside this checkout, %s", file, s.here.Root).
 				Hintf("give a path inside it, or pass -C for the checkout that holds it")
+		}
+		if _, err := os.Lstat(file); err != nil {
+			path = stray.Read(path) // it may be spelled as teamctl shows it
 		}
 		var within []string
 		if info, err := os.Lstat(filepath.Join(s.here.Root, path)); err == nil && info.IsDir() {
