@@ -45,7 +45,7 @@ the same hypothesis.`,
 			return emit(a, x, func(p *page) {
 				p.linef("Added finding %d at %s.", x.ID, x.Place)
 				if len(x.Disputes) > 0 {
-					p.linef("It disagrees with finding %s. Both stand until the lead's synthesis.", team.Join(x.Disputes))
+					p.linef("It disagrees with finding %s. Both stand until the lead's synthesis.", words.Join(x.Disputes))
 				}
 			})
 		}),
@@ -106,7 +106,7 @@ func (p *page) findings(found []*team.Finding, full bool) {
 		if full {
 			p.quote("finding "+number(x.ID)+" from "+string(x.By), x.Entry())
 		} else {
-			rows = append(rows, []string{number(x.ID), x.Claim(), string(x.Status), fmt.Sprint(x.Place), string(x.By), team.Join(x.Disputes), safetext.Excerpt(x.Text, 60)})
+			rows = append(rows, []string{number(x.ID), x.Claim(), string(x.Status), fmt.Sprint(x.Place), string(x.By), words.Join(x.Disputes), safetext.Excerpt(x.Text, 60)})
 		}
 	}
 	if len(found) == 0 {

@@ -7,6 +7,7 @@ import (
 
 	"teamctl/gitbus"
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 )
 
 // EventInit is the first operation of a team.
@@ -222,7 +223,7 @@ func (s *Session) writeTeam(tx *gitbus.Tx, charter *Charter, recruits []*recruit
 				return err
 			}
 		}
-		t.describe(EventInit, "start team %s with %s", s.team, Join(t.charter.names(active)))
+		t.describe(EventInit, "start team %s with %s", s.team, words.Join(t.charter.names(active)))
 		return nil
 	})
 }

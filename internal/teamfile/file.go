@@ -20,6 +20,7 @@ import (
 
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 	"teamctl/ownership"
 )
 
@@ -128,8 +129,8 @@ func (r *reader) finish(source string) (*File, error) {
 		list.WriteString("\n  " + safetext.Excerpt(fmt.Sprintf("%s: %s", f.place, f.text), 600))
 	}
 	if more := len(r.faults) - maxShown; more > 0 {
-		list.WriteString("\n  and " + team.Count(more, "other"))
+		list.WriteString("\n  and " + words.Count(more, "other"))
 	}
-	return nil, team.Errorf(team.BadInput, "bad_team_file", "%s has %s:%s", safetext.Line(source), team.Count(len(r.faults), "fault"), &list).
+	return nil, team.Errorf(team.BadInput, "bad_team_file", "%s has %s:%s", safetext.Line(source), words.Count(len(r.faults), "fault"), &list).
 		Hintf("nothing was created; correct it and run this again (`teamctl presets NAME` prints a team file to start from)")
 }
