@@ -158,6 +158,9 @@ func (s *Session) link(ctx context.Context, name string, ref git.Ref) error {
 	if errors.Is(err, gitbus.ErrUnreachable) {
 		return Explain(err).Hintf("nothing was changed; check `git ls-remote %s`, then run this again", name)
 	}
+	if errors.Is(err, gitbus.ErrRejected) && ref == s.team.Ref() {
+		return Explain(err).Hintf("nothing was changed; if a branch there is in the way, or branches are restricted, run `teamctl remote set %s --ref %s`", name, s.team.hiddenRef())
+	}
 	return err
 }
 
