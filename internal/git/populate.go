@@ -78,9 +78,15 @@ func (c Checkout) register(ctx context.Context, r Repo, path string, target []st
 	return made, nil
 }
 
-// cryptKeys finds the folder of an unlocked git-crypt, or returns "".
+// cryptKeys finds the folder of an unlocked git-crypt, or returns "". A bare
+// repository is unlocked in one of its working trees.
 func (c Checkout) cryptKeys() string {
-	for _, dir := range []string{c.CommonDir, c.GitDir} {
+	dirs := []string{c.CommonDir, c.GitDir}
+	linked, _ := c.Linked() // git reports what is wrong with them
+	for _, other := range linked {
+		dirs = append(dirs, other.GitDir)
+	}
+	for _, dir := range dirs {
 		if keys, _ := os.ReadDir(filepath.Join(dir, cryptFolder, "keys")); len(keys) > 0 {
 			return RealPath(filepath.Join(dir, cryptFolder))
 		}

@@ -142,7 +142,8 @@ func (st *site) chooseBranch(ctx context.Context, m *Member) error {
 	}
 	if m.Branch == "" {
 		m.Branch = branches.freeFor(st.s.team, m.Name, m.Start)
-	} else if refusal := branches.refuseBlocked(m.Branch); refusal != nil {
+	}
+	if refusal := branches.refuseBlocked(m.Branch); refusal != nil {
 		return refusal.Hintf("pass another name with --branch; or %s", refusal.Hint)
 	}
 	m.Start = cmp.Or(branches.tips[m.Branch.Ref()], m.Start)
