@@ -128,7 +128,7 @@ func (st *site) leaveBase(ctx context.Context, c *Charter, spec *MemberSpec) err
 	m := Member{Name: st.s.me, Branch: spec.Branch, Start: cmp.Or(spec.Start, head)}
 	if m.Start == "" {
 		// A clone made before the base was pushed, or of a remote whose HEAD names no branch.
-		state, _ := st.s.bus.Remote()
+		state, _ := st.s.Link()
 		if m.Start, err = repo.Resolve(ctx, "refs/remotes/"+state.Name+"/"+string(c.Base)); m.Start == "" {
 			return firstFault(err, invalid("no_base", "this checkout has no commit for %s to start from", m.Name).
 				Hintf("have the lead run `git push %s %s:%[2]s`, then run `git fetch %[1]s %[2]s:%s` and join again", state.Name, c.Base.Ref(), git.OnRemote(state.Name, c.Base).Copy))

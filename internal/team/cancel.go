@@ -166,6 +166,6 @@ func (t *txn) parkHandovers(task *Task, p *parking) error {
 	if p.Undo == "" {
 		fate = "land with the other work that was built on them"
 	}
-	t.addNote(task, fmt.Sprintf("Its handed-over commits are kept under %s/%s, and %s.", t.s.team.pins(), p.Commits[len(p.Commits)-1], fate))
+	t.addNote(task, fmt.Sprintf("Its handed-over commits are kept under %s/%s, and %s.", t.charter.Name.pins(), p.Commits[len(p.Commits)-1], fate))
 	return nil
 }

@@ -26,11 +26,10 @@ type CommitVerdict struct {
 func CheckRange(ctx context.Context, opts Options, span string) (verdicts []CommitVerdict, refusal, err error) {
 	named := opts.As
 	opts.As, opts.Offline = "", true
-	v, err := openOrFetched(ctx, opts)
+	s, v, err := openOrFetched(ctx, opts)
 	if err != nil {
 		return nil, nil, err
 	}
-	s := v.s
 	defer s.Close()
 	from, to, toName, err := resolveRange(ctx, s.here.Repo(), span)
 	if err != nil {
@@ -164,8 +163,8 @@ func resolveRange(ctx context.Context, repo git.Repo, span string) (from, to git
 }
 
 // openOrFetched reads the clone's own team, or else one that is only a
-// remote-tracking branch. The caller closes the view's session.
-func openOrFetched(ctx context.Context, opts Options) (*view, error) {
+// remote-tracking branch. The caller closes the session.
+func openOrFetched(ctx context.Context, opts Options) (*Session, *view, error) {
 	var v *view
 	s, err := Open(ctx, opts)
 	if HasCode(err, CodeNoTeam) {
@@ -174,13 +173,13 @@ func openOrFetched(ctx context.Context, opts Options) (*view, error) {
 		v, err = s.readLocalAny(ctx)
 	}
 	if err == nil {
-		s.id = v.charter.ID
+		s.Become(v.charter.ID, s.me, s.seat)
 		v, err = s.live(v, nil)
 	}
 	if err != nil && s != nil {
 		s.Close()
 	}
-	return v, err
+	return s, v, err
 }
 
 func openFetched(ctx context.Context, opts Options) (*Session, *view, error) {
@@ -211,10 +210,6 @@ func openFetched(ctx context.Context, opts Options) (*Session, *view, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	snap, err := s.bus.At(ctx, tips[name])
-	if err != nil {
-		return s, nil, err
-	}
-	v, err := s.viewOf(snap)
+	v, err := s.ViewAt(ctx, tips[name])
 	return s, v, err
 }

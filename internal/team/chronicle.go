@@ -70,11 +70,7 @@ func (s *Session) momentAfter(ctx context.Context, last Moment, e *Entry) (Momen
 	if e.Queued || plainMail && len(last.Blocked) == 0 {
 		return m, ctx.Err()
 	}
-	snap, err := s.bus.At(ctx, e.Commit)
-	if err != nil {
-		return m, err
-	}
-	v, err := s.viewOf(snap)
+	v, err := s.ViewAt(ctx, e.Commit)
 	if err != nil {
 		return m, err
 	}

@@ -139,7 +139,6 @@ func (s *Session) SetPolicy(ctx context.Context, key string, values []string) er
 			return err
 		}
 		t.editCharter(func(c *Charter) { c.Policy = policy })
-		t.foldCase = nil
 		t.describe(EventConfig, "set %s to %q", key, strings.Join(values, ", "))
 		return t.refuseDoubleHolding()
 	})

@@ -76,7 +76,7 @@ func (s *Session) addOwnCommits(ctx context.Context, patch *git.Patch, v *view, 
 		}
 	}
 	ref := m.Branch.Ref()
-	if state, linked := s.bus.Remote(); linked && !here {
+	if state, linked := s.Link(); linked && !here {
 		pushed := git.OnRemote(state.Name, m.Branch)
 		if err := s.fetchBranch(ctx, pushed); err != nil {
 			s.notef("%s may have pushed more: %v", m.Name, err)

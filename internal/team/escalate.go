@@ -20,15 +20,15 @@ const (
 
 // waited is how long a blocker has been open. One from another clone is timed
 // from when this clone first saw it, since the two clocks need not agree.
-func (v *view) waited(b *Blocker) time.Duration {
-	if v.s.seat != nil && v.charter.Members[b.From].Clone == v.s.seat.Clone {
+func (s *Session) waited(v *view, b *Blocker) time.Duration {
+	if s.seat != nil && v.charter.Members[b.From].Clone == s.seat.Clone {
 		return v.age(b.RaisedAt)
 	}
-	mark := filepath.Join(v.s.StateDir(), "seen", "blockers", fmt.Sprintf("%s+%s+%d", b.From, b.On, b.RaisedAt.UnixMilli()))
+	mark := filepath.Join(s.StateDir(), "seen", "blockers", fmt.Sprintf("%s+%s+%d", b.From, b.On, b.RaisedAt.UnixMilli()))
 	if info, err := os.Stat(mark); err == nil {
 		return v.age(info.ModTime())
 	}
-	if now := v.s.Now(); WriteFile(mark, nil) == nil {
+	if now := s.Now(); WriteFile(mark, nil) == nil {
 		_ = os.Chtimes(mark, now, now) // its own time will do otherwise
 	}
 	return 0
@@ -52,7 +52,7 @@ func (s *Session) escalateDue(ctx context.Context, v *view) (*view, <-chan time.
 		if b.LeadKnows {
 			continue
 		}
-		if left := v.charter.Policy.EscalateAfter - v.waited(b); left > 0 {
+		if left := v.charter.Policy.EscalateAfter - s.waited(v, b); left > 0 {
 			later = append(later, max(left, 50*time.Millisecond))
 		} else {
 			due = append(due, b.Message)

@@ -70,6 +70,11 @@ func (s *Session) Evidence(ctx context.Context) (*Evidence, error) {
 	if err := firstFault(membersErr, seatsErr, askedErr, recentErr, err); err != nil {
 		return nil, err
 	}
+	for i, w := range waits {
+		if w.Blocker != nil {
+			waits[i].For = s.waited(v, w.Blocker)
+		}
+	}
 	e := &Evidence{Charter: v.charter, Waits: waits, Paused: v.pauses().current()}
 	for _, info := range members {
 		m := v.charter.Members[info.Name]
@@ -85,7 +90,7 @@ func (s *Session) Evidence(ctx context.Context) (*Evidence, error) {
 		if at := slices.IndexFunc(asked, func(r *Request) bool { return r.To == m.Name }); at >= 0 {
 			vitals.Request, vitals.AskedFor = asked[at], v.age(asked[at].AskedAt)
 		}
-		if err := v.readVitals(vitals); err != nil {
+		if err := s.readVitals(v, vitals); err != nil {
 			return nil, err
 		}
 		edited := s.inspectCheckout(ctx, v, m, vitals)
@@ -108,20 +113,20 @@ func (v *view) recentHistory() (recent []*Entry, err error) {
 	return recent, nil
 }
 
-func (v *view) readVitals(m *Vitals) (err error) {
+func (s *Session) readVitals(v *view, m *Vitals) (err error) {
 	if m.Holding, err = v.currentTask(m.Name); err != nil {
 		return err
 	}
 	if m.Holding != nil {
 		m.HeldFor = v.age(m.Holding.ClaimedAt)
 	}
-	if m.Run, err = v.s.RunOf(m.Name); err != nil {
+	if m.Run, err = s.RunOf(m.Name); err != nil {
 		return err
 	}
 	if m.Shutdown, err = v.shutdown(m.Name); err != nil {
 		return err
 	}
-	if m.Broadcast, err = v.broadcasts(m.Name, v.s.Now()); err != nil {
+	if m.Broadcast, err = v.broadcasts(m.Name, s.Now()); err != nil {
 		return err
 	}
 	unread, err := v.unreadMessages(m.Name, mostScanned)

@@ -52,7 +52,7 @@ func howToUnstage(verdicts []Verdict) string {
 // UsualRemote is the git remote for a hint to name: the team's, origin, or
 // else the first there is.
 func (s *Session) UsualRemote(ctx context.Context) string {
-	if state, linked := s.bus.Remote(); linked {
+	if state, linked := s.Link(); linked {
 		return state.Name
 	}
 	return usualRemote(ctx, s.here.Repo())

@@ -168,7 +168,7 @@ func (s *Session) self(v *view) (*Member, error) {
 func (s *Session) actor(v *view) (*Member, error) {
 	m, err := s.self(v)
 	if err == nil && m.Removed {
-		return nil, refuse("member_stopped", "you (%s) have been taken off the team", m.Name).Hintf("%s", s.cleanUpHint(m))
+		return nil, refuse("member_stopped", "you (%s) have been taken off the team", m.Name).Hintf("%s", v.cleanUpHint(m))
 	}
 	if err == nil && m.Stopped {
 		return nil, refuse("member_stopped", "you (%s) have shut down and can only read", m.Name).
@@ -178,9 +178,9 @@ func (s *Session) actor(v *view) (*Member, error) {
 }
 
 // cleanUpHint says how to free the checkout of a removed member.
-func (s *Session) cleanUpHint(m *Member) string {
+func (v *view) cleanUpHint(m *Member) string {
 	command := []string{"remove", string(m.Name)}
-	if _, linked := s.bus.Remote(); linked {
+	if v.around.HasRemote() {
 		command = []string{"sync"}
 	}
 	return words.Sprintf("run `teamctl %s`, which removes the hooks here and keeps all work", command)

@@ -82,7 +82,7 @@ func (s *Session) found(ctx context.Context, spec Spec) error {
 	if err := s.refuseExisting(ctx); err != nil {
 		return err
 	}
-	s.id, s.me = charter.ID, charter.Lead
+	s.Become(charter.ID, charter.Lead, nil)
 	charter.Members[s.me].Clone = site.clone
 	recruits := make([]*recruit, len(spec.Members))
 	for i, member := range spec.Members {
@@ -95,7 +95,7 @@ func (s *Session) found(ctx context.Context, spec Spec) error {
 	if err := s.rehearse(ctx, found); err != nil {
 		return err
 	}
-	s.seat = &Seat{Checkout: s.here, Team: s.team, TeamID: s.id, Member: s.me, Clone: site.clone, Home: true}
+	s.Become(s.id, s.me, &Seat{Checkout: s.here, Team: s.team, TeamID: s.id, Member: s.me, Clone: site.clone, Home: true})
 	if err := site.seat(ctx, s.seat); err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (s *Session) found(ctx context.Context, spec Spec) error {
 		}
 	}
 	_, err = s.bus.Update(ctx, found)
-	if remote, linked := s.bus.Remote(); linked && err == nil {
+	if remote, linked := s.Link(); linked && err == nil {
 		s.notef("the team is published on %s, like the earlier team %s; `teamctl remote unset` keeps it to this clone from now on", remote.Name, s.team)
 	}
 	return site.keepUnless(err)
@@ -187,7 +187,7 @@ func (s *Session) writeTeam(tx *gitbus.Tx, charter *Charter, recruits []*recruit
 	if v, err := s.viewOf(tx.Snapshot); err == nil && !v.charter.Deleted() {
 		return teamExists(s.team)
 	}
-	t := &txn{view: s.emptyView(tx.Snapshot), tx: tx, me: charter.Members[charter.Lead], now: s.Now()}
+	t := s.emptyView(tx.Snapshot).begin(tx, charter.Members[charter.Lead], s.Now())
 	return t.run(func(t *txn) error {
 		leftovers, err := t.snap.List("")
 		t.fail(err)

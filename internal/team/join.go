@@ -43,7 +43,9 @@ func JoinTeam(ctx context.Context, opts Options, spec JoinSpec) (*Session, error
 	if err != nil {
 		return nil, err
 	}
-	if s.me, err = ParseMemberName(spec.Name); err == nil {
+	me, err := ParseMemberName(spec.Name)
+	if err == nil {
+		s.Become("", me, nil)
 		err = s.requireRoomForBus(ctx)
 	}
 	if err == nil {
@@ -62,7 +64,7 @@ func JoinTeam(ctx context.Context, opts Options, spec JoinSpec) (*Session, error
 
 // findOnRemote links the bus to the remote that has the team.
 func (s *Session) findOnRemote(ctx context.Context, spec JoinSpec) error {
-	state, linked := s.bus.Remote()
+	state, linked := s.Link()
 	if linked && spec.Remote == "" && spec.Ref == "" {
 		return s.bus.Refresh(ctx, 0)
 	}
@@ -115,11 +117,12 @@ func (s *Session) join(ctx context.Context, spec JoinSpec) error {
 	if err != nil {
 		return err
 	}
-	s.id = v.charter.ID
+	s.Become(v.charter.ID, s.me, nil)
 	if _, err := s.live(v, nil); err != nil {
 		return err
 	}
-	if s.seat, err = site.seatFor(ctx, v.charter, spec); s.seat != nil || err != nil {
+	if seat, err := site.seatFor(ctx, v.charter, spec); seat != nil || err != nil {
+		s.Become(s.id, s.me, seat)
 		return err
 	}
 	former := v.charter.Members[s.me]
@@ -132,7 +135,7 @@ func (s *Session) join(ctx context.Context, spec JoinSpec) error {
 		if err != nil {
 			return err
 		}
-		t := &txn{view: v, tx: tx, me: &r.member, now: s.Now()}
+		t := v.begin(tx, &r.member, s.Now())
 		return t.run(func(t *txn) error { return t.enter(r.member, former) })
 	}
 	if err := s.rehearse(ctx, enter); err != nil {
@@ -153,7 +156,8 @@ func (s *Session) join(ctx context.Context, spec JoinSpec) error {
 	if former == nil && !r.member.ReadOnly {
 		s.noteBaggage(ctx, v.charter.Base, &r.member)
 	}
-	if s.seat, err = s.SeatOf(s.me); err != nil || r.member.Founder || former == nil && len(r.member.Owns) == 0 {
+	seat, err := s.SeatOf(s.me)
+	if s.Become(s.id, s.me, seat); err != nil || r.member.Founder || former == nil && len(r.member.Owns) == 0 {
 		return err
 	}
 	if former != nil {

@@ -2,7 +2,6 @@ package team
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"io/fs"
 
@@ -32,7 +31,7 @@ func (v *view) lastSound(path string, check func([]byte) error) ([]byte, error) 
 		if commit.Queued {
 			continue
 		}
-		past, err := v.s.bus.At(context.Background(), commit.Hash)
+		past, err := v.around.At(commit.Hash)
 		if err != nil {
 			return nil, err
 		}
@@ -56,7 +55,7 @@ type recordVersions struct{ malformed, sound []byte }
 // depends on, with its last sound version. The next write commits that version.
 // Guards take no stand-in, and so refuse.
 func standIn[T any, P record[T]](v *view, path string, cause error) (P, error) {
-	if !HasCode(cause, CodeDamaged) || v.s.opts.Offline {
+	if !HasCode(cause, CodeDamaged) || v.around.Strict() {
 		return nil, cause
 	}
 	value, data, err := lastGood[T, P](v, path)
@@ -68,7 +67,7 @@ func standIn[T any, P record[T]](v *view, path string, cause error) (P, error) {
 	}
 	malformed, _ := v.snap.Read(path) // nothing, if it is too large
 	v.standIns[path] = recordVersions{malformed, data}
-	v.s.noteOnce(path, "%v; using its last sound version, which the next change to the team restores", cause)
+	v.around.NoteOnce(path, "%v; using its last sound version, which the next change to the team restores", cause)
 	return value, nil
 }
 

@@ -28,7 +28,7 @@ type Entry struct {
 	Messages []*Message   `json:"messages"`
 	Queued   bool         `json:"queued"`
 
-	messageIDs []MessageID
+	messageIDs []MessageID `json:"-"`
 }
 
 // LogFilter picks entries. Its zero value picks all but read marks.

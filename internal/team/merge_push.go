@@ -34,7 +34,7 @@ func (m *merger) catchUp(ctx context.Context) error {
 			err = m.check.run(ctx, m, tip, string(m.Branch)+" with its upstream")
 		}
 		if failure, ok := errors.AsType[*worktree.CommandError](err); ok {
-			return refuse(codeCheckFailed, "%s fails the check once merged with its upstream: %v", m.Branch, failure).Hintf(byHand, m.Branch, upstream.Short(), "make the check pass")
+			return Errorf(Failure, codeCheckFailed, "%s fails the check once merged with its upstream: %v", m.Branch, failure).Hintf(byHand, m.Branch, upstream.Short(), "make the check pass")
 		}
 		if err != nil {
 			return err

@@ -38,7 +38,8 @@ func (s *Session) Overview(ctx context.Context, recent int) (*Overview, error) {
 	if o.Blockers, err = v.blockers(); err != nil {
 		return nil, err
 	}
-	for _, read := range []func(*view) error{o.readLife, o.readClosed, o.readInTheWay, func(v *view) error { return o.readMail(v, recent) }} {
+	o.readLife(s, v)
+	for _, read := range []func(*view) error{o.readClosed, o.readInTheWay, func(v *view) error { return o.readMail(v, recent) }} {
 		if err := read(v); err != nil && !v.tolerate(err) {
 			return nil, err
 		}
@@ -46,7 +47,7 @@ func (s *Session) Overview(ctx context.Context, recent int) (*Overview, error) {
 	return o, nil
 }
 
-func (o *Overview) readLife(v *view) error {
+func (o *Overview) readLife(s *Session, v *view) {
 	limit := v.charter.Policy.StaleAfter
 	for _, m := range o.Members {
 		run := m.Agent
@@ -57,11 +58,10 @@ func (o *Overview) readLife(v *view) error {
 		case run != nil && (run.State == RunCrashed || run.State == RunCapped):
 			o.Halted = append(o.Halted, run)
 		case m.State == Idle || m.Task == 0 || m.Lead || waits || m.LastSeen.IsZero():
-		case limit > 0 && v.age(m.LastSeen) > limit && !v.s.isWaiting(m.Name):
+		case limit > 0 && v.age(m.LastSeen) > limit && !s.isWaiting(m.Name):
 			o.Silent = append(o.Silent, m.Name)
 		}
 	}
-	return nil
 }
 
 func (o *Overview) readMail(v *view, most int) error {

@@ -82,7 +82,7 @@ type leftover struct {
 // leaveBehind has m's clone park the commits that m has not handed over.
 func (t *txn) leaveBehind(m *Member, task *Task) {
 	// A task can be taken away twice, and an earlier team may have had its number.
-	ref := git.Ref(fmt.Sprintf("%s/task-%d-%s", t.s.team.saved(m.Name), task.ID, randomID(4)))
+	ref := git.Ref(fmt.Sprintf("%s/task-%d-%s", t.charter.Name.saved(m.Name), task.ID, randomID(4)))
 	t.editHolding(m.Name, func(held *holding) { held.Left = &leftover{Task: task.ID, Clone: m.Clone, Ref: ref} })
 	t.addNote(task, fmt.Sprintf("Commits that %s had not handed over are parked in its clone, under %s.", m.Name, ref))
 }

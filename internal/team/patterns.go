@@ -129,7 +129,7 @@ func example(r ownership.Region) (path string, found bool, err error) {
 // fold makes a region blind to letter case where the team or this checkout is.
 func (v *view) fold(r ownership.Region) ownership.Region {
 	if v.foldCase == nil {
-		v.foldCase = new(v.charter.Policy.IgnoreCase || v.s.here.IgnoreCase())
+		v.foldCase = new(v.charter.Policy.IgnoreCase || v.around.IgnoresCase())
 	}
 	if *v.foldCase {
 		return r.Fold()

@@ -149,7 +149,7 @@ func (v *view) refusal(m *Member, verdicts []Verdict) error {
 	case first.Reason == ReasonReadOnly:
 		return refusal.Hintf("describe the change instead: `teamctl send %s TEXT`", v.charter.Lead)
 	case first.Reason == ReasonStopped && m.Removed:
-		return refusal.Hintf("%s", v.s.cleanUpHint(m))
+		return refusal.Hintf("%s", v.cleanUpHint(m))
 	case first.Reason == ReasonStopped:
 		return refusal.Hintf("leave the files as they are; `teamctl delete --force` will save them")
 	case first.Owner != "" && v.charter.commands(m):

@@ -167,7 +167,7 @@ func (s *Session) answerPlan(ctx context.Context, id string, status RequestStatu
 	var verdict *PlanVerdict
 	err := s.decide(ctx, func(t *txn) error {
 		r, err := t.unanswered(t.me, PlanRequest, id)
-		if err = firstFault(err, t.mayJudgePlans()); err != nil {
+		if err = firstFault(err, s.mayJudgePlans(t)); err != nil {
 			return err
 		}
 		if r.From == t.me.Name {
@@ -186,8 +186,8 @@ func (s *Session) answerPlan(ctx context.Context, id string, status RequestStatu
 	return verdict, err
 }
 
-func (t *txn) mayJudgePlans() error {
-	return firstFault(t.charter.requireLead(t.me, "approve, reject or revoke a plan"), t.s.requirePerson(t.charter, "give a plan's verdict", false))
+func (s *Session) mayJudgePlans(t *txn) error {
+	return firstFault(t.charter.requireLead(t.me, "approve, reject or revoke a plan"), s.requirePerson(t.charter, "give a plan's verdict", false))
 }
 
 // RevokePlan stops a teammate who has gone off plan until a new one is
@@ -199,7 +199,7 @@ func (s *Session) RevokePlan(ctx context.Context, target, feedback string) (*Req
 	}
 	var r *Request
 	err := s.decide(ctx, func(t *txn) error {
-		if err := t.mayJudgePlans(); err != nil {
+		if err := s.mayJudgePlans(t); err != nil {
 			return err
 		}
 		task, err := t.planInForce(foldName(target))

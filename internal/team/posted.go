@@ -31,7 +31,7 @@ func (s *Session) post(ctx context.Context, op posted, how gitbus.Delivery) (que
 		return false, s.notAMember()
 	}
 	op.Team, op.Actor, op.Clone, op.At = s.id, s.me, s.seat.Clone, s.Now()
-	if _, remote := s.bus.Remote(); !remote {
+	if _, remote := s.Link(); !remote {
 		_, err := s.bus.Update(ctx, func(tx *gitbus.Tx) error { return s.applyPosted(tx, op, op.apply) })
 		return false, err
 	}
@@ -56,7 +56,7 @@ func (s *Session) applyPosted(tx *gitbus.Tx, op posted, step func(*txn) error) e
 	if v.charter.Deleted() || v.charter.ID != op.Team || me == nil {
 		return refuse(CodeTeamDeleted, "team %s was deleted", s.team).Hintf("run `teamctl delete` to clean up this clone; it keeps all work")
 	}
-	return (&txn{view: v, tx: tx, me: me, now: op.At}).run(step)
+	return v.begin(tx, me, op.At).run(step)
 }
 
 func (op posted) apply(t *txn) error {

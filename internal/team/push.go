@@ -63,7 +63,7 @@ const codeBehind Code = "branch_behind"
 // remoteFor chooses the remote for a branch that follows none: the team's, the
 // base's, origin, or the only one.
 func (s *Session) remoteFor(ctx context.Context, v *view) (string, error) {
-	if state, linked := s.bus.Remote(); linked {
+	if state, linked := s.Link(); linked {
 		return state.Name, nil
 	}
 	base, err := s.here.Repo().Tracking(ctx, v.charter.Base)

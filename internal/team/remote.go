@@ -42,11 +42,11 @@ func (s *Session) Remote(ctx context.Context) (*RemoteStatus, error) {
 	if err != nil {
 		return nil, err
 	}
-	return v.remote()
+	return s.remoteIn(v)
 }
 
-func (v *view) remote() (*RemoteStatus, error) {
-	state, linked := v.s.bus.Remote()
+func (s *Session) remoteIn(v *view) (*RemoteStatus, error) {
+	state, linked := s.Link()
 	if !linked {
 		return nil, nil
 	}
@@ -64,10 +64,10 @@ func (v *view) remote() (*RemoteStatus, error) {
 		r.Queue = append(r.Queue, e)
 	}
 	slices.Reverse(r.Queue)
-	for _, o := range v.s.bus.Outcomes() {
+	for _, o := range s.bus.Outcomes() {
 		r.Outcomes = append(r.Outcomes, LostAnswer{OpID(o.Op), MemberName(o.Author), o.Subject, o.Verdict})
 	}
-	for _, file := range v.s.bus.Undelivered() {
+	for _, file := range s.bus.Undelivered() {
 		r.Undelivered = append(r.Undelivered, parcelOf(file))
 	}
 	return r, nil
@@ -83,7 +83,7 @@ func (s *Session) SetRemote(ctx context.Context, name string, ref git.Ref) (*Rem
 	if err != nil {
 		return nil, err
 	}
-	state, linked := s.bus.Remote()
+	state, linked := s.Link()
 	if !linked {
 		if err := s.requireOwnLead(v, "publish the team"); err != nil {
 			return nil, err
@@ -172,7 +172,7 @@ func (s *Session) wayPastTaken(ctx context.Context, name string, ref git.Ref) st
 				name, ref)
 		}
 	}
-	if _, linked := s.bus.Remote(); linked {
+	if _, linked := s.Link(); linked {
 		return "pass another remote or --ref"
 	}
 	return words.Sprintf("pass another --ref; or, to work in the team that is there, end this one with `teamctl delete`, then run `teamctl join %s NAME`", s.team)
@@ -218,7 +218,7 @@ func (s *Session) UnsetRemote(ctx context.Context) error {
 }
 
 func (s *Session) requireRemote(ctx context.Context) error {
-	if _, linked := s.bus.Remote(); !linked {
+	if _, linked := s.Link(); !linked {
 		return invalid("no_remote", "team %s lives in this clone alone", s.team).Hintf("publish it with `teamctl remote set %s`", s.UsualRemote(ctx))
 	}
 	return nil

@@ -108,7 +108,7 @@ func (s *Session) send(ctx context.Context, d Draft, address func(*view, *Messag
 	}
 	// A send costs no fetch, unless what this clone knows would refuse it.
 	out, err := s.compose(ctx, s.readLocal, d, address)
-	if _, remote := s.bus.Remote(); err != nil && remote {
+	if _, remote := s.Link(); err != nil && remote {
 		out, err = s.compose(ctx, s.read, d, address)
 	}
 	if err != nil {

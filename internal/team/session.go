@@ -125,6 +125,24 @@ func (s *Session) Team() Name { return s.team }
 // Me is the acting member, or "" for an onlooker.
 func (s *Session) Me() MemberName { return s.me }
 
+// ID tells the session's team from an earlier one of its name.
+func (s *Session) ID() ID { return s.id }
+
+// Seat ties the session's checkout to a member. It is nil in a checkout of no team.
+func (s *Session) Seat() *Seat { return s.seat }
+
+// Options are those that the session was opened with.
+func (s *Session) Options() Options { return s.opts }
+
+// Bus is the team's branch, for operations on the branch as a whole.
+func (s *Session) Bus() *gitbus.Bus { return s.bus }
+
+// Link says which remote holds the team, if any does.
+func (s *Session) Link() (gitbus.RemoteState, bool) { return s.bus.Remote() }
+
+// Become says who a session from connect is, before it is shared.
+func (s *Session) Become(id ID, me MemberName, seat *Seat) { s.id, s.me, s.seat = id, me, seat }
+
 // Here is the checkout that the session was opened in.
 func (s *Session) Here() git.Checkout { return s.here }
 
@@ -159,8 +177,8 @@ func (s *Session) notef(format string, args ...any) {
 	}
 }
 
-// noteOnce is notef for what each of a command's reads would say again.
-func (s *Session) noteOnce(topic, format string, args ...any) {
+// NoteOnce is notef for what each of a command's reads would say again.
+func (s *Session) NoteOnce(topic, format string, args ...any) {
 	if last, ok := s.noted.Swap(topic, time.Now()); !ok || time.Since(last.(time.Time)) > 5*time.Second {
 		s.notef(format, args...)
 	}

@@ -59,7 +59,7 @@ func (s *Session) share(ctx context.Context, v *view, name string) ([]git.Hash, 
 func (s *Session) committedWorkOf(ctx context.Context, v *view, m *Member) (*work, error) {
 	ref := m.Branch.Ref()
 	if m.Clone != s.seat.Clone {
-		state, _ := s.bus.Remote()
+		state, _ := s.Link()
 		pushed := git.OnRemote(state.Name, m.Branch)
 		if err := s.fetchBranch(ctx, pushed); err != nil {
 			return nil, err

@@ -158,7 +158,7 @@ func (s *Session) Status(ctx context.Context) (*Status, error) {
 		return nil, err
 	}
 	st.Requests = append(st.Requests, permissions...)
-	if st.Remote, err = v.remote(); err != nil {
+	if st.Remote, err = s.remoteIn(v); err != nil {
 		return nil, err
 	}
 	unlanded, err := handovers.openNumbers(v)

@@ -52,7 +52,7 @@ func (s *Session) Sync(ctx context.Context, keep Keep) (*Synced, error) {
 	if err != nil {
 		return nil, err
 	}
-	if synced.Remote, err = v.remote(); err != nil {
+	if synced.Remote, err = s.remoteIn(v); err != nil {
 		return nil, err
 	}
 	if before != nil {
@@ -178,7 +178,7 @@ const (
 // refresh asks the remote for news before a read, and notes how stale the read
 // will be if it gets none. A read waits less than a decision does.
 func (s *Session) refresh(ctx context.Context) {
-	if _, linked := s.bus.Remote(); !linked || s.opts.Offline {
+	if _, linked := s.Link(); !linked || s.opts.Offline {
 		return
 	}
 	wait, cancel := context.WithTimeout(ctx, cmp.Or(s.opts.Patience, gitbus.DefaultPatience)/4)
@@ -191,7 +191,7 @@ func (s *Session) refresh(ctx context.Context) {
 // noteStale says how old this clone's knowledge is. With no cause it speaks only
 // if the last contact failed.
 func (s *Session) noteStale(cause error) {
-	remote, _ := s.bus.Remote()
+	remote, _ := s.Link()
 	if cause = cmp.Or(cause, remote.Problem); cause == nil {
 		return
 	}
@@ -199,5 +199,5 @@ func (s *Session) noteStale(cause error) {
 	if !remote.LastContact.IsZero() {
 		age = max(0, s.Now().Sub(remote.LastContact)).Round(time.Second).String() + " ago"
 	}
-	s.noteOnce("stale", "this may be stale: it is the team as of %s, because %s; see `teamctl sync`", age, cause.Error())
+	s.NoteOnce("stale", "this may be stale: it is the team as of %s, because %s; see `teamctl sync`", age, cause.Error())
 }

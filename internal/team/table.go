@@ -145,7 +145,7 @@ func (tb table[N, T, P]) getBatch(v *view, numbers []N) ([]P, []error) {
 	var helpers []*view
 	var running sync.WaitGroup
 	for range min(len(numbers)/recordsPerWorker, runtime.GOMAXPROCS(0)) - 1 {
-		helper := v.s.emptyView(v.snap)
+		helper := newView(v.snap, v.around)
 		helpers = append(helpers, helper)
 		running.Go(func() { work(helper) })
 	}

@@ -16,6 +16,7 @@ import (
 // filling is a template being filled for an addressed message.
 type filling struct {
 	*view
+	s     *Session
 	me    *Member
 	out   *outgoing
 	given values
@@ -50,7 +51,7 @@ func (s *Session) applyTemplate(ctx context.Context, v *view, out *outgoing, d D
 			Hintf("send it to whoever needs it: `teamctl send NAME --template %s`", tp.Name)
 	}
 	given, faults := tp.given(d.Set)
-	f := &filling{view: v, me: v.charter.Members[s.me], out: out, given: given, known: values{}}
+	f := &filling{view: v, s: s, me: v.charter.Members[s.me], out: out, given: given, known: values{}}
 	if f.task, err = v.currentTask(s.me); err != nil {
 		return err
 	}

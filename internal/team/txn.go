@@ -28,7 +28,7 @@ const (
 // return errors: the first one is kept, and fails the whole operation.
 type txn struct {
 	*view
-	tx       *gitbus.Tx
+	tx       Changes
 	me       *Member
 	now      time.Time
 	subject  string
@@ -54,7 +54,7 @@ func (s *Session) asOperation(op func(t *txn) error) func(*gitbus.Tx) error {
 		if err != nil {
 			return err
 		}
-		return (&txn{view: v, tx: tx, me: me, now: s.Now()}).run(op)
+		return v.begin(tx, me, s.Now()).run(op)
 	}
 }
 
@@ -131,5 +131,5 @@ func (t *txn) editCharter(edit func(*Charter)) {
 	}
 	edit(charter)
 	put(t, charterPath, charter)
-	t.charter = charter
+	t.charter, t.foldCase = charter, nil
 }

@@ -14,7 +14,7 @@ import (
 // clone has: nobody else can fetch them once m has gone. With handingBack the
 // branch is about to be pushed. A team without a remote has none.
 func (s *Session) unpushed(ctx context.Context, v *view, m *Member, w *work, handingBack bool) ([]worktree.Change, error) {
-	state, linked := s.bus.Remote()
+	state, linked := s.Link()
 	if !linked || w.tip == "" {
 		return nil, nil
 	}

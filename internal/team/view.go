@@ -7,13 +7,14 @@ import (
 	"io/fs"
 
 	"teamctl/gitbus"
+	"teamctl/internal/git"
 )
 
 // view is the team at one commit, with what has been parsed of it so far. It
 // belongs to one goroutine.
 type view struct {
-	s        *Session
-	snap     *gitbus.Snapshot
+	around   Surroundings
+	snap     Snapshot
 	charter  *Charter
 	unknown  map[string]unknownFields
 	held     map[MemberName]*holding
@@ -29,7 +30,31 @@ type parsedCharter struct {
 
 // emptyView reads a snapshot that may hold no team.
 func (s *Session) emptyView(snap *gitbus.Snapshot) *view {
-	return &view{s: s, snap: snap, unknown: map[string]unknownFields{}, held: map[MemberName]*holding{}}
+	return newView(snap, surroundings{s})
+}
+
+// surroundings is what a session tells the rules of the world.
+type surroundings struct{ *Session }
+
+func (s surroundings) IgnoresCase() bool { return s.here.IgnoreCase() }
+func (s surroundings) Strict() bool      { return s.opts.Offline }
+
+func (s surroundings) HasRemote() bool {
+	_, linked := s.Link()
+	return linked
+}
+
+func (s surroundings) At(commit git.Hash) (Snapshot, error) {
+	return s.bus.At(context.Background(), commit)
+}
+
+// ViewAt reads the team as an earlier commit left it.
+func (s *Session) ViewAt(ctx context.Context, commit git.Hash) (*view, error) {
+	snap, err := s.bus.At(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	return s.viewOf(snap)
 }
 
 // viewOf reads the team in a snapshot, live or deleted.
@@ -47,13 +72,10 @@ func (s *Session) viewOf(snap *gitbus.Snapshot) (*view, error) {
 		v.charter = parsed.charter
 		return v, nil
 	}
-	if v.charter, _, err = decode[Charter](charterPath, data); err == nil {
+	if sound, err := v.readCharter(data); err != nil {
+		return nil, err
+	} else if sound {
 		s.charter.Store(&parsedCharter{source: data, charter: v.charter})
-		return v, nil
-	}
-	malformed := firstFault(newerFormat(data), err)
-	if v.charter, err = standIn[Charter](v, charterPath, malformed); v.charter == nil {
-		return nil, firstFault(err, malformed)
 	}
 	return v, nil
 }
@@ -109,6 +131,6 @@ func (v *view) tolerate(err error) bool {
 	if !HasCode(err, CodeDamaged) {
 		return false
 	}
-	v.s.noteOnce(err.Error(), "%v; run `teamctl doctor`", err)
+	v.around.NoteOnce(err.Error(), "%v; run `teamctl doctor`", err)
 	return true
 }

@@ -39,7 +39,7 @@ func (v *view) waits() ([]Wait, error) {
 	}
 	var waits []Wait
 	for _, b := range blockers {
-		waits = append(waits, Wait{From: b.From, On: b.On, Blocker: b, For: v.waited(b), Task: b.Task})
+		waits = append(waits, Wait{From: b.From, On: b.On, Blocker: b, Task: b.Task})
 	}
 	byID := map[TaskID]*Task{}
 	for _, task := range open {
