@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"teamctl/internal/editor"
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/proc"
 	"teamctl/internal/safetext"
@@ -76,7 +77,7 @@ func (a *app) open(ctx context.Context) (*team.Session, error) {
 
 func (a *app) options() (team.Options, error) {
 	if _, err := os.Stat(a.dir); err != nil {
-		return team.Options{}, team.Errorf(team.BadInput, "no_directory", "%v", err).Hintf("pass -C a folder that exists")
+		return team.Options{}, fail.NoDirectory.Errorf("%v", err).Hintf("pass -C a folder that exists")
 	}
 	patience, err := remotePatience()
 	if err != nil {
@@ -158,7 +159,7 @@ func (a *app) maintainCommand() *cobra.Command {
 // openIfAny is open for a command that also works where there is no team.
 func (a *app) openIfAny(ctx context.Context) (*team.Session, error) {
 	s, err := a.open(ctx)
-	if a.team == "" && (team.HasCode(err, team.CodeNoTeam) || team.HasCode(err, team.CodeNoRepository)) {
+	if a.team == "" && (fail.NoTeam.Is(err) || fail.NoRepository.Is(err)) {
 		return nil, nil
 	}
 	return s, err

@@ -14,11 +14,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/team"
 )
 
 func usageError(cmd *cobra.Command, err error) error {
-	usage := team.Errorf(team.BadInput, "usage", "%s", strings.TrimSpace(err.Error()))
+	usage := fail.Usage.Errorf("%s", strings.TrimSpace(err.Error()))
 	if cmd.Flags().Changed("owns") && cmd.ValidateArgs(cmd.Flags().Args()) != nil {
 		return usage.Hintf("usage: %s; quote text that has spaces, and give all patterns as one quoted word: --owns 'src/api/*, go.mod'", cmd.UseLine())
 	}
@@ -117,7 +118,7 @@ func (in *textInput) bind(cmd *cobra.Command) {
 func (a *app) text(ctx context.Context, in textInput, arg string) (string, error) {
 	switch {
 	case in.file != "" && arg != "":
-		return "", team.Errorf(team.BadInput, "usage", "the text is given twice").Hintf("pass it as an argument or with --file, not both")
+		return "", fail.Usage.Errorf("the text is given twice").Hintf("pass it as an argument or with --file, not both")
 	case in.file == "-" || arg == "-":
 		return readText(ctx, a.stdin)
 	case in.file == "":
@@ -129,7 +130,7 @@ func (a *app) text(ctx context.Context, in textInput, arg string) (string, error
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return "", team.Errorf(team.BadInput, "no_file", "%v", err).Hintf("pass --file a file that can be read, or - for standard input")
+		return "", fail.NoFile.Errorf("%v", err).Hintf("pass --file a file that can be read, or - for standard input")
 	}
 	defer file.Close()
 	return readText(ctx, file)
@@ -147,7 +148,7 @@ func readText(ctx context.Context, from io.Reader) (string, error) {
 	select {
 	case err := <-done:
 		if err != nil {
-			return "", team.Errorf(team.BadInput, "no_file", "%v", err).Hintf("pass --file a file that can be read")
+			return "", fail.NoFile.Errorf("%v", err).Hintf("pass --file a file that can be read")
 		}
 		return text.String(), nil
 	case <-ctx.Done():

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/team"
 )
 
@@ -32,7 +33,7 @@ judges them as the member named by --as, or else the one whose branch has them.`
 		case !ranged && staged == (len(args) == 0):
 			return a.checkFiles(ctx, args)
 		}
-		return team.Errorf(team.BadInput, "usage", "check takes one of: paths, --staged, --range").Hintf("run `teamctl check --help` for examples")
+		return fail.Usage.Errorf("check takes one of: paths, --staged, --range").Hintf("run `teamctl check --help` for examples")
 	})
 	cmd.Flags().BoolVar(&staged, "staged", false, "check what the next commit would change")
 	cmd.Flags().StringVar(&span, "range", "", "audit the commits in `A..B`")

@@ -5,10 +5,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"teamctl/internal/team"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"teamctl/internal/team"
 )
 
 // slot is a place on the command line that takes a value, as the help describes

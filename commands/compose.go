@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"teamctl/internal/editor"
-	"teamctl/internal/team"
+	"teamctl/internal/fail"
 )
 
 // compose is text for a body that the command cannot do without. If none was
@@ -26,7 +26,7 @@ func (a *app) canEdit() bool {
 // edit returns text as the user leaves it in their editor.
 func (a *app) edit(text string) (string, error) {
 	if !a.canEdit() {
-		return "", team.Errorf(team.BadInput, "no_editor", "editing needs a terminal, and VISUAL or EDITOR set").Hintf("give the text with --file instead")
+		return "", fail.NoEditor.Errorf("editing needs a terminal, and VISUAL or EDITOR set").Hintf("give the text with --file instead")
 	}
 	var err error
 	if a.edited, err = editor.NewDraft(text); err != nil {
@@ -35,7 +35,7 @@ func (a *app) edit(text string) (string, error) {
 	cmd := a.edited.Command()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = a.stdin, a.stdout, a.stderr
 	if err := cmd.Run(); err != nil {
-		return "", team.Errorf(team.Failure, "editor_failed", "the editor (%s) failed, so nothing was changed: %v", editor.Chosen(), err).
+		return "", fail.EditorFailed.Errorf("the editor (%s) failed, so nothing was changed: %v", editor.Chosen(), err).
 			Hintf("check VISUAL and EDITOR, or give the text on the command line")
 	}
 	return a.edited.Text()

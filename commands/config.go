@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/team"
 )
 
@@ -36,7 +37,7 @@ func (a *app) configListCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: a.run(func(ctx context.Context, _ []string) error {
 			list, err := a.settings(ctx, team.ScopeTeam)
-			if err != nil && !team.HasCode(err, team.CodeNoTeam) {
+			if err != nil && !fail.NoTeam.Is(err) {
 				return err
 			}
 			local, err := a.settings(ctx, team.ScopeLocal)

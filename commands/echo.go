@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/echoback"
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 	"teamctl/internal/words"
@@ -149,9 +150,9 @@ func echoExit(reports []echoback.Report) error {
 	var exit error
 	for _, r := range reports {
 		if r.Status == echoback.EndedWaiting {
-			exit = exitStatus(exitCode(team.Nothing))
+			exit = exitStatus(int(fail.Nothing))
 		} else if r.Error != nil {
-			return exitStatus(exitCode(team.Failure))
+			return exitStatus(int(fail.Failure))
 		}
 	}
 	return exit

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 	"teamctl/internal/words"
@@ -69,7 +70,7 @@ func placeIn(s *team.Session, text string) (team.Place, error) {
 		place.File, _ = s.Here().Relative(place.File)
 	}
 	if !ok || !filepath.IsLocal(place.File) {
-		return place, team.Errorf(team.BadInput, "bad_place", "%q is not a place in the repository", safetext.Excerpt(text, 80)).
+		return place, fail.BadPlace.Errorf("%q is not a place in the repository", safetext.Excerpt(text, 80)).
 			Hintf("give FILE:LINE or FILE:FIRST-LAST from the repository's root, such as src/auth.go:42")
 	}
 	return place, nil
@@ -128,7 +129,7 @@ func (a *app) findingsResolveCommand() *cobra.Command {
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
 			id, err := strconv.Atoi(strings.TrimPrefix(args[0], "#"))
 			if err != nil {
-				return team.Errorf(team.BadInput, "unknown_finding", "%.60q is not a finding's number", args[0]).Hintf("see them with `teamctl findings list`")
+				return fail.UnknownFinding.Errorf("%.60q is not a finding's number", args[0]).Hintf("see them with `teamctl findings list`")
 			}
 			status := team.FindingResolved
 			if dismiss {

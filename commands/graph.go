@@ -7,6 +7,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/taskgraph"
 	"teamctl/internal/team"
@@ -31,7 +32,7 @@ func (a *app) taskGraphCommand() *cobra.Command {
 				"dot":     func(p *page, g taskgraph.Graph) { p.out.WriteString(g.DOT()) },
 			}[strings.ToLower(format)]
 			if !known {
-				return team.Errorf(team.BadInput, "usage", "there is no format %q", format).Hintf("pass --format text, mermaid or dot")
+				return fail.Usage.Errorf("there is no format %q", format).Hintf("pass --format text, mermaid or dot")
 			}
 			tasks, err := s.Tasks(ctx, filter)
 			if err != nil {

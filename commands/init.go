@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team"
 )
@@ -58,7 +59,7 @@ func (a *app) initSpec(ctx context.Context, o initOptions, name string) (team.Sp
 		return spec, nil
 	}
 	if !isTerminal(a.stdin) {
-		return spec, team.Errorf(team.BadInput, "usage", "the team needs a name").Hintf("run `teamctl init TEAM --member NAME[:TYPE]`")
+		return spec, fail.Usage.Errorf("the team needs a name").Hintf("run `teamctl init TEAM --member NAME[:TYPE]`")
 	}
 	if spec.Name, err = a.ask(ctx, "Team name: "); err != nil || len(spec.Members) > 0 {
 		return spec, err

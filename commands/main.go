@@ -10,8 +10,8 @@ import (
 	"os"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
-	"teamctl/internal/team"
 	"teamctl/internal/tint"
 	"teamctl/internal/words"
 )
@@ -49,20 +49,6 @@ func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)
 // interrupted is the shell's exit code for a command ended by Ctrl-C.
 const interrupted = 130
 
-func exitCode(class team.Class) int {
-	switch class {
-	case team.BadInput:
-		return 2
-	case team.Refused:
-		return 3
-	case team.Nothing:
-		return 4
-	case team.Unreachable:
-		return 5
-	}
-	return 1
-}
-
 // report prints an error and returns its exit code.
 func (a *app) report(ctx context.Context, err error) int {
 	status, reported := errors.AsType[exitStatus](err)
@@ -70,11 +56,11 @@ func (a *app) report(ctx context.Context, err error) int {
 	case err == nil || reported:
 		a.flushNotes()
 		return int(status)
-	case ctx.Err() != nil && (errors.Is(err, context.Canceled) || team.HasCode(err, "failure")):
+	case ctx.Err() != nil && (errors.Is(err, context.Canceled) || fail.Unexplained.Is(err)):
 		// After Ctrl-C, a failure with no known cause is a step that was cut short.
 		return interrupted
 	}
-	failure := team.Explain(err)
+	failure := fail.Explain(err)
 	if a.json {
 		_ = writeJSON(a.stderr, failure, "")
 	} else {
@@ -84,7 +70,7 @@ func (a *app) report(ctx context.Context, err error) int {
 			fmt.Fprintf(a.stderr, "%s %s\n", p.paint(tint.Waiting, "hint:"), p.prose(safetext.Block(failure.Hint)))
 		}
 	}
-	return exitCode(failure.Class)
+	return int(failure.Class)
 }
 
 // remindOfMail ends a command's text output with the caller's unread count.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team"
 )
@@ -135,7 +136,7 @@ func (a *app) pathCommand() *cobra.Command {
 				return err
 			}
 			if m.Worktree == "" {
-				return team.Errorf(team.Refused, "no_worktree", "%s has no worktree in this clone", m.Name).Hintf("see who has one with `teamctl members`")
+				return fail.NoWorktree.Errorf("%s has no worktree in this clone", m.Name).Hintf("see who has one with `teamctl members`")
 			}
 			return emit(a, memberPath{MemberInfo: m, Path: m.Worktree}, func(p *page) {
 				if isTerminal(a.stdout) {

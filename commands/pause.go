@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/spawn"
 	"teamctl/internal/team"
 )
@@ -81,7 +82,7 @@ saved under refs and its task is handed back.`,
 			case force:
 				stopped, err = s.ForceStop(ctx, args[0], deadline)
 			case deadline > 0:
-				err = team.Errorf(team.BadInput, "usage", "--after is the deadline for --force").Hintf("add --force")
+				err = fail.Usage.Errorf("--after is the deadline for --force").Hintf("add --force")
 			default:
 				stopped, err = s.Stop(ctx, args[0])
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/gitbus"
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team"
 	"teamctl/internal/words"
@@ -141,7 +142,7 @@ func remotePatience() (time.Duration, error) {
 	}
 	patience, err := time.ParseDuration(text)
 	if err != nil || patience <= 0 || patience > 24*time.Hour {
-		return 0, team.Errorf(team.BadInput, "bad_duration", "%s is %q, which is no time between zero and a day", name, text).Hintf("set it to a number with a unit, such as 45s")
+		return 0, fail.BadDuration.Errorf("%s is %q, which is no time between zero and a day", name, text).Hintf("set it to a number with a unit, such as 45s")
 	}
 	return patience, nil
 }

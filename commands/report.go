@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/report"
 	"teamctl/internal/team"
 )
@@ -48,7 +49,7 @@ pipe or file as it is; on a terminal, or with --json, into the git directory.`,
 				}
 			}
 			if err := writeReport(path, html.Bytes()); err != nil {
-				return team.Errorf(team.BadInput, "no_file", "%v", err).Hintf("pass --output a file that can be written")
+				return fail.NoFile.Errorf("%v", err).Hintf("pass --output a file that can be written")
 			}
 			return emit(a, writtenReport{path}, func(p *page) { p.linef("Wrote %s", path) })
 		}),

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/team"
 	"teamctl/internal/words"
 )
@@ -67,7 +68,7 @@ it: NAME's blocker ends, and its task stops depending on PROVIDER's.`,
 		Args:    cobra.ExactArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
 			if provider == "" {
-				return team.Errorf(team.BadInput, "usage", "say who is to write the stub").Hintf("add --stub-from NAME")
+				return fail.Usage.Errorf("say who is to write the stub").Hintf("add --stub-from NAME")
 			}
 			stub, err := s.Unblock(ctx, args[0], provider)
 			if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/harness"
 	"teamctl/internal/setup"
@@ -36,7 +37,7 @@ clean. It grants no trust and no permission, and prints what you must approve.`,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			result := setupResult{Harness: harness.Name(strings.ToLower(args[0])), DryRun: dryRun, Changes: []setup.Change{}, ToApprove: []string{}}
 			if !result.Harness.IsBuiltin() {
-				return team.Errorf(team.BadInput, "unknown_agent", "setup knows %s, and not %q", words.Join(harness.Builtin()), args[0]).
+				return fail.UnknownAgent.Errorf("setup knows %s, and not %q", words.Join(harness.Builtin()), args[0]).
 					Hintf("give any other agent `teamctl mcp` as an MCP server, or start it with `teamctl spawn NAME --agent AGENT`")
 			}
 			checkouts, err := a.setupCheckouts(ctx, team.SplitList(args[1:]...))
@@ -72,7 +73,7 @@ func (a *app) setupCheckouts(ctx context.Context, names []string) ([]git.Checkou
 	if teams, err := team.Seated(a.dir); len(teams) == 0 && len(names) == 0 || err != nil {
 		here, err := git.Discover(a.dir)
 		if err == nil && here.Root == "" {
-			err = team.Errorf(team.BadInput, "no_worktree", "a bare repository has no place for settings").Hintf("run it in a worktree")
+			err = fail.BareRepository.Errorf("a bare repository has no place for settings").Hintf("run it in a worktree")
 		}
 		return []git.Checkout{here}, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 	"teamctl/internal/words"
@@ -27,7 +28,7 @@ func (a *app) shutdownRequestCommand() *cobra.Command {
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
 			names := team.SplitList(args...)
 			if all == (len(names) > 0) {
-				return team.Errorf(team.BadInput, "usage", "name the teammates, or pass --all").Hintf("run `teamctl shutdown request NAME` or `teamctl shutdown request --all`")
+				return fail.Usage.Errorf("name the teammates, or pass --all").Hintf("run `teamctl shutdown request NAME` or `teamctl shutdown request --all`")
 			}
 			asked, err := s.RequestShutdown(ctx, names, reason)
 			if err != nil {

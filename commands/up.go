@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/spawn"
 	"teamctl/internal/team"
 	"teamctl/internal/words"
@@ -120,7 +121,7 @@ func (a *app) confirm(ctx context.Context, commands []string, yes bool) error {
 	var p page
 	p.block("This will run:\n  " + strings.Join(commands, "\n  "))
 	if !yes && !isTerminal(a.stdin) {
-		return team.Errorf(team.BadInput, "needs_confirmation", "there is no terminal to ask at. %s", strings.TrimSpace(p.out.String())).Hintf("run it again with --yes")
+		return fail.NeedsConfirmation.Errorf("there is no terminal to ask at. %s", strings.TrimSpace(p.out.String())).Hintf("run it again with --yes")
 	}
 	if !yes || !a.json {
 		fmt.Fprint(a.stderr, p.out.String())
@@ -130,7 +131,7 @@ func (a *app) confirm(ctx context.Context, commands []string, yes bool) error {
 	}
 	answer, err := a.ask(ctx, "Go ahead? [y/N] ")
 	if err == nil && !slices.Contains([]string{"y", "yes"}, strings.ToLower(answer)) {
-		return team.Errorf(team.Failure, "declined", "nothing was started").Hintf("run it again and answer y")
+		return fail.Declined.Errorf("nothing was started").Hintf("run it again and answer y")
 	}
 	return err
 }

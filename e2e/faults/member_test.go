@@ -17,6 +17,7 @@ import (
 
 	"teamctl/gitbus"
 	"teamctl/internal/clitest"
+	"teamctl/internal/fail"
 	"teamctl/internal/team"
 )
 
@@ -47,10 +48,10 @@ func (m *member) persist(args ...string) clitest.Result {
 func (m *member) decide(c call, args ...string) (done call, ok bool) {
 	began := time.Now()
 	r := m.run(args...)
-	switch failure := decode[team.Error](r.Stderr); {
+	switch failure := decode[fail.Error](r.Stderr); {
 	case r.Code == 0, r.Code == 3:
 		ok = r.Code == 0
-	case failure.Code == "outcome_unknown":
+	case failure.Code == fail.OutcomeUnknown.Code:
 		if ok = m.settle(); !ok {
 			return c, false
 		}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"teamctl/internal/clitest"
+	"teamctl/internal/fail"
 	"teamctl/internal/gittest"
 	"teamctl/internal/team"
 )
@@ -210,7 +211,7 @@ func TestFaultAtEachStepOfDelete(t *testing.T) {
 	eachStep(t, 17, "kill error", func(t *testing.T, fault string) clitest.Result {
 		rewind(t)
 		r := inject(t, fault, lead, "delete", "--force")
-		if again := clitest.Try(lead, "delete", "--force", "--json"); again.Code != 0 && decode[team.Error](again.Stderr).Code != team.CodeTeamDeleted {
+		if again := clitest.Try(lead, "delete", "--force", "--json"); again.Code != 0 && decode[fail.Error](again.Stderr).Code != fail.TeamDeleted.Code {
 			t.Fatalf("deleting again exited %d: %s", again.Code, again.Stderr)
 		}
 		for _, commit := range commits {

@@ -11,6 +11,7 @@ import (
 	"io"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/harness"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
@@ -35,11 +36,11 @@ func Answer(ctx context.Context, opts team.Options, call harness.Call, out io.Wr
 		err = (&hook{session: s, call: call, out: out, memory: MemoryOf(s, s.Me())}).answer(ctx)
 	}
 	switch {
-	case err == nil || team.HasCode(err, team.CodeTeamDeleted):
+	case err == nil || fail.TeamDeleted.Is(err):
 		return nil
 	case call.Event == harness.BeforeEdit:
 		// A CLI lets the edit through when its hook fails, so a fault is a denial too.
-		failure := team.Explain(err)
+		failure := fail.Explain(err)
 		return call.Tell(out, safetext.Block(fmt.Sprintf("teamctl: %s\nhint: %s", failure.Message, failure.Hint)))
 	}
 	return err
@@ -98,7 +99,7 @@ func (h *hook) tell(ctx context.Context, text string) (told bool, err error) {
 	var batch team.Batch
 	if unread > 0 {
 		defer h.session.LockMail(ctx)()
-		if batch, err = h.session.NextBatch(ctx, harness.ContextLimit-len(text)); err != nil && !team.HasCode(err, team.CodeCapped) {
+		if batch, err = h.session.NextBatch(ctx, harness.ContextLimit-len(text)); err != nil && !fail.TurnsUsedUp.Is(err) {
 			return false, err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/team"
 	"teamctl/internal/tint"
 )
@@ -49,7 +50,7 @@ type notice struct {
 }
 
 func failure(err error) notice {
-	explained := team.Explain(err)
+	explained := fail.Explain(err)
 	return notice{strings.TrimSuffix(explained.Message+"; "+explained.Hint, "; "), tint.Bad}
 }
 
@@ -101,7 +102,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 
 func (m *model) take(r reading) tea.Cmd {
 	switch {
-	case team.HasCode(r.err, team.CodeTeamDeleted):
+	case fail.TeamDeleted.Is(r.err):
 		m.fatal = r.err
 		return tea.Quit
 	case r.err != nil:

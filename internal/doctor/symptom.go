@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"teamctl/internal/team"
+	"teamctl/internal/fail"
 	"teamctl/internal/words"
 )
 
@@ -38,6 +38,6 @@ func scenariosFor(symptom string) ([]Scenario, error) {
 			return row.fits, nil
 		}
 	}
-	return nil, team.Errorf(team.BadInput, "unknown_symptom", "the symptom %.60q fits no scenario", symptom).
+	return nil, fail.UnknownSymptom.Errorf("the symptom %.60q fits no scenario", symptom).
 		Hintf("name one of: %s; or run `teamctl doctor` for all of them", words.Join(Scenarios()))
 }

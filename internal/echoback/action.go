@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 )
@@ -117,25 +118,25 @@ func (f fields) action() (Action, error) {
 	verb := Verb(strings.ToLower(strings.TrimSpace(name)))
 	at := slices.IndexFunc(forms(), func(shape form) bool { return shape.verb == verb })
 	if at < 0 {
-		return Action{}, unreadable("unknown_action", "there is no action %s", safetext.Excerpt(string(f["action"]), 60))
+		return Action{}, unreadable(fail.UnknownAction, "there is no action %s", safetext.Excerpt(string(f["action"]), 60))
 	}
 	shape, a := forms()[at], Action{Verb: verb}
-	wrong := func(code team.Code, format string, args ...any) (Action, error) {
-		return Action{}, unreadable(code, format, args...).Hintf("write it as %s", shape.example)
+	wrong := func(cause fail.Cause, format string, args ...any) (Action, error) {
+		return Action{}, unreadable(cause, format, args...).Hintf("write it as %s", shape.example)
 	}
 	for _, key := range shape.required {
 		if f[key] == nil || string(f[key]) == "null" {
-			return wrong("missing_field", "the %s action needs the field %q", verb, key)
+			return wrong(fail.MissingField, "the %s action needs the field %q", verb, key)
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(f)) {
 		switch required := slices.Contains(shape.required, key); {
 		case required || slices.Contains(shape.optional, key):
 			if fault := a.set(key, f[key], required); fault != "" {
-				return wrong("bad_field", "the field %q %s", key, fault)
+				return wrong(fail.BadField, "the field %q %s", key, fault)
 			}
 		case shape.strict && key != "action" && !slices.Contains(remarks(), key):
-			return wrong("bad_field", "the %s action has no field %q", verb, safetext.Excerpt(key, 60))
+			return wrong(fail.BadField, "the %s action has no field %q", verb, safetext.Excerpt(key, 60))
 		}
 	}
 	return a, nil

@@ -9,7 +9,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"teamctl/internal/team"
+	"teamctl/internal/fail"
 )
 
 // allowList holds the first words of each command that may run unasked.
@@ -43,7 +43,7 @@ func parseAllowList(entries []string) (allowList, error) {
 			err = errors.New("it is not one command")
 		}
 		if err != nil {
-			return nil, team.Errorf(team.BadInput, "bad_config", "the entry %q of echo.allow cannot be used: %v", entry, err).
+			return nil, fail.BadConfig.Errorf("the entry %q of echo.allow cannot be used: %v", entry, err).
 				Hintf("give the first words of one command an entry: teamctl config set echo.allow 'go test' 'git diff'")
 		}
 		list = append(list, commands[0])

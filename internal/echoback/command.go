@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/proc"
 	"teamctl/internal/safetext"
@@ -55,7 +56,7 @@ func (w *Worker) execute(ctx context.Context, config team.LocalEcho, title strin
 	case exited:
 		outcome.Text = fmt.Sprintf("It ended with %v.\n", err)
 	default:
-		return entry{}, refuse("cannot_run", "%v", err).Hintf("relay this to the lead")
+		return entry{}, fail.CannotRun.Errorf("%v", err).Hintf("relay this to the lead")
 	}
 	if output.total == 0 {
 		outcome.Text += "It printed nothing.\n"

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
@@ -36,7 +37,7 @@ func (w *Worker) relay(ctx context.Context, a Action) (entry, error) {
 	draft, because := team.Draft{To: team.SplitList(a.To), Body: a.Message}, team.Because("")
 	if to := strings.ToLower(strings.TrimSpace(a.To)); to == "all" || to == "*" {
 		if because = a.Because; because == "" {
-			return entry{}, refuse("needs_reason", "a message to everyone interrupts them all").
+			return entry{}, fail.WorkerNeedsReason.Errorf("a message to everyone interrupts them all").
 				Hintf(`name who needs it, or add "because":%q or "because":%q`, team.BecauseBlocker, team.BecauseSharedChange)
 		}
 	}
@@ -92,7 +93,7 @@ func (w *Worker) poll(ctx context.Context, awaited entry) (entry, error) {
 	if err != nil || r.Status == team.Unanswered {
 		return awaited, err
 	}
-	outcome := entry{Status: Refused, Code: team.Code(r.Status), Request: r.ID, Text: fmt.Sprintf("%s was %s.\n", r.ID, r.Status)}
+	outcome := entry{Status: Refused, Code: fail.Code(r.Status), Request: r.ID, Text: fmt.Sprintf("%s was %s.\n", r.ID, r.Status)}
 	if r.Status == team.Approved && r.Kind != team.PlanRequest {
 		return w.runApproved(ctx, *awaited.Action, r)
 	}
@@ -129,7 +130,7 @@ func (w *Worker) done(ctx context.Context, a Action) (entry, error) {
 		return entry{}, err
 	}
 	finished, err := w.s.CommitAndFinish(ctx, a.Summary)
-	if opening := w.log.entries[0]; team.HasCode(err, codeNoTask) && opening.Kind == kindPrompt && opening.Task == 0 {
+	if opening := w.log.entries[0]; fail.NoTaskHeld.Is(err) && opening.Kind == kindPrompt && opening.Task == 0 {
 		// Its prompt asked only for answers to mail, so the summary is all there is to hand in.
 		return completed(0), cmp.Or(w.tellLead(ctx, "done", a.Summary), w.withdraw(ctx))
 	}
@@ -142,7 +143,7 @@ func (w *Worker) done(ctx context.Context, a Action) (entry, error) {
 // commitRefusal passes a hook's complaint on to the worker, who can mend it.
 func commitRefusal(err error) error {
 	if failed, ok := errors.AsType[*git.Error](err); ok && slices.Contains(failed.Args, "commit") {
-		return refuse("commit_failed", "your files could not be committed\n%s", safetext.Frame("git commit", failed.Stderr)).
+		return fail.CommitFailed.Errorf("your files could not be committed\n%s", safetext.Frame("git commit", failed.Stderr)).
 			Hintf("mend what it names and send done again, or relay this to the lead")
 	}
 	return err
@@ -179,7 +180,7 @@ func (w *Worker) shutDown(ctx context.Context, id team.RequestID) (entry, error)
 		return entry{}, err
 	}
 	outcome := refusal(err)
-	outcome.Code, outcome.Request = codeShutdownBlocked, id
+	outcome.Code, outcome.Request = fail.ShutdownBlocked.Code, id
 	outcome.Text = "Your action was set aside, because the lead asked you to shut down. That failed: " + outcome.Text
 	_, err = w.s.RejectShutdown(ctx, string(id), "my work cannot be committed. "+err.Error())
 	return outcome, err

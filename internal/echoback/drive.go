@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/harness"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
@@ -14,8 +15,8 @@ import (
 
 const mostInvalid = 5 // replies in a row, after which an agent is taken to be unable to follow the protocol
 
-// driver takes one worker's agent through its conversations.
-type driver struct {
+// driven takes one worker's agent through its conversations.
+type driven struct {
 	*Worker
 	run    *run
 	agent  harness.Agent
@@ -26,12 +27,12 @@ type driver struct {
 	wake        chan struct{}
 }
 
-func (d *driver) progressf(format string, args ...any) {
+func (d *driven) progressf(format string, args ...any) {
 	d.run.Progress(d.Name(), fmt.Sprintf(format, args...))
 }
 
 // converse goes on until the conversation has ended, or its task is no longer the worker's.
-func (d *driver) converse(ctx context.Context) error {
+func (d *driven) converse(ctx context.Context) error {
 	for invalid := 0; ; {
 		reply, err := d.next(ctx)
 		if reply == nil {
@@ -46,9 +47,9 @@ func (d *driver) converse(ctx context.Context) error {
 		}
 		switch {
 		case invalid == mostInvalid:
-			return team.Errorf(team.Failure, "invalid_replies", "%d replies in a row held no usable action", invalid).Hintf("read them in %s", d.log.path)
-		case result.Code == codeShutdownBlocked:
-			return refuse(result.Code, "it cannot shut down, because its work cannot be committed").Hintf("the reason is in `teamctl shutdown status`")
+			return fail.InvalidReplies.Errorf("%d replies in a row held no usable action", invalid).Hintf("read them in %s", d.log.path)
+		case result.Code == fail.ShutdownBlocked.Code:
+			return fail.ShutdownBlocked.Errorf("it cannot shut down, because its work cannot be committed").Hintf("the reason is in `teamctl shutdown status`")
 		case d.log.done != nil && d.log.done.Task != 0:
 			d.report.Completed = append(d.report.Completed, d.log.done.Task)
 		}
@@ -57,7 +58,7 @@ func (d *driver) converse(ctx context.Context) error {
 
 // next returns the reply to act on: one that an earlier run left unanswered, or
 // the agent's next. It is nil when the conversation is over.
-func (d *driver) next(ctx context.Context) (*entry, error) {
+func (d *driven) next(ctx context.Context) (*entry, error) {
 	me, err := d.s.Member(ctx, "")
 	if err != nil || me.State == team.ShutDown || !d.continues(me.Task) {
 		return nil, err
@@ -72,7 +73,7 @@ func (d *driver) next(ctx context.Context) (*entry, error) {
 		return &entry{Kind: kindReply}, nil
 	}
 	if d.report.Turns >= d.run.MaxTurns {
-		return nil, team.Errorf(team.Failure, "turn_limit", "it reached the limit of %s", words.Count(d.run.MaxTurns, "turn")).
+		return nil, fail.TurnLimit.Errorf("it reached the limit of %s", words.Count(d.run.MaxTurns, "turn")).
 			Hintf("run the same command again to carry on, or raise --max-turns")
 	}
 	if err := d.place(ctx); err != nil {
@@ -92,7 +93,7 @@ func (d *driver) next(ctx context.Context) (*entry, error) {
 
 // consult resumes the agent's own conversation. If it has none, or that fails,
 // the transcript is replayed into a new one.
-func (d *driver) consult(ctx context.Context, me *team.MemberInfo) (harness.Answer, error) {
+func (d *driven) consult(ctx context.Context, me *team.MemberInfo) (harness.Answer, error) {
 	if session := d.log.session(d.agent.Name); session != "" && d.agent.Resumes() {
 		answer, err := d.turn(ctx, d.log.told.Text, session)
 		if err == nil || ctx.Err() != nil {
@@ -107,7 +108,7 @@ func (d *driver) consult(ctx context.Context, me *team.MemberInfo) (harness.Answ
 	return d.turn(ctx, d.log.replay(briefing), "")
 }
 
-func (d *driver) turn(ctx context.Context, prompt, session string) (harness.Answer, error) {
+func (d *driven) turn(ctx context.Context, prompt, session string) (harness.Answer, error) {
 	timeout := d.run.config.TurnTimeout
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -119,12 +120,12 @@ func (d *driver) turn(ctx context.Context, prompt, session string) (harness.Answ
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("%s gave no reply within %s (echo.turn_timeout)", d.agent.Name, timeout)
 	}
-	return answer, team.Errorf(team.Failure, "agent_failed", "%v", err).Hintf("mend the cause, then run the same command again to carry on")
+	return answer, fail.AgentFailed.Errorf("%v", err).Hintf("mend the cause, then run the same command again to carry on")
 }
 
 // settle takes the step for a reply, again and again while it waits. The agent
 // is not called meanwhile, so waiting costs nothing.
-func (d *driver) settle(ctx context.Context, reply entry) (Result, error) {
+func (d *driven) settle(ctx context.Context, reply entry) (Result, error) {
 	var deadline <-chan time.Time
 	said := ""
 	for {
@@ -147,7 +148,7 @@ func (d *driver) settle(ctx context.Context, reply entry) (Result, error) {
 		case <-d.wake:
 		case <-time.After(d.run.lookEvery): // an approval is no change to the bus
 		case <-deadline:
-			return result, team.Errorf(team.Nothing, "waiting", "%s", said).Hintf("answer it, then run the same command again to carry on")
+			return result, fail.Waiting.Errorf("%s", said).Hintf("answer it, then run the same command again to carry on")
 		case <-ctx.Done():
 			return result, ctx.Err()
 		}
@@ -166,7 +167,7 @@ func progress(r Result, reply entry) string {
 		return words.Sprintf("%s: waiting for `teamctl approve %s` or `teamctl reject %[2]s`; read it with `teamctl show %[2]s`", action, r.Request)
 	case r.Status == Waiting:
 		return fmt.Sprintf("%s: waiting for mail", action)
-	case r.Code == codeUnknown:
+	case r.Code == fail.OutcomeUnknown.Code:
 		return fmt.Sprintf("%s: interrupted earlier; its outcome is unknown, and it was not run again", action)
 	case r.Code != "":
 		return fmt.Sprintf("%s: %s (%s)", action, r.Status, r.Code)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/team"
 )
 
@@ -16,16 +17,16 @@ const MaxReplyBytes = team.MaxBodyBytes
 const jsonSpace = " \t\r\n"
 
 // unreadable is the correction for a reply that runs nothing.
-func unreadable(code team.Code, format string, args ...any) *team.Error {
+func unreadable(cause fail.Cause, format string, args ...any) *fail.Error {
 	var examples strings.Builder
 	for _, shape := range forms() {
 		examples.WriteString("\n  " + shape.example)
 	}
-	return team.Errorf(team.BadInput, code, format, args...).Hintf("reply with exactly one of these:%s", &examples)
+	return cause.Errorf(format, args...).Hintf("reply with exactly one of these:%s", &examples)
 }
 
 func cutOff() error {
-	return unreadable("cut_off", "the JSON stops before its end").Hintf("send the whole action again; if it was too long for one reply, write smaller files")
+	return unreadable(fail.CutOff, "the JSON stops before its end").Hintf("send the whole action again; if it was too long for one reply, write smaller files")
 }
 
 // Parse finds the one action in a reply. It goes by JSON's own tokens, so
@@ -35,22 +36,22 @@ func cutOff() error {
 func Parse(reply string) (Action, error) {
 	switch {
 	case len(reply) > MaxReplyBytes:
-		return Action{}, unreadable("too_large", "the reply is larger than the limit of 1 MiB").Hintf("write smaller files")
+		return Action{}, unreadable(fail.TooLarge, "the reply is larger than the limit of 1 MiB").Hintf("write smaller files")
 	case !utf8.ValidString(reply):
-		return Action{}, unreadable("not_text", "the reply is not UTF-8 text")
+		return Action{}, unreadable(fail.NotText, "the reply is not UTF-8 text")
 	}
 	text, whole := withoutThinking(reply)
 	if !whole {
-		return Action{}, unreadable("cut_off", "the reply ends inside its thinking block")
+		return Action{}, unreadable(fail.CutOff, "the reply ends inside its thinking block")
 	}
 	found, err := actionObjects(text)
 	switch {
 	case err != nil:
 		return Action{}, err
 	case len(found) == 0:
-		return Action{}, unreadable("no_action", `the reply holds no JSON object with an "action" field`)
+		return Action{}, unreadable(fail.NoAction, `the reply holds no JSON object with an "action" field`)
 	case len(found) > 1:
-		return Action{}, unreadable("several_actions", "the reply holds %d actions", len(found)).
+		return Action{}, unreadable(fail.SeveralActions, "the reply holds %d actions", len(found)).
 			Hintf("send only the first, and wait for its result before the next")
 	}
 	return found[0].action()
@@ -85,7 +86,7 @@ func actionObjects(text string) ([]fields, error) {
 		case inner == "":
 			return nil, cutOff()
 		case inner[0] != '"' && opensLooseAction(inner):
-			return nil, unreadable("bad_json", "the action is not JSON: keys and strings need plain double quotes")
+			return nil, unreadable(fail.BadJSON, "the action is not JSON: keys and strings need plain double quotes")
 		case inner[0] != '"':
 			text = after
 			continue
@@ -95,7 +96,7 @@ func actionObjects(text string) ([]fields, error) {
 		if fault, broken := errors.AsType[*json.SyntaxError](err); broken {
 			// The margin takes in a key that a stray quote ran into.
 			if mentionsField(text[:min(len(text), int(fault.Offset)+len(`"command"`))]) {
-				return nil, unreadable("bad_json", "the action is not valid JSON: %v", fault).
+				return nil, unreadable(fail.BadJSON, "the action is not valid JSON: %v", fault).
 					Hintf(`send the whole action again, with no comma before a closing bracket; inside a string write \" for a quote, \n for a new line and \\ for a backslash`)
 			}
 			text = text[fault.Offset-1:]
@@ -110,7 +111,7 @@ func actionObjects(text string) ([]fields, error) {
 		case f["action"] == nil:
 			continue
 		case twice != "":
-			return nil, unreadable("bad_field", "the field %.60q is given twice", twice)
+			return nil, unreadable(fail.BadField, "the field %.60q is given twice", twice)
 		case len(found) == 0 && strings.HasSuffix(strings.TrimRight(before, jsonSpace), "[") && strings.Trim(text, jsonSpace+",`") == "":
 			return nil, cutOff() // a list of actions that ends after the first
 		}

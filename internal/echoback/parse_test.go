@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"teamctl/internal/team"
+	"teamctl/internal/fail"
 )
 
 const (
@@ -43,8 +43,8 @@ func TestRepliesAreReadAsModelsWriteThem(t *testing.T) {
 	}
 }
 
-func unusable() map[team.Code][]string {
-	return map[team.Code][]string{
+func unusable() map[fail.Code][]string {
+	return map[fail.Code][]string{
 		"no_action":       {"", "Done!", "{}", `{"status":"done"}`, `{"call":` + doneJSON + `}`},
 		"several_actions": {readJSON + doneJSON, "[" + readJSON + "," + doneJSON + "]", readJSON + "\nthat is\n```\n" + readJSON + "\n```"},
 		"cut_off": {
@@ -79,7 +79,7 @@ func TestUnusableRepliesNameTheirFault(t *testing.T) {
 	cases["too_large"] = []string{readJSON + strings.Repeat(" ", MaxReplyBytes)}
 	for code, replies := range cases {
 		for _, reply := range replies {
-			if got, err := Parse(reply); !team.HasCode(err, code) || got.Verb != "" || team.Explain(err).Hint == "" {
+			if got, err := Parse(reply); fail.Explain(err).Code != code || got.Verb != "" || fail.Explain(err).Hint == "" {
 				t.Errorf("%.80q: %+v, %v; want %s", reply, got, err, code)
 			}
 		}
@@ -142,7 +142,7 @@ func FuzzParse(f *testing.F) {
 		checkWrite(t, strings.ToValidUTF8(reply, "?"), int(cut))
 		got, err := Parse(reply)
 		if err != nil {
-			if got.Verb != "" || team.Explain(err).Class != team.BadInput {
+			if got.Verb != "" || fail.Explain(err).Class != fail.BadInput {
 				t.Fatalf("%+v came with %v", got, err)
 			}
 			return

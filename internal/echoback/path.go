@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 )
 
@@ -21,7 +22,7 @@ func (w *Worker) confine(typed string) (string, error) {
 	const longest = 4096
 	path := filepath.ToSlash(typed)
 	bad := func(why string) (string, error) {
-		return "", refuse("bad_path", "%s %s", safetext.Excerpt(typed, 200), why).
+		return "", fail.BadPath.Errorf("%s %s", safetext.Excerpt(typed, 200), why).
 			Hintf("give a path inside your worktree from its top, with / between folders, such as src/main.go")
 	}
 	switch parts := strings.Split(path, "/"); {

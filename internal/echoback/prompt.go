@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 )
@@ -72,10 +73,10 @@ func (w *Worker) claim(ctx context.Context) (*team.MemberInfo, error) {
 			id = cmp.Or(id, task.ID)
 		}
 	}
-	if _, err = w.s.Claim(ctx, id); team.HasCode(err, "files_held") {
+	if _, err = w.s.Claim(ctx, id); fail.FilesHeld.Is(err) {
 		_, err = w.s.Claim(ctx, 0)
 	}
-	if err != nil && team.Explain(err).Class != team.Nothing {
+	if err != nil && fail.Explain(err).Class != fail.Nothing {
 		return nil, err
 	}
 	return w.s.Member(ctx, "")

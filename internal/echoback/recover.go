@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/team"
 )
 
@@ -24,13 +25,11 @@ func (w *Worker) trace(ctx context.Context, started entry) (entry, error) {
 	if outcome.Status != "" || err != nil {
 		return outcome, err
 	}
-	outcome = refusal(refuse(codeUnknown, "teamctl was interrupted during this action, so its outcome is unknown. It was not run again.").
+	outcome = refusal(fail.StepUnknown.Errorf("teamctl was interrupted during this action, so its outcome is unknown. It was not run again.").
 		Hintf("check what it did, and ask for it again only if that is safe"))
 	outcome.Request = started.Request
 	return outcome, nil
 }
-
-const codeUnknown team.Code = "outcome_unknown"
 
 func (w *Worker) traceWrite(ctx context.Context, a Action) (entry, error) {
 	if typed, isScratch := scratchName(a.Path); isScratch {

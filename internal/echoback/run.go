@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/harness"
 	"teamctl/internal/team"
 )
@@ -44,7 +45,7 @@ type Report struct {
 	Turns      int             `json:"turns"`
 	Completed  []team.TaskID   `json:"completed"`
 	Transcript string          `json:"transcript"`
-	Error      *team.Error     `json:"error,omitempty"`
+	Error      *fail.Error     `json:"error,omitempty"`
 }
 
 // run is several drivers. One goroutine hands out the work, and each
@@ -53,13 +54,13 @@ type run struct {
 	Options
 	config    team.LocalEcho
 	lookEvery time.Duration
-	drivers   []*driver
+	drivers   []*driven
 	events    chan event
 }
 
 // event is a driver's news: a step, or the end of its conversation.
 type event struct {
-	driver       *driver
+	driver       *driven
 	asking, over bool
 	err          error
 }
@@ -85,7 +86,7 @@ func Run(ctx context.Context, s *team.Session, hands []Hand, opts Options) ([]Re
 			return nil, err
 		}
 		defer w.Close()
-		r.drivers = append(r.drivers, &driver{Worker: w, run: r, agent: agent, wake: make(chan struct{}, 1),
+		r.drivers = append(r.drivers, &driven{Worker: w, run: r, agent: agent, wake: make(chan struct{}, 1),
 			report: Report{Name: w.Name(), Agent: agent.Name, Completed: []team.TaskID{}, Transcript: w.log.path}})
 	}
 	ctx, stop := context.WithCancel(ctx)
@@ -113,7 +114,7 @@ func toolless(local team.Local, name string) (harness.Agent, error) {
 		return agent, err
 	}
 	if agent.Name == harness.Codex && !agent.Templated() {
-		return agent, team.Errorf(team.BadInput, "unknown_agent", "%v", harness.ErrToolsStayOn).Hintf("pass --agent claude or --agent gemini, or use `teamctl spawn`")
+		return agent, fail.UnknownAgent.Errorf("%v", harness.ErrToolsStayOn).Hintf("pass --agent claude or --agent gemini, or use `teamctl spawn`")
 	}
 	return agent, team.RequireInstalled(agent)
 }
@@ -125,7 +126,7 @@ func (r *run) supervise(ctx context.Context, changed <-chan struct{}) {
 				r.employ(ctx, d, first)
 			}
 		}
-		if !slices.ContainsFunc(r.drivers, func(d *driver) bool { return d.busy }) {
+		if !slices.ContainsFunc(r.drivers, func(d *driven) bool { return d.busy }) {
 			return
 		}
 		select {
@@ -146,7 +147,7 @@ func (r *run) supervise(ctx context.Context, changed <-chan struct{}) {
 	}
 }
 
-func (r *run) employ(ctx context.Context, d *driver, first bool) {
+func (r *run) employ(ctx context.Context, d *driven, first bool) {
 	var err error
 	if d.busy, err = d.findWork(ctx, first); err != nil {
 		d.busy = false
@@ -158,11 +159,11 @@ func (r *run) employ(ctx context.Context, d *driver, first bool) {
 }
 
 // end takes a driver out of the run if err is not nil.
-func (d *driver) end(err error) {
+func (d *driven) end(err error) {
 	if err == nil {
 		return
 	}
-	d.ended, d.report.Error, d.report.Status = true, team.Explain(err), EndedFailed
+	d.ended, d.report.Error, d.report.Status = true, fail.Explain(err), EndedFailed
 	if ending := Ending(d.report.Error.Code); ending == EndedWaiting || ending == EndedCapped {
 		d.report.Status = ending
 	}
@@ -170,7 +171,7 @@ func (d *driver) end(err error) {
 
 // findWork reports whether the worker has a conversation to go on with, and
 // starts one if it can claim a task or owes an answer.
-func (d *driver) findWork(ctx context.Context, first bool) (bool, error) {
+func (d *driven) findWork(ctx context.Context, first bool) (bool, error) {
 	me, err := d.s.Member(ctx, "")
 	if err != nil {
 		return false, err
@@ -203,9 +204,9 @@ func (d *driver) findWork(ctx context.Context, first bool) (bool, error) {
 
 // owesAnswer reports whether mail is reason to start a worker that has no task:
 // a message from before the run, or from a worker who is waiting for the reply.
-func (d *driver) owesAnswer(ctx context.Context, first bool) (bool, error) {
+func (d *driven) owesAnswer(ctx context.Context, first bool) (bool, error) {
 	unread, err := d.s.Inbox(ctx, 0)
 	return slices.ContainsFunc(unread, func(m *team.Message) bool {
-		return m.Kind == team.KindMessage && (first || slices.ContainsFunc(d.run.drivers, func(other *driver) bool { return other.asking && other.Name() == m.From }))
+		return m.Kind == team.KindMessage && (first || slices.ContainsFunc(d.run.drivers, func(other *driven) bool { return other.asking && other.Name() == m.From }))
 	}), err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/team"
 )
 
@@ -14,7 +15,7 @@ type Result struct {
 	Status  Status         `json:"status"`
 	Resume  string         `json:"resume"`
 	Action  Verb           `json:"action,omitempty"`
-	Code    team.Code      `json:"code,omitempty"`       // why it was refused or invalid, or that it ended by a shutdown
+	Code    fail.Code      `json:"code,omitempty"`       // why it was refused or invalid, or that it ended by a shutdown
 	Request team.RequestID `json:"request_id,omitempty"` // the plan or permission that it concerns
 
 	// Mail is what Resume shows and MarkShown is to be given. A result that

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/harness"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
@@ -37,7 +38,7 @@ type entry struct {
 	Action  *Action          `json:"action,omitempty"`
 	Request team.RequestID   `json:"request,omitempty"`
 	Status  Status           `json:"status,omitempty"`
-	Code    team.Code        `json:"code,omitempty"`
+	Code    fail.Code        `json:"code,omitempty"`
 	Text    string           `json:"text,omitempty"`
 	Mail    []team.MessageID `json:"mail,omitempty"` // the messages that Text shows
 
@@ -78,7 +79,7 @@ func loadTranscript(path string) (*transcript, error) {
 			err = errors.New("it names no action")
 		}
 		if err != nil {
-			return nil, team.Errorf(team.Failure, "damaged_transcript", "line %d of %s cannot be read: %v", len(t.entries)+1, path, err).
+			return nil, fail.DamagedTranscript.Errorf("line %d of %s cannot be read: %v", len(t.entries)+1, path, err).
 				Hintf("move the file away to start a new conversation; the worker's task and files stay as they are")
 		}
 		t.size += int64(len(line))
@@ -153,7 +154,7 @@ func (t *transcript) archive() error {
 
 // open reports whether a conversation has begun and not ended.
 func (t *transcript) open() bool {
-	return len(t.entries) > 0 && (t.told == nil || t.told.Status != Finished && t.told.Code != codeNoTask)
+	return len(t.entries) > 0 && (t.told == nil || t.told.Status != Finished && t.told.Code != fail.NoTaskHeld.Code)
 }
 
 // task is what the worker held when the conversation began.

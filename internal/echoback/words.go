@@ -3,6 +3,7 @@ package echoback
 import (
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 	"teamctl/internal/words"
@@ -21,38 +22,34 @@ func waitingFor(request team.RequestID, format string, args ...any) entry {
 	return entry{Status: Waiting, Request: request, Text: words.Sprintf(format, args...)}
 }
 
-func refuse(code team.Code, format string, args ...any) *team.Error {
-	return team.Errorf(team.Refused, code, format, args...)
-}
-
 // concernsWorker tells a refusal of the action from trouble that only the lead can mend.
 func concernsWorker(err error) bool {
-	switch e := team.Explain(err); e.Code {
-	case "bad_config", "other_clone", team.CodeTeamDeleted:
+	switch e := fail.Explain(err); e.Code {
+	case fail.BadConfig.Code, fail.OtherClone.Code, fail.TeamDeleted.Code:
 		return false
 	default:
-		return e.Class == team.Refused || e.Class == team.BadInput
+		return e.Class == fail.Refused || e.Class == fail.BadInput
 	}
 }
 
 // changedNothing recognises the failures after which the bus is known to be as it was.
 func changedNothing(err error) bool {
-	return team.HasCode(err, "remote_unreachable") || team.HasCode(err, "remote_rejected") || team.HasCode(err, "busy")
+	return fail.RemoteUnreachable.Is(err) || fail.RemoteRejected.Is(err) || fail.Busy.Is(err)
 }
 
 // refusal words an error for the worker. The team's hints name commands, which
 // a worker cannot run, so the common ones are put as actions.
 func refusal(err error) entry {
-	e := team.Explain(err)
+	e := fail.Explain(err)
 	hint := e.Hint
 	switch e.Code {
-	case "plan_required":
+	case fail.PlanRequired.Code:
 		hint = "change nothing until the lead approves a plan; send one with the plan action, unless one awaits its verdict"
-	case "not_owner":
+	case fail.NotOwner.Code:
 		hint = "use relay to ask the holder for the change, or the lead for the file; if a command of yours changed it, undo that with bash"
-	case "vague_summary":
+	case fail.VagueSummary.Code:
 		hint = "send done again, saying what changed and what others need to know"
-	case codeNoTask:
+	case fail.NoTaskHeld.Code:
 		hint = "if you have something to report, relay it to the lead"
 	}
 	return entry{Status: Refused, Code: e.Code, Text: safetext.Block(e.Message) + "\nNext: " + safetext.Block(hint)}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team"
 )
@@ -23,9 +24,7 @@ const (
 
 // Codes that Run acts on.
 const (
-	codeNoTask          team.Code = "no_task_held"
-	codeShutdown        team.Code = "shutdown"
-	codeShutdownBlocked team.Code = "shutdown_blocked"
+	codeShutdown fail.Code = "shutdown"
 )
 
 // Worker is a member whose actions this process carries out. While it is open,

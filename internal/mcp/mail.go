@@ -9,6 +9,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/harness"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
@@ -69,7 +70,7 @@ func (s *server) wait(ctx context.Context, in waitInput) (*sdk.CallToolResult, e
 	waiting, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	s.out.settled(ctx)
-	if _, err := s.session.Wait(waiting, 1); err != nil && team.Explain(err).Class == team.Nothing {
+	if _, err := s.session.Wait(waiting, 1); err != nil && fail.Explain(err).Class == fail.Nothing {
 		return text("No mail arrived in time."), nil
 	} else if err != nil {
 		return nil, err
@@ -94,7 +95,7 @@ func (s *server) show(ctx context.Context, in showInput) (*sdk.CallToolResult, e
 	}
 	pages, page := safetext.Pages(safetext.Block(m.Body), harness.ContextLimit-1000), max(in.Page, 1)
 	if page > len(pages) {
-		return nil, team.Errorf(team.BadInput, "no_page", "message %s has %s", id, words.Count(len(pages), "page")).Hintf("ask for one of those")
+		return nil, fail.NoPage.Errorf("message %s has %s", id, words.Count(len(pages), "page")).Hintf("ask for one of those")
 	}
 	part := *m
 	part.Body = pages[page-1]

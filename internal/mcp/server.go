@@ -13,6 +13,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/harness"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
@@ -57,7 +58,7 @@ func Serve(ctx context.Context, opts team.Options, version string, in io.ReadClo
 	s.addWorkTools()
 	s.addRoleTools(s.me.Lead)
 	if err = s.tools.Run(ctx, &sdk.IOTransport{Reader: newInlet(in, s.out), Writer: s.out, MaxLineLength: -1}); err != nil && ctx.Err() == nil {
-		return team.Errorf(team.Failure, "mcp_broken", "the MCP connection broke: %v", err).
+		return fail.MCPBroken.Errorf("the MCP connection broke: %v", err).
 			Hintf("this command is for an MCP client, which sends one JSON-RPC message a line; `teamctl setup CLI` registers it with one")
 	}
 	return err
@@ -120,7 +121,7 @@ func asJSON[T any](value T, err error) (*sdk.CallToolResult, error) {
 }
 
 func failed(err error) *sdk.CallToolResult {
-	failure := team.Explain(err)
+	failure := fail.Explain(err)
 	result := text(fmt.Sprintf("%s: %s\nhint: %s", failure.Code, safetext.Block(failure.Message), safetext.Block(failure.Hint)))
 	result.IsError = true
 	return result

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/harness"
 	"teamctl/internal/team"
@@ -38,7 +39,7 @@ func locate(ctx context.Context, c git.Checkout, file harness.File) (edit, error
 		return e, err
 	}
 	if e.path == "" {
-		return e, team.Errorf(team.BadInput, "bad_settings", "a symbolic link leads %s out of the checkout", filepath.Join(c.Root, file.Path)).
+		return e, fail.BadAgentSettings.Errorf("a symbolic link leads %s out of the checkout", filepath.Join(c.Root, file.Path)).
 			Hintf("setup writes only inside the checkout; replace the link with a copy, then run the command again")
 	}
 	e.committed, err = c.Repo().IndexVersion(ctx, e.path)
@@ -47,8 +48,8 @@ func locate(ctx context.Context, c git.Checkout, file harness.File) (edit, error
 
 func (e edit) fullPath() string { return filepath.Join(e.checkout.Root, e.path) }
 
-func (e edit) refusal(format string, args ...any) *team.Error {
-	return team.Errorf(team.BadInput, "bad_settings", "%s: %s", e.fullPath(), fmt.Sprintf(format, args...))
+func (e edit) refusal(format string, args ...any) *fail.Error {
+	return fail.BadAgentSettings.Errorf("%s: %s", e.fullPath(), fmt.Sprintf(format, args...))
 }
 
 // check refuses a file that cannot be changed without git seeing it, or without

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/harness"
 	"teamctl/internal/team"
 	"teamctl/internal/words"
@@ -35,7 +36,7 @@ func (v *supervisor) takeTurns(ctx context.Context) error {
 			return now.Stopped || !v.run.AtRest || now.Unread > ignored
 		})
 		switch before := v.turns(); {
-		case standing.Stopped || team.HasCode(err, team.CodeTeamDeleted):
+		case standing.Stopped || fail.TeamDeleted.Is(err):
 			return ending(team.RunStopped)
 		case err != nil:
 			return err
@@ -84,7 +85,7 @@ func (v *supervisor) takeTurn(ctx context.Context, prompt string) error {
 	}
 	// Only a turn that succeeded is known to have shown its prompt to the model.
 	err = errors.Join(v.session.MarkRead(ctx, mail.Shown), v.session.Idle(ctx))
-	if err != nil && team.Explain(err).Class == team.Refused {
+	if err != nil && fail.Explain(err).Class == fail.Refused {
 		return nil // it has shut down, which the next look finds
 	}
 	return err

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"teamctl/internal/agenthook"
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/harness"
 	"teamctl/internal/proc"
@@ -61,7 +62,7 @@ func Prepare(ctx context.Context, s *team.Session, r Request) (*Plan, error) {
 		return nil, err
 	}
 	if p.byAgent && (p.Run.State != "" || r.Allow != nil && *r.Allow) {
-		return nil, team.Errorf(team.Refused, "person_only", "an agent may not grant permissions, or start an agent that has stopped").
+		return nil, fail.PersonOnly.Errorf("an agent may not grant permissions, or start an agent that has stopped").
 			Hintf("ask the person leading the team to run `teamctl spawn %s` in their own terminal", place.Member)
 	}
 	if p.Run.State == team.RunCrashed && p.Run.Session == "" {
@@ -98,7 +99,7 @@ func (p *Plan) settle(r Request, name string) (err error) {
 		return err
 	}
 	if _, err := exec.LookPath("tmux"); err != nil && !p.Run.Headless {
-		return team.Errorf(team.Failure, "tmux_missing", "tmux is not installed").Hintf("install it, or pass --headless")
+		return fail.TmuxMissing.Errorf("tmux is not installed").Hintf("install it, or pass --headless")
 	}
 	return nil
 }
@@ -193,7 +194,7 @@ func awaitSupervisor(ctx context.Context, s *team.Session, name team.MemberName)
 		case err != nil:
 			return nil, err
 		case run.State == team.RunCrashed:
-			return nil, team.Errorf(team.Failure, "agent_crashed", "the agent of %s did not start: %s", name, run.Problem).Hintf("read %s", run.Log)
+			return nil, fail.AgentCrashed.Errorf("the agent of %s did not start: %s", name, run.Problem).Hintf("read %s", run.Log)
 		case run.State != team.RunStarting:
 			return run, nil
 		}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"teamctl/internal/agenthook"
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/harness"
 	"teamctl/internal/safetext"
@@ -79,7 +80,7 @@ func (v *supervisor) monitor(ctx context.Context) error {
 		return now.Stopped || now.Paused || v.turns() > v.run.MaxTurns
 	})
 	lastWords := 3 * time.Second
-	switch deleted := team.HasCode(err, team.CodeTeamDeleted); {
+	switch deleted := fail.TeamDeleted.Is(err); {
 	case deleted && standing.Lead: // it may be the one that is cleaning up
 		lastWords = time.Minute
 	case deleted || standing.Stopped:

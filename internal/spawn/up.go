@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/team"
 	"teamctl/internal/teamfile"
 )
@@ -27,14 +28,14 @@ type Up struct {
 // holds the options for every agent, and the agent for teammates that name none.
 func PlanUp(ctx context.Context, opts team.Options, file *teamfile.File, common Request) (*Up, error) {
 	if file.Spec.Name == "" {
-		return nil, team.Errorf(team.BadInput, "usage", "the team needs a name").Hintf(`add name = "TEAM" to the file, or pass --team TEAM`)
+		return nil, fail.Usage.Errorf("the team needs a name").Hintf(`add name = "TEAM" to the file, or pass --team TEAM`)
 	}
 	name, err := team.ParseName(file.Spec.Name)
 	if err != nil {
 		return nil, err
 	}
 	if opts.Agent != "" {
-		return nil, team.Errorf(team.Refused, "person_only", "an agent may not bring a team up").Hintf("ask the person leading the team to run it in their own terminal")
+		return nil, fail.PersonOnly.Errorf("an agent may not bring a team up").Hintf("ask the person leading the team to run it in their own terminal")
 	}
 	opts.Team = string(name)
 	up := &Up{Team: name, opts: opts, spec: file.Spec}
@@ -95,7 +96,7 @@ func openLive(ctx context.Context, opts team.Options) (*team.Session, team.Stand
 		}
 		s.Close()
 	}
-	if team.HasCode(err, team.CodeNoTeam) || team.HasCode(err, team.CodeTeamDeleted) {
+	if fail.NoTeam.Is(err) || fail.TeamDeleted.Is(err) {
 		err = nil
 	}
 	return nil, standing, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/ownership"
 )
@@ -106,7 +107,7 @@ func (c *Charter) refuseTakenName(name MemberName) error {
 	if c.Members[name] == nil {
 		return nil
 	}
-	return refuse("name_taken", "team %s already has a member named %s", c.Name, name).Hintf("%s is free: run `teamctl add %[1]s`", c.freeName(name))
+	return fail.NameTaken.Errorf("team %s already has a member named %s", c.Name, name).Hintf("%s is free: run `teamctl add %[1]s`", c.freeName(name))
 }
 
 // freeName is name with the first suffix that nobody has.
@@ -125,16 +126,16 @@ func (t *txn) enrol(m Member, begun map[MemberName]*work) error {
 		return err
 	}
 	if len(t.charter.Members) >= MaxMembers {
-		return refuse("too_large", "a team has at most %d members", MaxMembers).Hintf("start another with `teamctl init TEAM`")
+		return fail.OverLimit.Errorf("a team has at most %d members", MaxMembers).Hintf("start another with `teamctl init TEAM`")
 	}
 	for _, other := range t.charter.Members {
 		if m.Branch != "" && other.Branch == m.Branch && other.Clone == m.Clone {
-			return refuse("branch_taken", "the branch %s is %s's", m.Branch, other.Name).Hintf("pass another with --branch")
+			return fail.BranchTaken.Errorf("the branch %s is %s's", m.Branch, other.Name).Hintf("pass another with --branch")
 		}
 		m.Order = max(m.Order, other.Order+1)
 	}
 	if m.Branch != "" && t.charter.protects(m.Branch) {
-		return refuse("protected_branch", "a teammate cannot work on %s, which is protected", m.Branch).Hintf("give it a branch of its own with --branch")
+		return fail.ProtectedBranch.Errorf("a teammate cannot work on %s, which is protected", m.Branch).Hintf("give it a branch of its own with --branch")
 	}
 	if len(m.Owns) > 0 {
 		if err := t.makeRoomFor(m, begun); err != nil {
@@ -164,7 +165,7 @@ func (t *txn) makeRoomFor(m Member, begun map[MemberName]*work) error {
 			if w != nil && len(w.touching(standing)) > 0 {
 				path = w.touching(standing)[0]
 			}
-			return refuse(codeFilesHeld, "%s and %s would both hold %s", m.Name, h.Name, path).
+			return fail.FilesHeld.Errorf("%s and %s would both hold %s", m.Name, h.Name, path).
 				Hintf("narrow --owns (a leading ! excludes), or wait until %s has let go of it", h.Name)
 		}
 		t.tell(h.Name, Message{Kind: KindNotice, Task: h.task, Body: fmt.Sprintf("%s has joined and holds %s from now on, also inside your task's files.", m.Name, m.Owns)})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/words"
 )
 
@@ -107,11 +108,11 @@ func (s *Session) Advise(ctx context.Context, sit Situation) (*Advice, error) {
 
 func (sit Situation) advise(to audience) (*Advice, error) {
 	intent, urgency := Intent(strings.ReplaceAll(foldKey(string(sit.Intent)), "_", "-")), cmp.Or(Urgency(foldName(string(sit.Urgency))), Normal)
-	if err := firstFault(
+	if err := fail.First(
 		oneOf("the intent", intent, IntentUpdate, IntentQuestion, IntentIntegration, IntentBlocker, IntentSharedChange, IntentShutdown),
 		oneOf("the urgency", urgency, Normal, Urgent),
 	); err != nil {
-		return nil, invalid("bad_situation", "%v", err).Hintf("run `teamctl advise --intent INTENT --audience NAMES|all --urgency normal|critical`")
+		return nil, fail.BadSituation.Errorf("%v", err).Hintf("run `teamctl advise --intent INTENT --audience NAMES|all --urgency normal|critical`")
 	}
 	if intent == IntentShutdown {
 		return to.shutdown(), nil

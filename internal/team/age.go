@@ -1,8 +1,6 @@
 package team
 
-import (
-	"time"
-)
+import "time"
 
 // age is how long ago something happened, for every timer of the team. Time
 // in which the team was paused does not count.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/harness"
 	"teamctl/internal/words"
@@ -53,7 +54,7 @@ func (l Local) Agent(name string) (harness.Agent, error) {
 	config := l.Agents[name]
 	agent := harness.Agent{Name: harness.Name(name), Args: config.Args, Command: config.Command, Resume: config.Resume}
 	if err := agent.Validate(); err != nil {
-		return agent, invalid("unknown_agent", "agent %q: %v", name, err).
+		return agent, fail.UnknownAgent.Errorf("agent %q: %v", name, err).
 			Hintf("the agents here are %s; describe another with `teamctl config set agents.NAME.command -- PROGRAM ARG...`", words.Join(l.AgentNames()))
 	}
 	return agent, nil
@@ -88,7 +89,7 @@ func RequireInstalled(agent harness.Agent) error {
 	program := agent.Program()
 	// A relative path is found only from the worktree.
 	if _, err := exec.LookPath(program); err != nil && (filepath.IsAbs(program) || filepath.Base(program) == program) {
-		return Errorf(Failure, "agent_missing", "the agent %s runs %s, which is not installed", agent.Name, program).
+		return fail.AgentMissing.Errorf("the agent %s runs %s, which is not installed", agent.Name, program).
 			Hintf("put it on PATH, or choose another agent with --agent")
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
 )
@@ -46,12 +47,12 @@ func (s *Session) CheckEdits(ctx context.Context, paths []string) error {
 			relative, _ := filepath.Rel(c.Root, target)
 			own = append(own, filepath.ToSlash(relative))
 		default:
-			return refuse("wrong_checkout", "%s is in another checkout, %s", safetext.Line(path), c.Repo().Dir()).
+			return fail.WrongCheckout.Errorf("%s is in another checkout, %s", safetext.Line(path), c.Repo().Dir()).
 				Hintf("edit only your own copy, below %s", s.here.Root)
 		}
 	}
 	_, refusal, err := s.Check(ctx, own)
-	return firstFault(err, refusal)
+	return fail.First(err, refusal)
 }
 
 // checkoutHolding finds the repository's checkout that a path without links

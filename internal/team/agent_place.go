@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 )
 
@@ -28,9 +29,9 @@ func (s *Session) Place(ctx context.Context, name string) (Placement, error) {
 	case m.Name != me.Name && !v.charter.commands(me):
 		return Placement{}, v.charter.requireLead(me, "start another member's agent")
 	case m.Clone != me.Clone:
-		return Placement{}, refuse("other_clone", "%s belongs to another clone of this repository", m.Name).Hintf("run `teamctl spawn %s` there", m.Name)
+		return Placement{}, fail.OtherClone.Errorf("%s belongs to another clone of this repository", m.Name).Hintf("run `teamctl spawn %s` there", m.Name)
 	case v.pauses().current():
-		return Placement{}, refuse("team_paused", "the team is paused").Hintf("run `teamctl resume`")
+		return Placement{}, fail.TeamPaused.Errorf("the team is paused").Hintf("run `teamctl resume`")
 	}
 	c, err := s.checkoutOf(m)
 	return Placement{Member: m.Name, Checkout: c, ByAgent: s.opts.Agent != ""}, err
@@ -44,7 +45,7 @@ func (s *Session) checkoutOf(m *Member) (git.Checkout, error) {
 	if seat != nil {
 		return seat.Checkout, nil
 	}
-	return git.Checkout{}, refuse("no_worktree", "%s has no checkout in this clone", m.Name).Hintf("run `teamctl doctor %s`", m.Name)
+	return git.Checkout{}, fail.NoWorktree.Errorf("%s has no checkout in this clone", m.Name).Hintf("run `teamctl doctor %s`", m.Name)
 }
 
 // Checkouts returns the checkouts in which the caller may change agents'

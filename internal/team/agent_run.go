@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/harness"
 	"teamctl/internal/proc"
 )
@@ -92,7 +93,7 @@ func (s *Session) LockRun(ctx context.Context, name MemberName, patience time.Du
 	defer cancel()
 	lock := s.runLock(name)
 	if _, err = lock.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
-		err = refuse("agent_running", "the agent of %s is running", name).Hintf("see it with `teamctl status`, or end it with `teamctl stop %s`", name)
+		err = fail.AgentRunning.Errorf("the agent of %s is running", name).Hintf("see it with `teamctl status`, or end it with `teamctl stop %s`", name)
 	}
 	return func() { _ = lock.Close() }, err
 }
@@ -188,9 +189,6 @@ func (s *Session) CountTurn() {
 	}
 }
 
-// CodeCapped refuses more mail to an agent that has used up its turns.
-const CodeCapped Code = "turns_used_up"
-
 func (s *Session) requireTurn() error {
 	if s.opts.Agent == "" {
 		return nil
@@ -199,7 +197,7 @@ func (s *Session) requireTurn() error {
 	if run == nil || !run.State.Live() || run.Turns < run.MaxTurns {
 		return err
 	}
-	return refuse(CodeCapped, "you have used all %d of your turns", run.MaxTurns).Hintf("commit your work and end your turn; your mail is kept until a person starts you again")
+	return fail.TurnsUsedUp.Errorf("you have used all %d of your turns", run.MaxTurns).Hintf("commit your work and end your turn; your mail is kept until a person starts you again")
 }
 
 // endRuns ends this clone's agents side by side, except one that is the caller.

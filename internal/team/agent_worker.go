@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"teamctl/internal/fail"
 )
 
 // A member has one driver at a time: a spawned agent, or an echo-back process,
@@ -15,7 +17,7 @@ func (s *Session) workerLock(name MemberName) *flock.Flock {
 }
 
 func workerBusy(name MemberName) error {
-	return refuse("worker_busy", "another `teamctl echo` is acting for %s", name).
+	return fail.WorkerBusy.Errorf("another `teamctl echo` is acting for %s", name).
 		Hintf("let it finish; to reach the worker meanwhile, run `teamctl send %s TEXT`", name)
 }
 
@@ -26,7 +28,7 @@ func (s *Session) LockWorker(ctx context.Context) (unlock func(), err error) {
 		return nil, err
 	}
 	if run != nil && run.State.Live() {
-		return nil, refuse("agent_running", "%s has an agent of its own running", s.me).Hintf("end it first with `teamctl stop %s`", s.me)
+		return nil, fail.AgentRunning.Errorf("%s has an agent of its own running", s.me).Hintf("end it first with `teamctl stop %s`", s.me)
 	}
 	if err := os.MkdirAll(s.AgentDir(s.me), 0o777); err != nil {
 		return nil, err

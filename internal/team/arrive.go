@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/words"
 )
@@ -14,7 +15,7 @@ func (st *site) seatFor(ctx context.Context, c *Charter, spec JoinSpec) (*Seat, 
 	s := st.s
 	target := cmp.Or(spec.Path, s.here.Root)
 	if target == "" {
-		return nil, invalid("no_worktree", "a bare repository has no checkout to join with").Hintf("pass --path DIR to make one")
+		return nil, fail.BareRepository.Errorf("a bare repository has no checkout to join with").Hintf("pass --path DIR to make one")
 	}
 	if resolved, err := git.Canonical(target); err == nil {
 		target = resolved
@@ -27,7 +28,7 @@ func (st *site) seatFor(ctx context.Context, c *Charter, spec JoinSpec) (*Seat, 
 		m, here := c.Members[seat.Member], seat.Checkout.Root == target
 		switch {
 		case seat.TeamID != c.ID:
-			return nil, refuse("team_exists", "an earlier team %s has not been cleaned up in this clone", s.team).Hintf("run `teamctl sync` in %s first", words.Quote(seat.Checkout.Root))
+			return nil, fail.TeamExists.Errorf("an earlier team %s has not been cleaned up in this clone", s.team).Hintf("run `teamctl sync` in %s first", words.Quote(seat.Checkout.Root))
 		case seat.Member == s.me && m != nil && m.Stopped:
 			return nil, c.nameInUse(m)
 		case m == nil || m.Clone != st.clone || m.Stopped && !seat.Home:
@@ -41,9 +42,9 @@ func (st *site) seatFor(ctx context.Context, c *Charter, spec JoinSpec) (*Seat, 
 		case here && seat.Member == s.me:
 			return seat, nil
 		case here:
-			return nil, refuse("path_taken", "this checkout is already %s's", seat.Member).Hintf("pass --path DIR to give %s a worktree of its own", s.me)
+			return nil, fail.PathTaken.Errorf("this checkout is already %s's", seat.Member).Hintf("pass --path DIR to give %s a worktree of its own", s.me)
 		case seat.Member == s.me && seat.Present():
-			return nil, refuse("name_taken", "%s already works in this clone", s.me).Hintf("%s", words.Shell("cd", seat.Checkout.Root))
+			return nil, fail.NameTaken.Errorf("%s already works in this clone", s.me).Hintf("%s", words.Shell("cd", seat.Checkout.Root))
 		}
 	}
 	m := c.Members[s.me]
@@ -56,7 +57,7 @@ func (st *site) seatFor(ctx context.Context, c *Charter, spec JoinSpec) (*Seat, 
 	case !spec.Takeover || m.Stopped:
 		return nil, c.nameInUse(m)
 	case spec.Type != "" || len(spec.Owns) > 0 || spec.ReadOnly || m.Founder && (spec.Path != "" || spec.Branch != ""):
-		return nil, invalid("conflicting_flags", "a takeover keeps %s as it is", m.Name).Hintf("drop the other flags")
+		return nil, fail.ConflictingFlags.Errorf("a takeover keeps %s as it is", m.Name).Hintf("drop the other flags")
 	}
 	return nil, s.requirePerson(c, "take a name over", true)
 }
@@ -130,7 +131,7 @@ func (st *site) leaveBase(ctx context.Context, c *Charter, spec *MemberSpec) err
 		// A clone made before the base was pushed, or of a remote whose HEAD names no branch.
 		state, _ := st.s.Link()
 		if m.Start, err = repo.Resolve(ctx, "refs/remotes/"+state.Name+"/"+string(c.Base)); m.Start == "" {
-			return firstFault(err, invalid("no_base", "this checkout has no commit for %s to start from", m.Name).
+			return fail.First(err, fail.NoBase.Errorf("this checkout has no commit for %s to start from", m.Name).
 				Hintf("have the lead run `git push %s %s:%[2]s`, then run `git fetch %[1]s %[2]s:%s` and join again", state.Name, c.Base.Ref(), git.OnRemote(state.Name, c.Base).Copy))
 		}
 	}
@@ -146,7 +147,7 @@ func (st *site) leaveBase(ctx context.Context, c *Charter, spec *MemberSpec) err
 		start = m.Start
 	}
 	if err := repo.Switch(ctx, m.Branch, start); err != nil {
-		return refuse("cannot_switch", "this checkout cannot move to %s: %v", m.Branch, err).Hintf("commit or stash your changes, or pass --path DIR for a new worktree")
+		return fail.CannotSwitch.Errorf("this checkout cannot move to %s: %v", m.Branch, err).Hintf("commit or stash your changes, or pass --path DIR for a new worktree")
 	}
 	spec.Branch = m.Branch
 	st.undo = append(st.undo, func() {

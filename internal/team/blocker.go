@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 )
 
@@ -26,7 +27,7 @@ type Blocker struct {
 const blockersDir = "blockers"
 
 func (b *Blocker) validate() error {
-	return firstFault(want(b.Message.valid(), "message"), want(validName(b.From), "from"), want(validName(b.On), "on"))
+	return fail.First(want(b.Message.valid(), "message"), want(validName(b.From), "from"), want(validName(b.On), "on"))
 }
 
 // path gives each pair of members one record, which bounds the folder.
@@ -64,11 +65,11 @@ func (f *filling) raiseBlocker() error {
 		}
 		on, err := f.charter.Find(name)
 		if err != nil {
-			unknown := Explain(err)
+			unknown := fail.Explain(err)
 			return unknown.Hintf("waits_on names members; for something outside the team, name the lead. %s", unknown.Hint)
 		}
 		if on.Name == f.me.Name {
-			return invalid("self_message", "you cannot wait on yourself").Hintf("name who can end the wait with --set waits_on=NAME")
+			return fail.SelfMessage.Errorf("you cannot wait on yourself").Hintf("name who can end the wait with --set waits_on=NAME")
 		}
 		// Only a member who has shut down cannot be asked first.
 		if !slices.Contains(m.To, on.Name) && active(on) {

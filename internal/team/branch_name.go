@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 )
 
@@ -47,12 +48,12 @@ func (b branchList) inTheWayOf(branch git.Branch) git.Ref {
 }
 
 // refuseBlocked refuses a branch that one of this clone rules out.
-func (b branchList) refuseBlocked(branch git.Branch) *Error {
+func (b branchList) refuseBlocked(branch git.Branch) *fail.Error {
 	other, local := b.inTheWayOf(branch).Branch()
 	if !local {
 		return nil
 	}
-	return Errorf(Failure, "failure", "git cannot make the branch %s while there is one named %s", branch, other).
+	return fail.Unexplained.Errorf("git cannot make the branch %s while there is one named %s", branch, other).
 		Hintf("rename it with `git branch -m %s %s`, then run this again", other, b.otherName(other))
 }
 
@@ -103,6 +104,6 @@ func (s *Session) requireRoomForBus(ctx context.Context) error {
 	if code, err := s.here.Repo().Related(ctx, tip, "HEAD"); err != nil || !code {
 		return err
 	}
-	return refuse("branch_taken", "the branch %s, on which the team would be stored, holds the project's code", bus).
+	return fail.BranchTaken.Errorf("the branch %s, on which the team would be stored, holds the project's code", bus).
 		Hintf("rename it with `git branch -m %s %s`, or choose another name for the team", bus, branches.otherName(bus))
 }

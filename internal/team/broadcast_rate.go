@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/words"
 )
 
@@ -35,12 +36,12 @@ func (v *view) broadcasts(name MemberName, now time.Time) (*Broadcasts, error) {
 }
 
 // overRate is the refusal for a member who has used up its broadcasts, or nil.
-func (v *view) overRate(name MemberName, recent *Broadcasts) *Error {
+func (v *view) overRate(name MemberName, recent *Broadcasts) *fail.Error {
 	limit := v.charter.Policy.BroadcastsPerHour
 	if name == v.charter.Lead || len(recent.At) < limit {
 		return nil
 	}
-	return refuse("broadcast_rate", "you have sent %s in the last hour, and the team's policy allows %d", words.Count(len(recent.At), "broadcast"), limit).
+	return fail.BroadcastRate.Errorf("you have sent %s in the last hour, and the team's policy allows %d", words.Count(len(recent.At), "broadcast"), limit).
 		Hintf("send it to those who need it with `teamctl send NAME[,NAME] TEXT`; if that is everyone, send it to %s", v.charter.Lead)
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/ownership"
 	"teamctl/worktree"
@@ -156,7 +157,7 @@ func (t *txn) parkHandovers(task *Task, p *parking) error {
 		return err
 	}
 	if !slices.Equal(commitsOf(own), p.Commits) {
-		return refuse("task_taken", "more of task %d has just been handed over", task.ID).Hintf("run the command again if you still mean it")
+		return fail.TaskTaken.Errorf("more of task %d has just been handed over", task.ID).Hintf("run the command again if you still mean it")
 	}
 	for _, h := range own {
 		handovers.close(t, h)

@@ -10,6 +10,7 @@ import (
 	"github.com/BurntSushi/toml"
 	"github.com/agnivade/levenshtein"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
 	"teamctl/internal/words"
@@ -53,7 +54,7 @@ type Member struct {
 
 func (c *Charter) validate() error {
 	for name, m := range c.Members {
-		if err := firstFault(
+		if err := fail.First(
 			want(validName(name), "a member's name"),
 			want(validName(m.Type), "a member's type"),
 			want(m.Branch == "" || m.Branch.Valid(), "a member's branch"),
@@ -65,7 +66,7 @@ func (c *Charter) validate() error {
 		}
 		m.Name = name
 	}
-	return firstFault(
+	return fail.First(
 		want(c.Format == Format, "format"),
 		want(validName(c.ID), "id"),
 		want(validName(c.Name), "name"),
@@ -82,7 +83,7 @@ func (c *Charter) validate() error {
 func newerFormat(data []byte) error {
 	var header struct{ Format int }
 	if toml.Unmarshal(data, &header) == nil && header.Format > Format {
-		return Errorf(Failure, "newer_format", "this team is stored in format %d and this binary knows format %d: upgrade teamctl", header.Format, Format).
+		return fail.NewerFormat.Errorf("this team is stored in format %d and this binary knows format %d: upgrade teamctl", header.Format, Format).
 			Hintf("upgrade teamctl, then run the command again")
 	}
 	return nil
@@ -122,7 +123,7 @@ func (c *Charter) Find(text string) (*Member, error) {
 	if m := c.Members[MemberName(name)]; m != nil {
 		return m, nil
 	}
-	err := invalid("unknown_member", "team %s has no member named %q", c.Name, safetext.Excerpt(text, 60))
+	err := fail.UnknownMember.Errorf("team %s has no member named %q", c.Name, safetext.Excerpt(text, 60))
 	everyone := words.Join(c.names(active))
 	if name == "all" || name == "*" || name == "everyone" {
 		return nil, err.Hintf("name the members (%s), or run `teamctl broadcast --because blocker|shared-change TEXT`", everyone)
@@ -137,7 +138,7 @@ func (c *Charter) Find(text string) (*Member, error) {
 func (c *Charter) findActive(text string) (*Member, error) {
 	m, err := c.Find(text)
 	if err == nil && m.Stopped {
-		return nil, refuse("member_stopped", "%s has shut down", m.Name).Hintf("still active: %s. The lead can fill its place with `teamctl add NAME`", words.Join(c.names(active)))
+		return nil, fail.MemberStopped.Errorf("%s has shut down", m.Name).Hintf("still active: %s. The lead can fill its place with `teamctl add NAME`", words.Join(c.names(active)))
 	}
 	return m, err
 }

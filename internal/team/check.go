@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/stray"
 )
 
@@ -22,7 +23,7 @@ func (s *Session) pathsIn(ctx context.Context, files []string) (paths []string, 
 	for _, file := range files {
 		path, inside := s.here.Relative(file)
 		if !inside {
-			return nil, invalid("outside_checkout", "%s is outside this checkout, %s", file, s.here.Root).
+			return nil, fail.OutsideCheckout.Errorf("%s is outside this checkout, %s", file, s.here.Root).
 				Hintf("give a path inside it, or pass -C for the checkout that holds it")
 		}
 		if _, err := os.Lstat(file); err != nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/worktree"
 )
@@ -64,10 +65,10 @@ func CheckRange(ctx context.Context, opts Options, span string) (verdicts []Comm
 			verdicts = append(verdicts, CommitVerdict{Verdict: d, Commit: change.Commit, Subject: change.Subject, Member: m.Name})
 		}
 		if !v.charter.commands(m) {
-			refusal = firstFault(refusal, s.checkSubjects(v, []worktree.Change{change}))
+			refusal = fail.First(refusal, s.checkSubjects(v, []worktree.Change{change}))
 		}
 	}
-	return verdicts, firstFault(v.rangeRefusal(verdicts), refusal), nil
+	return verdicts, fail.First(v.rangeRefusal(verdicts), refusal), nil
 }
 
 // rangeRefusal is the refusal for the first member who broke a rule, or nil.
@@ -83,7 +84,7 @@ func (v *view) rangeRefusal(verdicts []CommitVerdict) error {
 		}
 	}
 	theirs := slices.SortedFunc(maps.Values(byPath), func(a, b Verdict) int { return cmp.Compare(a.Path, b.Path) })
-	refusal := Explain(v.refusal(v.charter.Members[first.Member], theirs))
+	refusal := fail.Explain(v.refusal(v.charter.Members[first.Member], theirs))
 	refusal.Hint = fmt.Sprintf("take those changes out of the commits, from %s on; or %s", first.Commit.Short(), refusal.Hint)
 	return refusal
 }
@@ -147,17 +148,17 @@ func resolveRange(ctx context.Context, repo git.Repo, span string) (from, to git
 	const deepen = "in a CI job, fetch the whole history of all branches (`git fetch --unshallow`, or fetch-depth: 0)"
 	a, b, ok := strings.Cut(span, "..")
 	if !ok {
-		return "", "", "", invalid("bad_range", "%q is not a range", span).Hintf("pass --range A..B, such as origin/main..HEAD")
+		return "", "", "", fail.BadRange.Errorf("%q is not a range", span).Hintf("pass --range A..B, such as origin/main..HEAD")
 	}
 	names := [2]string{cmp.Or(a, "HEAD"), cmp.Or(strings.TrimPrefix(b, "."), "HEAD")}
 	var ends [2]git.Hash
 	for i, name := range names {
 		if ends[i], err = repo.Resolve(ctx, name); ends[i] == "" {
-			return "", "", "", firstFault(err, invalid("bad_range", "%q names no commit in this clone", name).Hintf("check the name; %s", deepen))
+			return "", "", "", fail.First(err, fail.BadRange.Errorf("%q names no commit in this clone", name).Hintf("check the name; %s", deepen))
 		}
 	}
 	if common, err := repo.MergeBase(ctx, ends[0], ends[1]); common == "" {
-		return "", "", "", firstFault(err, invalid("bad_range", "%s and %s have no commit in common in this clone", names[0], names[1]).Hintf(deepen))
+		return "", "", "", fail.First(err, fail.BadRange.Errorf("%s and %s have no commit in common in this clone", names[0], names[1]).Hintf(deepen))
 	}
 	return ends[0], ends[1], names[1], nil
 }
@@ -167,7 +168,7 @@ func resolveRange(ctx context.Context, repo git.Repo, span string) (from, to git
 func openOrFetched(ctx context.Context, opts Options) (*Session, *view, error) {
 	var v *view
 	s, err := Open(ctx, opts)
-	if HasCode(err, CodeNoTeam) {
+	if fail.NoTeam.Is(err) {
 		s, v, err = openFetched(ctx, opts)
 	} else if err == nil {
 		v, err = s.readLocalAny(ctx)
@@ -199,8 +200,8 @@ func openFetched(ctx context.Context, opts Options) (*Session, *view, error) {
 		}
 	}
 	name, err := onlyTeam(slices.Sorted(maps.Keys(tips)))
-	if HasCode(err, CodeNoTeam) {
-		err = invalid(CodeNoTeam, "this clone has no team's branch to check against").
+	if fail.NoTeam.Is(err) {
+		err = fail.NoTeam.Errorf("this clone has no team's branch to check against").
 			Hintf("run `git fetch %s 'refs/heads/teamctl/*:refs/remotes/'%[1]s'/teamctl/*'`; the lead publishes it with `teamctl remote set %[1]s`", usualRemote(ctx, here.Repo()))
 	}
 	if err != nil {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"teamctl/internal/fail"
 )
 
 // Chronicle is the whole life of a team, live or deleted.
@@ -34,7 +36,7 @@ func (s *Session) Chronicle(ctx context.Context) (*Chronicle, error) {
 	entries, logErr := v.log(ctx, LogFilter{})
 	all, tasksErr := v.allTasks()
 	asked, err := requests.all(v)
-	if err = firstFault(logErr, tasksErr, err); err != nil {
+	if err = fail.First(logErr, tasksErr, err); err != nil {
 		return nil, err
 	}
 	c.Tasks, c.Plans = all, slices.DeleteFunc(asked, func(r *Request) bool { return r.Kind != PlanRequest })
@@ -85,7 +87,7 @@ func (s *Session) momentAfter(ctx context.Context, last Moment, e *Entry) (Momen
 	for _, b := range blockers {
 		m.Blocked = append(m.Blocked, b.From)
 	}
-	return m, firstFault(err, ctx.Err())
+	return m, fail.First(err, ctx.Err())
 }
 
 func latest(a, b time.Time) time.Time {

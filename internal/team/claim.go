@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/words"
 	"teamctl/ownership"
@@ -38,7 +39,7 @@ func (s *Session) Claim(ctx context.Context, id TaskID) (*Claimed, error) {
 			return err
 		}
 		if task != nil {
-			return refuse("already_holding", "you already hold task %d (%s), and a teammate holds one at a time", task.ID, task.Subject).
+			return fail.AlreadyHolding.Errorf("you already hold task %d (%s), and a teammate holds one at a time", task.ID, task.Subject).
 				Hintf("finish it with `teamctl done --summary TEXT`, or hand it back with `teamctl task release %d --note TEXT`", task.ID)
 		}
 		var waits []error
@@ -53,7 +54,7 @@ func (s *Session) Claim(ctx context.Context, id TaskID) (*Claimed, error) {
 		t.start(task)
 		return nil
 	})
-	if err = firstFault(err, nothing); err != nil {
+	if err = fail.First(err, nothing); err != nil {
 		return nil, err
 	}
 	s.mendGuard(ctx)
@@ -65,9 +66,9 @@ func (s *Session) Claim(ctx context.Context, id TaskID) (*Claimed, error) {
 	merged, err := s.takeInResuming(ctx, v, task, fresh)
 	err = explainConflict(err, fmt.Sprintf("teamctl claim %d", task.ID))
 	switch {
-	case task.Mends && HasCode(err, codeConflict):
+	case task.Mends && fail.MergeConflict.Is(err):
 		// Settling the conflict may be the very task.
-		s.notef("the task is yours, and begins with a conflict: %v; %s again for the rest of the code", err, Explain(err).Hint)
+		s.notef("the task is yours, and begins with a conflict: %v; %s again for the rest of the code", err, fail.Explain(err).Hint)
 		err = nil
 	case err != nil && fresh:
 		err = s.unclaim(context.WithoutCancel(ctx), task.ID, assignee, err)
@@ -116,26 +117,20 @@ func (v *view) reasonToPass(m *Member, task *Task, others []holder) error {
 	return v.unsuited(m, task)
 }
 
-// The obstacles that pass when other tasks end.
-const (
-	codeBlocked   Code = "task_blocked"
-	codeFilesHeld Code = "files_held"
-)
-
 // obstacle says why m cannot take an open task now, or is nil.
 func (v *view) obstacle(m *Member, task *Task, others []holder) error {
 	const next = "run `teamctl claim` for another task, or `teamctl wait` until there is one"
 	switch {
 	case task.Status == InProgress:
-		return refuse("task_taken", "task %d is held by %s", task.ID, task.Owner).Hintf(next)
+		return fail.TaskTaken.Errorf("task %d is held by %s", task.ID, task.Owner).Hintf(next)
 	case task.Owner != "" && task.Owner != m.Name:
-		return refuse("task_reserved", "task %d is assigned to %s", task.ID, task.Owner).Hintf(next)
+		return fail.TaskReserved.Errorf("task %d is assigned to %s", task.ID, task.Owner).Hintf(next)
 	case task.For != "" && task.For != m.Type:
-		return refuse("task_reserved", "task %d is for a member of type %s", task.ID, task.For).Hintf(next)
+		return fail.TaskReserved.Errorf("task %d is for a member of type %s", task.ID, task.For).Hintf(next)
 	case m.ReadOnly && len(task.Owns) > 0:
 		return v.fitsFiles(m, task, others)
 	case len(task.BlockedBy) > 0:
-		return refuse(codeBlocked, "task %d is blocked by task %s", task.ID, words.Join(task.BlockedBy)).Hintf(next)
+		return fail.TaskBlocked.Errorf("task %d is blocked by task %s", task.ID, words.Join(task.BlockedBy)).Hintf(next)
 	}
 	return v.fitsFiles(m, task, others)
 }
@@ -164,14 +159,14 @@ func (v *view) fitsFiles(m *Member, task *Task, others []holder) error {
 		return nil
 	}
 	if m.ReadOnly {
-		return refuse("read_only", "task %d changes files, and %s is read-only", task.ID, m.Name).Hintf("run `teamctl claim` for a task without files")
+		return fail.ReadOnly.Errorf("task %d changes files, and %s is read-only", task.ID, m.Name).Hintf("run `teamctl claim` for a task without files")
 	}
 	c, err := firstClash(others, v.exclusive(m, regionOf(grants)))
 	if c == nil {
 		return err
 	}
 	held := Verdict{Owner: c.Name, Task: c.task}
-	return refuse(codeFilesHeld, "task %d needs %s, which is %s", task.ID, c.path, held.Why()).
+	return fail.FilesHeld.Errorf("task %d needs %s, which is %s", task.ID, c.path, held.Why()).
 		Hintf("run `teamctl claim` for another task, or `teamctl wait` until %s is done", c.Name)
 }
 
@@ -185,7 +180,7 @@ func (v *view) unsuited(m *Member, task *Task) error {
 	if len(m.Owns) > 0 {
 		path, outside, err := example(mine.Minus(ownership.Of(m.Owns)))
 		if outside {
-			return refuse("task_reserved", "task %d needs %s, which is outside your standing patterns", task.ID, path)
+			return fail.TaskReserved.Errorf("task %d needs %s, which is outside your standing patterns", task.ID, path)
 		}
 		if err != nil {
 			return err
@@ -196,7 +191,7 @@ func (v *view) unsuited(m *Member, task *Task) error {
 			continue
 		}
 		if _, left, err := example(v.fold(ownership.Of(task.Owns).Minus(ownership.Of(other.Owns)))); !left && err == nil {
-			return refuse("task_reserved", "task %d has only files that %s holds for life", task.ID, other.Name)
+			return fail.TaskReserved.Errorf("task %d has only files that %s holds for life", task.ID, other.Name)
 		}
 	}
 	return nil
@@ -218,13 +213,13 @@ func (t *txn) start(task *Task) {
 // it also tells the lead, once until the member next claims or is woken.
 func (t *txn) offerHelp(waits []error) (nothing, err error) {
 	if len(waits) == 0 {
-		return Errorf(Nothing, "no_task", "there is no task to claim: none is pending").Hintf("run `teamctl idle`, then `teamctl wait` for mail"), nil
+		return fail.NoTask.Errorf("there is no task to claim: none is pending").Hintf("run `teamctl idle`, then `teamctl wait` for mail"), nil
 	}
 	const most = 10
 	var reasons strings.Builder
 	blocked := false
 	for i, wait := range waits {
-		blocked = blocked || HasCode(wait, codeBlocked) || HasCode(wait, codeFilesHeld)
+		blocked = blocked || fail.TaskBlocked.Is(wait) || fail.FilesHeld.Is(wait)
 		if i < most {
 			fmt.Fprintf(&reasons, "\n  %v", wait)
 		}
@@ -232,7 +227,7 @@ func (t *txn) offerHelp(waits []error) (nothing, err error) {
 	if len(waits) > most {
 		fmt.Fprintf(&reasons, "\n  and %s", words.Count(len(waits)-most, "other"))
 	}
-	none := Errorf(Nothing, "no_task", "there is no task that you can claim now:%s", &reasons).Hintf("run `teamctl wait` for mail")
+	none := fail.NoTask.Errorf("there is no task that you can claim now:%s", &reasons).Hintf("run `teamctl wait` for mail")
 	if !blocked {
 		return none, nil
 	}
@@ -267,6 +262,6 @@ func (s *Session) unclaim(ctx context.Context, id TaskID, assignee MemberName, c
 		t.describe(EventRelease, "release task %d: its code could not be brought in", id)
 		return nil
 	})
-	return firstFault(err, refuse("intake_failed", "task %d stays pending, because the code it builds on does not go into your branch: %v", id, cause).
-		Hintf("the lead has been told; %s", Explain(cause).Hint))
+	return fail.First(err, fail.IntakeFailed.Errorf("task %d stays pending, because the code it builds on does not go into your branch: %v", id, cause).
+		Hintf("the lead has been told; %s", fail.Explain(cause).Hint))
 }

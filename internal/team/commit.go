@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/stray"
 	"teamctl/worktree"
@@ -34,11 +35,11 @@ func (s *Session) Commit(ctx context.Context, message string, paths []string) (g
 	}
 	merging := w.unsaved.Operation != ""
 	if len(files) == 0 && !merging {
-		return "", Errorf(Nothing, "nothing_to_commit", "no such file has changed").Hintf("if the work is committed, run `teamctl done --summary TEXT`")
+		return "", fail.NothingToCommit.Errorf("no such file has changed").Hintf("if the work is committed, run `teamctl done --summary TEXT`")
 	}
 	// A merge also changes others' files, which only the hook can tell apart.
 	if refusal := v.permit(me, files); refusal != nil && !merging {
-		if explained := Explain(refusal); explained.Code == "not_owner" && len(paths) == 0 {
+		if explained := fail.Explain(refusal); explained.Code == fail.NotOwner.Code && len(paths) == 0 {
 			return "", explained.Hintf("pass paths to commit only your own files; or %s", explained.Hint)
 		}
 		return "", refusal

@@ -12,7 +12,7 @@ func TestCommitHeadersAreConventional(t *testing.T) {
 		"Fix(api)!: Drop it": "fix(api)!: drop it", "Web: login": "feat: web: login", "fixup! x": "feat: fixup! x",
 		strings.Repeat("word ", 40): "feat:" + strings.Repeat(" word", 18) + "…",
 	} {
-		if header := firstLine(commitMessage("feat", subject, "Why")); header != want {
+		if header, _, _ := strings.Cut(commitMessage("feat", subject, "Why"), "\n"); header != want {
 			t.Errorf("%q gives %q, want %q", subject, header, want)
 		}
 	}

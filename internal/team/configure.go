@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
 	"teamctl/internal/settings"
@@ -70,9 +71,9 @@ func FindSetting(list []Setting, key string) (Setting, error) {
 
 func badSetting(key string, err error) error {
 	if errors.Is(err, settings.ErrUnknown) {
-		return invalid("unknown_setting", "there is no setting %q", safetext.Excerpt(key, 60)).Hintf("see them all with `teamctl config list`")
+		return fail.UnknownSetting.Errorf("there is no setting %q", safetext.Excerpt(key, 60)).Hintf("see them all with `teamctl config list`")
 	}
-	return invalid("bad_setting", "cannot set %s: %v", key, err).Hintf("see what it means with `teamctl config list`")
+	return fail.BadSetting.Errorf("cannot set %s: %v", key, err).Hintf("see what it means with `teamctl config list`")
 }
 
 // PolicySettings lists the team's policy as it applies in this checkout.
@@ -107,7 +108,7 @@ func (p *Policy) Set(key string, values []string, patterns func([]string) (owner
 	case "protected":
 		values = strings.Fields(strings.ReplaceAll(strings.Join(values, " "), ",", " "))
 	}
-	if err := firstFault(settings.Set(p, key, values), p.validate()); err != nil {
+	if err := fail.First(settings.Set(p, key, values), p.validate()); err != nil {
 		return badSetting(key, err)
 	}
 	return nil
@@ -151,7 +152,7 @@ func (v *view) refuseDoubleHolding() error {
 	for i, h := range holders {
 		c, err := firstClash(holders[:i], h.region)
 		if c != nil {
-			return refuse(codeFilesHeld, "%s and %s would both hold %s", c.Name, h.Name, c.path).Hintf("run it again once one of them has let go of it")
+			return fail.FilesHeld.Errorf("%s and %s would both hold %s", c.Name, h.Name, c.path).Hintf("run it again once one of them has let go of it")
 		}
 		if err != nil {
 			return err
@@ -175,7 +176,7 @@ func LocalSettings(dir string) ([]Setting, error) {
 // unsets it. Local settings name commands to run, so agents may not.
 func SetLocal(ctx context.Context, opts Options, key string, values []string) error {
 	if opts.Agent != "" {
-		return refuse("person_only", "an agent may not change the local configuration").Hintf("ask the person leading the team to run it in their own terminal")
+		return fail.PersonOnly.Errorf("an agent may not change the local configuration").Hintf("ask the person leading the team to run it in their own terminal")
 	}
 	here, err := git.Discover(opts.Dir)
 	if err != nil {

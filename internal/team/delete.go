@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/words"
 	"teamctl/worktree"
@@ -112,7 +113,7 @@ func (s *Session) end(ctx context.Context, seats []*Seat, force bool) error {
 		}
 		running := t.charter.names(func(m *Member) bool { return active(m) && m.Name != t.me.Name })
 		if len(running) > 0 && !force {
-			return refuse("members_active", "not everyone has approved a shutdown: %s", words.Join(running)).
+			return fail.MembersActive.Errorf("not everyone has approved a shutdown: %s", words.Join(running)).
 				Hintf("run `teamctl shutdown request --all` and watch `teamctl shutdown status`; or `teamctl delete --force`, which saves their work first")
 		}
 		t.editCharter(func(c *Charter) { c.DeletedAt = t.now })
@@ -133,7 +134,7 @@ func (s *Session) end(ctx context.Context, seats []*Seat, force bool) error {
 			return err
 		}
 		if !unsaved.Empty() {
-			return refuse("unsaved_work", "%s has unsaved work in %s: %s", seat.Member, seat.Checkout.Root, unsaved).
+			return fail.UnsavedWork.Errorf("%s has unsaved work in %s: %s", seat.Member, seat.Checkout.Root, unsaved).
 				Hintf("run `teamctl delete --force`, which saves it and moves the worktree aside")
 		}
 	}
@@ -150,7 +151,7 @@ func (s *Session) newDeletion() *Deletion {
 func (s *Session) cleanUp(ctx context.Context, charter *Charter, seats []*Seat, force bool) (*Deletion, error) {
 	// The agents go first, so that nothing is written after the copies are made.
 	if _, err := s.endRuns(ctx, charter, RunStopped); err != nil {
-		return nil, Errorf(Failure, "cleanup_failed", "the team is deleted, but ending its agents failed: %v", err).
+		return nil, fail.CleanupFailed.Errorf("the team is deleted, but ending its agents failed: %v", err).
 			Hintf("nothing was lost; mend the cause and run `teamctl delete` again")
 	}
 	d := s.newDeletion()
@@ -161,7 +162,7 @@ func (s *Session) cleanUp(ctx context.Context, charter *Charter, seats []*Seat, 
 	}
 	for _, seat := range seats {
 		if err := s.dismantle(ctx, d, charter, seat, force); err != nil {
-			return nil, Errorf(Failure, "cleanup_failed", "the team is deleted, but cleaning up %s failed: %v", seat.Checkout.Root, err).
+			return nil, fail.CleanupFailed.Errorf("the team is deleted, but cleaning up %s failed: %v", seat.Checkout.Root, err).
 				Hintf("nothing was lost; mend the cause and run `teamctl delete` again")
 		}
 	}

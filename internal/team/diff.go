@@ -3,6 +3,7 @@ package team
 import (
 	"context"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/worktree"
 )
@@ -32,7 +33,7 @@ func (s *Session) Diff(ctx context.Context, name string) (*Diff, error) {
 		return nil, err
 	}
 	if m.Branch == "" {
-		return nil, refuse("no_worktree", "%s has no branch of its own", m.Name).Hintf("run `git diff` in the lead's checkout")
+		return nil, fail.NoWorktree.Errorf("%s has no branch of its own", m.Name).Hintf("run `git diff` in the lead's checkout")
 	}
 	seat, err := s.SeatOf(m.Name)
 	if err != nil {
@@ -42,14 +43,14 @@ func (s *Session) Diff(ctx context.Context, name string) (*Diff, error) {
 	if seat != nil && seat.Present() {
 		err = addUncommitted(ctx, files, seat.Checkout)
 	}
-	err = firstFault(err, s.addOwnCommits(ctx, commits, v, m, seat != nil))
+	err = fail.First(err, s.addOwnCommits(ctx, commits, v, m, seat != nil))
 	return &Diff{Uncommitted: files.String(), Commits: commits.String(), Cut: files.Cut || commits.Cut, Elsewhere: seat == nil}, err
 }
 
 func addUncommitted(ctx context.Context, patch *git.Patch, c git.Checkout) error {
 	repo := c.Repo()
 	work, err := worktree.Unsaved(ctx, c)
-	err = firstFault(err, patch.AddUncommitted(ctx, repo, work.Changed))
+	err = fail.First(err, patch.AddUncommitted(ctx, repo, work.Changed))
 	for i, path := range work.Untracked {
 		if patch.Cut = patch.Cut || i == mostDiffUntracked; err != nil || patch.Cut {
 			break
@@ -64,7 +65,7 @@ func (s *Session) addOwnCommits(ctx context.Context, patch *git.Patch, v *view, 
 	repo := s.here.Repo()
 	known, err := repo.BranchAndUpstream(ctx, v.charter.Base)
 	unlanded, readErr := handovers.open(v)
-	if err = firstFault(err, readErr); err != nil {
+	if err = fail.First(err, readErr); err != nil {
 		return err
 	}
 	var tips []git.Hash

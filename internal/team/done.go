@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/words"
 	"teamctl/worktree"
 )
@@ -31,7 +32,7 @@ func (s *Session) Done(ctx context.Context, id TaskID, summary string) (*Finishe
 		return nil, err
 	}
 	_, err = v.ownTask(me, id)
-	if grants, _ := v.grantsOf(me); HasCode(err, "no_task_held") && len(grants) > 0 && me.Branch != "" {
+	if grants, _ := v.grantsOf(me); fail.NoTaskHeld.Is(err) && len(grants) > 0 && me.Branch != "" {
 		return s.doneWithoutTask(ctx, v, me, summary)
 	}
 	if err != nil {
@@ -96,15 +97,15 @@ func (v *view) ownTask(m *Member, id TaskID) (*Task, error) {
 		return task, err
 	}
 	if id == 0 {
-		return nil, refuse("no_task_held", "you (%s) hold no task", m.Name).Hintf("run `teamctl claim`")
+		return nil, fail.NoTaskHeld.Errorf("you (%s) hold no task", m.Name).Hintf("run `teamctl claim`")
 	}
 	if task, err = v.openTask(id); err != nil {
 		return nil, err
 	}
 	if task.Status == Pending {
-		return nil, refuse("not_holder", "task %d has not been claimed", id).Hintf("run `teamctl claim %d`", id)
+		return nil, fail.NotHolder.Errorf("task %d has not been claimed", id).Hintf("run `teamctl claim %d`", id)
 	}
-	return nil, refuse("not_holder", "task %d is held by %s, not by you (%s)", id, task.Owner, m.Name).Hintf("see your own task with `teamctl whoami`")
+	return nil, fail.NotHolder.Errorf("task %d is held by %s, not by you (%s)", id, task.Owner, m.Name).Hintf("see your own task with `teamctl whoami`")
 }
 
 // changesPerFile lists each changed file with the subjects of its commits.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/words"
 )
 
@@ -27,7 +28,7 @@ func (s *Session) doneWithoutTask(ctx context.Context, v *view, me *Member, summ
 	done := &Task{Subject: "commits without a task", Status: Completed, Owner: me.Name, Summary: summary}
 	err = s.decide(ctx, func(t *txn) error {
 		if task, err := t.currentTask(me.Name); task != nil || err != nil {
-			return firstFault(err, refuse("task_taken", "you have just claimed a task").Hintf("run the command again if you mean to complete that"))
+			return fail.First(err, fail.TaskTaken.Errorf("you have just claimed a task").Hintf("run the command again if you mean to complete that"))
 		}
 		if err := t.handOver(t.me, w, EventDone); err != nil {
 			return err
@@ -39,7 +40,7 @@ func (s *Session) doneWithoutTask(ctx context.Context, v *view, me *Member, summ
 		handed = slices.DeleteFunc(handed, func(h *handover) bool { return h.Member != me.Name || h.Summary != "" })
 		held, err := t.holding(me.Name)
 		if err != nil || len(handed) == 0 && len(held.Grants) == 0 {
-			return firstFault(err, refuse("no_task_held", "you (%s) hold no task, and have no new commits to hand over", me.Name).
+			return fail.First(err, fail.NoTaskHeld.Errorf("you (%s) hold no task, and have no new commits to hand over", me.Name).
 				Hintf("commit your work first, or run `teamctl claim`"))
 		}
 		for _, h := range handed {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/stray"
 )
 
@@ -26,7 +27,7 @@ func encode[T any](value *T) ([]byte, error) {
 	}
 	data := []byte(stray.Hide(out.String()))
 	if len(data) > maxRecordBytes {
-		return nil, invalid("too_large", "the record would be larger than the limit of 16 MiB").Hintf("nothing was changed; commit long text as a file and give its path")
+		return nil, fail.TooLarge.Errorf("the record would be larger than the limit of 16 MiB").Hintf("nothing was changed; commit long text as a file and give its path")
 	}
 	back := new(T)
 	_, err := parseTOML(data, back)

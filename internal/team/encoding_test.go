@@ -8,6 +8,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"teamctl/internal/fail"
 	"teamctl/ownership"
 )
 
@@ -22,13 +23,13 @@ func TestStrayBytesAreStoredAsUTF8AndComeBack(t *testing.T) {
 	}
 	// A release that knows nothing of them sees a valid record.
 	var plain holding
-	if err := firstFault(toml.Unmarshal(data, &plain), plain.validate()); err != nil || !utf8.ValidString(plain.Grants[0].String()) {
+	if err := fail.First(toml.Unmarshal(data, &plain), plain.validate()); err != nil || !utf8.ValidString(plain.Grants[0].String()) {
 		t.Errorf("read plainly as %+v, %v", plain, err)
 	}
 }
 
 func TestStrayBytesOfAnEarlierReleaseAreRead(t *testing.T) {
-	var local Local
+	var local struct{ Merge struct{ Check string } }
 	if _, err := parseTOML([]byte("[merge]\ncheck = \"echo caf\xe9\"\n"), &local); err != nil || local.Merge.Check != "echo caf\xe9" {
 		t.Errorf("%q, %v", local.Merge.Check, err)
 	}
@@ -38,7 +39,7 @@ func TestWhatCannotBeReadBackIsNotEncoded(t *testing.T) {
 	if _, err := encode(&holding{Task: -1}); err == nil {
 		t.Error("a record that is not valid was encoded")
 	}
-	if _, err := encode(&TaskNote{Text: strings.Repeat("\x01", maxRecordBytes/5)}); !HasCode(err, "too_large") {
+	if _, err := encode(&TaskNote{Text: strings.Repeat("\x01", maxRecordBytes/5)}); !fail.TooLarge.Is(err) {
 		t.Errorf("a record that escaping makes too large: %v", err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/worktree"
 )
 
@@ -67,7 +68,7 @@ func (s *Session) Evidence(ctx context.Context) (*Evidence, error) {
 	asked, askedErr := requests.open(v)
 	recent, recentErr := v.recentHistory()
 	waits, err := v.waits()
-	if err := firstFault(membersErr, seatsErr, askedErr, recentErr, err); err != nil {
+	if err := fail.First(membersErr, seatsErr, askedErr, recentErr, err); err != nil {
 		return nil, err
 	}
 	for i, w := range waits {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/stray"
 )
@@ -79,7 +80,7 @@ var findings = table[FindingID, Finding, *Finding]{dir: "findings"}
 func (x *Finding) number() FindingID { return x.ID }
 
 func (x *Finding) validate() error {
-	return firstFault(
+	return fail.First(
 		want(x.ID > 0, "id"),
 		want(validName(x.By), "by"),
 		want(validName(x.Status), "status"),
@@ -122,15 +123,15 @@ func (s *Session) AddFinding(ctx context.Context, draft Finding) (*Finding, erro
 	draft.Severity, draft.Verdict = Severity(foldName(string(draft.Severity))), Outcome(foldName(string(draft.Verdict)))
 	var fault error
 	if draft.Hypothesis != "" || draft.Verdict != "" {
-		fault = firstFault(want(trimText(draft.Hypothesis) != "", "an empty hypothesis"), oneOf("the verdict", draft.Verdict, Confirmed, Falsified, Inconclusive))
+		fault = fail.First(want(trimText(draft.Hypothesis) != "", "an empty hypothesis"), oneOf("the verdict", draft.Verdict, Confirmed, Falsified, Inconclusive))
 	}
 	if draft.Verdict == "" || draft.Severity != "" {
-		fault = firstFault(fault, oneOf("the severity", draft.Severity, gravity...))
+		fault = fail.First(fault, oneOf("the severity", draft.Severity, gravity...))
 	}
 	if fault != nil {
-		return nil, invalid("bad_finding", "%v", fault).Hintf("run `%s`, or give --hypothesis and --verdict", usage)
+		return nil, fail.BadFinding.Errorf("%v", fault).Hintf("run `%s`, or give --hypothesis and --verdict", usage)
 	}
-	if err := firstFault(
+	if err := fail.First(
 		requireText("finding", draft.Text, usage),
 		checkText("finding", draft.Text+stray.Show(draft.File)+draft.Dimension+draft.Hypothesis+draft.Confidence+draft.Fix),
 	); err != nil {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/words"
 	"teamctl/worktree"
@@ -34,7 +35,7 @@ func (s *Session) furnish(ctx context.Context, c git.Checkout, member MemberName
 		}
 		excluded, err := worktree.CopyUntracked(ctx, s.here, c, patterns)
 		if err != nil {
-			return invalid("bad_config", "worktree.copy: %v", err).Hintf("correct it with `teamctl config set worktree.copy GLOBS`")
+			return fail.BadConfig.Errorf("worktree.copy: %v", err).Hintf("correct it with `teamctl config set worktree.copy GLOBS`")
 		}
 		if len(excluded) > 0 {
 			s.notef("git now ignores what worktree.copy brings, through .git/info/exclude: %s", words.Some(excluded))
@@ -59,7 +60,7 @@ func (s *Session) runSetup(ctx context.Context, command string, c git.Checkout, 
 	err := worktree.RunShell(ctx, c.Root, command, output,
 		"TEAMCTL_WORKTREE_OF="+string(member), "TEAMCTL_SOURCE="+s.here.Repo().Dir())
 	if failure, ok := errors.AsType[*worktree.CommandError](err); ok {
-		return Errorf(Failure, "setup_failed", "setting up a new worktree failed: %v", failure).
+		return fail.SetupFailed.Errorf("setting up a new worktree failed: %v", failure).
 			Hintf("the worktree was removed; mend the cause, or the command with `teamctl config set worktree.setup COMMAND`")
 	}
 	return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/worktree"
 )
@@ -24,7 +25,7 @@ func RunGuard(ctx context.Context, opts Options, check func(*Guard) error) error
 	opts.Offline = true
 	teams, err := Seated(opts.Dir)
 	for _, name := range teams {
-		err = firstFault(err, guardTeam(ctx, opts, name, len(teams) > 1, check))
+		err = fail.First(err, guardTeam(ctx, opts, name, len(teams) > 1, check))
 	}
 	return err
 }
@@ -36,28 +37,28 @@ func guardTeam(ctx context.Context, opts Options, name Name, several bool, check
 	}
 	opts.Team = string(name)
 	g, err := openGuard(ctx, opts)
-	if several && HasCode(err, "unknown_member") {
+	if several && fail.UnknownMember.Is(err) {
 		opts.As, opts.Agent = "", ""
 		g, err = openGuard(ctx, opts)
 	}
 	if err == nil {
 		defer g.s.Close()
 		g.s.upgradeGuard(ctx)
-		if err = check(g); err == nil || Explain(err).Class == Refused {
+		if err = check(g); err == nil || fail.Explain(err).Class == fail.Refused {
 			return err
 		}
 	}
-	cause := Explain(err)
+	cause := fail.Explain(err)
 	switch {
-	case cause.Code == CodeTeamDeleted || ownersCheckout(opts, name):
+	case cause.Code == fail.TeamDeleted.Code || ownersCheckout(opts, name):
 		if opts.Notify != nil {
 			opts.Notify("nothing was checked for team " + string(name) + ": " + cause.Message + "; " + cause.Hint)
 		}
 		return nil
-	case cause.Class == Refused || errors.Is(err, context.Canceled):
+	case cause.Class == fail.Refused || errors.Is(err, context.Canceled):
 		return err
 	}
-	return refuse("guard_failed", "the guard cannot check this against team %s, so it refuses: %s", name, cause.Message).
+	return fail.GuardFailed.Errorf("the guard cannot check this against team %s, so it refuses: %s", name, cause.Message).
 		Hintf("your changes are kept; %s. The lead can run `teamctl doctor --fix`", cause.Hint)
 }
 
@@ -101,8 +102,8 @@ func (g *Guard) Commit(ctx context.Context) error {
 		return err
 	}
 	err = g.v.refusal(g.me, verdicts)
-	if g.report(ctx, err); HasCode(err, "not_owner") {
-		Explain(err).Hint += "\n" + howToUnstage(verdicts)
+	if g.report(ctx, err); fail.NotOwner.Is(err) {
+		fail.Explain(err).Hint += "\n" + howToUnstage(verdicts)
 	}
 	return err
 }
@@ -141,7 +142,7 @@ func (g *Guard) withoutUndoing(ctx context.Context, verdicts []Verdict) ([]Verdi
 // report tells the lead of a reach for what is not the member's, once however
 // often it is tried. Slips that concern the member alone are not worth a message.
 func (g *Guard) report(ctx context.Context, refusal error) {
-	if refusal == nil || !slices.Contains([]Code{"not_owner", "plan_required", "protected_branch", "remote_delete"}, Explain(refusal).Code) {
+	if refusal == nil || !slices.Contains([]fail.Code{fail.NotOwner.Code, fail.PlanRequired.Code, fail.ProtectedBranch.Code, fail.RemoteDelete.Code}, fail.Explain(refusal).Code) {
 		return
 	}
 	held, err := g.v.holding(g.me.Name)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/words"
 )
@@ -52,7 +53,7 @@ func (g *Guard) branchUpdate(ctx context.Context, update git.RefUpdate, transact
 	case update.Old == update.New:
 		return nil
 	case kept == "" && update.New == "":
-		return refuse("own_branch", "%s is where the team looks for %s's work, so it cannot be deleted or renamed", branch, g.me.Name).
+		return fail.OwnBranch.Errorf("%s is where the team looks for %s's work, so it cannot be deleted or renamed", branch, g.me.Name).
 			Hintf("keep working on it; `git branch NAME` gives the same commits a second name")
 	case kept == "":
 		return g.ownUpdate(ctx, update)
@@ -66,7 +67,7 @@ func (g *Guard) branchUpdate(ctx context.Context, update git.RefUpdate, transact
 			return err
 		}
 	}
-	return refuse("protected_branch", "%s may not commit to, move or delete %s: %s", g.me.Name, branch, kept).
+	return fail.ProtectedBranch.Errorf("%s may not commit to, move or delete %s: %s", g.me.Name, branch, kept).
 		Hintf("work on your own branch (`git switch %s`) and finish with `teamctl done`; the lead lands it", g.me.Branch)
 }
 
@@ -107,8 +108,8 @@ func (g *Guard) followsUpstream(ctx context.Context, branch git.Branch, update g
 // withWayBack adds how to leave the command that was stopped half-way: git has
 // changed the index and the files by the time it moves the branch.
 func (g *Guard) withWayBack(ctx context.Context, update git.RefUpdate, err error) error {
-	refusal := Explain(err)
-	if refusal.Class != Refused || update.New == "" {
+	refusal := fail.Explain(err)
+	if refusal.Class != fail.Refused || update.New == "" {
 		return err
 	}
 	if operation, _ := g.s.here.Operation(ctx); operation != "" && operation != "bisect" {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/worktree"
 )
@@ -82,7 +83,7 @@ func (g *Guard) keepsHandovers(lost []git.Authored) error {
 	for _, h := range slices.Backward(unlanded) {
 		at := slices.IndexFunc(lost, func(c git.Authored) bool { return c.Commit == h.Commit })
 		if at >= 0 && (h.Member == g.me.Name || slices.Contains(commitsOf(needed), h.Commit)) {
-			return refuse("handed_over", "%s handed over commit %s (%.80s), so it is published and cannot be rewritten or dropped", h.Member, h.Commit.Short(), lost[at].Subject).
+			return fail.HandedOver.Errorf("%s handed over commit %s (%.80s), so it is published and cannot be rewritten or dropped", h.Member, h.Commit.Short(), lost[at].Subject).
 				Hintf("change it with a new commit, bring in the base with `teamctl pull`, and rebase only later commits: `git rebase -i %s`", h.Commit.Short())
 		}
 	}

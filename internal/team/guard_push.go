@@ -3,6 +3,7 @@ package team
 import (
 	"context"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 )
 
@@ -23,11 +24,11 @@ func (g *Guard) Push(ctx context.Context, updates []git.RefUpdate) error {
 func (g *Guard) pushUpdate(ctx context.Context, update git.RefUpdate) error {
 	branch, isBranch := update.Ref.Branch()
 	if kept := g.keptFrom(branch); isBranch && kept != "" {
-		return refuse("protected_branch", "%s may not push to %s: %s", g.me.Name, branch, kept).
+		return fail.ProtectedBranch.Errorf("%s may not push to %s: %s", g.me.Name, branch, kept).
 			Hintf("push your own branch with `teamctl push`; the lead lands finished work")
 	}
 	if update.New == "" {
-		return refuse("remote_delete", "%s may not delete %s on the remote", g.me.Name, branch).
+		return fail.RemoteDelete.Errorf("%s may not delete %s on the remote", g.me.Name, branch).
 			Hintf("if it should go, ask with `teamctl send %s TEXT`", g.v.charter.Lead)
 	}
 	if update.Old != "" {
@@ -41,7 +42,7 @@ func (g *Guard) pushUpdate(ctx context.Context, update git.RefUpdate) error {
 			return err
 		}
 		if !forward {
-			return refuse("behind_remote", "the remote's %s has commits that yours lacks, and a teammate may not force-push", branch).
+			return fail.BehindRemote.Errorf("the remote's %s has commits that yours lacks, and a teammate may not force-push", branch).
 				Hintf("run `teamctl push`, which merges them first")
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/worktree"
 )
@@ -36,7 +37,7 @@ var handovers = table[HandoverID, handover, *handover]{dir: "handovers"}
 func (h *handover) number() HandoverID { return h.ID }
 
 func (h *handover) validate() error {
-	return firstFault(
+	return fail.First(
 		want(h.ID > 0, "id"),
 		want(h.Previous < h.ID, "previous"),
 		want(validName(h.Member), "member"),
@@ -124,7 +125,7 @@ func (t *txn) handOver(m *Member, w *work, cause Event) error {
 	case held.Handed == w.tip:
 		return nil
 	case held.Handed != w.since && m.Name != t.me.Name:
-		return refuse("task_taken", "%s has just handed over other commits", m.Name).Hintf("run the command again")
+		return fail.TaskTaken.Errorf("%s has just handed over other commits", m.Name).Hintf("run the command again")
 	case len(w.files) == 0 && (task == nil || !task.Mends):
 		// Merges that change nothing are no work, unless settling a conflict was the task.
 		t.editHolding(m.Name, func(held *holding) { held.Handed = w.tip })
@@ -160,7 +161,7 @@ func (v *view) audit(m *Member, w *work) error {
 	if err = v.refusal(m, verdicts); err == nil {
 		return nil
 	}
-	refusal := Explain(err)
+	refusal := fail.Explain(err)
 	refusal.Message = "commits on " + string(m.Branch) + " break the rules: " + refusal.Message
 	return refusal.Hintf("take those changes out of the commits, starting from `git reset --soft %s^`; or %s", w.changes[0].Commit.Short(), refusal.Hint)
 }

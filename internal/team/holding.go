@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/ownership"
 )
@@ -60,7 +61,7 @@ type holding struct {
 }
 
 func (h *holding) validate() error {
-	return firstFault(
+	return fail.First(
 		want(h.Task >= 0, "task"),
 		want(h.Handed == "" || h.Handed.Valid(), "handed"),
 		want(h.Left == nil || strings.HasPrefix(string(h.Left.Ref), "refs/teamctl-saved/") && h.Left.Ref.Valid(), "left"),

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/words"
 )
 
@@ -28,7 +29,7 @@ func (s *shuffle) move(c *Charter) (what string, err error) {
 	who, other := pick(s, names...), string(pick(s, names...))
 	member, memberErr := s.founder.As(ctx, string(who))
 	lead, err := s.founder.As(ctx, string(c.Lead))
-	if err = firstFault(memberErr, err); err != nil {
+	if err = fail.First(memberErr, err); err != nil {
 		return "acting", err
 	}
 	globs := []string{pick(s, "a/**", "b/**", "a/1.go", "b/1.md", "**/*.go", "**/*.md", "a/**, !**/*.md", "a/**, b/1.go")}
@@ -91,7 +92,7 @@ func TestNoMoveOfFilesGivesAPathTwoHolders(t *testing.T) {
 				}
 				if what, err := s.move(v.charter); err == nil {
 					made = append(made, what)
-				} else if Explain(err).Class == Failure {
+				} else if fail.Explain(err).Class == fail.Failure {
 					t.Fatalf("%s: %v", what, err)
 				}
 			}

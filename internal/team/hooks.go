@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"teamctl/internal/fail"
 	"teamctl/worktree"
 )
 
@@ -47,7 +48,7 @@ func (s *Session) mendGuard(ctx context.Context) {
 // InstallHooks installs or repairs the guard: for the lead in every checkout of
 // the team in this clone, for a teammate in its own.
 func (s *Session) InstallHooks(ctx context.Context) ([]Hooked, error) {
-	return s.changeHooks(ctx, func(*Charter, *Member) error { return nil }, s.installGuard)
+	return s.changeHooks(ctx, func(*Charter, *Member) error { return nil }, func(ctx context.Context, seat *Seat) error { return s.installGuard(ctx, seat) })
 }
 
 // UninstallHooks removes the guard from the checkouts that InstallHooks covers.
@@ -89,7 +90,7 @@ func (s *Session) changeHooks(ctx context.Context, allowed func(*Charter, *Membe
 		}
 		// One broken worktree must not leave the others as they were.
 		if failure := change(ctx, seat); failure != nil {
-			err = firstFault(err, fmt.Errorf("%s's checkout: %w", m.Name, failure))
+			err = fail.First(err, fmt.Errorf("%s's checkout: %w", m.Name, failure))
 			continue
 		}
 		changed = append(changed, Hooked{Member: m.Name, Worktree: seat.Checkout.Root})

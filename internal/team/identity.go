@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/words"
 )
@@ -29,10 +30,10 @@ func chooseTeam(ctx context.Context, here git.Checkout, asked string) (Name, err
 func onlyTeam(teams []Name) (Name, error) {
 	switch {
 	case len(teams) == 0:
-		return "", invalid(CodeNoTeam, "this repository has no team").
+		return "", fail.NoTeam.Errorf("this repository has no team").
 			Hintf("start one with `teamctl init TEAM --member NAME`, or join one on a remote with `teamctl join TEAM NAME`")
 	case len(teams) > 1:
-		return "", invalid("several_teams", "there are several teams here: %s", words.Join(teams)).
+		return "", fail.SeveralTeams.Errorf("there are several teams here: %s", words.Join(teams)).
 			Hintf("pass --team %s, or set TEAMCTL_TEAM", teams[0])
 	}
 	return teams[0], nil
@@ -106,7 +107,7 @@ func (s *Session) placeAgent(c *Charter) (MemberName, error) {
 	if own == nil && agent.Branch == "" && s.seat.Home {
 		return agent.Name, nil
 	}
-	strayed := refuse("wrong_checkout", "you are %s, but this checkout is %s's", agent.Name, s.seat.Member)
+	strayed := fail.WrongCheckout.Errorf("you are %s, but this checkout is %s's", agent.Name, s.seat.Member)
 	if own == nil {
 		return "", strayed.Hintf("go back to your own checkout; `teamctl doctor` tells the lead if it is missing")
 	}
@@ -120,7 +121,7 @@ func (s *Session) pick(c *Charter, text string) (MemberName, error) {
 		return "", err
 	}
 	if me := c.Members[s.me]; m.Name != s.me && (me == nil || !c.commands(me)) {
-		return "", refuse("wrong_identity", "you are %s here and cannot act as %s", s.me, m.Name).
+		return "", fail.WrongIdentity.Errorf("you are %s here and cannot act as %s", s.me, m.Name).
 			Hintf("drop --as and unset TEAMCTL_AS; to reach them run `teamctl send %s TEXT`", m.Name)
 	}
 	return m.Name, nil
@@ -145,7 +146,7 @@ func (s *Session) As(ctx context.Context, name string) (*Session, error) {
 }
 
 func (s *Session) notAMember() error {
-	err := refuse(CodeNotAMember, "this checkout belongs to no member of team %s", s.team)
+	err := fail.NotAMember.Errorf("this checkout belongs to no member of team %s", s.team)
 	if seats, _ := s.Seats(); len(seats) > 0 {
 		return err.Hintf("run it in a member's checkout (`teamctl members` lists them), or have the lead run `teamctl add NAME --path %s`", s.here.Root)
 	}
@@ -168,10 +169,10 @@ func (s *Session) self(v *view) (*Member, error) {
 func (s *Session) actor(v *view) (*Member, error) {
 	m, err := s.self(v)
 	if err == nil && m.Removed {
-		return nil, refuse("member_stopped", "you (%s) have been taken off the team", m.Name).Hintf("%s", v.cleanUpHint(m))
+		return nil, fail.MemberStopped.Errorf("you (%s) have been taken off the team", m.Name).Hintf("%s", v.cleanUpHint(m))
 	}
 	if err == nil && m.Stopped {
-		return nil, refuse("member_stopped", "you (%s) have shut down and can only read", m.Name).
+		return nil, fail.MemberStopped.Errorf("you (%s) have shut down and can only read", m.Name).
 			Hintf("end your session; the lead can add a new member with `teamctl add NAME`")
 	}
 	return m, err
@@ -191,7 +192,7 @@ func (c *Charter) requireLead(m *Member, what string) error {
 	if m.Name == c.Lead {
 		return nil
 	}
-	return refuse("lead_only", "only the lead (%s) may %s", c.Lead, what).Hintf("ask with `teamctl send %s TEXT`", c.Lead)
+	return fail.LeadOnly.Errorf("only the lead (%s) may %s", c.Lead, what).Hintf("ask with `teamctl send %s TEXT`", c.Lead)
 }
 
 // requirePerson refuses an agent what the team keeps for a person. Forcing is
@@ -200,10 +201,10 @@ func (c *Charter) requireLead(m *Member, what string) error {
 func (s *Session) requirePerson(c *Charter, what string, forcing bool) error {
 	human := c.Policy.Approvals == ApprovalsHuman
 	if s.opts.Agent != "" && (forcing || human) {
-		return refuse("person_only", "an agent may not %s", what).Hintf("ask the person leading the team to run it in their own terminal")
+		return fail.PersonOnly.Errorf("an agent may not %s", what).Hintf("ask the person leading the team to run it in their own terminal")
 	}
 	if human && !s.opts.Terminal {
-		return refuse("person_only", `the policy approvals = "human" needs a terminal to %s`, what).
+		return fail.PersonOnly.Errorf(`the policy approvals = "human" needs a terminal to %s`, what).
 			Hintf("ask the person leading the team to run it in their own terminal")
 	}
 	return nil

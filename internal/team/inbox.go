@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"teamctl/gitbus"
+	"teamctl/internal/fail"
 )
 
 // Inbox returns the caller's unread messages, oldest first, up to limit if that
@@ -35,7 +36,7 @@ func (v *view) unreadMessages(name MemberName, limit int) ([]*Message, error) {
 			return nil, err
 		}
 		m, err := v.requireMessage(id)
-		if _, unreadable := errors.AsType[*Error](err); unreadable {
+		if _, unreadable := errors.AsType[*fail.Error](err); unreadable {
 			// Shown in its place, so that it does not block the mail behind it.
 			m = &Message{ID: id, To: []MemberName{name}, Kind: KindDamaged, Body: fmt.Sprintf("This message cannot be read: %v. Run `teamctl doctor`.", err)}
 		} else if err != nil {
@@ -101,7 +102,7 @@ func (s *Session) Wait(ctx context.Context, limit int) ([]*Message, error) {
 	messages, err := s.watchInbox(ctx, limit)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		s.noteStale(nil)
-		return nil, Errorf(Nothing, "timeout", "no mail arrived in time").Hintf("run `teamctl wait` again, or `teamctl status` to see what the team is doing")
+		return nil, fail.Timeout.Errorf("no mail arrived in time").Hintf("run `teamctl wait` again, or `teamctl status` to see what the team is doing")
 	}
 	return messages, err
 }

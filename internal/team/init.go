@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"teamctl/gitbus"
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/words"
 )
@@ -54,7 +55,7 @@ func Init(ctx context.Context, opts Options, spec Spec) (*Session, error) {
 
 func (s *Session) found(ctx context.Context, spec Spec) error {
 	if len(spec.Members) >= MaxMembers {
-		return invalid("too_large", "%d teammates and a lead are over the limit of %d members", len(spec.Members), MaxMembers).Hintf("split them into several teams")
+		return fail.TooLarge.Errorf("%d teammates and a lead are over the limit of %d members", len(spec.Members), MaxMembers).Hintf("split them into several teams")
 	}
 	charter, err := s.draftCharter(ctx, spec)
 	if err != nil {
@@ -125,7 +126,7 @@ func (s *Session) draftCharter(ctx context.Context, spec Spec) (*Charter, error)
 	}
 	charter.Policy.IgnoreCase = charter.Policy.IgnoreCase || s.here.IgnoreCase()
 	if err := charter.Policy.validate(); err != nil {
-		return nil, invalid("bad_policy", "%v", err).Hintf("correct the policy, then run this again")
+		return nil, fail.BadPolicy.Errorf("%v", err).Hintf("correct the policy, then run this again")
 	}
 	repo := s.here.Repo()
 	if charter.Base == "" {
@@ -133,7 +134,7 @@ func (s *Session) draftCharter(ctx context.Context, spec Spec) (*Charter, error)
 			return nil, err
 		}
 		if charter.Base == "" {
-			return nil, invalid("no_base", "HEAD is detached, so there is no branch for the team's work to land on").Hintf("pass --base BRANCH, or run `git switch -c BRANCH`")
+			return nil, fail.NoBase.Errorf("HEAD is detached, so there is no branch for the team's work to land on").Hintf("pass --base BRANCH, or run `git switch -c BRANCH`")
 		}
 	}
 	var tip git.Hash
@@ -141,7 +142,7 @@ func (s *Session) draftCharter(ctx context.Context, spec Spec) (*Charter, error)
 		tip, err = repo.Resolve(ctx, string(charter.Base.Ref()))
 	}
 	if tip == "" && err == nil {
-		return nil, invalid("no_base", "the base %q is not a branch with a commit", charter.Base).
+		return nil, fail.NoBase.Errorf("the base %q is not a branch with a commit", charter.Base).
 			Hintf("pass --base with a branch from `git branch`; in a new repository, commit first")
 	}
 	return charter, err
@@ -152,7 +153,7 @@ func (s *Session) draftCharter(ctx context.Context, spec Spec) (*Charter, error)
 func (s *Session) refuseExisting(ctx context.Context) error {
 	v, err := s.readLocalAny(ctx)
 	switch {
-	case HasCode(err, CodeNoTeam):
+	case fail.NoTeam.Is(err):
 		if err := s.refusePublished(ctx); err != nil {
 			return err
 		}
@@ -166,20 +167,20 @@ func (s *Session) refuseExisting(ctx context.Context) error {
 			return err
 		}
 		if slices.ContainsFunc(seats, func(seat *Seat) bool { return seat.TeamID == v.charter.ID }) {
-			return refuse("team_exists", "the deleted team %s has not been cleaned up in this clone", s.team).Hintf("run `teamctl delete --team %s` first", s.team)
+			return fail.TeamExists.Errorf("the deleted team %s has not been cleaned up in this clone", s.team).Hintf("run `teamctl delete --team %s` first", s.team)
 		}
 	}
 	others, err := seatedTeams(s.here)
 	for _, other := range others {
 		if seat, _ := readSeat(s.here, other); seat != nil && !seat.Home {
-			return refuse("wrong_checkout", "this checkout is %s's on team %s", seat.Member, other).Hintf("start the team from the repository's own checkout")
+			return fail.WrongCheckout.Errorf("this checkout is %s's on team %s", seat.Member, other).Hintf("start the team from the repository's own checkout")
 		}
 	}
 	return err
 }
 
 func teamExists(name Name) error {
-	return refuse("team_exists", "team %s already exists", name).Hintf("see it with `teamctl status --team %s`, or choose another name", name)
+	return fail.TeamExists.Errorf("team %s already exists", name).Hintf("see it with `teamctl status --team %s`, or choose another name", name)
 }
 
 // writeTeam replaces whatever a deleted team of this name left on the branch.
@@ -208,7 +209,7 @@ func (s *Session) writeTeam(tx *gitbus.Tx, charter *Charter, recruits []*recruit
 		}
 		for i := range drafts {
 			task, err := t.task(TaskID(i + 1))
-			if err = firstFault(t.err, err); err == nil {
+			if err = fail.First(t.err, err); err == nil {
 				err = t.refuseCycle(task)
 			}
 			if err != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/ownership"
 	"teamctl/worktree"
@@ -105,7 +106,7 @@ func (s *Session) afterSquash(ctx context.Context, v *view) *view {
 // only that branch is handed over.
 func requireOwnBranch(ctx context.Context, seat *Seat, m *Member) error {
 	if !seat.Present() {
-		return refuse("worktree_missing", "%s's worktree %s is gone", m.Name, seat.Checkout.Root).Hintf("run `teamctl doctor`")
+		return fail.WorktreeMissing.Errorf("%s's worktree %s is gone", m.Name, seat.Checkout.Root).Hintf("run `teamctl doctor`")
 	}
 	if err := requireNoOperation(ctx, seat.Checkout); err != nil {
 		return err
@@ -114,7 +115,7 @@ func requireOwnBranch(ctx context.Context, seat *Seat, m *Member) error {
 	if err != nil || branch == m.Branch {
 		return err
 	}
-	return refuse("wrong_branch", "%s is not on %s's branch, %s", seat.Checkout.Root, m.Name, m.Branch).Hintf("run `git switch %s` there", m.Branch)
+	return fail.WrongBranch.Errorf("%s is not on %s's branch, %s", seat.Checkout.Root, m.Name, m.Branch).Hintf("run `git switch %s` there", m.Branch)
 }
 
 func requireNoOperation(ctx context.Context, c git.Checkout) error {
@@ -122,7 +123,7 @@ func requireNoOperation(ctx context.Context, c git.Checkout) error {
 	if err != nil || operation == "" {
 		return err
 	}
-	return refuse("unsaved_work", "a git %s is unfinished in %s", operation, c.Root).Hintf("conclude or abort it (`git status` says how), then run this again")
+	return fail.UnsavedWork.Errorf("a git %s is unfinished in %s", operation, c.Root).Hintf("conclude or abort it (`git status` says how), then run this again")
 }
 
 // mergeOptions says how author's merges settle shared files, and names each
@@ -215,16 +216,14 @@ func explainConflict(err error, again string) error {
 	case !ok:
 		return err
 	case conflict.Uncommitted:
-		return refuse("unsaved_work", "%v", conflict).Hintf("commit them, or set them aside with `git stash push --all -- %s`, then run `%s`", git.Pathspecs(conflict.Paths), again)
+		return fail.UnsavedWork.Errorf("%v", conflict).Hintf("commit them, or set them aside with `git stash push --all -- %s`, then run `%s`", git.Pathspecs(conflict.Paths), again)
 	}
-	refusal := refuse(codeConflict, "%v", conflict)
+	refusal := fail.MergeConflict.Errorf("%v", conflict)
 	if conflict.Output != "" {
 		refusal.Message += "\n" + conflict.Output
 	}
 	return refusal.Hintf("your worktree is as it was; run `git merge %s --ff --no-edit`, settle any conflict and commit, then run `%s`", conflict.Commit.Short(), again)
 }
-
-const codeConflict Code = "merge_conflict"
 
 // takeInFor updates the branch of a member who has just been given files by
 // someone else. The files are its own by now, so a failure is only a note.

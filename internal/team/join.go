@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"teamctl/gitbus"
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/words"
 )
@@ -82,18 +83,18 @@ func (s *Session) findOnRemote(ctx context.Context, spec JoinSpec) error {
 	found, err := s.bus.Find(ctx, remote, places...)
 	switch {
 	case errors.Is(err, gitbus.ErrUnreachable):
-		return Explain(err).Hintf("nothing was changed; check `git ls-remote %s`, then run this again", remote)
+		return fail.Explain(err).Hintf("nothing was changed; check `git ls-remote %s`, then run this again", remote)
 	case err != nil:
 		return err
 	case len(found) == 0:
-		return invalid(CodeNoTeam, "%s has no team named %s at %s", remote, s.team, words.Join(places)).
+		return fail.NoTeam.Errorf("%s has no team named %s at %s", remote, s.team, words.Join(places)).
 			Hintf("`git ls-remote %s '*/teamctl/*'` lists its teams, for `teamctl join TEAM NAME`. If it has none, have the lead run `teamctl remote set %[1]s`; pass --ref if it chose another place", remote)
 	case len(found) > 1:
-		return invalid("several_teams", "%s has team %s in two places: %s", remote, s.team, words.Join(found)).
+		return fail.SeveralTeams.Errorf("%s has team %s in two places: %s", remote, s.team, words.Join(found)).
 			Hintf("pass --ref with the one that `teamctl remote show` prints for the lead")
 	}
 	err = s.link(ctx, remote, found[0])
-	if !HasCode(err, codeRemoteTaken) {
+	if !fail.RemoteTaken.Is(err) {
 		return err
 	}
 	// The history of a team that has ended here need not stand in the way.
@@ -192,10 +193,10 @@ func (t *txn) enter(m Member, former *Member) error {
 		return t.enrol(m, nil)
 	}
 	if now := t.charter.Members[m.Name]; now == nil || now.Clone != former.Clone || now.Stopped {
-		return refuse("name_taken", "%s has just moved or shut down", m.Name).Hintf("run the command again if you still mean it")
+		return fail.NameTaken.Errorf("%s has just moved or shut down", m.Name).Hintf("run the command again if you still mean it")
 	}
 	if m.Branch != "" && t.charter.protects(m.Branch) {
-		return refuse("protected_branch", "a teammate cannot work on %s, which is protected", m.Branch).Hintf("give it a branch of its own with --branch")
+		return fail.ProtectedBranch.Errorf("a teammate cannot work on %s, which is protected", m.Branch).Hintf("give it a branch of its own with --branch")
 	}
 	t.editCharter(func(c *Charter) {
 		moved := c.Members[m.Name]
@@ -207,7 +208,7 @@ func (t *txn) enter(m Member, former *Member) error {
 }
 
 func (c *Charter) nameInUse(m *Member) error {
-	taken := Explain(c.refuseTakenName(m.Name))
+	taken := fail.Explain(c.refuseTakenName(m.Name))
 	free := c.freeName(m.Name)
 	if m.Stopped {
 		return taken.Hintf("it has shut down; run `teamctl join %s %s`", c.Name, free)
@@ -217,6 +218,6 @@ func (c *Charter) nameInUse(m *Member) error {
 
 // elsewhere refuses to act as a member of another clone.
 func (c *Charter) elsewhere(m *Member) error {
-	return refuse("other_clone", "%s belongs to another clone of this repository", m.Name).
+	return fail.OtherClone.Errorf("%s belongs to another clone of this repository", m.Name).
 		Hintf("run it there, or take the name over with `teamctl join %s %s --takeover`", c.Name, m.Name)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/words"
 )
@@ -33,7 +34,7 @@ type gathering struct {
 const landedPath = "landed.toml"
 
 func (l *landed) validate() error {
-	return firstFault(
+	return fail.First(
 		want(l.Base == "" && l.Tip == "" || l.Base.Valid() && l.Tip.Valid(), "base or tip"),
 		want(every(l.Gathered, func(g gathering) bool { return g.Branch.Valid() && g.Commit.Valid() }), "gathered"),
 	)

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"teamctl/gitbus"
+	"teamctl/internal/fail"
 )
 
 // mostLookBack bounds the search for a sound version of a record.
@@ -26,7 +27,7 @@ func (v *view) lastSound(path string, check func([]byte) error) ([]byte, error) 
 	looked := 0
 	for commit, err := range v.snap.History() {
 		if looked++; err != nil || looked > mostLookBack {
-			return nil, firstFault(err, damaged(path, errors.New("it has been so for too long")))
+			return nil, fail.First(err, damaged(path, errors.New("it has been so for too long")))
 		}
 		if commit.Queued {
 			continue
@@ -55,7 +56,7 @@ type recordVersions struct{ malformed, sound []byte }
 // depends on, with its last sound version. The next write commits that version.
 // Guards take no stand-in, and so refuse.
 func standIn[T any, P record[T]](v *view, path string, cause error) (P, error) {
-	if !HasCode(cause, CodeDamaged) || v.around.Strict() {
+	if !fail.DamagedRecord.Is(cause) || v.around.Strict() {
 		return nil, cause
 	}
 	value, data, err := lastGood[T, P](v, path)

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"teamctl/internal/fail"
 )
 
 // Limits on what users bring. Anything past them is refused before it is stored.
@@ -21,9 +23,9 @@ const (
 func checkText(what, text string) error {
 	switch {
 	case len(text) > MaxBodyBytes:
-		return invalid("too_large", "the %s is larger than the limit of 1 MiB", what).Hintf("commit it as a file and send the path")
+		return fail.TooLarge.Errorf("the %s is larger than the limit of 1 MiB", what).Hintf("commit it as a file and send the path")
 	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
-		return invalid("not_text", "the %s is not UTF-8 text", what).Hintf("save it as UTF-8, or commit it as a file and send the path")
+		return fail.NotText.Errorf("the %s is not UTF-8 text", what).Hintf("save it as UTF-8, or commit it as a file and send the path")
 	}
 	return nil
 }
@@ -37,7 +39,7 @@ func trimText(text string) string {
 // command that supplies it.
 func requireText(what, text, usage string) error {
 	if trimText(text) == "" {
-		return invalid("empty_text", "the %s is empty", what).Hintf("run `%s`", usage)
+		return fail.EmptyText.Errorf("the %s is empty", what).Hintf("run `%s`", usage)
 	}
 	return checkText(what, text)
 }
@@ -48,7 +50,7 @@ func checkBody(body string) error {
 		return err
 	}
 	if text := trimText(body); strings.ContainsRune("{[", rune(text[0])) && json.Valid([]byte(text)) {
-		return invalid("json_body", "the message is only JSON, and messages are plain text").
+		return fail.JSONBody.Errorf("the message is only JSON, and messages are plain text").
 			Hintf("say it in a sentence; to report a finished task run `teamctl done --summary TEXT`")
 	}
 	return nil
@@ -59,7 +61,7 @@ func checkSubject(subject string) error {
 		return err
 	}
 	if utf8.RuneCountInString(subject) > maxSubjectLength || strings.ContainsFunc(subject, unicode.IsControl) {
-		return invalid("bad_subject", "a subject is one line of at most %d characters, with no control codes", maxSubjectLength).
+		return fail.BadSubject.Errorf("a subject is one line of at most %d characters, with no control codes", maxSubjectLength).
 			Hintf("put the rest in --description")
 	}
 	return nil
@@ -68,7 +70,7 @@ func checkSubject(subject string) error {
 // checkSummary refuses a summary made only of words that any task could end with.
 func checkSummary(summary string) error {
 	const usage = `teamctl done --summary "WHAT CHANGED, and what others need to know"`
-	if err := firstFault(requireText("summary", summary, usage), checkFilled("summary", summary)); err != nil {
+	if err := fail.First(requireText("summary", summary, usage), checkFilled("summary", summary)); err != nil {
 		return err
 	}
 	const filler = " a all am and complete completed did done everything finished fixed good have i implemented is it its lgtm m n na now ok okay ready s success successfully summary task tbd the this todo ve was wip with work works yes "
@@ -77,5 +79,5 @@ func checkSummary(summary string) error {
 			return nil
 		}
 	}
-	return invalid("vague_summary", "the summary does not say what was done").Hintf("run `%s`", usage)
+	return fail.VagueSummary.Errorf("the summary does not say what was done").Hintf("run `%s`", usage)
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/fault"
 	"teamctl/internal/git"
 	"teamctl/internal/settings"
@@ -65,7 +66,7 @@ func storedLocal(c git.Checkout) (Local, error) {
 		err = errors.New("unknown key " + unknown[0].String())
 	}
 	if err != nil {
-		return local, invalid("bad_config", "%s: %v", localPath(c), err).Hintf("correct the file; docs/configuration.md lists the keys")
+		return local, fail.BadConfig.Errorf("%s: %v", localPath(c), err).Hintf("correct the file; docs/configuration.md lists the keys")
 	}
 	return local, nil
 }
@@ -80,7 +81,7 @@ func (s *Session) StateDir() string { return stateDir(s.here, s.team) }
 // WriteFile replaces a file of local state in one step, flushed, making its
 // folder if need be.
 func WriteFile(path string, data []byte) error {
-	if err := firstFault(fault.Step("write "+path), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
+	if err := fail.First(fault.Step("write "+path), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".new-"+randomID(8)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)

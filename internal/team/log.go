@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"teamctl/gitbus"
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 )
 
@@ -62,7 +63,7 @@ func (v *view) log(ctx context.Context, f LogFilter) ([]*Entry, error) {
 	}
 	entries := []*Entry{}
 	for e, err := range v.history() {
-		if err = firstFault(err, ctx.Err()); err != nil {
+		if err = fail.First(err, ctx.Err()); err != nil {
 			return nil, err
 		}
 		if f.After != "" && e.ID == f.After {

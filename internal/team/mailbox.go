@@ -3,6 +3,8 @@ package team
 import (
 	"iter"
 	"slices"
+
+	"teamctl/internal/fail"
 )
 
 // pageSize bounds what a send rewrites in an inbox that nobody reads.
@@ -23,7 +25,7 @@ type mailbox struct {
 
 func (b *mailbox) validate() error {
 	const mostPages = 1 << 20
-	return firstFault(
+	return fail.First(
 		want(b.Count >= 0, "count"),
 		want(0 <= b.FirstPage && b.FirstPage <= b.NextPage && b.NextPage-b.FirstPage < mostPages, "the range of pages"),
 		want(every(b.Unread, MessageID.valid), "unread"),

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"teamctl/gitbus"
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/words"
 )
@@ -128,7 +129,7 @@ func malformedIn(snap *gitbus.Snapshot) (bad []Malformed, err error) {
 	}
 	top, err := snap.List("")
 	for _, name := range slices.DeleteFunc(top, func(name string) bool { return name == "archive" }) {
-		err = firstFault(err, walk(name))
+		err = fail.First(err, walk(name))
 	}
 	return bad, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/worktree"
 )
@@ -78,12 +79,12 @@ func (m *merger) has(h *handover) bool { return slices.Contains(m.in, h.ID) }
 
 func (m *merger) admit(ctx context.Context, me *Member) error {
 	if !m.opts.DryRun {
-		if err := firstFault(m.v.charter.requireLead(me, "merge"), requireNoOperation(ctx, m.s.here)); err != nil {
+		if err := fail.First(m.v.charter.requireLead(me, "merge"), requireNoOperation(ctx, m.s.here)); err != nil {
 			return err
 		}
 	}
 	if !m.Branch.Valid() || m.Branch.Ref() == m.s.team.Ref() || len(m.v.charter.names(func(o *Member) bool { return o.Branch == m.Branch })) > 0 {
-		return invalid("bad_branch", "work cannot be gathered on %q", m.Branch).Hintf("pass --into a branch of its own, such as review/%s", m.s.team)
+		return fail.BadBranch.Errorf("work cannot be gathered on %q", m.Branch).Hintf("pass --into a branch of its own, such as review/%s", m.s.team)
 	}
 	return nil
 }
@@ -96,7 +97,7 @@ func (s *Session) lockMerge() (unlock func(), err error) {
 	}
 	lock := flock.New(filepath.Join(s.StateDir(), "merge.lock"), flock.SetPermissions(0o666))
 	if free, err := lock.TryLock(); !free {
-		return nil, firstFault(err, refuse("busy", "another `teamctl merge` is running").Hintf("wait for it, then run this again"))
+		return nil, fail.First(err, fail.MergeRunning.Errorf("another `teamctl merge` is running").Hintf("wait for it, then run this again"))
 	}
 	return func() { _ = lock.Close() }, nil
 }
@@ -113,7 +114,7 @@ func (m *merger) begin(ctx context.Context) (err error) {
 		return err
 	}
 	if m.base, err = s.baseTip(ctx, m.v); m.base == "" {
-		return firstFault(err, refuse("no_base", "the base branch %s does not exist in this clone", m.v.charter.Base).Hintf("%s", s.howToGetBase(ctx, m.v)))
+		return fail.First(err, fail.BaseMissing.Errorf("the base branch %s does not exist in this clone", m.v.charter.Base).Hintf("%s", s.howToGetBase(ctx, m.v)))
 	}
 	if err := m.recognise(ctx); err != nil {
 		return err
@@ -132,7 +133,7 @@ func (m *merger) begin(ctx context.Context) (err error) {
 	if m.gathers() && len(tips) > 0 {
 		m.tip, err = worktree.Combine(ctx, s.here, tips[0], known(append(tips[1:], m.mark, m.base)...), m.merges)
 		if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
-			return refuse(codeConflict, "%s does not merge with %s: %v", m.Branch, m.v.charter.Base, conflict).
+			return fail.MergeConflict.Errorf("%s does not merge with %s: %v", m.Branch, m.v.charter.Base, conflict).
 				Hintf("merge them by hand on %s, or pass --into a new branch", m.Branch)
 		}
 	}
@@ -146,7 +147,7 @@ func (m *merger) recognise(ctx context.Context) error {
 	for _, id := range m.opts.Landed {
 		own, err := m.v.handoversOf(id)
 		if len(own) == 0 {
-			return firstFault(err, invalid("nothing_to_land", "task %d has no unlanded work", id).Hintf("see what is unlanded with `teamctl merge --dry-run`"))
+			return fail.First(err, fail.NothingToLand.Errorf("task %d has no unlanded work", id).Hintf("see what is unlanded with `teamctl merge --dry-run`"))
 		}
 		vouched = append(vouched, commitsOf(own)...)
 	}
@@ -184,7 +185,7 @@ func (m *merger) recognise(ctx context.Context) error {
 func (m *merger) record(ctx context.Context, found *arrival) error {
 	for tries := 3; ; tries-- {
 		m.mark = found.tip
-		if err := m.s.recordLanded(ctx, found); !HasCode(err, codeLandingRaced) || tries == 0 {
+		if err := m.s.recordLanded(ctx, found); !fail.LandingRaced.Is(err) || tries == 0 {
 			return err
 		}
 		v, err := m.s.readLocal(ctx)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/fault"
 	"teamctl/internal/git"
 	"teamctl/internal/words"
@@ -16,15 +17,9 @@ import (
 // EventGather is finished work being put on a branch for a pull request.
 const EventGather Event = "gather"
 
-// The ways in which finished work fails to land, besides a conflict.
-const (
-	codeAuditFailed Code = "audit_failed"
-	codeCheckFailed Code = "check_failed"
-)
-
 // setback is a batch's own fault, which goes back to its author.
 type setback struct {
-	code           Code
+	cause          fail.Cause
 	reason, output string
 	advice         string
 	paths          []string // that the follow-up needs besides the batch's own
@@ -105,7 +100,7 @@ func (m *merger) try(ctx context.Context, b *batch, step string) (git.Hash, erro
 	tip, err := worktree.Combine(ctx, m.s.here, m.tip, append(undos, commits...), m.merges)
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
 		return "", &setback{
-			code: codeConflict, reason: fmt.Sprintf("it does not merge into %s: %v", m.Branch, conflict), output: conflict.Output, paths: conflict.Paths,
+			cause: fail.LandingConflict, reason: fmt.Sprintf("it does not merge into %s: %v", m.Branch, conflict), output: conflict.Output, paths: conflict.Paths,
 			advice: words.Sprintf("Run `git merge %s --ff --no-edit`, settle the conflict and commit. If your clone lacks that commit, have the lead push %s.", m.tip.Short(), m.Branch),
 		}
 	}
@@ -115,19 +110,19 @@ func (m *merger) try(ctx context.Context, b *batch, step string) (git.Hash, erro
 	err = m.check.run(ctx, m, tip, step)
 	if failure, ok := errors.AsType[*worktree.CommandError](err); ok {
 		setback := &setback{
-			code: codeCheckFailed, reason: words.Sprintf("`%s` exited with status %d", failure.Command, failure.ExitCode), output: failure.Output,
+			cause: fail.CheckFailed, reason: words.Sprintf("`%s` exited with status %d", failure.Command, failure.ExitCode), output: failure.Output,
 			advice: "Make the check pass with new commits.",
 		}
 		// One broken base or command must not send every task back.
 		if m.check.passed != m.tip && m.check.run(ctx, m, m.tip, string(m.Branch)+" without it") != nil {
 			if failure.ExitCode == 126 || failure.ExitCode == 127 { // the shell's codes for a program that it cannot run
-				return "", firstFault(ctx.Err(), Errorf(Failure, codeCheckFailed, "the check `%s` cannot be run: %s", failure.Command, failure.Output).
+				return "", fail.First(ctx.Err(), fail.CheckFailed.Errorf("the check `%s` cannot be run: %s", failure.Command, failure.Output).
 					Hintf("nothing was sent back; correct it with `teamctl config set merge.check COMMAND`, then run `teamctl merge` again"))
 			}
 			m.stuck = fmt.Sprintf("the check fails on %s as it is", m.Branch)
 			setback.reason += ", and fails without this work too"
 		}
-		return "", firstFault(ctx.Err(), setback)
+		return "", fail.First(ctx.Err(), setback)
 	}
 	return tip, err
 }
@@ -149,7 +144,7 @@ func (m *merger) audit(ctx context.Context, b *batch) error {
 		})
 		if len(foreign) > 0 {
 			return &setback{
-				code: codeAuditFailed, reason: fmt.Sprintf("%s's commits change files that it did not hold: %s", h.Member, words.Some(foreign)), paths: foreign,
+				cause: fail.AuditFailed, reason: fmt.Sprintf("%s's commits change files that it did not hold: %s", h.Member, words.Some(foreign)), paths: foreign,
 				advice: "Take those changes back with a new commit.",
 			}
 		}
@@ -167,7 +162,7 @@ func (m *merger) advance(ctx context.Context, b *batch, tip git.Hash) (Fate, err
 		return "", err
 	}
 	if now, err := m.s.here.Repo().Resolve(ctx, string(m.Branch.Ref())); err != nil || now != m.After {
-		return "", firstFault(err, refuse("base_moved", "%s has moved during the merge", m.Branch).Hintf("run `teamctl merge` again"))
+		return "", fail.First(err, fail.BaseMoved.Errorf("%s has moved during the merge", m.Branch).Hintf("run `teamctl merge` again"))
 	}
 	if tip != m.After {
 		if err := worktree.Advance(ctx, m.s.here, m.Branch, m.After, tip); err != nil {
@@ -207,7 +202,8 @@ func (s *Session) recordGathered(ctx context.Context, b *batch, g gathering) err
 
 // fail reports a setback, and sends the batch back to its author.
 func (m *merger) fail(ctx context.Context, b *batch, landing *Landing, why *setback) error {
-	landing.Outcome, landing.Code, landing.Reason, landing.Output = FateFailed, why.code, why.reason, why.output
+	landing.Outcome, landing.Code, landing.Reason, landing.Output = FateFailed, why.cause.Code, why.reason, why.output
+	landing.cause = why.cause
 	for _, h := range b.own {
 		m.failed = append(m.failed, h.ID)
 	}
@@ -227,8 +223,8 @@ func (m *merger) fail(ctx context.Context, b *batch, landing *Landing, why *setb
 			return err
 		}
 		landing.FollowUp = task.ID
-		t.describe(EventReopen, "send %s back as task %d: %s", describeWork(b.own), task.ID, why.code)
-		if why.code == codeConflict {
+		t.describe(EventReopen, "send %s back as task %d: %s", describeWork(b.own), task.ID, why.cause.Code)
+		if why.cause == fail.LandingConflict {
 			return t.postpone(b.own, task)
 		}
 		return nil

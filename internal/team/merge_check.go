@@ -2,6 +2,7 @@ package team
 
 import (
 	"context"
+
 	"teamctl/internal/git"
 	"teamctl/worktree"
 )

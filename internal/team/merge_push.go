@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"teamctl/internal/fail"
 	"teamctl/worktree"
 )
 
@@ -28,13 +29,13 @@ func (m *merger) catchUp(ctx context.Context) error {
 		upstream := tip
 		tip, err = worktree.Combine(ctx, m.s.here, local, tips[1:], m.merges)
 		if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
-			return refuse(codeConflict, "%s does not merge with its upstream: %v", m.Branch, conflict).Hintf(byHand, m.Branch, upstream.Short(), "settle the conflict")
+			return fail.MergeConflict.Errorf("%s does not merge with its upstream: %v", m.Branch, conflict).Hintf(byHand, m.Branch, upstream.Short(), "settle the conflict")
 		}
 		if err == nil {
 			err = m.check.run(ctx, m, tip, string(m.Branch)+" with its upstream")
 		}
 		if failure, ok := errors.AsType[*worktree.CommandError](err); ok {
-			return Errorf(Failure, codeCheckFailed, "%s fails the check once merged with its upstream: %v", m.Branch, failure).Hintf(byHand, m.Branch, upstream.Short(), "make the check pass")
+			return fail.CheckFailed.Errorf("%s fails the check once merged with its upstream: %v", m.Branch, failure).Hintf(byHand, m.Branch, upstream.Short(), "make the check pass")
 		}
 		if err != nil {
 			return err

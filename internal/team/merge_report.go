@@ -3,6 +3,7 @@ package team
 import (
 	"io"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 )
 
@@ -35,11 +36,13 @@ type Landing struct {
 	Subject  string     `json:"subject"`
 	Author   MemberName `json:"author"`
 	Outcome  Fate       `json:"outcome"`
-	Code     Code       `json:"code,omitempty"` // of a failure
+	Code     fail.Code  `json:"code,omitempty"` // of a failure
 	Reason   string     `json:"reason,omitempty"`
 	Output   string     `json:"output,omitempty"`
 	FollowUp TaskID     `json:"follow_up,omitempty"`
 	With     []TaskID   `json:"with"` // other tasks whose commits go with it
+
+	cause fail.Cause
 }
 
 // MergeReport is what a merge did, or in a dry run would do.
@@ -59,10 +62,7 @@ func (r *MergeReport) Failure() error {
 		if l.Outcome != FateFailed {
 			continue
 		}
-		failure := Errorf(Failure, l.Code, "%s's work (%s) cannot land: %s", l.Author, l.Subject, l.Reason)
-		if l.Code == codeAuditFailed {
-			failure.Class = Refused
-		}
+		failure := l.cause.Errorf("%s's work (%s) cannot land: %s", l.Author, l.Subject, l.Reason)
 		if l.FollowUp == 0 {
 			return failure.Hintf("`teamctl merge` will send it back to its author")
 		}

@@ -8,6 +8,7 @@ import (
 	"path"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/stray"
 	"teamctl/internal/words"
@@ -54,7 +55,7 @@ type Message struct {
 }
 
 func (m *Message) validate() error {
-	return firstFault(
+	return fail.First(
 		want(m.ID.valid(), "id"),
 		want(validName(m.From), "from"),
 		want(len(m.To) > 0 && every(m.To, validName), "to"),
@@ -159,7 +160,7 @@ func decodeMessage(id MessageID, path string, data []byte) (*Message, error) {
 func (v *view) requireMessage(id MessageID) (*Message, error) {
 	m, err := v.message(id)
 	if m == nil && err == nil {
-		return nil, invalid("unknown_message", "there is no message %s", id).Hintf("find the ID with `teamctl log --grep TEXT`")
+		return nil, fail.UnknownMessage.Errorf("there is no message %s", id).Hintf("find the ID with `teamctl log --grep TEXT`")
 	}
 	return m, err
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
 )
@@ -56,7 +57,7 @@ func foldName(text string) string {
 func parseName[T ~string](what, text string) (T, error) {
 	name := T(foldName(text))
 	if !validName(name) {
-		return "", invalid("bad_name", "%q cannot be a %s", safetext.Excerpt(text, 60), what).
+		return "", fail.BadName.Errorf("%q cannot be a %s", safetext.Excerpt(text, 60), what).
 			Hintf("use 1 to %d of a-z, 0-9, - and _, starting with a letter or digit", MaxNameLength)
 	}
 	return name, nil
@@ -73,7 +74,7 @@ func ParseMemberType(text string) (MemberType, error) {
 // ParseMemberName checks the name of a new member.
 func ParseMemberName(text string) (MemberName, error) {
 	if foldName(text) == "all" {
-		return "", invalid("bad_name", `"all" means everyone and cannot be a member's name`).Hintf("choose another name")
+		return "", fail.BadName.Errorf(`"all" means everyone and cannot be a member's name`).Hintf("choose another name")
 	}
 	return parseName[MemberName]("member name", text)
 }
@@ -82,7 +83,7 @@ func ParseMemberName(text string) (MemberName, error) {
 func ParseTaskID(text string) (TaskID, error) {
 	id, err := strconv.ParseInt(strings.TrimPrefix(strings.TrimSpace(text), "#"), 10, 32)
 	if err != nil || id < 1 {
-		return 0, invalid("bad_task_id", "%q is not a task number", safetext.Excerpt(text, 60)).Hintf("see the numbers with `teamctl task list`")
+		return 0, fail.BadTaskID.Errorf("%q is not a task number", safetext.Excerpt(text, 60)).Hintf("see the numbers with `teamctl task list`")
 	}
 	return TaskID(id), nil
 }
@@ -127,7 +128,7 @@ func (id MessageID) valid() bool {
 func ParseMessageID(text string) (MessageID, error) {
 	id := MessageID(strings.ToLower(strings.TrimSpace(text)))
 	if !id.valid() {
-		return "", invalid("unknown_message", "%q is not a message ID", safetext.Excerpt(text, 60)).Hintf("find the ID with `teamctl log --grep TEXT`")
+		return "", fail.UnknownMessage.Errorf("%q is not a message ID", safetext.Excerpt(text, 60)).Hintf("find the ID with `teamctl log --grep TEXT`")
 	}
 	return id, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/ownership"
 )
 
@@ -67,7 +68,7 @@ func (o *Overview) readLife(s *Session, v *view) {
 func (o *Overview) readMail(v *view, most int) error {
 	ids, err := collect(v.unread(o.Lead))
 	mail := &Entry{messageIDs: ids[max(0, len(ids)-most):]}
-	err = firstFault(err, v.loadMessages(mail))
+	err = fail.First(err, v.loadMessages(mail))
 	o.Mail = mail.Messages
 	return err
 }

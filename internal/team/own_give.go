@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/words"
 	"teamctl/ownership"
 )
@@ -42,7 +43,7 @@ func (s *Session) Give(ctx context.Context, specs []string, name string) (*Moved
 	works := map[MemberName]*work{}
 	for _, giver := range givers {
 		if giver.Clone != s.seat.Clone {
-			return nil, refuse("other_clone", "%s works in another clone, where it may have changed %s", giver.Name, giver.path).
+			return nil, fail.OtherClone.Errorf("%s works in another clone, where it may have changed %s", giver.Name, giver.path).
 				Hintf("have it run `teamctl own give %s %s`, which brings its commits along", typedSet(set), to.Name)
 		}
 		if works[giver.Name], err = s.workOf(ctx, v, giver.Member); err != nil {
@@ -115,7 +116,7 @@ func (v *view) giving(me *Member, set ownership.Set, name string) (*Member, []cl
 		if err != nil {
 			return nil, nil, err
 		}
-		return nil, nil, refuse("confined", "%s holds %s for life", lifelong[0].Name, lifelong[0].path).Hintf("ask for the change with `teamctl send %s TEXT`", lifelong[0].Name)
+		return nil, nil, fail.Confined.Errorf("%s holds %s for life", lifelong[0].Name, lifelong[0].path).Hintf("ask for the change with `teamctl send %s TEXT`", lifelong[0].Name)
 	}
 	mine, err := v.region(me)
 	if err != nil {
@@ -125,7 +126,7 @@ func (v *view) giving(me *Member, set ownership.Set, name string) (*Member, []cl
 		if !foreign {
 			path = set.String()
 		}
-		return to, givers, firstFault(err, v.charter.requireLead(me, "give away "+path+", which you do not hold"))
+		return to, givers, fail.First(err, v.charter.requireLead(me, "give away "+path+", which you do not hold"))
 	}
 	return to, givers, nil
 }
@@ -134,14 +135,14 @@ func (v *view) giving(me *Member, set ownership.Set, name string) (*Member, []cl
 // commits if they changed any.
 func (t *txn) takeFrom(giver clash, w *work, set ownership.Set) error {
 	if w == nil {
-		return refuse("task_taken", "%s has just taken %s", giver.Name, giver.path).Hintf("run the command again if you still mean it")
+		return fail.TaskTaken.Errorf("%s has just taken %s", giver.Name, giver.path).Hintf("run the command again if you still mean it")
 	}
 	leaving := t.fold(ownership.Of(set)).Intersect(giver.region)
 	if dirty := slices.DeleteFunc(w.unsaved.Paths(), func(path string) bool { return !leaving.Match(path) }); len(dirty) > 0 || w.unsaved.Operation != "" {
 		if len(dirty) == 0 {
 			return w.requireSaved(giver.Member)
 		}
-		return refuse("unsaved_work", "%s has uncommitted changes to %s", giver.Name, words.Some(dirty)).
+		return fail.UnsavedWork.Errorf("%s has uncommitted changes to %s", giver.Name, words.Some(dirty)).
 			Hintf("have %s commit or discard them, then run this again", giver.Name)
 	}
 	if slices.ContainsFunc(w.files, leaving.Match) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/words"
 	"teamctl/ownership"
 )
@@ -37,7 +38,7 @@ func (s *Session) Take(ctx context.Context, specs []string) (*Moved, error) {
 	if err != nil {
 		return nil, err
 	}
-	var rival *Error
+	var rival *fail.Error
 	err = s.decide(ctx, func(t *txn) (err error) {
 		if err := t.mayReceive(t.me, set); err != nil {
 			return err
@@ -62,7 +63,7 @@ func (s *Session) Take(ctx context.Context, specs []string) (*Moved, error) {
 }
 
 // dispute puts a refused take to the lead, once, and remembers whom to tell the outcome.
-func (t *txn) dispute(set ownership.Set, rival *Error) error {
+func (t *txn) dispute(set ownership.Set, rival *fail.Error) error {
 	files := typedSet(set)
 	if t.me.Name == t.charter.Lead {
 		return rival.Hintf("take it anyway with `teamctl own absorb %s`", files)
@@ -82,7 +83,7 @@ func (t *txn) dispute(set ownership.Set, rival *Error) error {
 const KindOwnership Kind = "ownership"
 
 // rivalFor names whoever holds or awaits any of the files, or is nil.
-func (v *view) rivalFor(m *Member, set ownership.Set) (*Error, error) {
+func (v *view) rivalFor(m *Member, set ownership.Set) (*fail.Error, error) {
 	others, err := v.holders(m.Name)
 	if err != nil {
 		return nil, err
@@ -99,7 +100,7 @@ func (v *view) rivalFor(m *Member, set ownership.Set) (*Error, error) {
 		wanted = v.fold(ownership.Of(set))
 	}
 	if c, err := firstClash(others, wanted); c != nil {
-		return refuse(codeFilesHeld, "%s needs %s, which is %s", m.Name, c.path, Verdict{Owner: c.Name, Task: c.task}.Why()), nil
+		return fail.FilesHeld.Errorf("%s needs %s, which is %s", m.Name, c.path, Verdict{Owner: c.Name, Task: c.task}.Why()), nil
 	} else if err != nil {
 		return nil, err
 	}
@@ -113,7 +114,7 @@ func (v *view) rivalFor(m *Member, set ownership.Set) (*Error, error) {
 			return nil, err
 		}
 		if found {
-			rival := refuse("files_awaited", "%s needs %s, which task %d is waiting for", m.Name, path, task.ID)
+			rival := fail.FilesAwaited.Errorf("%s needs %s, which task %d is waiting for", m.Name, path, task.ID)
 			if task.Owner != "" {
 				rival.Message += " (assigned to " + string(task.Owner) + ")"
 			}
@@ -127,9 +128,9 @@ func (v *view) rivalFor(m *Member, set ownership.Set) (*Error, error) {
 func (v *view) mayReceive(m *Member, set ownership.Set) error {
 	switch {
 	case m.ReadOnly:
-		return refuse("read_only", "%s is read-only and cannot hold %s", m.Name, set).Hintf("describe the change instead, with `teamctl send NAME TEXT`")
+		return fail.ReadOnly.Errorf("%s is read-only and cannot hold %s", m.Name, set).Hintf("describe the change instead, with `teamctl send NAME TEXT`")
 	case len(m.Owns) > 0:
-		return refuse("confined", "%s is confined to its standing patterns, %s", m.Name, m.Owns).Hintf("ask for the change with `teamctl send NAME TEXT`, or add a task for it with `teamctl task add`")
+		return fail.Confined.Errorf("%s is confined to its standing patterns, %s", m.Name, m.Owns).Hintf("ask for the change with `teamctl send NAME TEXT`, or add a task for it with `teamctl task add`")
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/worktree"
 )
@@ -31,7 +32,7 @@ var parkings = table[parkingID, parking, *parking]{dir: "parked"}
 func (p *parking) number() parkingID { return p.ID }
 
 func (p *parking) validate() error {
-	return firstFault(want(p.ID > 0, "id"), want(every(p.Commits, git.Hash.Valid), "commits"), want(p.Undo == "" || p.Undo.Valid(), "undo"))
+	return fail.First(want(p.ID > 0, "id"), want(every(p.Commits, git.Hash.Valid), "commits"), want(p.Undo == "" || p.Undo.Valid(), "undo"))
 }
 
 func (p *parking) all() []git.Hash { return known(append(slices.Clone(p.Commits), p.Undo)...) }

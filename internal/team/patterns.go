@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/words"
 	"teamctl/ownership"
@@ -107,7 +108,7 @@ func (r *patternReader) report() {
 }
 
 func badPattern(err error) error {
-	return invalid("bad_pattern", "%v", err).Hintf("give patterns from the repository's root, such as 'src/api/*, !src/api/gen/*'")
+	return fail.BadPattern.Errorf("%v", err).Hintf("give patterns from the repository's root, such as 'src/api/*, !src/api/gen/*'")
 }
 
 // overlap finds a path in both regions. It fails only on patterns too complex to compare.

@@ -3,6 +3,8 @@ package team
 import (
 	"context"
 	"time"
+
+	"teamctl/internal/fail"
 )
 
 // The events of a team resting.
@@ -62,7 +64,7 @@ func (s *Session) Pause(ctx context.Context) ([]*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := firstFault(s.requireNoAgent("pause the team"), v.charter.requireCommand(me, "pause the team")); err != nil {
+	if err := fail.First(s.requireNoAgent("pause the team"), v.charter.requireCommand(me, "pause the team")); err != nil {
 		return nil, err
 	}
 	// The agents go first, so that they stop even if the remote is out of reach.
@@ -88,7 +90,7 @@ func (s *Session) Pause(ctx context.Context) ([]*Run, error) {
 // clone that the caller is to start.
 func (s *Session) Resume(ctx context.Context) ([]*Run, error) {
 	v, me, err := s.readAsActor(ctx)
-	if err = firstFault(err, s.requireNoAgent("resume the team")); err != nil {
+	if err = fail.First(err, s.requireNoAgent("resume the team")); err != nil {
 		return nil, err
 	}
 	if v.pauses().current() {
@@ -104,7 +106,7 @@ func (s *Session) Resume(ctx context.Context) ([]*Run, error) {
 	paused := []*Run{}
 	for _, m := range v.charter.Roster() {
 		run, runErr := s.RunOf(m.Name)
-		if err = firstFault(err, runErr); run != nil && run.State == RunPaused && active(m) && (m == me || v.charter.commands(me)) {
+		if err = fail.First(err, runErr); run != nil && run.State == RunPaused && active(m) && (m == me || v.charter.commands(me)) {
 			paused = append(paused, run)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/words"
 )
@@ -58,7 +59,7 @@ func (s *Session) permission(text string) (*Request, error) {
 		r, _, err := decode[Request](path, data)
 		return r, err
 	}
-	return nil, invalid("unknown_request", "there is no request %q on this machine", safetext.Excerpt(text, 60)).
+	return nil, fail.UnknownRequest.Errorf("there is no request %q on this machine", safetext.Excerpt(text, 60)).
 		Hintf("a command or a search is answered where its worker runs; `teamctl status` there lists the open ones")
 }
 
@@ -83,7 +84,7 @@ func (s *Session) openPermissions(c *Charter) ([]*Request, error) {
 			open = append(open, r)
 		}
 	}
-	slices.SortFunc(open, func(a, b *Request) int { return int(a.number() - b.number()) })
+	slices.SortFunc(open, func(a, b *Request) int { return a.ID.Compare(b.ID) })
 	return open, err
 }
 
@@ -139,7 +140,7 @@ func (s *Session) filePermission(ctx context.Context, c *Charter, r *Request) (*
 		return open[at], nil
 	}
 	if len(open) >= mostOpenPermissions {
-		return nil, refuse("too_many", "%d of your requests await the user already", len(open)).Hintf("wait for their answers")
+		return nil, fail.TooMany.Errorf("%d of your requests await the user already", len(open)).Hintf("wait for their answers")
 	}
 	var last requestNumber
 	for _, open := range []bool{true, false} {
@@ -157,8 +158,8 @@ func (s *Session) filePermission(ctx context.Context, c *Charter, r *Request) (*
 }
 
 // agentMayNotPermit is the refusal for anyone but the user.
-func agentMayNotPermit(id string) *Error {
-	return refuse("person_only", "%s could reach outside the worktree, so only the user may answer it", foldName(id)).
+func agentMayNotPermit(id string) *fail.Error {
+	return fail.PersonOnly.Errorf("%s could reach outside the worktree, so only the user may answer it", foldName(id)).
 		Hintf("ask the person leading the team to run `teamctl show %s` and `teamctl approve %[1]s` in their own terminal", foldName(id))
 }
 
@@ -177,7 +178,7 @@ func (s *Session) AnswerPermission(ctx context.Context, id string, verdict Reque
 	if !v.charter.commands(me) && (!leadIsAway || !s.opts.Terminal) {
 		return nil, agentMayNotPermit(id)
 	}
-	if err := firstFault(s.requirePerson(v.charter, "answer "+foldName(id), false), checkText("feedback", feedback)); err != nil {
+	if err := fail.First(s.requirePerson(v.charter, "answer "+foldName(id), false), checkText("feedback", feedback)); err != nil {
 		return nil, err
 	}
 	return s.closePermission(ctx, id, verdict, feedback)
@@ -185,7 +186,7 @@ func (s *Session) AnswerPermission(ctx context.Context, id string, verdict Reque
 
 // WithdrawPermission closes a request whose answer is no longer needed, unless it has one.
 func (s *Session) WithdrawPermission(ctx context.Context, id RequestID) error {
-	if _, err := s.closePermission(ctx, string(id), Withdrawn, ""); !HasCode(err, "request_closed") {
+	if _, err := s.closePermission(ctx, string(id), Withdrawn, ""); !fail.RequestClosed.Is(err) {
 		return err
 	}
 	return nil
@@ -202,7 +203,7 @@ func (s *Session) closePermission(ctx context.Context, id string, status Request
 		return nil, err
 	}
 	if r.Status != Unanswered {
-		return nil, refuse("request_closed", "%s is already %s", r.ID, r.Status).Hintf("see what is open with `teamctl status`")
+		return nil, fail.RequestClosed.Errorf("%s is already %s", r.ID, r.Status).Hintf("see what is open with `teamctl status`")
 	}
 	r.Status, r.Answer, r.AnsweredAt = status, answer, s.Now()
 	return r, s.storePermission(r)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/words"
 	"teamctl/ownership"
@@ -139,7 +140,7 @@ func (v *view) refusal(m *Member, verdicts []Verdict) error {
 		return err
 	}
 	first := refused[0]
-	refusal := refuse("not_owner", "%s may not change %s:%s", m.Name, words.Count(len(refused), "file"), &list)
+	refusal := fail.NotOwner.Errorf("%s may not change %s:%s", m.Name, words.Count(len(refused), "file"), &list)
 	path := typedPattern(ownership.Literal(first.Path))
 	switch {
 	case first.Reason == ReasonNoPlan:

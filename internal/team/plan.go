@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/words"
 )
 
@@ -30,8 +31,8 @@ func (v *view) awaitsPlan(task *Task) bool {
 }
 
 // planGate is the refusal for a task that awaits its plan.
-func planGate(task *Task) *Error {
-	gate := refuse("plan_required", "task %d needs an approved plan first", task.ID)
+func planGate(task *Task) *fail.Error {
+	gate := fail.PlanRequired.Errorf("task %d needs an approved plan first", task.ID)
 	switch task.PlanState {
 	case "":
 		return gate.Hintf("run `teamctl plan submit TEXT`")
@@ -50,7 +51,7 @@ func (s *Session) SubmitPlan(ctx context.Context, plan string) (*Request, error)
 	var r *Request
 	err := s.decide(ctx, func(t *txn) error {
 		if t.me.Name == t.charter.Lead {
-			return refuse("own_plan", "you are the lead, so nobody could approve your plan, and you need none").Hintf("go ahead, and finish with `teamctl done --summary TEXT`")
+			return fail.OwnPlan.Errorf("you are the lead, so nobody could approve your plan, and you need none").Hintf("go ahead, and finish with `teamctl done --summary TEXT`")
 		}
 		task, err := t.ownTask(t.me, 0)
 		if err != nil {
@@ -167,11 +168,11 @@ func (s *Session) answerPlan(ctx context.Context, id string, status RequestStatu
 	var verdict *PlanVerdict
 	err := s.decide(ctx, func(t *txn) error {
 		r, err := t.unanswered(t.me, PlanRequest, id)
-		if err = firstFault(err, s.mayJudgePlans(t)); err != nil {
+		if err = fail.First(err, s.mayJudgePlans(t)); err != nil {
 			return err
 		}
 		if r.From == t.me.Name {
-			return refuse("own_plan", "%s is your own plan", r.ID).Hintf("as the lead you need none; go ahead")
+			return fail.OwnPlan.Errorf("%s is your own plan", r.ID).Hintf("as the lead you need none; go ahead")
 		}
 		task, err := t.openTask(r.Task)
 		if err != nil {
@@ -187,7 +188,7 @@ func (s *Session) answerPlan(ctx context.Context, id string, status RequestStatu
 }
 
 func (s *Session) mayJudgePlans(t *txn) error {
-	return firstFault(t.charter.requireLead(t.me, "approve, reject or revoke a plan"), s.requirePerson(t.charter, "give a plan's verdict", false))
+	return fail.First(t.charter.requireLead(t.me, "approve, reject or revoke a plan"), s.requirePerson(t.charter, "give a plan's verdict", false))
 }
 
 // RevokePlan stops a teammate who has gone off plan until a new one is
@@ -207,7 +208,7 @@ func (s *Session) RevokePlan(ctx context.Context, target, feedback string) (*Req
 			return err
 		}
 		if r, err = t.request(string(task.PlanRequest)); r == nil {
-			return firstFault(err, damaged(tasks.openPath(task.ID), want(false, "plan_request")))
+			return fail.First(err, damaged(tasks.openPath(task.ID), want(false, "plan_request")))
 		}
 		r.Status, r.Answer = Revoked, feedback
 		requests.amend(t, r)
@@ -242,7 +243,7 @@ func (v *view) planInForce(target string) (*Task, error) {
 	case len(matches) == 1:
 		return matches[0], nil
 	case len(choices) == 0:
-		return nil, refuse("no_plan", "no approved plan is in force").Hintf("see the plans with `teamctl plan list`")
+		return nil, fail.NoPlan.Errorf("no approved plan is in force").Hintf("see the plans with `teamctl plan list`")
 	}
-	return nil, invalid("unknown_request", "name one of the plans in force: %s", words.Join(choices)).Hintf("run `teamctl plan revoke ID --feedback TEXT`")
+	return nil, fail.UnknownRequest.Errorf("name one of the plans in force: %s", words.Join(choices)).Hintf("run `teamctl plan revoke ID --feedback TEXT`")
 }

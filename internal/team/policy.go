@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/words"
 	"teamctl/ownership"
@@ -61,7 +62,7 @@ func DefaultPolicy() Policy {
 }
 
 func (p *Policy) validate() error {
-	return firstFault(
+	return fail.First(
 		p.Shared.Validate(),
 		oneOf("unowned", p.Unowned, UnownedRefuse, UnownedAllow),
 		want(every(p.Protected, git.Branch.Valid), "a branch in protected"),

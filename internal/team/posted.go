@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"teamctl/gitbus"
+	"teamctl/internal/fail"
 	"teamctl/internal/stray"
 	"teamctl/internal/words"
 )
@@ -54,7 +55,7 @@ func (s *Session) applyPosted(tx *gitbus.Tx, op posted, step func(*txn) error) e
 	}
 	me := v.charter.Members[op.Actor]
 	if v.charter.Deleted() || v.charter.ID != op.Team || me == nil {
-		return refuse(CodeTeamDeleted, "team %s was deleted", s.team).Hintf("run `teamctl delete` to clean up this clone; it keeps all work")
+		return fail.TeamDeleted.Errorf("team %s was deleted", s.team).Hintf("run `teamctl delete` to clean up this clone; it keeps all work")
 	}
 	return v.begin(tx, me, op.At).run(step)
 }
@@ -97,7 +98,7 @@ func (s *Session) bounce(tx *gitbus.Tx, payload []byte, cause error) error {
 	if err != nil || op.Send == nil {
 		return err
 	}
-	if kind := op.Send.Message.Kind; kind != KindMessage && kind != KindBroadcast && HasCode(cause, CodeTeamDeleted) {
+	if kind := op.Send.Message.Kind; kind != KindMessage && kind != KindBroadcast && fail.TeamDeleted.Is(cause) {
 		return nil
 	}
 	return s.applyPosted(tx, op, func(t *txn) error {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/words"
 )
@@ -54,7 +55,7 @@ func (s *Session) Prime(ctx context.Context) (string, error) {
 		p.linef("You have shut down. Change nothing, and end your session.")
 		return p.text.String(), nil
 	}
-	if err := firstFault(p.work(), p.waiting(), p.handled()); err != nil {
+	if err := fail.First(p.work(), p.waiting(), p.handled()); err != nil {
 		return "", err
 	}
 	rules := writerRules + teammateRules
@@ -148,7 +149,7 @@ func (p *primer) waiting() error {
 	asked, askedErr := requests.open(p.view)
 	blockers, blockersErr := p.blockers()
 	open, err := p.openTasks()
-	if err := firstFault(boxErr, askedErr, blockersErr, err); err != nil {
+	if err := fail.First(boxErr, askedErr, blockersErr, err); err != nil {
 		return err
 	}
 	var items, own, board []string

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/words"
 )
 
@@ -51,7 +52,7 @@ func TestOnlyACriticalMatterForEveryoneIsBroadcast(t *testing.T) {
 			}
 		}
 	}
-	if _, err := Advise(Situation{Intent: "gossip"}); !HasCode(err, "bad_situation") {
+	if _, err := Advise(Situation{Intent: "gossip"}); !fail.BadSituation.Is(err) {
 		t.Errorf("an unknown intent gave %v", err)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"teamctl/internal/fail"
 )
 
 // LocalEcho says what may be done for workers that have no tools.
@@ -52,7 +54,7 @@ func (s *Session) commitAll(ctx context.Context, kind, body string) error {
 	}
 	// The whole summary goes to the lead; a command line has room for less.
 	body = strings.ToValidUTF8(body[:min(len(body), 8<<10)], "")
-	if _, err = s.Commit(ctx, commitMessage(kind, subject, body), nil); err != nil && Explain(err).Class == Nothing {
+	if _, err = s.Commit(ctx, commitMessage(kind, subject, body), nil); err != nil && fail.Explain(err).Class == fail.Nothing {
 		return nil
 	}
 	return err
@@ -120,7 +122,7 @@ func (s *Session) RequireHeard(ctx context.Context) error {
 	if slices.ContainsFunc(unread, func(m *Message) bool {
 		return m.Kind == KindBroadcast || m.Kind == KindMessage && m.From == charter.Lead
 	}) {
-		return refuse("unread_mail", "mail has come that may change your work").Hintf("act on it if need be, then send done again")
+		return fail.UnreadMail.Errorf("mail has come that may change your work").Hintf("act on it if need be, then send done again")
 	}
 	return err
 }

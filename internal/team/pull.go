@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/worktree"
 )
@@ -37,11 +38,11 @@ func (s *Session) pull(ctx context.Context, from string, unreachable func(error)
 			return nil, err
 		}
 		if pulled.Branch, err = repo.CurrentBranch(ctx); pulled.Branch == "" || s.here.Root == "" {
-			return nil, firstFault(err, refuse("wrong_branch", "no branch is checked out here").Hintf("run `git switch BRANCH` first"))
+			return nil, fail.First(err, fail.WrongBranch.Errorf("no branch is checked out here").Hintf("run `git switch BRANCH` first"))
 		}
 	}
 	if err := s.fetchUpstreams(ctx, v.charter.Base, pulled.Branch); err != nil {
-		if Explain(err).Class != Unreachable {
+		if fail.Explain(err).Class != fail.Unreachable {
 			return nil, err
 		}
 		if err := unreachable(err); err != nil {
@@ -53,7 +54,7 @@ func (s *Session) pull(ctx context.Context, from string, unreachable func(error)
 	}
 	before, err := repo.Resolve(ctx, string(pulled.Branch.Ref()))
 	if before == "" {
-		return nil, firstFault(err, refuse("wrong_branch", "the branch %s does not exist", pulled.Branch).Hintf("run `teamctl doctor`"))
+		return nil, fail.First(err, fail.WrongBranch.Errorf("the branch %s does not exist", pulled.Branch).Hintf("run `teamctl doctor`"))
 	}
 	also, err := s.permittedUpstream(ctx, v, me, pulled.Branch, before)
 	if err != nil {
@@ -109,7 +110,7 @@ func (s *Session) permittedUpstream(ctx context.Context, v *view, me *Member, br
 		return nil, err
 	}
 	if err := v.permit(me, pathsOf(changes)); err != nil {
-		refusal := Explain(err)
+		refusal := fail.Explain(err)
 		refusal.Message = followed.String() + " has commits that cannot come in: " + refusal.Message
 		return nil, refusal
 	}

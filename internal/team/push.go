@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 )
 
@@ -40,7 +41,7 @@ func (s *Session) Push(ctx context.Context) (*Pushed, error) {
 			return nil, err
 		}
 		upstream, err := s.pushBranch(ctx, v, pulled.Branch, me.Branch == "")
-		if !HasCode(err, codeBehind) || tries == 0 {
+		if !fail.BranchBehind.Is(err) || tries == 0 {
 			return &Pushed{Pulled: pulled, To: upstream.String()}, err
 		}
 	}
@@ -57,8 +58,6 @@ func (s *Session) auditBranch(ctx context.Context, m *Member) error {
 	}
 	return v.audit(m, w)
 }
-
-const codeBehind Code = "branch_behind"
 
 // remoteFor chooses the remote for a branch that follows none: the team's, the
 // base's, origin, or the only one.
@@ -78,7 +77,7 @@ func (s *Session) remoteFor(ctx context.Context, v *view) (string, error) {
 	case slices.Contains(names, "origin"):
 		return "origin", nil
 	}
-	return "", invalid("no_remote", "there is no remote to push to").Hintf("add one with `git remote add origin URL`; teammates in this clone need no push, only `teamctl pull --from NAME`")
+	return "", fail.NoRemote.Errorf("there is no remote to push to").Hintf("add one with `git remote add origin URL`; teammates in this clone need no push, only `teamctl pull --from NAME`")
 }
 
 // pushBranch pushes a branch to its upstream, or else under its own name, which
@@ -99,17 +98,17 @@ func (s *Session) pushBranch(ctx context.Context, v *view, branch git.Branch, by
 		upstream = git.OnRemote(remote, branch)
 	}
 	if !byLead && v.charter.protects(upstream.Branch) {
-		return upstream, refuse("protected_branch", "a teammate cannot push %s, which is protected", upstream.Branch).Hintf("run `teamctl done`; the lead lands the work")
+		return upstream, fail.ProtectedBranch.Errorf("a teammate cannot push %s, which is protected", upstream.Branch).Hintf("run `teamctl done`; the lead lands the work")
 	}
 	failure := explainTransport(repo.Remote(upstream.Remote, pushPatience).PushBranch(ctx, branch, upstream.Branch), upstream)
 	// Following a branch that is ahead lets the next pull bring it in.
-	if upstream != followed && (failure == nil || HasCode(failure, codeBehind)) {
+	if upstream != followed && (failure == nil || fail.BranchBehind.Is(failure)) {
 		unlock, err := lockSeats(ctx, s.here)
 		if err != nil {
 			return upstream, err
 		}
 		defer unlock()
-		failure = firstFault(repo.Track(ctx, branch, upstream), failure)
+		failure = fail.First(repo.Track(ctx, branch, upstream), failure)
 	}
 	return upstream, failure
 }
@@ -148,9 +147,9 @@ func explainTransport(err error, t git.Tracked) error {
 	case !ok:
 		return err
 	case failure.Setback == git.Stale:
-		return refuse(codeBehind, "%s has commits that this branch lacks", t).Hintf("run the command again, which brings them in first")
+		return fail.BranchBehind.Errorf("%s has commits that this branch lacks", t).Hintf("run the command again, which brings them in first")
 	case failure.Setback == git.Refused:
-		return Errorf(Failure, "remote_rejected", "%s was refused: %v", t, failure).Hintf("your commits are safe here; mend the cause and run the command again")
+		return fail.RemoteRejected.Errorf("%s was refused: %v", t, failure).Hintf("your commits are safe here; mend the cause and run the command again")
 	}
-	return Errorf(Unreachable, "remote_unreachable", "%s cannot be reached: %v", t.Remote, failure).Hintf("your commits are safe here; run the command again when the remote answers")
+	return fail.RemoteUnreachable.Errorf("%s cannot be reached: %v", t.Remote, failure).Hintf("your commits are safe here; run the command again when the remote answers")
 }

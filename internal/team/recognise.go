@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/worktree"
 )
@@ -51,7 +52,7 @@ func (s *Session) findLanded(ctx context.Context, v *view, base git.Hash, vouche
 	if rewritten {
 		bridge = ""
 		if kept, err := worktree.Landed(ctx, repo, mark.Base, base); err != nil || !kept {
-			return nil, firstFault(err, refuse("base_behind", "%s lacks work that has landed on it, up to %s", v.charter.Base, mark.Base.Short()).
+			return nil, fail.First(err, fail.BaseBehind.Errorf("%s lacks work that has landed on it, up to %s", v.charter.Base, mark.Base.Short()).
 				Hintf("%s", s.howToCatchUp(ctx, v, mark.Base)))
 		}
 	}
@@ -82,8 +83,6 @@ func (s *Session) findLanded(ctx context.Context, v *view, base git.Hash, vouche
 	return a, err
 }
 
-const codeLandingRaced Code = "landing_raced"
-
 // gatheredTips lists what may have been squashed as a whole, newest first: the
 // gathered branches as reviewers left them, then as they were made.
 func (s *Session) gatheredTips(ctx context.Context, mark *landed) ([]git.Hash, error) {
@@ -111,7 +110,7 @@ func (s *Session) recordLanded(ctx context.Context, a *arrival) error {
 			return err
 		}
 		if mark.Tip != a.before {
-			return refuse(codeLandingRaced, "someone else has just recorded landed work").Hintf("run the command again")
+			return fail.LandingRaced.Errorf("someone else has just recorded landed work").Hintf("run the command again")
 		}
 		open, err := handovers.open(t.view)
 		if err != nil {

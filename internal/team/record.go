@@ -8,6 +8,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"teamctl/gitbus"
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 )
 
@@ -18,8 +19,8 @@ type record[T any] interface {
 	validate() error
 }
 
-func damaged(path string, cause error) *Error {
-	return Errorf(Failure, CodeDamaged, "the team's record %s is malformed: %s", safetext.Line(path), safetext.Excerpt(cause.Error(), 200)).
+func damaged(path string, cause error) *fail.Error {
+	return fail.DamagedRecord.Errorf("the team's record %s is malformed: %s", safetext.Line(path), safetext.Excerpt(cause.Error(), 200)).
 		Hintf("run `teamctl doctor`")
 }
 
@@ -131,16 +132,6 @@ func carry(before, after document, key toml.Key) {
 			}
 		}
 	}
-}
-
-// firstFault returns the first error, for a validate method that lists its checks.
-func firstFault(faults ...error) error {
-	for _, fault := range faults {
-		if fault != nil {
-			return fault
-		}
-	}
-	return nil
 }
 
 // want is one check of a validate method.

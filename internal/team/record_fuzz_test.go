@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"testing"
+
+	"teamctl/internal/fail"
 )
 
 // survives checks that any bytes are either refused as malformed, or a record
@@ -11,7 +13,7 @@ import (
 func survives[T any, P record[T]](t *testing.T, data []byte) {
 	value, _, err := decode[T, P]("fuzzed", data)
 	if err != nil {
-		if !HasCode(err, CodeDamaged) {
+		if !fail.DamagedRecord.Is(err) {
 			t.Fatalf("%T: %v", value, err)
 		}
 		return
@@ -75,7 +77,7 @@ func FuzzMessageKeepsItsBody(f *testing.F) {
 		}
 		var op posted
 		payload, err := json.Marshal(posted{Send: &outgoing{Message: *m}})
-		if err = firstFault(err, json.Unmarshal(payload, &op)); err != nil || op.Send.Message.Body != body || m.From != "al" {
+		if err = fail.First(err, json.Unmarshal(payload, &op)); err != nil || op.Send.Message.Body != body || m.From != "al" {
 			t.Fatalf("%q came back as %+v, %v", body, op.Send, err)
 		}
 	})

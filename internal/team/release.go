@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"teamctl/internal/fail"
 	"teamctl/worktree"
 )
 
@@ -42,7 +43,7 @@ func (v *view) holderAsInspected(task *Task, w *holderWork) (*Member, error) {
 		return nil, nil
 	}
 	if w == nil || w.name != task.Owner {
-		return nil, refuse("task_taken", "%s has just claimed task %d", task.Owner, task.ID).Hintf("run the command again if you still mean it")
+		return nil, fail.TaskTaken.Errorf("%s has just claimed task %d", task.Owner, task.ID).Hintf("run the command again if you still mean it")
 	}
 	return v.charter.Members[task.Owner], nil
 }
@@ -221,7 +222,7 @@ func (s *Session) Assign(ctx context.Context, id TaskID, a Assignment) (*Task, e
 		return nil, err
 	}
 	if (a.To == "") == (a.For == "") {
-		return nil, invalid("no_assignee", "a task is assigned to either a member or a type").Hintf("run `teamctl task assign %d NAME` or `teamctl task assign %[1]d --for TYPE`", id)
+		return nil, fail.NoAssignee.Errorf("a task is assigned to either a member or a type").Hintf("run `teamctl task assign %d NAME` or `teamctl task assign %[1]d --for TYPE`", id)
 	}
 	assigned, err := s.confirmHolder(ctx, id, a)
 	if assigned != nil || err != nil {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"teamctl/gitbus"
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
 	"teamctl/internal/words"
@@ -129,7 +130,7 @@ func (s *Session) refusePublished(ctx context.Context) error {
 		}
 		if v, err := s.viewOf(snap); err == nil && !v.charter.Deleted() {
 			remote := strings.TrimSuffix(strings.TrimPrefix(string(ref), tracking), string(branch))
-			return refuse("team_exists", "team %s already exists on %s", s.team, remote).
+			return fail.TeamExists.Errorf("team %s already exists on %s", s.team, remote).
 				Hintf("run `teamctl join %s NAME`, or choose another name; if that team has ended, run `git fetch --prune %s` first", s.team, remote)
 		}
 	}
@@ -141,25 +142,23 @@ func (s *Session) checkRemoteRef(ref git.Ref) error {
 	name := string(ref)
 	if !ref.Valid() || strings.Count(name, "/") < 2 || strings.HasPrefix(name, "refs/teamctl-") || strings.HasPrefix(name, "refs/tags/") ||
 		strings.HasPrefix(name, "refs/heads/") && !strings.Contains(name, "teamctl") {
-		return invalid("bad_ref", "%q cannot hold the team: give a full ref outside refs/heads and refs/tags, or a branch with teamctl in its name", safetext.Excerpt(name, 80)).
+		return fail.BadRef.Errorf("%q cannot hold the team: give a full ref outside refs/heads and refs/tags, or a branch with teamctl in its name", safetext.Excerpt(name, 80)).
 			Hintf("pass --ref %s", s.team.hiddenRef())
 	}
 	return nil
 }
 
-const codeRemoteTaken = "remote_taken"
-
 func (s *Session) link(ctx context.Context, name string, ref git.Ref) error {
 	err := s.bus.SetRemote(ctx, name, ref)
 	if errors.Is(err, gitbus.ErrDiverged) {
-		return refuse(codeRemoteTaken, "%s on %s holds another history than this clone's team %s", ref, name, s.team).
+		return fail.RemoteTaken.Errorf("%s on %s holds another history than this clone's team %s", ref, name, s.team).
 			Hintf("nothing was changed; %s", s.wayPastTaken(ctx, name, ref))
 	}
 	if errors.Is(err, gitbus.ErrUnreachable) {
-		return Explain(err).Hintf("nothing was changed; check `git ls-remote %s`, then run this again", name)
+		return fail.Explain(err).Hintf("nothing was changed; check `git ls-remote %s`, then run this again", name)
 	}
 	if errors.Is(err, gitbus.ErrRejected) && ref == s.team.Ref() {
-		return Explain(err).Hintf("nothing was changed; if a branch there is in the way, or branches are restricted, run `teamctl remote set %s --ref %s`", name, s.team.hiddenRef())
+		return fail.Explain(err).Hintf("nothing was changed; if a branch there is in the way, or branches are restricted, run `teamctl remote set %s --ref %s`", name, s.team.hiddenRef())
 	}
 	return err
 }
@@ -191,7 +190,7 @@ func (s *Session) chooseRemote(ctx context.Context, name string) (string, error)
 	if name = cmp.Or(name, "origin"); slices.Contains(names, name) {
 		return name, nil
 	}
-	unknown := invalid("unknown_remote", "this repository has no git remote named %q", safetext.Excerpt(name, 80))
+	unknown := fail.UnknownRemote.Errorf("this repository has no git remote named %q", safetext.Excerpt(name, 80))
 	if len(names) == 0 {
 		return "", unknown.Hintf("run `git remote add origin URL` first, then give teamctl the name origin")
 	}
@@ -204,7 +203,7 @@ func (s *Session) UnsetRemote(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := firstFault(s.requireRemote(ctx), s.requireOwnLead(v, "take the team off its remote"), s.requirePerson(v.charter, "take the team off its remote", true)); err != nil {
+	if err := fail.First(s.requireRemote(ctx), s.requireOwnLead(v, "take the team off its remote"), s.requirePerson(v.charter, "take the team off its remote", true)); err != nil {
 		return err
 	}
 	if far := v.charter.names(func(m *Member) bool { return active(m) && m.Clone != s.seat.Clone }); len(far) > 0 {
@@ -219,7 +218,7 @@ func (s *Session) UnsetRemote(ctx context.Context) error {
 
 func (s *Session) requireRemote(ctx context.Context) error {
 	if _, linked := s.Link(); !linked {
-		return invalid("no_remote", "team %s lives in this clone alone", s.team).Hintf("publish it with `teamctl remote set %s`", s.UsualRemote(ctx))
+		return fail.NoRemote.Errorf("team %s lives in this clone alone", s.team).Hintf("publish it with `teamctl remote set %s`", s.UsualRemote(ctx))
 	}
 	return nil
 }

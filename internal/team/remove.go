@@ -3,6 +3,8 @@ package team
 import (
 	"context"
 	"fmt"
+
+	"teamctl/internal/fail"
 )
 
 // EventRemove is one member leaving the team.
@@ -45,7 +47,7 @@ func (s *Session) RemoveMember(ctx context.Context, name string, force bool) (*D
 		return d, nil
 	}
 	if err := s.dismantle(context.WithoutCancel(ctx), d, v.charter, seat, force); err != nil {
-		return nil, Errorf(Failure, "cleanup_failed", "%s is off the team, but cleaning up %s failed: %v", m.Name, seat.Checkout.Root, err).
+		return nil, fail.CleanupFailed.Errorf("%s is off the team, but cleaning up %s failed: %v", m.Name, seat.Checkout.Root, err).
 			Hintf("nothing was lost; mend the cause and run `teamctl remove %s` again", m.Name)
 	}
 	return d, nil
@@ -61,15 +63,15 @@ func (s *Session) dismiss(ctx context.Context, v *view, m *Member, force bool) e
 	case err != nil:
 		return err
 	case m.Name == v.charter.Lead:
-		return refuse("lead_shutdown", "the lead cannot be removed").Hintf("hand the role over with `teamctl lead NAME`, or end the team with `teamctl delete`")
+		return fail.LeadShutdown.Errorf("the lead cannot be removed").Hintf("hand the role over with `teamctl lead NAME`, or end the team with `teamctl delete`")
 	case m.Founder:
-		return refuse("founder", "%s has the repository's own checkout, and stays until the team is deleted", m.Name).Hintf("run `teamctl shutdown request %s`", m.Name)
+		return fail.Founder.Errorf("%s has the repository's own checkout, and stays until the team is deleted", m.Name).Hintf("run `teamctl shutdown request %s`", m.Name)
 	case !m.Stopped && !force:
 		asked, err := s.RequestShutdown(ctx, []string{string(m.Name)}, "You are being taken off the team.")
 		if err != nil {
 			return err
 		}
-		return refuse("members_active", "%s has been asked to shut down (%s), and has not approved yet", m.Name, asked[0].ID).
+		return fail.MembersActive.Errorf("%s has been asked to shut down (%s), and has not approved yet", m.Name, asked[0].ID).
 			Hintf("run `teamctl remove %s` again once it has; if it is gone, add --force, which saves its work first", m.Name)
 	}
 	w := &work{}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/words"
 	"teamctl/ownership"
@@ -25,7 +26,7 @@ func (s *Session) Reopen(ctx context.Context, id TaskID, feedback string) (*Task
 			return err
 		}
 		if task.Status != Completed {
-			return refuse("task_not_completed", "task %d is %s, and only a completed task can be reopened", id, task.Status).
+			return fail.TaskNotCompleted.Errorf("task %d is %s, and only a completed task can be reopened", id, task.Status).
 				Hintf("change an open task with `teamctl task edit %d`, or add a new one with `teamctl task add`", id)
 		}
 		mine, err := t.currentTask(t.me.Name)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/words"
 )
@@ -59,6 +60,13 @@ func (id RequestID) split() (RequestKind, requestNumber) {
 	return RequestKind(kind), requestNumber(max(n, 0))
 }
 
+// Compare orders IDs by their numbers.
+func (id RequestID) Compare(other RequestID) int {
+	_, a := id.split()
+	_, b := other.split()
+	return int(a - b)
+}
+
 func (r *Request) number() requestNumber {
 	_, n := r.ID.split()
 	return n
@@ -66,7 +74,7 @@ func (r *Request) number() requestNumber {
 
 func (r *Request) validate() error {
 	kind, n := r.ID.split()
-	return firstFault(
+	return fail.First(
 		want(validName(r.ID) && n > 0 && kind == r.Kind, "id"),
 		want(validName(r.Status), "status"),
 		want(validName(r.From), "from"),
@@ -100,18 +108,18 @@ func (v *view) unanswered(me *Member, kind RequestKind, text string) (*Request, 
 	if err != nil || r != nil && r.Kind == kind && r.Status == Unanswered {
 		return r, err
 	}
-	var refusal *Error
+	var refusal *fail.Error
 	switch {
 	case strings.TrimSpace(text) == "":
-		refusal = invalid("missing_request_id", "the answer needs the ID of a %s request", kind)
+		refusal = fail.MissingRequestID.Errorf("the answer needs the ID of a %s request", kind)
 	case r == nil:
-		refusal = invalid("unknown_request", "there is no %s request %q", kind, safetext.Excerpt(text, 60))
+		refusal = fail.UnknownRequest.Errorf("there is no %s request %q", kind, safetext.Excerpt(text, 60))
 	case r.Kind == ShutdownRequest && kind != r.Kind:
-		return nil, invalid("unknown_request", "%s is a shutdown request", r.ID).Hintf("%s answers it with `teamctl shutdown approve %s`", r.To, r.ID)
+		return nil, fail.UnknownRequest.Errorf("%s is a shutdown request", r.ID).Hintf("%s answers it with `teamctl shutdown approve %s`", r.To, r.ID)
 	case r.Kind != kind:
-		refusal = invalid("unknown_request", "%s is a %s request", r.ID, r.Kind)
+		refusal = fail.UnknownRequest.Errorf("%s is a %s request", r.ID, r.Kind)
 	default:
-		refusal = refuse("request_closed", "%s is already %s", r.ID, r.Status)
+		refusal = fail.RequestClosed.Errorf("%s is already %s", r.ID, r.Status)
 	}
 	open, err := v.openRequests(kind)
 	if err != nil {
@@ -165,7 +173,7 @@ func (s *Session) Request(ctx context.Context, id string) (*Request, error) {
 	}
 	r, err := v.request(id)
 	if r == nil && err == nil {
-		return nil, invalid("unknown_request", "there is no request %q", safetext.Excerpt(id, 60)).Hintf("see them with `teamctl plan list` or `teamctl shutdown status`")
+		return nil, fail.UnknownRequest.Errorf("there is no request %q", safetext.Excerpt(id, 60)).Hintf("see them with `teamctl plan list` or `teamctl shutdown status`")
 	}
 	return r, err
 }

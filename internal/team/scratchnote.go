@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 )
 
@@ -34,7 +35,7 @@ type ScratchNote struct {
 }
 
 func (n *ScratchNote) validate() error {
-	return firstFault(want(n.Version > 0, "version"), want(validName(n.By), "by"), want(len(n.Body) <= MaxScratchBytes, "body"))
+	return fail.First(want(n.Version > 0, "version"), want(validName(n.By), "by"), want(len(n.Body) <= MaxScratchBytes, "body"))
 }
 
 // ParseScratchName checks a note's name. It forgives letter case and slashes around it.
@@ -43,7 +44,7 @@ func ParseScratchName(text string) (ScratchName, error) {
 	if len(name) > maxScratchNameLength || !every(strings.Split(name, "/"), func(part string) bool {
 		return part != "" && part[0] != '.' && strings.Trim(part, "abcdefghijklmnopqrstuvwxyz0123456789-_.") == ""
 	}) {
-		return "", invalid("bad_name", "%q cannot be a scratch note's name", safetext.Excerpt(text, 60)).
+		return "", fail.BadName.Errorf("%q cannot be a scratch note's name", safetext.Excerpt(text, 60)).
 			Hintf("use up to %d of a-z, 0-9, -, _, . and /, with no part starting with a dot", maxScratchNameLength)
 	}
 	return ScratchName(name), nil
@@ -85,7 +86,7 @@ func (s *Session) ReadScratch(ctx context.Context, name ScratchName) (*ScratchNo
 // returns the new one.
 func (s *Session) WriteScratch(ctx context.Context, name ScratchName, body string, seen ScratchVersion) (ScratchVersion, error) {
 	if len(body) > MaxScratchBytes {
-		return 0, invalid("too_large", "the note is larger than the limit of %d KiB", MaxScratchBytes>>10).Hintf("split it into several notes")
+		return 0, fail.TooLarge.Errorf("the note is larger than the limit of %d KiB", MaxScratchBytes>>10).Hintf("split it into several notes")
 	}
 	if err := checkText("note", body); err != nil {
 		return 0, err
@@ -96,7 +97,7 @@ func (s *Session) WriteScratch(ctx context.Context, name ScratchName, body strin
 			return err
 		}
 		if note.Version != seen {
-			return refuse("stale_note", "scratch:%s is at version %d, written by %s, which you have not seen", name, note.Version, note.By).
+			return fail.StaleNote.Errorf("scratch:%s is at version %d, written by %s, which you have not seen", name, note.Version, note.By).
 				Hintf("read it, then write it again with their text kept")
 		}
 		notes, err := t.snap.List(scratchDir)
@@ -104,7 +105,7 @@ func (s *Session) WriteScratch(ctx context.Context, name ScratchName, body strin
 			return err
 		}
 		if seen == 0 && len(notes) >= maxScratchNotes {
-			return refuse("too_many", "the team has %d scratch notes, which is the limit", len(notes)).Hintf("write to one that exists")
+			return fail.TooMany.Errorf("the team has %d scratch notes, which is the limit", len(notes)).Hintf("write to one that exists")
 		}
 		put(t, name.path(), &ScratchNote{Version: seen + 1, By: t.me.Name, At: t.now, Body: body})
 		t.describe(EventScratch, "write scratch:%s, version %d", name, seen+1)

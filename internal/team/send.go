@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"teamctl/gitbus"
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/words"
 )
@@ -70,14 +71,14 @@ func (s *Session) Send(ctx context.Context, d Draft) (*Receipt, error) {
 				return err
 			}
 			if to.Name == s.me {
-				return invalid("self_message", "you are %s, and cannot send to yourself", s.me).Hintf("see who else there is with `teamctl members`")
+				return fail.SelfMessage.Errorf("you are %s, and cannot send to yourself", s.me).Hintf("see who else there is with `teamctl members`")
 			}
 			if !slices.Contains(m.To, to.Name) {
 				m.To = append(m.To, to.Name)
 			}
 		}
 		if len(m.To) == 0 {
-			return invalid("no_recipient", "the message is addressed to nobody").Hintf("the members are: %s", words.Join(v.charter.names(active)))
+			return fail.NoRecipient.Errorf("the message is addressed to nobody").Hintf("the members are: %s", words.Join(v.charter.names(active)))
 		}
 		return nil
 	})
@@ -86,14 +87,14 @@ func (s *Session) Send(ctx context.Context, d Draft) (*Receipt, error) {
 // Broadcast delivers a message to every other member who has not shut down.
 func (s *Session) Broadcast(ctx context.Context, because Because, d Draft) (*Receipt, error) {
 	if because != BecauseBlocker && because != BecauseSharedChange {
-		return nil, invalid("needs_reason", "a broadcast interrupts everyone, so it needs --because blocker or --because shared-change").
+		return nil, fail.NeedsReason.Errorf("a broadcast interrupts everyone, so it needs --because blocker or --because shared-change").
 			Hintf("for anything else run `teamctl send NAME TEXT`")
 	}
 	return s.send(ctx, d, func(v *view, m *Message) error {
 		m.Kind, m.Because = KindBroadcast, because
 		m.To = v.charter.names(func(other *Member) bool { return active(other) && other.Name != s.me })
 		if len(m.To) == 0 {
-			return refuse("no_recipient", "nobody else is active on team %s", s.team).Hintf("add a teammate with `teamctl add NAME`")
+			return fail.NobodyActive.Errorf("nobody else is active on team %s", s.team).Hintf("add a teammate with `teamctl add NAME`")
 		}
 		return nil
 	})
@@ -104,7 +105,7 @@ func (s *Session) send(ctx context.Context, d Draft, address func(*view, *Messag
 		return nil, err
 	}
 	if len(d.Key) > maxKeyBytes {
-		return nil, invalid("too_large", "the key is longer than %d bytes", maxKeyBytes).Hintf("pass a shorter --key")
+		return nil, fail.TooLarge.Errorf("the key is longer than %d bytes", maxKeyBytes).Hintf("pass a shorter --key")
 	}
 	// A send costs no fetch, unless what this clone knows would refuse it.
 	out, err := s.compose(ctx, s.readLocal, d, address)
@@ -233,7 +234,7 @@ func (s *Session) firstSent(ctx context.Context, key sendKey) (*Message, error) 
 		return nil, err
 	}
 	if id == "" {
-		return nil, refuse("returned", "the message could not be delivered and has come back to you").Hintf("run `teamctl inbox`")
+		return nil, fail.Returned.Errorf("the message could not be delivered and has come back to you").Hintf("run `teamctl inbox`")
 	}
 	return v.requireMessage(id)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 )
 
@@ -18,7 +19,7 @@ func (s *Session) share(ctx context.Context, v *view, name string) ([]git.Hash, 
 		return nil, err
 	}
 	if from.Name == s.me || from.Branch == "" {
-		return nil, invalid("no_branch", "%s has no other branch to pull from", from.Name).Hintf("run `teamctl pull`, or pass --from a teammate with a worktree")
+		return nil, fail.NoBranch.Errorf("%s has no other branch to pull from", from.Name).Hintf("run `teamctl pull`, or pass --from a teammate with a worktree")
 	}
 	w, err := s.committedWorkOf(ctx, v, from)
 	if err != nil {
@@ -32,7 +33,7 @@ func (s *Session) share(ctx context.Context, v *view, name string) ([]git.Hash, 
 		}
 		if len(w.files) > 0 && held.Handed != w.tip && !from.Stopped {
 			if err := t.handOver(t.charter.Members[from.Name], w, EventShare); err != nil {
-				return Explain(err).Hintf("ask %s to mend them: `teamctl send %[1]s TEXT`", from.Name)
+				return fail.Explain(err).Hintf("ask %s to mend them: `teamctl send %[1]s TEXT`", from.Name)
 			}
 			t.aboutTask(held.Task)
 			t.aboutMember(from.Name)

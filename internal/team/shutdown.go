@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/words"
 )
 
@@ -35,7 +36,7 @@ type Shutdown struct {
 }
 
 func (sd *Shutdown) validate() error {
-	return firstFault(want(validName(sd.Status), "status"), want(validOrEmpty(sd.Request), "request"))
+	return fail.First(want(validName(sd.Status), "status"), want(validOrEmpty(sd.Request), "request"))
 }
 
 func shutdownPath(name MemberName) string { return "shutdown/" + string(name) + ".toml" }
@@ -123,7 +124,7 @@ func (t *txn) shutdownTargets(names []string) ([]MemberName, error) {
 			return nil, err
 		}
 		if m.Name == t.charter.Lead {
-			return nil, refuse("lead_shutdown", "the lead does not shut down").Hintf("run `teamctl shutdown request --all`, then `teamctl delete`")
+			return nil, fail.LeadShutdown.Errorf("the lead does not shut down").Hintf("run `teamctl shutdown request --all`, then `teamctl delete`")
 		}
 		if !slices.Contains(targets, m.Name) {
 			targets = append(targets, m.Name)
@@ -153,7 +154,7 @@ func (t *txn) repeatShutdownRequest(name MemberName) {
 func (v *view) ownShutdownRequest(m *Member, id string) (*Request, error) {
 	r, err := v.unanswered(m, ShutdownRequest, id)
 	if err == nil && r.To != m.Name {
-		return nil, refuse("not_addressee", "%s is for %s to answer, and you are %s", r.ID, r.To, m.Name).Hintf("see each teammate's request with `teamctl shutdown status`")
+		return nil, fail.NotAddressee.Errorf("%s is for %s to answer, and you are %s", r.ID, r.To, m.Name).Hintf("see each teammate's request with `teamctl shutdown status`")
 	}
 	return r, err
 }
@@ -226,7 +227,7 @@ func (s *Session) ApproveShutdown(ctx context.Context, id, pending string) (*Shu
 			return err
 		}
 		if task != nil && trimText(pending) == "" {
-			return refuse("task_unfinished", "you still hold task %d (%s)", task.ID, task.Subject).
+			return fail.TaskUnfinished.Errorf("you still hold task %d (%s)", task.ID, task.Subject).
 				Hintf("complete it with `teamctl done --summary TEXT`, or hand it back with `teamctl shutdown approve %s --pending \"WHAT IS LEFT\"`", r.ID)
 		}
 		if err := refuseUnpushed(t.me, unpushed, r.ID); err != nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"teamctl/gitbus"
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/worktree"
 )
@@ -74,9 +75,9 @@ func (st *site) recruit(ctx context.Context, spec MemberSpec) (*recruit, error) 
 	}
 	switch {
 	case m.ReadOnly && len(m.Owns) > 0:
-		return nil, invalid("conflicting_flags", "%s cannot be read-only and hold files", m.Name).Hintf("drop --read-only or --owns")
+		return nil, fail.ConflictingFlags.Errorf("%s cannot be read-only and hold files", m.Name).Hintf("drop --read-only or --owns")
 	case spec.NoWorktree && (spec.Path != "" || spec.Branch != ""):
-		return nil, invalid("conflicting_flags", "a member without a worktree has no path or branch").Hintf("drop --no-worktree, or --path and --branch")
+		return nil, fail.ConflictingFlags.Errorf("a member without a worktree has no path or branch").Hintf("drop --no-worktree, or --path and --branch")
 	case checkBranch(spec.Branch) != nil:
 		return nil, checkBranch(spec.Branch)
 	case spec.NoWorktree:
@@ -99,7 +100,7 @@ func checkBranch(branch git.Branch) error {
 	if branch == "" || branch.Valid() {
 		return nil
 	}
-	return invalid("bad_branch", "%q cannot be a branch's name", branch).Hintf("pass a name that `git check-ref-format --branch` accepts")
+	return fail.BadBranch.Errorf("%q cannot be a branch's name", branch).Hintf("pass a name that `git check-ref-format --branch` accepts")
 }
 
 // defaultPath is beside the repository, and beside the superproject of a
@@ -133,7 +134,7 @@ func (st *site) chooseBranch(ctx context.Context, m *Member) error {
 	if m.Start == "" {
 		var err error
 		if m.Start, err = repo.Resolve(ctx, "HEAD"); m.Start == "" {
-			return firstFault(err, invalid("no_base", "this checkout has no commit for %s to start from", m.Name).Hintf("commit first"))
+			return fail.First(err, fail.NoBase.Errorf("this checkout has no commit for %s to start from", m.Name).Hintf("commit first"))
 		}
 	}
 	branches, err := st.s.listBranches(ctx)
@@ -159,7 +160,7 @@ func (st *site) adopt(ctx context.Context, r *recruit) error {
 	}
 	c, err := git.Discover(resolved)
 	if err != nil || c.Root != resolved || c.CommonDir != st.s.here.CommonDir {
-		return refuse("path_taken", "%s exists and is not a worktree of this repository", r.path).Hintf("move it away, or pass another folder with --path")
+		return fail.PathTaken.Errorf("%s exists and is not a worktree of this repository", r.path).Hintf("move it away, or pass another folder with --path")
 	}
 	teams, err := seatedTeams(c)
 	if err != nil {
@@ -167,7 +168,7 @@ func (st *site) adopt(ctx context.Context, r *recruit) error {
 	}
 	for _, team := range teams {
 		if seat, _ := readSeat(c, team); seat != nil && (team != st.s.team || seat.Member != m.Name) {
-			return refuse("path_taken", "%s is already %s's on team %s", r.path, seat.Member, team).Hintf("pass another folder with --path")
+			return fail.PathTaken.Errorf("%s is already %s's on team %s", r.path, seat.Member, team).Hintf("pass another folder with --path")
 		}
 	}
 	branch, err := c.Repo().CurrentBranch(ctx)
@@ -175,9 +176,9 @@ func (st *site) adopt(ctx context.Context, r *recruit) error {
 	case err != nil:
 		return err
 	case branch == "":
-		return refuse("no_branch", "HEAD is detached in %s", r.path).Hintf("run `git -C %s switch -c BRANCH` first", r.path)
+		return fail.HeadDetached.Errorf("HEAD is detached in %s", r.path).Hintf("run `git -C %s switch -c BRANCH` first", r.path)
 	case m.Branch != "" && m.Branch != branch:
-		return invalid("conflicting_flags", "%s is on %s, not %s", r.path, branch, m.Branch).Hintf("drop --branch, or switch the worktree first")
+		return fail.ConflictingFlags.Errorf("%s is on %s, not %s", r.path, branch, m.Branch).Hintf("drop --branch, or switch the worktree first")
 	}
 	r.existing, m.Branch = &c, branch
 	m.Start, err = c.Repo().Resolve(ctx, "HEAD")

@@ -22,9 +22,10 @@ func TestClockSkewChangesNoOrderAndNoOutcome(t *testing.T) {
 	names := []MemberName{"zoe", "mia", "abe"}
 	for i, name := range names {
 		must(lead.AddMember(ctx, MemberSpec{Name: string(name), NoWorktree: true}))
-		member, err := lead.As(ctx, string(name))
+		now := func() time.Time { return time.Now().AddDate(10-10*i, 0, 0) }
+		member, err := Open(ctx, Options{Dir: lead.Options().Dir, As: string(name), Now: now})
 		must(nil, err)
-		member.opts.Now = func() time.Time { return time.Now().AddDate(10-10*i, 0, 0) }
+		t.Cleanup(member.Close)
 		if _, err := member.Claim(ctx, 1); (err == nil) != (i == 0) {
 			t.Fatalf("%s's claim: %v", name, err)
 		}

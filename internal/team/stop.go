@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/worktree"
 )
 
@@ -27,7 +28,7 @@ type Stopped struct {
 // Stop ends a member's agent. The member keeps its task, files and mail.
 func (s *Session) Stop(ctx context.Context, name string) (*Stopped, error) {
 	v, me, err := s.readAsActor(ctx)
-	if err = firstFault(err, s.requireNoAgent("stop an agent")); err != nil {
+	if err = fail.First(err, s.requireNoAgent("stop an agent")); err != nil {
 		return nil, err
 	}
 	m, err := v.charter.Find(name)
@@ -39,7 +40,7 @@ func (s *Session) Stop(ctx context.Context, name string) (*Stopped, error) {
 	}
 	run, err := s.endRun(ctx, m.Name, RunStopped)
 	if run == nil && err == nil {
-		err = refuse("no_agent", "%s has no agent running in this clone", m.Name).
+		err = fail.NoAgent.Errorf("%s has no agent running in this clone", m.Name).
 			Hintf("ask it to leave with `teamctl shutdown request %s`, or make it with `teamctl stop %[1]s --force`", m.Name)
 	}
 	return &Stopped{Member: m.Name, Ended: true}, err
@@ -53,7 +54,7 @@ func (s *Session) ForceStop(ctx context.Context, name string, deadline time.Dura
 	if err != nil {
 		return nil, err
 	}
-	if err := firstFault(s.requirePerson(v.charter, "use --force", true), v.charter.requireCommand(me, "stop a teammate")); err != nil {
+	if err := fail.First(s.requirePerson(v.charter, "use --force", true), v.charter.requireCommand(me, "stop a teammate")); err != nil {
 		return nil, err
 	}
 	m, err := v.charter.findActive(name)
@@ -61,7 +62,7 @@ func (s *Session) ForceStop(ctx context.Context, name string, deadline time.Dura
 		return nil, err
 	}
 	if m.Name == v.charter.Lead {
-		return nil, refuse("lead_shutdown", "the lead does not shut down").Hintf("end its agent with `teamctl stop %s`", m.Name)
+		return nil, fail.LeadShutdown.Errorf("the lead does not shut down").Hintf("end its agent with `teamctl stop %s`", m.Name)
 	}
 	if deadline > 0 {
 		if sd, err := s.askUntil(ctx, m.Name, deadline); sd != nil || err != nil {

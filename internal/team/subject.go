@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"teamctl/internal/fail"
 	"teamctl/worktree"
 )
 
@@ -25,7 +26,7 @@ func (s *Session) checkSubjects(v *view, changes []worktree.Change) error {
 	if at < 0 || v.charter.Policy.ConventionalCommits == Off {
 		return nil
 	}
-	fault := refuse("commit_subject", "the subject %.80q is not a conventional commit's", changes[at].Subject).
+	fault := fail.CommitSubject.Errorf("the subject %.80q is not a conventional commit's", changes[at].Subject).
 		Hintf(`write "TYPE: what changed" or "TYPE(scope): what changed", with a type such as feat, fix, refactor, test, docs or chore`)
 	if v.charter.Policy.ConventionalCommits == Require {
 		return fault

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"teamctl/gitbus"
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 )
 
@@ -50,9 +51,9 @@ func (v *view) readCharter(data []byte) (sound bool, err error) {
 	if v.charter, _, err = decode[Charter](charterPath, data); err == nil {
 		return true, nil
 	}
-	malformed := firstFault(newerFormat(data), err)
+	malformed := fail.First(newerFormat(data), err)
 	if v.charter, err = standIn[Charter](v, charterPath, malformed); v.charter == nil {
-		return false, firstFault(err, malformed)
+		return false, fail.First(err, malformed)
 	}
 	return false, nil
 }

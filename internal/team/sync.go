@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"teamctl/gitbus"
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/words"
 )
@@ -37,7 +38,7 @@ type Synced struct {
 // the checkouts of members who have been removed.
 func (s *Session) Sync(ctx context.Context, keep Keep) (*Synced, error) {
 	if keep != "" && keep != KeepLocal && keep != KeepRemote {
-		return nil, invalid("bad_side", "--keep takes local or remote").Hintf("run `teamctl sync` to see whether the histories differ")
+		return nil, fail.BadSide.Errorf("--keep takes local or remote").Hintf("run `teamctl sync` to see whether the histories differ")
 	}
 	before, err := s.Remote(ctx)
 	if before == nil && err == nil {
@@ -114,7 +115,7 @@ func (s *Session) exchange(ctx context.Context, keep Keep, synced *Synced) error
 }
 
 func (s *Session) explainSync(err error, before *RemoteStatus) error {
-	failure := Explain(err)
+	failure := fail.Explain(err)
 	if before != nil && len(before.Queue) > 0 {
 		failure.Message += "\nstill queued in this clone: " + words.Count(len(before.Queue), "operation")
 	}
@@ -145,7 +146,7 @@ func (s *Session) Acknowledge(shown []LostAnswer) error {
 	var err error
 	for _, o := range s.bus.Outcomes() {
 		if o.Verdict != gitbus.Unsettled && MemberName(o.Author) == s.me &&
-			slices.Contains(shown, LostAnswer{OpID(o.Op), s.me, o.Subject, o.Verdict}) {
+			slices.Contains(shown, LostAnswer{ID: OpID(o.Op), Author: s.me, Subject: o.Subject, Verdict: o.Verdict}) {
 			err = errors.Join(err, s.bus.Forget(o))
 		}
 	}

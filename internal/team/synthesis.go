@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/words"
 )
 
@@ -22,7 +23,7 @@ type FindingFilter struct {
 func (s *Session) Findings(ctx context.Context, f FindingFilter) ([]*Finding, error) {
 	if f.Severity = Severity(foldName(string(f.Severity))); f.Severity != "" {
 		if err := oneOf("the severity", f.Severity, gravity...); err != nil {
-			return nil, invalid("bad_finding", "%v", err).Hintf("run `teamctl findings list` for all of them")
+			return nil, fail.BadFinding.Errorf("%v", err).Hintf("run `teamctl findings list` for all of them")
 		}
 	}
 	v, err := s.readAny(ctx)
@@ -61,9 +62,9 @@ func (s *Session) ResolveFinding(ctx context.Context, id FindingID, status Findi
 		case err != nil:
 			return err
 		case x == nil:
-			return invalid("unknown_finding", "there is no finding %d", id).Hintf("see them with `teamctl findings list`")
+			return fail.UnknownFinding.Errorf("there is no finding %d", id).Hintf("see them with `teamctl findings list`")
 		case x.Status != FindingOpen:
-			return refuse("finding_closed", "finding %d is already %s", id, x.Status).Hintf("see what is open with `teamctl findings list --open`")
+			return fail.FindingClosed.Errorf("finding %d is already %s", id, x.Status).Hintf("see what is open with `teamctl findings list --open`")
 		case status == FindingDismissed && x.By != t.me.Name:
 			if err := t.charter.requireLead(t.me, "dismiss someone else's finding"); err != nil {
 				return err
@@ -101,7 +102,7 @@ func (s *Session) Synthesize(ctx context.Context, conclusion string) (*Synthesis
 			return err
 		}
 		if len(all) == 0 {
-			return refuse("no_findings", "there are no findings to synthesize").Hintf("reviewers record them with `teamctl findings add`")
+			return fail.NoFindings.Errorf("there are no findings to synthesize").Hintf("reviewers record them with `teamctl findings add`")
 		}
 		count, err := loadOrZero[counter](t.view, synthesesCounter)
 		if err != nil {
@@ -112,7 +113,7 @@ func (s *Session) Synthesize(ctx context.Context, conclusion string) (*Synthesis
 		syn = &Synthesis{ID: count.Last, Path: fmt.Sprintf("syntheses/%d.txt", count.Last), Disputed: []FindingID{}}
 		t.settleDisputes(syn, all)
 		if len(syn.Disputed) > 0 && trimText(conclusion) == "" {
-			return invalid("needs_conclusion", "findings %s disagree, so the synthesis needs your conclusion", words.Join(syn.Disputed)).
+			return fail.NeedsConclusion.Errorf("findings %s disagree, so the synthesis needs your conclusion", words.Join(syn.Disputed)).
 				Hintf("read them with `teamctl findings list --disputed`, then run `teamctl findings synthesize \"WHICH HOLDS, and why\"`")
 		}
 		syn.Report = t.report(syn.ID, conclusion, gravestFirst(all))

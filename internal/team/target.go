@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
 )
@@ -47,11 +48,11 @@ func (s *Session) aim(ctx context.Context, charter *Charter, spec *Spec) error {
 	}{{cmp.Or(base, string(charter.Base)), &target.Base}, {cmp.Or(head, "HEAD"), &target.Head}} {
 		var err error
 		if *end.hash, err = s.here.Repo().Resolve(ctx, end.name); err != nil || *end.hash == "" {
-			return invalid("bad_target", "%q names no commit", safetext.Excerpt(end.name, 100)).Hintf(usage)
+			return fail.BadTarget.Errorf("%q names no commit", safetext.Excerpt(end.name, 100)).Hintf(usage)
 		}
 	}
 	if empty, err := s.here.Repo().IsAncestor(ctx, target.Head, target.Base); empty || err != nil {
-		return firstFault(err, invalid("bad_target", "%s has no commits to review", target).Hintf(usage))
+		return fail.First(err, fail.BadTarget.Errorf("%s has no commits to review", target).Hintf(usage))
 	}
 	for i, m := range spec.Members {
 		if m.ReadOnly {
@@ -59,7 +60,7 @@ func (s *Session) aim(ctx context.Context, charter *Charter, spec *Spec) error {
 		}
 	}
 	if charter.Target == nil {
-		return invalid("bad_target", "the team has no read-only member to review %s", target).Hintf("add --preset review")
+		return fail.BadTarget.Errorf("the team has no read-only member to review %s", target).Hintf("add --preset review")
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/ownership"
 )
 
@@ -62,7 +63,7 @@ var tasks = table[TaskID, Task, *Task]{dir: "tasks"}
 func (task *Task) number() TaskID { return task.ID }
 
 func (task *Task) validate() error {
-	return firstFault(
+	return fail.First(
 		want(task.ID > 0, "id"),
 		oneOf("status", task.Status, Pending, InProgress, Completed, Cancelled),
 		want(validOrEmpty(task.Owner) && (task.Status != InProgress || task.Owner != ""), "owner"),
@@ -95,7 +96,7 @@ func (v *view) task(id TaskID) (*Task, error) {
 		return nil, err
 	}
 	if task == nil {
-		return nil, invalid("unknown_task", "there is no task %d", id).Hintf("see the tasks with `teamctl task list`")
+		return nil, fail.UnknownTask.Errorf("there is no task %d", id).Hintf("see the tasks with `teamctl task list`")
 	}
 	var open []TaskID
 	if len(task.After) > 0 {
@@ -108,7 +109,7 @@ func (v *view) task(id TaskID) (*Task, error) {
 func (v *view) openTask(id TaskID) (*Task, error) {
 	task, err := v.task(id)
 	if err == nil && !task.Open() {
-		return nil, refuse("task_closed", "task %d is already %s", id, task.Status).Hintf("see what is open with `teamctl task list --open`")
+		return nil, fail.TaskClosed.Errorf("task %d is already %s", id, task.Status).Hintf("see what is open with `teamctl task list --open`")
 	}
 	return task, err
 }
@@ -154,7 +155,7 @@ type TaskFilter struct {
 func (s *Session) Tasks(ctx context.Context, f TaskFilter) ([]*Task, error) {
 	if f.Status != "" {
 		if err := oneOf("the status", f.Status, Pending, InProgress, Completed, Cancelled); err != nil {
-			return nil, invalid("bad_status", "%v", err).Hintf("run `teamctl task list` for all of them")
+			return nil, fail.BadStatus.Errorf("%v", err).Hintf("run `teamctl task list` for all of them")
 		}
 	}
 	v, err := s.readAny(ctx)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/ownership"
 )
 
@@ -30,7 +31,7 @@ type TaskSpec struct {
 
 // Check checks the spec's subject and description.
 func (spec TaskSpec) Check() error {
-	return firstFault(checkSubject(strings.TrimSpace(spec.Subject)), checkText("description", spec.Description))
+	return fail.First(checkSubject(strings.TrimSpace(spec.Subject)), checkText("description", spec.Description))
 }
 
 // TaskOverlap is another open task that wants some of the same files. The two
@@ -111,7 +112,7 @@ func draftTask(spec TaskSpec, patterns *patternReader) (*Task, error) {
 func dependencies(ids []TaskID) ([]TaskID, error) {
 	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
 	if len(ids) > maxDependencies {
-		return nil, invalid("too_large", "a task can wait for at most %d others", maxDependencies).Hintf("group them under tasks of their own")
+		return nil, fail.TooLarge.Errorf("a task can wait for at most %d others", maxDependencies).Hintf("group them under tasks of their own")
 	}
 	return ids, nil
 }
@@ -141,7 +142,7 @@ func (t *txn) createTask(task *Task, assignee string) error {
 // assign reserves a pending task for a member and mails it the assignment.
 func (t *txn) assign(task *Task, to *Member, contract string) error {
 	if to.ReadOnly && len(task.Owns) > 0 {
-		return refuse("read_only", "%s is read-only and cannot hold %s", to.Name, task.Owns).Hintf("assign the task to someone else, or give it no files")
+		return fail.ReadOnly.Errorf("%s is read-only and cannot hold %s", to.Name, task.Owns).Hintf("assign the task to someone else, or give it no files")
 	}
 	task.Owner, task.For = to.Name, ""
 	requirements := task.Description

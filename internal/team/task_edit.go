@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/words"
 	"teamctl/ownership"
 )
@@ -74,7 +75,7 @@ func (s *Session) EditTask(ctx context.Context, id TaskID, edit TaskEdit) (*Plan
 // checkEdit checks the edit by itself, and returns the new patterns if it gives any.
 func (s *Session) checkEdit(ctx context.Context, edit *TaskEdit) (*ownership.Set, error) {
 	if *edit == (TaskEdit{}) {
-		return nil, invalid("no_change", "the edit changes nothing").Hintf("pass --subject, --description, --owns, --after or --plan")
+		return nil, fail.NoChange.Errorf("the edit changes nothing").Hintf("pass --subject, --description, --owns, --after or --plan")
 	}
 	if edit.Subject != nil {
 		edit.Subject = new(strings.TrimSpace(*edit.Subject))
@@ -134,7 +135,7 @@ func (v *view) refuseCycle(task *Task) error {
 		for _, id := range after {
 			trail := append(slices.Clip(trail), id)
 			if id == task.ID {
-				return refuse("dependency_cycle", "the tasks would wait for each other: %s", strings.ReplaceAll(words.Join(trail), ", ", " → ")).
+				return fail.DependencyCycle.Errorf("the tasks would wait for each other: %s", strings.ReplaceAll(words.Join(trail), ", ", " → ")).
 					Hintf("drop one dependency with `teamctl task edit ID --after IDS`")
 			}
 			if seen[id] {
@@ -185,13 +186,13 @@ func (t *txn) changeFiles(task *Task, owns ownership.Set, current *holderWork) e
 	if m.Clone != t.me.Clone {
 		path, loses, err := example(had.Minus(has))
 		if loses {
-			return refuse("other_clone", "%s works in another clone, where it may have changed %s", m.Name, path).
+			return fail.OtherClone.Errorf("%s works in another clone, where it may have changed %s", m.Name, path).
 				Hintf("have it run `teamctl own give GLOB NAME`, which brings its commits along, then edit the task")
 		}
 		return err
 	}
 	if lost := current.touching(had.Minus(has)); len(lost) > 0 {
-		return refuse("files_in_use", "%s has already changed files that task %d would lose: %s", m.Name, task.ID, words.Some(lost)).
+		return fail.FilesInUse.Errorf("%s has already changed files that task %d would lose: %s", m.Name, task.ID, words.Some(lost)).
 			Hintf("move them with their commits: `teamctl own give GLOB NAME` or `teamctl own absorb GLOB`")
 	}
 	return nil

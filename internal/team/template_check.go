@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/words"
 )
@@ -52,7 +53,7 @@ func (tp Template) complete(fill, known values, faults []string) error {
 	if len(faults) == 0 {
 		return nil
 	}
-	refusal := invalid("incomplete_template", "the %s message is not complete, and was not sent:\n  %s", tp.Name, strings.Join(faults, "\n  "))
+	refusal := fail.IncompleteTemplate.Errorf("the %s message is not complete, and was not sent:\n  %s", tp.Name, strings.Join(faults, "\n  "))
 	if len(flags) == 0 {
 		return refusal.Hintf("see its fields with `teamctl templates %s`", tp.Name)
 	}
@@ -101,7 +102,7 @@ func placeholderIn(value string) string {
 // free prose, it is refused only if it is nothing but a placeholder.
 func checkFilled(what, text string) error {
 	if all := trimText(text); all != "" && len(all) <= maxSubjectLength && strings.ContainsAny(all[:1], "<{[") && placeholderIn(all) == all {
-		return invalid("incomplete_template", "the %s is still the placeholder %s", what, safetext.Line(all)).Hintf("run it again with that filled in")
+		return fail.IncompleteTemplate.Errorf("the %s is still the placeholder %s", what, safetext.Line(all)).Hintf("run it again with that filled in")
 	}
 	return checkText(what, text)
 }

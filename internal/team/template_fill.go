@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/stray"
 	"teamctl/internal/words"
@@ -29,7 +30,7 @@ func (d Draft) check() error {
 		return checkText("message", d.Body+strings.Join(d.Set, "\n"))
 	}
 	if len(d.Set) > 0 {
-		return invalid("usage", "fields were set, but no template was named").Hintf("add --template NAME; `teamctl templates` lists them")
+		return fail.Usage.Errorf("fields were set, but no template was named").Hintf("add --template NAME; `teamctl templates` lists them")
 	}
 	return checkBody(d.Body)
 }
@@ -47,7 +48,7 @@ func (s *Session) applyTemplate(ctx context.Context, v *view, out *outgoing, d D
 	}
 	m := &out.Message
 	if m.Kind == KindBroadcast && !tp.Broadcast {
-		return refuse("routine_broadcast", "the %s template is routine, and routine messages are not broadcast", tp.Name).
+		return fail.RoutineBroadcast.Errorf("the %s template is routine, and routine messages are not broadcast", tp.Name).
 			Hintf("send it to whoever needs it: `teamctl send NAME --template %s`", tp.Name)
 	}
 	given, faults := tp.given(d.Set)
@@ -55,14 +56,14 @@ func (s *Session) applyTemplate(ctx context.Context, v *view, out *outgoing, d D
 	if f.task, err = v.currentTask(s.me); err != nil {
 		return err
 	}
-	if err := firstFault(f.recall(ctx, tp), tp.complete(given, f.known, faults)); err != nil {
+	if err := fail.First(f.recall(ctx, tp), tp.complete(given, f.known, faults)); err != nil {
 		return err
 	}
 	m.Template, m.Body = tp.Name, tp.render(given)
 	if trimText(d.Body) != "" {
 		m.Body += "\n" + d.Body
 	}
-	return firstFault(f.conclude(tp), checkText("message", stray.Show(m.Body)))
+	return fail.First(f.conclude(tp), checkText("message", stray.Show(m.Body)))
 }
 
 // recall works out the fields that need not be typed.

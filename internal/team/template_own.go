@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/words"
 )
@@ -26,7 +27,7 @@ func (tp *Template) validate() error {
 	line := func(text string) bool {
 		return len(text) <= maxSubjectLength && !strings.ContainsFunc(text, unicode.IsControl)
 	}
-	return firstFault(
+	return fail.First(
 		want(line(tp.Title), "the title"),
 		want(len(tp.Fields) > 0 && len(tp.Fields) <= maxFields, "the number of fields"),
 		want(every(tp.Fields, func(f Field) bool { return validName(f.Key) }), "a field's key"),
@@ -50,10 +51,10 @@ func DraftTemplate(tp Template) (Template, error) {
 		return tp, err
 	}
 	if slices.ContainsFunc(BuiltinTemplates(), func(builtin Template) bool { return builtin.Name == name }) {
-		return tp, invalid("bad_template", "%s is a built-in template", name).Hintf("choose another name")
+		return tp, fail.BadTemplate.Errorf("%s is a built-in template", name).Hintf("choose another name")
 	}
 	if len(tp.Fields) == 0 || len(tp.Fields) > maxFields {
-		return tp, invalid("bad_template", "the template %s needs 1 to %d fields", name, maxFields).Hintf(usage)
+		return tp, fail.BadTemplate.Errorf("the template %s needs 1 to %d fields", name, maxFields).Hintf(usage)
 	}
 	draft := Template{Name: name, Title: cmp.Or(strings.TrimSpace(tp.Title), asLabel(name)), Broadcast: tp.Broadcast, Own: true}
 	for _, f := range tp.Fields {
@@ -61,13 +62,13 @@ func DraftTemplate(tp Template) (Template, error) {
 			return tp, err
 		}
 		if _, taken := draft.field(f.Key); taken {
-			return tp, invalid("bad_template", "the template %s has the field %s twice", name, f.Key).Hintf(usage)
+			return tp, fail.BadTemplate.Errorf("the template %s has the field %s twice", name, f.Key).Hintf(usage)
 		}
 		f.Label = cmp.Or(strings.TrimSpace(f.Label), asLabel(f.Key))
 		draft.Fields = append(draft.Fields, f)
 	}
 	if err := draft.validate(); err != nil {
-		return tp, invalid("bad_template", "in the template %s, %v: each is one line of at most %d bytes", name, err, maxSubjectLength).Hintf(usage)
+		return tp, fail.BadTemplate.Errorf("in the template %s, %v: each is one line of at most %d bytes", name, err, maxSubjectLength).Hintf(usage)
 	}
 	return draft, nil
 }
@@ -112,7 +113,7 @@ func FindTemplate(all []Template, name string) (Template, error) {
 		}
 		names = append(names, tp.Name)
 	}
-	return Template{}, invalid("unknown_template", "there is no template %q", safetext.Excerpt(name, 60)).Hintf("the templates are: %s", words.Join(names))
+	return Template{}, fail.UnknownTemplate.Errorf("there is no template %q", safetext.Excerpt(name, 60)).Hintf("the templates are: %s", words.Join(names))
 }
 
 // Templates lists the built-in templates, then the team's own.
@@ -140,7 +141,7 @@ func (t *txn) storeTemplate(tp Template) error {
 	put(t, templatePath(tp.Name), &tp)
 	files, err := t.snap.List(templatesDir)
 	if len(files) > maxTemplates {
-		return refuse("too_large", "a team has at most %d templates of its own", maxTemplates).Hintf("run `teamctl templates remove NAME`")
+		return fail.OverLimit.Errorf("a team has at most %d templates of its own", maxTemplates).Hintf("run `teamctl templates remove NAME`")
 	}
 	return err
 }
@@ -156,7 +157,7 @@ func (s *Session) RemoveTemplate(ctx context.Context, name string) (removed Temp
 			return err
 		}
 		if !removed.Own {
-			return invalid("bad_template", "%s is a built-in template", removed.Name).Hintf("see the team's own with `teamctl templates`")
+			return fail.BadTemplate.Errorf("%s is a built-in template", removed.Name).Hintf("see the team's own with `teamctl templates`")
 		}
 		t.remove(templatePath(removed.Name))
 		t.describe(EventTemplate, "remove template %s", removed.Name)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"teamctl/gitbus"
+	"teamctl/internal/fail"
 	"teamctl/internal/stray"
 )
 
@@ -61,7 +62,7 @@ func (s *Session) asOperation(op func(t *txn) error) func(*gitbus.Tx) error {
 // rehearse runs an operation for its checks alone, and stores nothing.
 func (s *Session) rehearse(ctx context.Context, op func(*gitbus.Tx) error) error {
 	passed := errors.New("rehearsed")
-	_, err := s.bus.Update(ctx, func(tx *gitbus.Tx) error { return firstFault(op(tx), passed) })
+	_, err := s.bus.Update(ctx, func(tx *gitbus.Tx) error { return fail.First(op(tx), passed) })
 	if errors.Is(err, passed) {
 		return nil
 	}
@@ -80,7 +81,7 @@ func (s *Session) decideAsLead(ctx context.Context, what string, op func(t *txn)
 
 func (t *txn) run(op func(t *txn) error) error {
 	if err := op(t); err != nil || t.err != nil {
-		return firstFault(t.err, err)
+		return fail.First(t.err, err)
 	}
 	if t.subject != "" {
 		t.restoreStandIns()

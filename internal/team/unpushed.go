@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/words"
 	"teamctl/worktree"
@@ -60,6 +61,6 @@ func refuseUnpushed(m *Member, changes []worktree.Change, request RequestID) err
 		return nil
 	}
 	last := changes[len(changes)-1]
-	return refuse("unsaved_work", "%s has unsaved work: %s that only this clone has, up to %s (%s)", m.Name, words.Count(len(changes), "unpushed commit"), last.Commit.Short(), last.Subject).
+	return fail.UnsavedWork.Errorf("%s has unsaved work: %s that only this clone has, up to %s (%s)", m.Name, words.Count(len(changes), "unpushed commit"), last.Commit.Short(), last.Subject).
 		Hintf("hand over the commits on %s with `teamctl shutdown approve %s --pending \"WHAT IS LEFT\"`, and push any other branch with `git push REMOTE BRANCH`", m.Branch, request)
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 
 	"teamctl/gitbus"
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 )
 
@@ -61,7 +62,7 @@ func (s *Session) ViewAt(ctx context.Context, commit git.Hash) (*view, error) {
 func (s *Session) viewOf(snap *gitbus.Snapshot) (*view, error) {
 	data, err := snap.Read(charterPath)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, invalid(CodeNoTeam, "this repository has no team named %s", s.team).
+		return nil, fail.NoTeam.Errorf("this repository has no team named %s", s.team).
 			Hintf("start it with `teamctl init %s`; `git branch --list 'teamctl/*'` lists the teams", s.team)
 	}
 	if err != nil && !errors.Is(err, gitbus.ErrTooLarge) {
@@ -88,7 +89,7 @@ func (s *Session) live(v *view, err error) (*view, error) {
 	if !v.charter.Deleted() && v.charter.ID == s.id {
 		return v, nil
 	}
-	deleted := refuse(CodeTeamDeleted, "team %s was deleted", s.team)
+	deleted := fail.TeamDeleted.Errorf("team %s was deleted", s.team)
 	if s.seat != nil {
 		return nil, deleted.Hintf("run `teamctl delete` to clean up this clone; it keeps all work")
 	}
@@ -128,7 +129,7 @@ func (s *Session) readAsActor(ctx context.Context) (*view, *Member, error) {
 
 // tolerate reports a malformed record and says whether err was one.
 func (v *view) tolerate(err error) bool {
-	if !HasCode(err, CodeDamaged) {
+	if !fail.DamagedRecord.Is(err) {
 		return false
 	}
 	v.around.NoteOnce(err.Error(), "%v; run `teamctl doctor`", err)

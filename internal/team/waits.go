@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/words"
 	"teamctl/ownership"
 )
@@ -126,12 +127,12 @@ func (s *Session) Unblock(ctx context.Context, waiter, provider string) (*Stub, 
 		from, fromErr := t.charter.findActive(waiter)
 		on, onErr := t.charter.findActive(provider)
 		waits, err := t.waits()
-		if err := firstFault(fromErr, onErr, err); err != nil {
+		if err := fail.First(fromErr, onErr, err); err != nil {
 			return err
 		}
 		waits = slices.DeleteFunc(waits, func(w Wait) bool { return w.From != from.Name || w.On != on.Name || !w.Stubbable() })
 		if len(waits) == 0 {
-			return refuse("not_waiting", "%s waits on no blocker or task of %s", from.Name, on.Name).Hintf("run `teamctl doctor` to see who waits on whom")
+			return fail.NotWaiting.Errorf("%s waits on no blocker or task of %s", from.Name, on.Name).Hintf("run `teamctl doctor` to see who waits on whom")
 		}
 		stub = &Stub{Waiter: from.Name, Provider: on.Name, Dropped: []TaskID{}}
 		need := ""

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/ownership"
 	"teamctl/worktree"
@@ -63,11 +64,11 @@ func (s *Session) findUnsaved(ctx context.Context, v *view, m *Member, w *work) 
 }
 
 // requireSaved refuses to let go of files while work on them exists only in a checkout.
-func (w *work) requireSaved(m *Member) *Error {
+func (w *work) requireSaved(m *Member) *fail.Error {
 	if w.unsaved.Empty() {
 		return nil
 	}
-	return refuse("unsaved_work", "%s has unsaved work in %s: %s", m.Name, w.seat.Checkout.Root, w.unsaved).
+	return fail.UnsavedWork.Errorf("%s has unsaved work in %s: %s", m.Name, w.seat.Checkout.Root, w.unsaved).
 		Hintf("commit it there (`git add` and `git commit`) or remove it, then run this again")
 }
 
@@ -79,7 +80,7 @@ func (w *work) requireOnBranch(ctx context.Context, m *Member) error {
 	}
 	repo := w.seat.Checkout.Repo()
 	if w.tip == "" {
-		return refuse("wrong_branch", "%s's branch, %s, does not exist", m.Name, m.Branch).Hintf("run `git switch -c %s`", m.Branch)
+		return fail.WrongBranch.Errorf("%s's branch, %s, does not exist", m.Name, m.Branch).Hintf("run `git switch -c %s`", m.Branch)
 	}
 	head, err := repo.Resolve(ctx, "HEAD")
 	if err != nil || head == w.tip || head == "" {
@@ -88,7 +89,7 @@ func (w *work) requireOnBranch(ctx context.Context, m *Member) error {
 	if within, err := repo.IsAncestor(ctx, head, w.tip); err != nil || within {
 		return err
 	}
-	return refuse("wrong_branch", "%s's checkout has commits that %s lacks, and only that branch is handed over", m.Name, m.Branch).
+	return fail.WrongBranch.Errorf("%s's checkout has commits that %s lacks, and only that branch is handed over", m.Name, m.Branch).
 		Hintf("run `git switch %s && git merge %s --ff --no-edit` there, then run this again", m.Branch, head.Short())
 }
 

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 	"teamctl/internal/words"
@@ -88,9 +89,9 @@ func (r *reader) faultf(at place, format string, args ...any) {
 
 // check records err, if there is one, and reports whether all is well.
 func (r *reader) check(at place, err error) bool {
-	known, ok := errors.AsType[*team.Error](err)
+	known, ok := errors.AsType[*fail.Error](err)
 	switch {
-	case ok && known.Code == "bad_name":
+	case ok && known.Code == fail.BadName.Code:
 		r.faultf(at, "%s: %s", known.Message, known.Hint)
 	case err != nil:
 		r.faultf(at, "%v", err)
@@ -131,6 +132,6 @@ func (r *reader) finish(source string) (*File, error) {
 	if more := len(r.faults) - maxShown; more > 0 {
 		list.WriteString("\n  and " + words.Count(more, "other"))
 	}
-	return nil, team.Errorf(team.BadInput, "bad_team_file", "%s has %s:%s", safetext.Line(source), words.Count(len(r.faults), "fault"), &list).
+	return nil, fail.BadTeamFile.Errorf("%s has %s:%s", safetext.Line(source), words.Count(len(r.faults), "fault"), &list).
 		Hintf("nothing was created; correct it and run this again (`teamctl presets NAME` prints a team file to start from)")
 }

@@ -4,7 +4,7 @@ import (
 	"embed"
 	"strings"
 
-	"teamctl/internal/team"
+	"teamctl/internal/fail"
 	"teamctl/internal/words"
 )
 
@@ -41,7 +41,7 @@ func FindPreset(name string) (Preset, error) {
 		}
 		names = append(names, p.Name)
 	}
-	return Preset{}, team.Errorf(team.BadInput, "unknown_preset", "there is no preset %.60q", name).Hintf("the presets are: %s", words.Join(names))
+	return Preset{}, fail.UnknownPreset.Errorf("there is no preset %.60q", name).Hintf("the presets are: %s", words.Join(names))
 }
 
 // Read returns the preset's team.

@@ -41,7 +41,7 @@ func TestAShellPassesEachArgumentAsItWas(t *testing.T) {
 
 func TestAHintGivesItsArgumentsBack(t *testing.T) {
 	for _, name := range awkward() {
-		text := words.Sprintf("%s is held; run `teamctl own take %[1]s --note \"WHY NOT\"`, or `%s`.", name, words.Command("git log %s^ %s", name, []int{1, 2}))
+		text := words.Sprintf("%s is held; run `teamctl own take %[1]s --note \"WHY NOT\"`, or `%s`.", name, words.Command("git log %s^ %v", name, []int{1, 2}))
 		hint := words.Parse(text)
 		var got [][]string
 		whole := hint.Render(func(p words.Part) string {

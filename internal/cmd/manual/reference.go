@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"teamctl/internal/fail"
 )
 
 const preface = "# Commands\n\n" +
@@ -38,6 +40,10 @@ func reference(root *cobra.Command) string {
 				describe(&page, cmd)
 			}
 		}
+	}
+	page.WriteString("\n## Error codes\n\n| Code | Exit | Cause |\n|---|---|---|\n")
+	for _, cause := range fail.Causes() {
+		fmt.Fprintf(&page, "| `%s` | %d | %s |\n", cause.Code, cause.Class, cause.Meaning)
 	}
 	return page.String()
 }
