@@ -10,6 +10,10 @@ import (
 	"time"
 
 	"teamctl/internal/team"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
 )
 
 // seed returns the folder of a big case, which build fills unless an earlier
@@ -48,13 +52,13 @@ type seeder struct {
 // a real team's would. Messages of one second share folders, and so take less room.
 const messageInterval = 10 * time.Second
 
-func newSeeder(dir string, members int, tasks ...team.TaskSpec) *seeder {
+func newSeeder(dir string, members int, tasks ...flow.TaskSpec) *seeder {
 	s := &seeder{ctx: context.Background(), now: time.Now().AddDate(0, -1, 0)}
-	spec := team.Spec{Name: "crew", Tasks: tasks}
+	spec := lifecycle.Spec{Name: "crew", Tasks: tasks}
 	for i := range members {
-		spec.Members = append(spec.Members, team.MemberSpec{Name: fmt.Sprint("member-", i), NoWorktree: true})
+		spec.Members = append(spec.Members, lifecycle.MemberSpec{Name: fmt.Sprint("member-", i), NoWorktree: true})
 	}
-	s.lead = must(team.Init(s.ctx, team.Options{Dir: dir, Now: s.clock, Background: s.pack}, spec))
+	s.lead = must(lifecycle.Init(s.ctx, team.Options{Dir: dir, Now: s.clock, Background: s.pack}, spec))
 	for _, m := range spec.Members {
 		s.members = append(s.members, must(s.lead.As(s.ctx, m.Name)))
 	}
@@ -65,17 +69,17 @@ func (s *seeder) clock() time.Time { return s.now }
 
 // pack stands for the detached process that a command would start. It ends
 // before the next write, as it does at any pace that a real team keeps.
-func (s *seeder) pack(team.Name) { check(s.lead.Maintain(s.ctx)) }
+func (s *seeder) pack(state.Name) { check(s.lead.Maintain(s.ctx)) }
 
 func (s *seeder) close() { s.lead.Close() }
 
 func (s *seeder) send(from, to *team.Session, n int) {
 	s.now = s.now.Add(messageInterval)
-	must(from.Send(s.ctx, team.Draft{To: []string{string(to.Me())}, Body: prose(n)}))
+	must(mail.Send(s.ctx, from, mail.Draft{To: []string{string(to.Me())}, Body: prose(n)}))
 }
 
 func (s *seeder) read(reader *team.Session) {
-	check(reader.MarkRead(s.ctx, must(reader.Inbox(s.ctx, 0))))
+	check(mail.MarkRead(s.ctx, reader, must(mail.Inbox(s.ctx, reader, 0))))
 }
 
 // converse sends message n between two members. Each reads its mail once four
@@ -92,7 +96,7 @@ func (s *seeder) converse(n int) {
 // work takes one task from its making to its completion.
 func (s *seeder) work(n int) {
 	member := s.members[n%len(s.members)]
-	task := must(s.lead.AddTask(s.ctx, team.TaskSpec{Subject: fmt.Sprint("Task ", n), Description: prose(n), Owns: []string{fmt.Sprintf("src/part%d/**", n)}}))
-	must(member.Claim(s.ctx, task.ID))
-	must(member.Done(s.ctx, task.ID, prose(n+1)))
+	task := must(flow.AddTask(s.ctx, s.lead, flow.TaskSpec{Subject: fmt.Sprint("Task ", n), Description: prose(n), Owns: []string{fmt.Sprintf("src/part%d/**", n)}}))
+	must(flow.Claim(s.ctx, member, task.ID))
+	must(flow.Done(s.ctx, member, task.ID, prose(n+1)))
 }

@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/state"
 )
 
 // historyMembers is how many teammates the long history was written by.
@@ -95,9 +96,9 @@ func crowdRow(l *lab) *result {
 	r := &result{title: fmt.Sprintf("%d open tasks, and %d members holding %d patterns each", l.openTasks, l.holders, patternsEach)}
 	// In the worst case every task but the newest wants a file that is held.
 	crowd := func(name string, taken bool) crew {
-		var tasks []team.TaskSpec
+		var tasks []flow.TaskSpec
 		for n := range l.openTasks {
-			task := team.TaskSpec{Subject: "Build the API, part " + strconv.Itoa(n), Description: prose(n)}
+			task := flow.TaskSpec{Subject: "Build the API, part " + strconv.Itoa(n), Description: prose(n)}
 			switch {
 			case n < l.holders:
 				for i := range patternsEach {
@@ -113,7 +114,7 @@ func crowdRow(l *lab) *result {
 		s := newSeeder(newProject(l.folder(name)), l.holders, tasks...)
 		defer s.close()
 		for n, member := range s.members {
-			must(member.Claim(s.ctx, team.TaskID(n+1)))
+			must(flow.Claim(s.ctx, member, state.TaskID(n+1)))
 		}
 		return l.enrol(s.lead.Here().Root)
 	}

@@ -5,7 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
 )
 
 func (a *app) adviseCommand() *cobra.Command {
@@ -21,11 +22,11 @@ func (a *app) adviseCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			advise := team.Advise
+			advise := mail.Advise
 			if s != nil {
-				advise = func(sit team.Situation) (*team.Advice, error) { return s.Advise(ctx, sit) }
+				advise = func(sit mail.Situation) (*mail.Advice, error) { return mail.AdviseMember(ctx, s, sit) }
 			}
-			advice, err := advise(team.Situation{Intent: team.Intent(intent), Audience: team.SplitList(audience...), Urgency: team.Urgency(urgency)})
+			advice, err := advise(mail.Situation{Intent: mail.Intent(intent), Audience: state.SplitList(audience...), Urgency: mail.Urgency(urgency)})
 			if err != nil {
 				return err
 			}
@@ -36,6 +37,6 @@ func (a *app) adviseCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&intent, "intent", "", "the `INTENT`: update, question, integration, blocker, shared-change or shutdown")
 	cmd.Flags().StringArrayVar(&audience, "audience", nil, "whom it concerns: `NAMES`, or all")
-	cmd.Flags().StringVar(&urgency, "urgency", string(team.Normal), "the `URGENCY`: normal or critical")
+	cmd.Flags().StringVar(&urgency, "urgency", string(mail.Normal), "the `URGENCY`: normal or critical")
 	return cmd
 }

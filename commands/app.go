@@ -19,6 +19,7 @@ import (
 	"teamctl/internal/safetext"
 	"teamctl/internal/setup"
 	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 	"teamctl/internal/tint"
 	"teamctl/internal/words"
 )
@@ -96,7 +97,7 @@ func (a *app) options() (team.Options, error) {
 		Notify:     func(note string) { a.notef("%s", note) },
 		Unsetup:    setup.RemoveAll,
 		Resetup:    setup.Restore,
-		Background: func(name team.Name) { a.maintainLater(binary, name) },
+		Background: func(name state.Name) { a.maintainLater(binary, name) },
 	}, err
 }
 
@@ -133,7 +134,7 @@ func (a *app) flushNotes() {
 
 // maintainLater starts the bus's housekeeping in a process that outlives this
 // one. If that fails, a later command asks again.
-func (a *app) maintainLater(binary string, name team.Name) {
+func (a *app) maintainLater(binary string, name state.Name) {
 	here, err := git.Discover(a.dir)
 	if err != nil {
 		return

@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"teamctl/internal/fail"
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 func usageError(cmd *cobra.Command, err error) error {
@@ -77,10 +77,10 @@ func optional(args []string, i int) string {
 	return ""
 }
 
-func taskIDs(values []string) ([]team.TaskID, error) {
-	var ids []team.TaskID
-	for _, text := range team.SplitList(values...) {
-		id, err := team.ParseTaskID(text)
+func taskIDs(values []string) ([]state.TaskID, error) {
+	var ids []state.TaskID
+	for _, text := range state.SplitList(values...) {
+		id, err := state.ParseTaskID(text)
 		if err != nil {
 			return nil, err
 		}
@@ -90,11 +90,11 @@ func taskIDs(values []string) ([]team.TaskID, error) {
 }
 
 // optionalTask reads a task's number, or zero from "".
-func optionalTask(text string) (team.TaskID, error) {
+func optionalTask(text string) (state.TaskID, error) {
 	if text == "" {
 		return 0, nil
 	}
-	return team.ParseTaskID(text)
+	return state.ParseTaskID(text)
 }
 
 // optionalTaskNot accepts at most a task's number, and points prose to its flag.
@@ -142,7 +142,7 @@ func readText(ctx context.Context, from io.Reader) (string, error) {
 	var text strings.Builder
 	done := make(chan error, 1)
 	go func() {
-		_, err := io.Copy(&text, io.LimitReader(from, team.MaxBodyBytes+1))
+		_, err := io.Copy(&text, io.LimitReader(from, state.MaxBodyBytes+1))
 		done <- err
 	}()
 	select {

@@ -10,6 +10,12 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
+	"teamctl/internal/team/template"
 	"teamctl/internal/teamfile"
 )
 
@@ -56,11 +62,11 @@ func (a *app) candidates(ctx context.Context, s slot, word string) []candidate {
 	case word == "BRANCH" || word == "BASE" || word == "A":
 		return a.branches(ctx)
 	case word == "KEY" && noun == "config":
-		policy, _ := a.settings(ctx, team.ScopeTeam)
-		local, _ := a.settings(ctx, team.ScopeLocal)
-		return each(append(policy, local...), func(s team.Setting) candidate { return candidate{s.Key, s.Help} })
+		policy, _ := a.settings(ctx, lifecycle.ScopeTeam)
+		local, _ := a.settings(ctx, lifecycle.ScopeLocal)
+		return each(append(policy, local...), func(s lifecycle.Setting) candidate { return candidate{s.Key, s.Help} })
 	case word == "AGENT":
-		local, _ := team.LocalAt(a.dir)
+		local, _ := clone.LocalAt(a.dir)
 		return each(local.AgentNames(), bare)
 	case word == "NAME" && s.flag == "" && noun == "presets":
 		return each(teamfile.Presets(), func(p teamfile.Preset) candidate { return bare(p.Name) })
@@ -74,13 +80,13 @@ func (a *app) candidates(ctx context.Context, s slot, word string) []candidate {
 	switch word {
 	case "NAME", "NAMES", "MEMBER", "PROVIDER":
 		if s.flag == "template" || s.flag == "" && noun == "templates" {
-			templates, _ := session.Templates(ctx)
-			return each(templates, func(t team.Template) candidate { return candidate{t.Name, t.Title} })
+			templates, _ := mail.Templates(ctx, session)
+			return each(templates, func(t template.Template) candidate { return candidate{t.Name, t.Title} })
 		}
 		return memberCandidates(ctx, session, s)
 	case "TYPE":
-		members, _ := session.Members(ctx)
-		return distinct(each(members, func(m *team.MemberInfo) candidate { return bare(m.Type) }))
+		members, _ := insight.Members(ctx, session)
+		return distinct(each(members, func(m *insight.MemberInfo) candidate { return bare(m.Type) }))
 	case "KIND":
 		return kindCandidates(ctx, session)
 	case "ID", "IDS":
@@ -93,7 +99,7 @@ func (a *app) branches(ctx context.Context) []candidate {
 	refs, _ := git.At(a.dir).Refs(ctx, "refs/heads/")
 	var found []candidate
 	for ref := range refs {
-		if branch, _ := ref.Branch(); !strings.HasPrefix(string(ref), string(team.Name("").Ref())) {
+		if branch, _ := ref.Branch(); !strings.HasPrefix(string(ref), string(state.Name("").Ref())) {
 			found = append(found, bare(branch))
 		}
 	}
@@ -102,18 +108,20 @@ func (a *app) branches(ctx context.Context) []candidate {
 
 // kindCandidates lists the kinds of event and message that the team has had lately.
 func kindCandidates(ctx context.Context, session *team.Session) []candidate {
-	entries, _ := session.Log(ctx, team.LogFilter{Limit: 200})
+	entries, _ := insight.Log(ctx, session, insight.LogFilter{Limit: 200})
 	var found []candidate
 	for _, e := range entries {
-		found = append(append(found, bare(e.Event)), each(e.Messages, func(m *team.Message) candidate { return bare(m.Kind) })...)
+		found = append(append(found, bare(e.Event)), each(e.Messages, func(m *state.Message) candidate { return bare(m.Kind) })...)
 	}
 	return distinct(found)
 }
 
 func memberCandidates(ctx context.Context, session *team.Session, s slot) []candidate {
-	members, _ := session.Members(ctx)
+	members, _ := insight.Members(ctx, session)
 	if s.flag == "" && (s.command == "send" || s.command == "shutdown request") {
-		members = slices.DeleteFunc(members, func(m *team.MemberInfo) bool { return m.Name == session.Me() || m.State == team.ShutDown })
+		members = slices.DeleteFunc(members, func(m *insight.MemberInfo) bool { return m.Name == session.Me() || m.State == insight.ShutDown })
 	}
-	return each(members, func(m *team.MemberInfo) candidate { return candidate{string(m.Name), role(m) + ", " + string(m.State)} })
+	return each(members, func(m *insight.MemberInfo) candidate {
+		return candidate{string(m.Name), role(m) + ", " + string(m.State)}
+	})
 }

@@ -7,7 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/fail"
-	"teamctl/internal/team"
+	"teamctl/internal/team/guard"
+	"teamctl/internal/team/state"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -51,12 +52,12 @@ func (a *app) checkFiles(ctx context.Context, typed []string) error {
 			return err
 		}
 	}
-	var verdicts []team.Verdict
+	var verdicts []state.Verdict
 	var refusal error
 	if len(typed) == 0 {
-		verdicts, refusal, err = s.CheckStaged(ctx)
+		verdicts, refusal, err = guard.CheckStaged(ctx, s)
 	} else {
-		verdicts, refusal, err = s.CheckFiles(ctx, typed)
+		verdicts, refusal, err = guard.CheckFiles(ctx, s, typed)
 	}
 	if err != nil {
 		return err
@@ -77,7 +78,7 @@ func (a *app) checkRange(ctx context.Context, span string) error {
 	if err != nil {
 		return err
 	}
-	verdicts, refusal, err := team.CheckRange(ctx, opts, span)
+	verdicts, refusal, err := guard.CheckRange(ctx, opts, span)
 	if err != nil {
 		return err
 	}
@@ -95,7 +96,7 @@ func (a *app) checkRange(ctx context.Context, span string) error {
 	}), refusal)
 }
 
-func verdictRow(d team.Verdict) []string {
+func verdictRow(d state.Verdict) []string {
 	if d.Allowed {
 		return []string{"ok", d.Path, d.Why()}
 	}

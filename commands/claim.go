@@ -6,6 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -19,8 +21,8 @@ nothing to take it exits 4 and says why.`,
 		Example: `  teamctl claim
   teamctl claim 3`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: a.withTask(func(ctx context.Context, s *team.Session, id team.TaskID, _ []string) error {
-			task, err := s.Claim(ctx, id)
+		RunE: a.withTask(func(ctx context.Context, s *team.Session, id state.TaskID, _ []string) error {
+			task, err := flow.Claim(ctx, s, id)
 			if err != nil {
 				return err
 			}
@@ -51,12 +53,12 @@ and the lead and whoever was waiting are told. The worktree must be clean.
 A member with standing patterns needs no task: done hands its commits over.`,
 		Example: `  teamctl done --summary "GET /users lists users; page with ?after=ID"`,
 		Args:    optionalTaskNot("--summary"),
-		RunE: a.withTask(func(ctx context.Context, s *team.Session, id team.TaskID, _ []string) error {
+		RunE: a.withTask(func(ctx context.Context, s *team.Session, id state.TaskID, _ []string) error {
 			summary, err := a.compose(ctx, input, summary)
 			if err != nil {
 				return err
 			}
-			task, err := s.Done(ctx, id, summary)
+			task, err := flow.Done(ctx, s, id, summary)
 			if err != nil {
 				return err
 			}
@@ -71,7 +73,7 @@ A member with standing patterns needs no task: done hands its commits over.`,
 	return cmd
 }
 
-func (p *page) finished(verb string, task *team.Finished) {
+func (p *page) finished(verb string, task *state.Finished) {
 	if task.ID == 0 {
 		p.linef("Handed over your commits to %s.", words.Count(len(task.Files), "file"))
 		return
@@ -91,8 +93,8 @@ func (a *app) taskReleaseCommand() *cobra.Command {
 		Long:    `Hand a task back. Its commits and your note pass to whoever claims it next.`,
 		Example: `  teamctl task release --note "The model is done; the handlers are not"`,
 		Args:    optionalTaskNot("--note"),
-		RunE: a.withTask(func(ctx context.Context, s *team.Session, id team.TaskID, _ []string) error {
-			task, err := s.Release(ctx, id, note, force)
+		RunE: a.withTask(func(ctx context.Context, s *team.Session, id state.TaskID, _ []string) error {
+			task, err := flow.Release(ctx, s, id, note, force)
 			if err != nil {
 				return err
 			}

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 // slot is a place on the command line that takes a value, as the help describes
@@ -92,7 +92,7 @@ func (a *app) complete(ctx context.Context, s slot, given []string, typed string
 	a.quiet, a.offline = true, true
 	// In a list, only the item after the last comma is being typed.
 	head := typed[:strings.LastIndex(typed, ",")+1]
-	given = append(team.SplitList(head), given...)
+	given = append(state.SplitList(head), given...)
 	var found []cobra.Completion
 	for alternative := range strings.SplitSeq(s.placeholder, "|") {
 		words := strings.FieldsFunc(alternative, func(c rune) bool { return strings.ContainsRune("[],.:=", c) })

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/fail"
-	"teamctl/internal/team"
+	"teamctl/internal/team/lifecycle"
 )
 
 func (a *app) configCommand() *cobra.Command {
@@ -18,15 +18,15 @@ dot belong to this clone, and are the only place that commands to run come from.
 	return cmd
 }
 
-func (a *app) settings(ctx context.Context, scope team.Scope) ([]team.Setting, error) {
-	if scope == team.ScopeLocal {
-		return team.LocalSettings(a.dir)
+func (a *app) settings(ctx context.Context, scope lifecycle.Scope) ([]lifecycle.Setting, error) {
+	if scope == lifecycle.ScopeLocal {
+		return lifecycle.LocalSettings(a.dir)
 	}
 	s, err := a.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return s.PolicySettings(ctx)
+	return lifecycle.PolicySettings(ctx, s)
 }
 
 func (a *app) configListCommand() *cobra.Command {
@@ -36,11 +36,11 @@ func (a *app) configListCommand() *cobra.Command {
 		Example: `  teamctl config list`,
 		Args:    cobra.NoArgs,
 		RunE: a.run(func(ctx context.Context, _ []string) error {
-			list, err := a.settings(ctx, team.ScopeTeam)
+			list, err := a.settings(ctx, lifecycle.ScopeTeam)
 			if err != nil && !fail.NoTeam.Is(err) {
 				return err
 			}
-			local, err := a.settings(ctx, team.ScopeLocal)
+			local, err := a.settings(ctx, lifecycle.ScopeLocal)
 			if err != nil {
 				return err
 			}
@@ -56,13 +56,13 @@ func (a *app) configListCommand() *cobra.Command {
 	}
 }
 
-func (a *app) showSetting(ctx context.Context, typed string, text func(*page, team.Setting)) error {
-	key, scope := team.SettingKey(typed)
+func (a *app) showSetting(ctx context.Context, typed string, text func(*page, lifecycle.Setting)) error {
+	key, scope := lifecycle.SettingKey(typed)
 	list, err := a.settings(ctx, scope)
 	if err != nil {
 		return err
 	}
-	setting, err := team.FindSetting(list, key)
+	setting, err := lifecycle.FindSetting(list, key)
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func (a *app) configGetCommand() *cobra.Command {
 		Example: `  teamctl config get protected`,
 		Args:    cobra.ExactArgs(1),
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			return a.showSetting(ctx, args[0], func(p *page, s team.Setting) {
+			return a.showSetting(ctx, args[0], func(p *page, s lifecycle.Setting) {
 				for _, value := range s.Values {
 					p.linef("%s", value)
 				}
@@ -86,19 +86,19 @@ func (a *app) configGetCommand() *cobra.Command {
 }
 
 func (a *app) changeSetting(ctx context.Context, typed string, values []string) error {
-	key, scope := team.SettingKey(typed)
-	if scope == team.ScopeLocal {
+	key, scope := lifecycle.SettingKey(typed)
+	if scope == lifecycle.ScopeLocal {
 		opts, err := a.options()
 		if err != nil {
 			return err
 		}
-		return team.SetLocal(ctx, opts, key, values)
+		return lifecycle.SetLocal(ctx, opts, key, values)
 	}
 	s, err := a.open(ctx)
 	if err != nil {
 		return err
 	}
-	return s.SetPolicy(ctx, key, values)
+	return lifecycle.SetPolicy(ctx, s, key, values)
 }
 
 func (a *app) configSetCommand() *cobra.Command {
@@ -112,7 +112,7 @@ func (a *app) configSetCommand() *cobra.Command {
 			if err := a.changeSetting(ctx, args[0], args[1:]); err != nil {
 				return err
 			}
-			return a.showSetting(ctx, args[0], func(p *page, s team.Setting) { p.linef("Set %s to: %s", s.Key, strings.Join(s.Values, ", ")) })
+			return a.showSetting(ctx, args[0], func(p *page, s lifecycle.Setting) { p.linef("Set %s to: %s", s.Key, strings.Join(s.Values, ", ")) })
 		}),
 	}
 }
@@ -131,7 +131,7 @@ func (a *app) configUnsetCommand() *cobra.Command {
 			if err := a.changeSetting(ctx, args[0], nil); err != nil {
 				return err
 			}
-			key, _ := team.SettingKey(args[0])
+			key, _ := lifecycle.SettingKey(args[0])
 			return emit(a, unsetSetting{Key: key}, func(p *page) { p.linef("%s has its default again.", key) })
 		}),
 	}

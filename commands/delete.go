@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/words"
 )
 
@@ -20,7 +21,7 @@ and hooks, and keeps every unmerged branch and the team's history.`,
   teamctl delete --force`,
 		Args: cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			d, err := s.Delete(ctx, force)
+			d, err := lifecycle.Delete(ctx, s, force)
 			if err != nil {
 				return err
 			}
@@ -36,7 +37,7 @@ and hooks, and keeps every unmerged branch and the team's history.`,
 	return cmd
 }
 
-func (p *page) deletion(d *team.Deletion) {
+func (p *page) deletion(d *lifecycle.Deletion) {
 	p.linef("Deleted team %s.", d.Team)
 	p.cleanup(d, "the team's hooks")
 	if len(d.Unlanded) > 0 {
@@ -52,7 +53,7 @@ func (p *page) deletion(d *team.Deletion) {
 }
 
 // cleanup lists what was removed and kept.
-func (p *page) cleanup(d *team.Deletion, hooks string) {
+func (p *page) cleanup(d *lifecycle.Deletion, hooks string) {
 	p.heading("Removed")
 	p.linef("  %s", hooks)
 	for _, path := range d.RemovedWorktrees {
@@ -85,7 +86,7 @@ func (p *page) cleanup(d *team.Deletion, hooks string) {
 }
 
 // rescued says how to get a saved worktree back.
-func (p *page) rescued(saved team.Rescued) {
+func (p *page) rescued(saved lifecycle.Rescued) {
 	p.heading("Saved from " + string(saved.Member))
 	if saved.MovedTo != "" {
 		p.linef("  Its worktree had unsaved work, and is now at %s", saved.MovedTo)

@@ -13,6 +13,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -91,7 +92,7 @@ status is "waiting", run it again with no input to look for the answer.`,
 
 func (a *app) echoRunCommand() *cobra.Command {
 	var agent string
-	opts := echoback.Options{Progress: func(worker team.MemberName, line string) {
+	opts := echoback.Options{Progress: func(worker state.MemberName, line string) {
 		fmt.Fprintf(a.stderr, "%s %s: %s\n", time.Now().Format(time.TimeOnly), worker, safetext.Line(line))
 	}}
 	cmd := &cobra.Command{
@@ -108,7 +109,7 @@ waiting for an answer when --wait ran out.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
 			var hands []echoback.Hand
-			for _, arg := range slices.Compact(team.SplitList(args...)) {
+			for _, arg := range slices.Compact(state.SplitList(args...)) {
 				hand := echoback.Hand{Name: arg, Agent: agent}
 				if name, own, given := strings.Cut(arg, ":"); given {
 					hand = echoback.Hand{Name: name, Agent: own}

@@ -12,6 +12,8 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/team/review"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -21,7 +23,7 @@ func (a *app) findingsCommand() *cobra.Command {
 }
 
 func (a *app) findingsAddCommand() *cobra.Command {
-	var draft team.Finding
+	var draft state.Finding
 	var input textInput
 	cmd := &cobra.Command{
 		Use:   "add FILE:LINE [TEXT] --severity SEVERITY",
@@ -39,7 +41,7 @@ the same hypothesis.`,
 			if draft.Text, err = a.text(ctx, input, optional(args, 1)); err != nil {
 				return err
 			}
-			x, err := s.AddFinding(ctx, draft)
+			x, err := review.AddFinding(ctx, s, draft)
 			if err != nil {
 				return err
 			}
@@ -64,8 +66,8 @@ the same hypothesis.`,
 
 // placeIn reads a place. Reviewers' checkouts differ, so an absolute path is
 // made relative to the caller's.
-func placeIn(s *team.Session, text string) (team.Place, error) {
-	place, ok := team.ParsePlace(text)
+func placeIn(s *team.Session, text string) (state.Place, error) {
+	place, ok := state.ParsePlace(text)
 	if filepath.IsAbs(place.File) {
 		place.File, _ = s.Here().Relative(place.File)
 	}
@@ -77,7 +79,7 @@ func placeIn(s *team.Session, text string) (team.Place, error) {
 }
 
 func (a *app) findingsListCommand() *cobra.Command {
-	var filter team.FindingFilter
+	var filter review.FindingFilter
 	var full bool
 	cmd := &cobra.Command{
 		Use:     "list",
@@ -85,7 +87,7 @@ func (a *app) findingsListCommand() *cobra.Command {
 		Example: `  teamctl findings list --open --severity critical`,
 		Args:    cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			found, err := s.Findings(ctx, filter)
+			found, err := review.Findings(ctx, s, filter)
 			if err != nil {
 				return err
 			}
@@ -101,7 +103,7 @@ func (a *app) findingsListCommand() *cobra.Command {
 	return cmd
 }
 
-func (p *page) findings(found []*team.Finding, full bool) {
+func (p *page) findings(found []*state.Finding, full bool) {
 	var rows [][]string
 	for _, x := range found {
 		if full {
@@ -131,11 +133,11 @@ func (a *app) findingsResolveCommand() *cobra.Command {
 			if err != nil {
 				return fail.UnknownFinding.Errorf("%.60q is not a finding's number", args[0]).Hintf("see them with `teamctl findings list`")
 			}
-			status := team.FindingResolved
+			status := state.FindingResolved
 			if dismiss {
-				status = team.FindingDismissed
+				status = state.FindingDismissed
 			}
-			x, err := s.ResolveFinding(ctx, team.FindingID(id), status, note)
+			x, err := review.ResolveFinding(ctx, s, state.FindingID(id), status, note)
 			if err != nil {
 				return err
 			}
@@ -160,7 +162,7 @@ func (a *app) findingsSynthesizeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			syn, err := s.Synthesize(ctx, conclusion)
+			syn, err := review.Synthesize(ctx, s, conclusion)
 			if err != nil {
 				return err
 			}

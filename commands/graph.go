@@ -11,12 +11,13 @@ import (
 	"teamctl/internal/safetext"
 	"teamctl/internal/taskgraph"
 	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
 	"teamctl/internal/tint"
 	"teamctl/internal/words"
 )
 
 func (a *app) taskGraphCommand() *cobra.Command {
-	var filter team.TaskFilter
+	var filter insight.TaskFilter
 	var format string
 	cmd := &cobra.Command{
 		Use:   "graph",
@@ -34,7 +35,7 @@ func (a *app) taskGraphCommand() *cobra.Command {
 			if !known {
 				return fail.Usage.Errorf("there is no format %q", format).Hintf("pass --format text, mermaid or dot")
 			}
-			tasks, err := s.Tasks(ctx, filter)
+			tasks, err := insight.Tasks(ctx, s, filter)
 			if err != nil {
 				return err
 			}

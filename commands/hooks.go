@@ -7,6 +7,8 @@ import (
 
 	"teamctl/internal/git"
 	"teamctl/internal/team"
+	"teamctl/internal/team/checkout"
+	"teamctl/internal/team/guard"
 )
 
 func (a *app) hooksCommand() *cobra.Command {
@@ -20,7 +22,7 @@ join do this already; run it after moving teamctl or the repository. Your own
 hooks keep running.`,
 			Example: "  teamctl hooks install",
 			Args:    cobra.NoArgs,
-			RunE:    a.changeHooks("The guard runs in:", (*team.Session).InstallHooks),
+			RunE:    a.changeHooks("The guard runs in:", checkout.InstallHooks),
 		},
 		&cobra.Command{
 			Use:   "uninstall",
@@ -29,13 +31,13 @@ hooks keep running.`,
 merge still check every commit.`,
 			Example: "  teamctl hooks uninstall",
 			Args:    cobra.NoArgs,
-			RunE:    a.changeHooks("Removed the guard (`teamctl hooks install` puts it back) from:", (*team.Session).UninstallHooks),
+			RunE:    a.changeHooks("Removed the guard (`teamctl hooks install` puts it back) from:", checkout.UninstallHooks),
 		})
 }
 
-func (a *app) changeHooks(title string, change func(*team.Session, context.Context) ([]team.Hooked, error)) runFunc {
+func (a *app) changeHooks(title string, change func(context.Context, checkout.Session) ([]checkout.Hooked, error)) runFunc {
 	return a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-		changed, err := change(s, ctx)
+		changed, err := change(ctx, s)
 		if err != nil {
 			return err
 		}
@@ -60,13 +62,13 @@ func (a *app) gitHookCommand() *cobra.Command {
 				return err
 			}
 			var updates []git.RefUpdate
-			var check func(*team.Guard) error
+			var check func(*guard.Guard) error
 			switch args[0] {
 			case "pre-commit":
-				check = func(g *team.Guard) error { return g.Commit(ctx) }
+				check = func(g *guard.Guard) error { return g.Commit(ctx) }
 			case "reference-transaction":
 				updates, err = git.ReadTransaction(a.stdin)
-				check = func(g *team.Guard) error {
+				check = func(g *guard.Guard) error {
 					if optional(args, 1) == "aborted" {
 						return g.Aborted(ctx, updates)
 					}
@@ -74,12 +76,12 @@ func (a *app) gitHookCommand() *cobra.Command {
 				}
 			case "pre-push":
 				updates, err = git.ReadPush(a.stdin)
-				check = func(g *team.Guard) error { return g.Push(ctx, updates) }
+				check = func(g *guard.Guard) error { return g.Push(ctx, updates) }
 			}
 			if err != nil || check == nil {
 				return err
 			}
-			return team.RunGuard(ctx, opts, check)
+			return guard.Run(ctx, opts, check)
 		}),
 	}
 }

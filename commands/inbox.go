@@ -8,6 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
 )
 
 // readOptions are the flags that inbox and wait share.
@@ -22,7 +25,7 @@ func (o *readOptions) bind(cmd *cobra.Command) {
 }
 
 // showMail marks messages read only once they have been written out.
-func (a *app) showMail(ctx context.Context, s *team.Session, messages []*team.Message, o readOptions) error {
+func (a *app) showMail(ctx context.Context, s *team.Session, messages []*state.Message, o readOptions) error {
 	err := emit(a, messages, func(p *page) {
 		for _, m := range messages {
 			p.message(m)
@@ -34,7 +37,7 @@ func (a *app) showMail(ctx context.Context, s *team.Session, messages []*team.Me
 	if err != nil || o.peek {
 		return err
 	}
-	return s.MarkRead(ctx, messages)
+	return mail.MarkRead(ctx, s, messages)
 }
 
 func (a *app) inboxCommand() *cobra.Command {
@@ -46,7 +49,7 @@ func (a *app) inboxCommand() *cobra.Command {
   teamctl inbox --peek --limit 10`,
 		Args: cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			messages, err := s.Inbox(ctx, o.limit)
+			messages, err := mail.Inbox(ctx, s, o.limit)
 			if err != nil {
 				return err
 			}
@@ -74,7 +77,7 @@ func (a *app) waitCommand() *cobra.Command {
 			waiting, cancel = context.WithTimeout(ctx, timeout)
 			defer cancel()
 		}
-		messages, err := s.Wait(waiting, o.limit)
+		messages, err := mail.Wait(waiting, s, o.limit)
 		if err != nil {
 			return err
 		}
@@ -94,17 +97,17 @@ func (a *app) showCommand() *cobra.Command {
   teamctl show ID --raw > notes.txt`,
 		Args: cobra.ExactArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-			if id, err := team.ParseTaskID(args[0]); err == nil {
+			if id, err := state.ParseTaskID(args[0]); err == nil {
 				return a.showTask(ctx, s, id)
 			}
 			if strings.Contains(args[0], "-") {
 				return a.showRequest(ctx, s, args[0])
 			}
-			id, err := team.ParseMessageID(args[0])
+			id, err := state.ParseMessageID(args[0])
 			if err != nil {
 				return err
 			}
-			m, err := s.Message(ctx, id)
+			m, err := mail.Message(ctx, s, id)
 			if err != nil {
 				return err
 			}
@@ -118,7 +121,7 @@ func (a *app) showCommand() *cobra.Command {
 			if err != nil || peek {
 				return err
 			}
-			return s.MarkRead(ctx, []*team.Message{m})
+			return mail.MarkRead(ctx, s, []*state.Message{m})
 		}),
 	}
 	cmd.Flags().BoolVar(&raw, "raw", false, "into a file or pipe, write a message's body alone, byte for byte")
@@ -134,10 +137,10 @@ func (a *app) idleCommand() *cobra.Command {
 		Example: `  teamctl idle && teamctl wait`,
 		Args:    cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			if err := s.Idle(ctx); err != nil {
+			if err := mail.Idle(ctx, s); err != nil {
 				return err
 			}
-			me, err := s.Member(ctx, "")
+			me, err := insight.Member(ctx, s, "")
 			if err != nil {
 				return err
 			}

@@ -11,7 +11,9 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
-	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/state"
 )
 
 type initOptions struct {
@@ -39,7 +41,7 @@ On a terminal with no arguments, init asks for the team's name and teammates.`,
 			return a.startTeam(ctx, spec)
 		}),
 	}
-	cmd.Flags().StringVar(&o.lead, "lead", "", "the lead's `NAME` (default "+string(team.DefaultLead)+")")
+	cmd.Flags().StringVar(&o.lead, "lead", "", "the lead's `NAME` (default "+string(lifecycle.DefaultLead)+")")
 	cmd.Flags().StringVar(&o.base, "base", "", "the `BRANCH` that work lands on (default the current one)")
 	cmd.Flags().StringArrayVar(&o.members, "member", nil, "a teammate, as `NAME[:TYPE]`; repeat it for more")
 	cmd.Flags().StringVar(&o.from, "from", "", "read the team from `FILE`: a team.toml, or a Claude Code Agent Teams config.json")
@@ -49,12 +51,12 @@ On a terminal with no arguments, init asks for the team's name and teammates.`,
 	return cmd
 }
 
-func (a *app) initSpec(ctx context.Context, o initOptions, name string) (team.Spec, error) {
+func (a *app) initSpec(ctx context.Context, o initOptions, name string) (lifecycle.Spec, error) {
 	file, err := a.teamFile(ctx, o.from, o.preset)
 	if err != nil {
-		return team.Spec{}, err
+		return lifecycle.Spec{}, err
 	}
-	spec := overlay(file.Spec, team.Spec{Name: cmp.Or(name, a.team), Lead: o.lead, Base: git.Branch(o.base), Members: memberSpecs(o.members...), Target: o.target})
+	spec := overlay(file.Spec, lifecycle.Spec{Name: cmp.Or(name, a.team), Lead: o.lead, Base: git.Branch(o.base), Members: memberSpecs(o.members...), Target: o.target})
 	if spec.Name != "" {
 		return spec, nil
 	}
@@ -64,7 +66,7 @@ func (a *app) initSpec(ctx context.Context, o initOptions, name string) (team.Sp
 	if spec.Name, err = a.ask(ctx, "Team name: "); err != nil || len(spec.Members) > 0 {
 		return spec, err
 	}
-	if _, err := team.ParseName(spec.Name); err != nil {
+	if _, err := state.ParseName(spec.Name); err != nil {
 		return spec, err
 	}
 	members, err := a.ask(ctx, "Teammates and roles (such as: alice, bob, carol:tester): ")
@@ -72,11 +74,11 @@ func (a *app) initSpec(ctx context.Context, o initOptions, name string) (team.Sp
 	return spec, err
 }
 
-func memberSpecs(values ...string) []team.MemberSpec {
-	var specs []team.MemberSpec
-	for _, member := range team.SplitList(values...) {
+func memberSpecs(values ...string) []lifecycle.MemberSpec {
+	var specs []lifecycle.MemberSpec
+	for _, member := range state.SplitList(values...) {
 		name, role, _ := strings.Cut(member, ":")
-		specs = append(specs, team.MemberSpec{Name: name, Type: role})
+		specs = append(specs, lifecycle.MemberSpec{Name: name, Type: role})
 	}
 	return specs
 }
@@ -104,19 +106,19 @@ const norms = `  - Each teammate works in its own worktree and commits only the 
   - Everyone approves a shutdown before the team is deleted.`
 
 type startedTeam struct {
-	ID team.Name `json:"id"`
-	*team.Status
+	ID state.Name `json:"id"`
+	*insight.Status
 }
 
-func (a *app) startTeam(ctx context.Context, spec team.Spec) error {
+func (a *app) startTeam(ctx context.Context, spec lifecycle.Spec) error {
 	opts, err := a.options()
 	if err != nil {
 		return err
 	}
-	if a.session, err = team.Init(ctx, opts, spec); err != nil {
+	if a.session, err = lifecycle.Init(ctx, opts, spec); err != nil {
 		return err
 	}
-	status, err := a.session.Status(ctx)
+	status, err := insight.ReadStatus(ctx, a.session)
 	if err != nil {
 		return err
 	}

@@ -6,11 +6,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/git"
-	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/lifecycle"
 )
 
 func (a *app) joinCommand() *cobra.Command {
-	var spec team.JoinSpec
+	var spec lifecycle.JoinSpec
 	var branch, ref string
 	cmd := &cobra.Command{
 		Use:   "join TEAM NAME",
@@ -31,10 +32,10 @@ uncommitted changes.`,
 				return err
 			}
 			spec.Team, spec.Name, spec.Branch, spec.Ref = args[0], args[1], git.Branch(branch), git.Ref(ref)
-			if a.session, err = team.JoinTeam(ctx, opts, spec); err != nil {
+			if a.session, err = lifecycle.JoinTeam(ctx, opts, spec); err != nil {
 				return err
 			}
-			m, err := a.session.Member(ctx, "")
+			m, err := insight.Member(ctx, a.session, "")
 			if err != nil {
 				return err
 			}

@@ -9,11 +9,13 @@ import (
 
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 	"teamctl/internal/tint"
 )
 
 func (a *app) logCommand() *cobra.Command {
-	var filter team.LogFilter
+	var filter insight.LogFilter
 	var task string
 	var full, follow bool
 	cmd := &cobra.Command{
@@ -34,11 +36,11 @@ each comes with its messages. It marks nothing read, and works on a deleted team
 			if follow {
 				return a.followLog(ctx, s, filter, full)
 			}
-			entries, err := s.Log(ctx, filter)
+			entries, err := insight.Log(ctx, s, filter)
 			if err != nil {
 				return err
 			}
-			if filter.Limit > 0 && len(entries) == filter.Limit && entries[0].Event != team.EventInit {
+			if filter.Limit > 0 && len(entries) == filter.Limit && entries[0].Event != state.EventInit {
 				a.notef("these are the latest %d; pass --limit 0 for all", filter.Limit)
 			}
 			return emit(a, entries, func(p *page) { p.log(entries, full) })
@@ -56,7 +58,7 @@ each comes with its messages. It marks nothing read, and works on a deleted team
 	return cmd
 }
 
-func (p *page) log(entries []*team.Entry, full bool) {
+func (p *page) log(entries []*state.Entry, full bool) {
 	for _, e := range entries {
 		queued := ""
 		if e.Queued {

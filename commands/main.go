@@ -12,6 +12,7 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
+	"teamctl/internal/team/mail"
 	"teamctl/internal/tint"
 	"teamctl/internal/words"
 )
@@ -78,7 +79,7 @@ func (a *app) remindOfMail(ctx context.Context) {
 	if a.json || a.quiet {
 		return
 	}
-	if n, err := a.session.Unread(ctx); err == nil && n > 0 {
+	if n, err := mail.Unread(ctx, a.session); err == nil && n > 0 {
 		a.notef("%s has %s; run `teamctl inbox`", a.session.Me(), words.Count(n, "unread message"))
 	}
 }

@@ -8,15 +8,18 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/state"
 )
 
 type addedMember struct {
-	ID team.MemberName `json:"id"`
-	*team.MemberInfo
+	ID state.MemberName `json:"id"`
+	*insight.MemberInfo
 }
 
 func (a *app) addCommand() *cobra.Command {
-	var spec team.MemberSpec
+	var spec lifecycle.MemberSpec
 	var branch string
 	cmd := &cobra.Command{
 		Use:   "add NAME",
@@ -32,7 +35,7 @@ func (a *app) addCommand() *cobra.Command {
 					return err
 				}
 			}
-			m, err := s.AddMember(ctx, spec)
+			m, err := lifecycle.AddMember(ctx, s, spec)
 			if err != nil {
 				return err
 			}
@@ -59,9 +62,9 @@ func (a *app) addCommand() *cobra.Command {
 }
 
 // bindRole adds the flags that say what a new member is.
-func bindRole(cmd *cobra.Command, spec *team.MemberSpec) {
+func bindRole(cmd *cobra.Command, spec *lifecycle.MemberSpec) {
 	flags := cmd.Flags()
-	flags.StringVar(&spec.Type, "type", "", "its role, a `TYPE` that tasks can be meant for (default "+string(team.DefaultType)+")")
+	flags.StringVar(&spec.Type, "type", "", "its role, a `TYPE` that tasks can be meant for (default "+string(lifecycle.DefaultType)+")")
 	flags.StringArrayVar(&spec.Owns, "owns", nil, "`GLOBS` that it holds for life and is confined to")
 	flags.BoolVar(&spec.ReadOnly, "read-only", false, "it holds nothing and commits nothing")
 }
@@ -73,7 +76,7 @@ func (a *app) membersCommand() *cobra.Command {
 		Example: `  teamctl members`,
 		Args:    cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			members, err := s.Members(ctx)
+			members, err := insight.Members(ctx, s)
 			if err != nil {
 				return err
 			}
@@ -82,7 +85,7 @@ func (a *app) membersCommand() *cobra.Command {
 	}
 }
 
-func (p *page) members(members []*team.MemberInfo) {
+func (p *page) members(members []*insight.MemberInfo) {
 	rows := make([][]string, len(members))
 	for i, m := range members {
 		rows[i] = []string{string(m.Name), role(m), string(m.State), string(m.Branch), m.Worktree}
@@ -90,7 +93,7 @@ func (p *page) members(members []*team.MemberInfo) {
 	p.table([]string{"NAME", "TYPE", "STATE", "BRANCH", "WORKTREE"}, rows)
 }
 
-func role(m *team.MemberInfo) string {
+func role(m *insight.MemberInfo) string {
 	switch {
 	case m.Lead && m.Type != "lead":
 		return string(m.Type) + ", lead"
@@ -107,7 +110,7 @@ func (a *app) whoamiCommand() *cobra.Command {
 		Example: `  teamctl whoami`,
 		Args:    cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			m, err := s.Member(ctx, "")
+			m, err := insight.Member(ctx, s, "")
 			if err != nil {
 				return err
 			}
@@ -120,7 +123,7 @@ func (a *app) whoamiCommand() *cobra.Command {
 }
 
 type memberPath struct {
-	*team.MemberInfo
+	*insight.MemberInfo
 	Path string `json:"path"`
 }
 
@@ -131,7 +134,7 @@ func (a *app) pathCommand() *cobra.Command {
 		Example: `  cd "$(teamctl path alice)"`,
 		Args:    cobra.MaximumNArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-			m, err := s.Member(ctx, optional(args, 0))
+			m, err := insight.Member(ctx, s, optional(args, 0))
 			if err != nil {
 				return err
 			}

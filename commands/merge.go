@@ -11,11 +11,14 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/merge"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
 func (a *app) mergeCommand() *cobra.Command {
-	var opts team.MergeOptions
+	var opts merge.Options
 	var into string
 	var landed []string
 	var verbose bool
@@ -43,7 +46,7 @@ a description for the pull request. A later merge recognises it, squashed or not
 			if verbose {
 				opts.Output = a.stderr
 			}
-			report, err := s.Merge(ctx, opts)
+			report, err := merge.Run(ctx, s, opts)
 			if report == nil {
 				return err
 			}
@@ -63,7 +66,7 @@ a description for the pull request. A later merge recognises it, squashed or not
 	return cmd
 }
 
-func (p *page) mergeReport(r *team.MergeReport) {
+func (p *page) mergeReport(r *merge.Report) {
 	var rows [][]string
 	for _, l := range r.Work {
 		subject := l.Subject
@@ -83,7 +86,7 @@ func (p *page) mergeReport(r *team.MergeReport) {
 	} else {
 		p.table([]string{"TASK", "STATUS", "BY", "SUBJECT"}, rows)
 	}
-	for _, l := range slices.DeleteFunc(slices.Clone(r.Work), func(l *team.Landing) bool { return l.Output == "" }) {
+	for _, l := range slices.DeleteFunc(slices.Clone(r.Work), func(l *merge.Landing) bool { return l.Output == "" }) {
 		p.quote("output for "+l.Subject, l.Output)
 	}
 	switch {
@@ -112,12 +115,12 @@ cancelled, merge holds the work and what was built on it. The lead, a reviewer
 and the author may do this.`,
 		Example: `  teamctl task reopen 3 --feedback "The handler ignores the page size"`,
 		Args:    cobra.ExactArgs(1),
-		RunE: a.withTask(func(ctx context.Context, s *team.Session, id team.TaskID, _ []string) error {
+		RunE: a.withTask(func(ctx context.Context, s *team.Session, id state.TaskID, _ []string) error {
 			feedback, err := a.text(ctx, input, feedback)
 			if err != nil {
 				return err
 			}
-			task, err := s.Reopen(ctx, id, feedback)
+			task, err := flow.Reopen(ctx, s, id, feedback)
 			if err != nil {
 				return err
 			}

@@ -7,6 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -22,7 +25,7 @@ func (a *app) ownListCommand() *cobra.Command {
 		Example: `  teamctl own list`,
 		Args:    cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			stakes, err := s.Stakes(ctx)
+			stakes, err := insight.Stakes(ctx, s)
 			if err != nil {
 				return err
 			}
@@ -54,7 +57,7 @@ func (a *app) ownWhoCommand() *cobra.Command {
 					return err
 				}
 			}
-			answers, err := s.Who(ctx, files)
+			answers, err := insight.Who(ctx, s, files)
 			if err != nil {
 				return err
 			}
@@ -67,7 +70,7 @@ func (a *app) ownWhoCommand() *cobra.Command {
 	}
 }
 
-func (p *page) ownership(o team.Ownership) {
+func (p *page) ownership(o insight.Ownership) {
 	may := "you may change it"
 	if !o.Allowed {
 		may = "you may not change it"
@@ -81,24 +84,24 @@ func (p *page) ownership(o team.Ownership) {
 	}
 }
 
-func stakeReason(stake team.Stake, owner team.MemberName) string {
+func stakeReason(stake insight.Stake, owner state.MemberName) string {
 	switch {
-	case stake.Tenure == team.TenureShared:
+	case stake.Tenure == insight.TenureShared:
 		return "the policy shares"
-	case stake.Tenure == team.TenureAwaited:
+	case stake.Tenure == insight.TenureAwaited:
 		return fmt.Sprintf("task %d waits for", stake.Task)
 	case stake.Owner != owner:
 		return fmt.Sprintf("it is left out of %s's", stake.Owner)
-	case stake.Tenure == team.TenureTask:
+	case stake.Tenure == insight.TenureTask:
 		return fmt.Sprintf("%s's task %d has", stake.Owner, stake.Task)
-	case stake.Tenure == team.TenureStanding:
+	case stake.Tenure == insight.TenureStanding:
 		return fmt.Sprintf("%s holds for life", stake.Owner)
 	}
 	return fmt.Sprintf("%s has %s", stake.Owner, stake.Tenure)
 }
 
 // moving adapts a command that moves files.
-func (a *app) moving(move func(ctx context.Context, s *team.Session, args []string) (*team.Moved, error)) runFunc {
+func (a *app) moving(move func(ctx context.Context, s *team.Session, args []string) (*flow.Moved, error)) runFunc {
 	return a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
 		moved, err := move(ctx, s, args)
 		if err != nil {
@@ -121,8 +124,8 @@ func (a *app) ownTakeCommand() *cobra.Command {
 and puts the case to the lead. Patterns start at the repository's root.`,
 		Example: `  teamctl own take src/routes.go`,
 		Args:    cobra.MinimumNArgs(1),
-		RunE: a.moving(func(ctx context.Context, s *team.Session, args []string) (*team.Moved, error) {
-			return s.Take(ctx, args)
+		RunE: a.moving(func(ctx context.Context, s *team.Session, args []string) (*flow.Moved, error) {
+			return flow.Take(ctx, s, args)
 		}),
 	}
 }
@@ -135,8 +138,8 @@ func (a *app) ownGiveCommand() *cobra.Command {
 may move anyone's, and a teammate its own. Uncommitted changes to them refuse it.`,
 		Example: `  teamctl own give src/routes.go bob`,
 		Args:    cobra.MinimumNArgs(2),
-		RunE: a.moving(func(ctx context.Context, s *team.Session, args []string) (*team.Moved, error) {
-			return s.Give(ctx, args[:len(args)-1], args[len(args)-1])
+		RunE: a.moving(func(ctx context.Context, s *team.Session, args []string) (*flow.Moved, error) {
+			return flow.Give(ctx, s, args[:len(args)-1], args[len(args)-1])
 		}),
 	}
 }
@@ -149,8 +152,8 @@ func (a *app) ownAbsorbCommand() *cobra.Command {
 and teammates ask the lead for changes.`,
 		Example: `  teamctl own absorb src/routes.go`,
 		Args:    cobra.MinimumNArgs(1),
-		RunE: a.moving(func(ctx context.Context, s *team.Session, args []string) (*team.Moved, error) {
-			return s.Absorb(ctx, args)
+		RunE: a.moving(func(ctx context.Context, s *team.Session, args []string) (*flow.Moved, error) {
+			return flow.Absorb(ctx, s, args)
 		}),
 	}
 }

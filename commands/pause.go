@@ -9,6 +9,9 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/spawn"
 	"teamctl/internal/team"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/state"
 )
 
 func (a *app) pauseCommand() *cobra.Command {
@@ -20,7 +23,7 @@ mail and each agent's conversation are kept.`,
 		Example: `  teamctl pause`,
 		Args:    cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			ended, err := s.Pause(ctx)
+			ended, err := driver.Pause(ctx, s)
 			if err != nil {
 				return err
 			}
@@ -42,7 +45,7 @@ func (a *app) resumeCommand() *cobra.Command {
 		Example: `  teamctl resume`,
 		Args:    cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			paused, err := s.Resume(ctx)
+			paused, err := driver.Resume(ctx, s)
 			if err != nil {
 				return err
 			}
@@ -77,14 +80,14 @@ saved under refs and its task is handed back.`,
   teamctl stop alice --force --after 5m`,
 		Args: cobra.ExactArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) (err error) {
-			var stopped *team.Stopped
+			var stopped *lifecycle.Stopped
 			switch {
 			case force:
-				stopped, err = s.ForceStop(ctx, args[0], deadline)
+				stopped, err = lifecycle.ForceStop(ctx, s, args[0], deadline)
 			case deadline > 0:
 				err = fail.Usage.Errorf("--after is the deadline for --force").Hintf("add --force")
 			default:
-				stopped, err = s.Stop(ctx, args[0])
+				stopped, err = lifecycle.Stop(ctx, s, args[0])
 			}
 			if err != nil {
 				return err
@@ -97,11 +100,11 @@ saved under refs and its task is handed back.`,
 	return cmd
 }
 
-func (p *page) stopped(s *team.Stopped) {
+func (p *page) stopped(s *lifecycle.Stopped) {
 	switch {
 	case s.Shutdown == nil:
 		p.linef("Ended the agent of %s, who keeps its task, files and mail. Resume it with `teamctl spawn %[1]s`.", s.Member)
-	case s.Shutdown.Status == team.Forced:
+	case s.Shutdown.Status == state.Forced:
 		p.linef("Stopped %s by force: %s.", s.Member, s.Shutdown.TaskStatus)
 	default:
 		p.linef("%s shut down in time: %s.", s.Member, s.Shutdown.TaskStatus)

@@ -9,6 +9,11 @@ import (
 
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
 )
 
 func (a *app) planCommand() *cobra.Command {
@@ -36,7 +41,7 @@ func (a *app) planSubmitCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			r, err := s.SubmitPlan(ctx, plan)
+			r, err := flow.SubmitPlan(ctx, s, plan)
 			if err != nil {
 				return err
 			}
@@ -52,11 +57,11 @@ func (a *app) planSubmitCommand() *cobra.Command {
 
 // mailedPlan returns a message's text, followed by any more that was given.
 func mailedPlan(ctx context.Context, s *team.Session, typedID, more string) (string, error) {
-	id, err := team.ParseMessageID(typedID)
+	id, err := state.ParseMessageID(typedID)
 	if err != nil {
 		return "", err
 	}
-	m, err := s.Message(ctx, id)
+	m, err := mail.Message(ctx, s, id)
 	if err != nil {
 		return "", err
 	}
@@ -74,7 +79,7 @@ func (a *app) planListCommand() *cobra.Command {
 		Example: `  teamctl plan list --open`,
 		Args:    cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			plans, err := s.Requests(ctx, team.PlanRequest, !open)
+			plans, err := insight.Requests(ctx, s, state.PlanRequest, !open)
 			if err != nil {
 				return err
 			}
@@ -91,7 +96,7 @@ func (a *app) planListCommand() *cobra.Command {
 	return cmd
 }
 
-func (p *page) requests(requests []*team.Request, now time.Time) {
+func (p *page) requests(requests []*state.Request, now time.Time) {
 	rows := make([][]string, len(requests))
 	for i, r := range requests {
 		rows[i] = []string{string(r.ID), string(r.Status), string(r.From), string(r.To), number(r.Task), ago(now, r.AskedAt), safetext.Excerpt(r.Body, 40)}
@@ -100,7 +105,7 @@ func (p *page) requests(requests []*team.Request, now time.Time) {
 }
 
 func (a *app) showRequest(ctx context.Context, s *team.Session, id string) error {
-	r, err := s.Request(ctx, id)
+	r, err := insight.Request(ctx, s, id)
 	if err != nil {
 		return err
 	}
@@ -123,7 +128,7 @@ func (a *app) planRevokeCommand() *cobra.Command {
 		Example: `  teamctl plan revoke plan-2 --feedback "You are rewriting the router; that was not the plan"`,
 		Args:    cobra.MaximumNArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-			r, err := s.RevokePlan(ctx, optional(args, 0), feedback)
+			r, err := flow.RevokePlan(ctx, s, optional(args, 0), feedback)
 			if err != nil {
 				return err
 			}
@@ -150,10 +155,10 @@ func (a *app) approveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if team.IsPermission(optional(args, 0)) {
-				return a.answerPermission(ctx, s, args[0], team.Approved, feedback)
+			if state.IsPermission(optional(args, 0)) {
+				return a.answerPermission(ctx, s, args[0], state.Approved, feedback)
 			}
-			v, err := s.ApprovePlan(ctx, optional(args, 0), feedback)
+			v, err := flow.ApprovePlan(ctx, s, optional(args, 0), feedback)
 			if err != nil {
 				return err
 			}
@@ -175,7 +180,7 @@ func (a *app) rejectCommand() *cobra.Command {
 		Example: `  teamctl reject plan-1 --feedback "Hash the passwords first"`,
 		Args:    cobra.MaximumNArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-			read, permission := a.compose, team.IsPermission(optional(args, 0))
+			read, permission := a.compose, state.IsPermission(optional(args, 0))
 			if permission {
 				read = a.text // it needs no feedback
 			}
@@ -184,9 +189,9 @@ func (a *app) rejectCommand() *cobra.Command {
 				return err
 			}
 			if permission {
-				return a.answerPermission(ctx, s, args[0], team.Rejected, feedback)
+				return a.answerPermission(ctx, s, args[0], state.Rejected, feedback)
 			}
-			v, err := s.RejectPlan(ctx, optional(args, 0), feedback)
+			v, err := flow.RejectPlan(ctx, s, optional(args, 0), feedback)
 			if err != nil {
 				return err
 			}
@@ -204,8 +209,8 @@ func (a *app) rejectCommand() *cobra.Command {
 }
 
 // answerPermission is approve or reject for a worker's command or search.
-func (a *app) answerPermission(ctx context.Context, s *team.Session, id string, verdict team.RequestStatus, feedback string) error {
-	r, err := s.AnswerPermission(ctx, id, verdict, feedback)
+func (a *app) answerPermission(ctx context.Context, s *team.Session, id string, verdict state.RequestStatus, feedback string) error {
+	r, err := driver.AnswerPermission(ctx, s, id, verdict, feedback)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/teamfile"
 )
 
@@ -71,7 +72,7 @@ func (a *app) teamFile(ctx context.Context, from, presetName string) (*teamfile.
 }
 
 // overlay puts what the command line says over what the file says.
-func overlay(file, flags team.Spec) team.Spec {
+func overlay(file, flags lifecycle.Spec) lifecycle.Spec {
 	file.Name, file.Lead, file.Base = cmp.Or(flags.Name, file.Name), cmp.Or(flags.Lead, file.Lead), cmp.Or(flags.Base, file.Base)
 	file.Members, file.Target = append(file.Members, flags.Members...), flags.Target
 	return file

@@ -6,6 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 )
 
 func (a *app) primeCommand() *cobra.Command {
@@ -17,14 +19,14 @@ you have already handled, and the rules of your role. It marks no mail read.`,
 		Example: `  teamctl prime`,
 		Args:    cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			text, err := s.Prime(ctx)
+			text, err := insight.Prime(ctx, s)
 			if err != nil {
 				return err
 			}
 			return emit(a, struct {
-				Name team.MemberName `json:"name"`
-				Team team.Name       `json:"team"`
-				Text string          `json:"text"`
+				Name state.MemberName `json:"name"`
+				Team state.Name       `json:"team"`
+				Text string           `json:"text"`
 			}{s.Me(), s.Team(), text}, func(p *page) { p.block(text) })
 		}),
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/team/branches"
 	"teamctl/internal/words"
 )
 
@@ -23,7 +24,7 @@ The teammate keeps its files.`,
   teamctl pull --from alice`,
 		Args: cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			pulled, err := s.Pull(ctx, from)
+			pulled, err := branches.Pull(ctx, s, from)
 			if err != nil {
 				return err
 			}
@@ -38,7 +39,7 @@ The teammate keeps its files.`,
 	return cmd
 }
 
-func (p *page) pulled(pulled *team.Pulled) {
+func (p *page) pulled(pulled *branches.Pulled) {
 	if len(pulled.Merged) == 0 {
 		return
 	}
@@ -57,7 +58,7 @@ func (a *app) pushCommand() *cobra.Command {
 		Example: `  teamctl push`,
 		Args:    cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			pushed, err := s.Push(ctx)
+			pushed, err := branches.Push(ctx, s)
 			if err != nil {
 				return err
 			}

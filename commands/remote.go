@@ -12,6 +12,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team"
+	"teamctl/internal/team/remote"
 	"teamctl/internal/words"
 )
 
@@ -31,7 +32,7 @@ to the remote can write as any member.`,
   teamctl remote set origin --ref refs/teamctl/shop`,
 		Args: cobra.ExactArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-			r, err := s.SetRemote(ctx, args[0], git.Ref(ref))
+			r, err := remote.Set(ctx, s, args[0], git.Ref(ref))
 			if err != nil {
 				return err
 			}
@@ -46,7 +47,7 @@ to the remote can write as any member.`,
 }
 
 type shownRemote struct {
-	Remote *team.RemoteStatus `json:"remote"`
+	Remote *remote.Status `json:"remote"`
 }
 
 func (a *app) remoteShowCommand() *cobra.Command {
@@ -56,7 +57,7 @@ func (a *app) remoteShowCommand() *cobra.Command {
 		Example: `  teamctl remote show`,
 		Args:    cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			r, err := s.Remote(ctx)
+			r, err := remote.ReadStatus(ctx, s)
 			if err != nil {
 				return err
 			}
@@ -77,7 +78,7 @@ are delivered in this clone. The remote's copy is left as it is.`,
 		Example: `  teamctl remote unset`,
 		Args:    cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			if err := s.UnsetRemote(ctx); err != nil {
+			if err := remote.Unset(ctx, s); err != nil {
 				return err
 			}
 			return emit(a, shownRemote{}, func(p *page) { p.noRemote(ctx, s) })
@@ -92,7 +93,7 @@ func (p *page) noRemote(ctx context.Context, s *team.Session) {
 // mostQueueLines keeps a long queue to part of a screen.
 const mostQueueLines = 10
 
-func (p *page) remote(r *team.RemoteStatus, now time.Time) {
+func (p *page) remote(r *remote.Status, now time.Time) {
 	p.linef("%s, at %s; last contact %s", r.Name, r.Ref, cmp.Or(ago(now, r.LastContact), "unknown"))
 	if r.Problem != "" {
 		p.block(r.Problem)
@@ -110,7 +111,7 @@ func (p *page) remote(r *team.RemoteStatus, now time.Time) {
 }
 
 // leftovers writes what earlier faults have left to be told.
-func (p *page) leftovers(r *team.RemoteStatus) {
+func (p *page) leftovers(r *remote.Status) {
 	for _, o := range r.Outcomes {
 		verdict := "is still unknown; do not repeat it"
 		switch o.Verdict {
@@ -124,7 +125,7 @@ func (p *page) leftovers(r *team.RemoteStatus) {
 	p.parcels(r.Undelivered)
 }
 
-func (p *page) parcels(parcels []team.Parcel) {
+func (p *page) parcels(parcels []remote.Parcel) {
 	for _, parcel := range parcels {
 		p.linef("A queued message could not be delivered. Remove %s once you no longer need it.", parcel.File)
 		if parcel.Message != nil {

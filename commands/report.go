@@ -11,6 +11,8 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/report"
 	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/insight"
 )
 
 type writtenReport struct {
@@ -29,7 +31,7 @@ pipe or file as it is; on a terminal, or with --json, into the git directory.`,
   teamctl report --team shop --output ../shop.html`,
 		Args: cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			chronicle, err := s.Chronicle(ctx)
+			chronicle, err := insight.ReadChronicle(ctx, s)
 			if err != nil {
 				return err
 			}
@@ -63,5 +65,5 @@ func writeReport(path string, data []byte) error {
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		return os.WriteFile(path, data, 0o666)
 	}
-	return team.WriteFile(path, data)
+	return clone.WriteFile(path, data)
 }

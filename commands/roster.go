@@ -7,6 +7,8 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/team"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/words"
 )
 
@@ -19,7 +21,7 @@ Whoever ran init can take the role back.`,
 		Example: `  teamctl lead alice`,
 		Args:    cobra.ExactArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-			m, err := s.HandOverLead(ctx, args[0])
+			m, err := lifecycle.HandOverLead(ctx, s, args[0])
 			if err != nil {
 				return err
 			}
@@ -39,7 +41,7 @@ that, it removes the teammate's worktree and hooks and keeps an unmerged branch.
   teamctl remove bob --force`,
 		Args: cobra.ExactArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-			d, err := s.RemoveMember(ctx, args[0], force)
+			d, err := lifecycle.RemoveMember(ctx, s, args[0], force)
 			if err != nil {
 				return err
 			}
@@ -70,7 +72,7 @@ it: NAME's blocker ends, and its task stops depending on PROVIDER's.`,
 			if provider == "" {
 				return fail.Usage.Errorf("say who is to write the stub").Hintf("add --stub-from NAME")
 			}
-			stub, err := s.Unblock(ctx, args[0], provider)
+			stub, err := flow.Unblock(ctx, s, args[0], provider)
 			if err != nil {
 				return err
 			}

@@ -7,6 +7,9 @@ import (
 
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -26,10 +29,10 @@ func (o *draftOptions) bind(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&o.set, "set", nil, "a field of the template, as `KEY=VALUE`; repeat it for more")
 }
 
-func (a *app) draft(ctx context.Context, o draftOptions, text string) (d team.Draft, err error) {
+func (a *app) draft(ctx context.Context, o draftOptions, text string) (d mail.Draft, err error) {
 	d.Key, d.Template, d.Set = o.key, o.template, o.set
 	if o.replyTo != "" {
-		if d.ReplyTo, err = team.ParseMessageID(o.replyTo); err != nil {
+		if d.ReplyTo, err = state.ParseMessageID(o.replyTo); err != nil {
 			return d, err
 		}
 	}
@@ -58,8 +61,8 @@ that the shell leaves it alone. On a terminal, with no text, it opens $EDITOR.`,
 			if err != nil {
 				return err
 			}
-			d.To = team.SplitList(args[0])
-			receipt, err := s.Send(ctx, d)
+			d.To = state.SplitList(args[0])
+			receipt, err := mail.Send(ctx, s, d)
 			if err != nil {
 				return err
 			}
@@ -84,7 +87,7 @@ func (a *app) broadcastCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			receipt, err := s.Broadcast(ctx, team.Because(because), d)
+			receipt, err := mail.Broadcast(ctx, s, state.Because(because), d)
 			if err != nil {
 				return err
 			}
@@ -98,7 +101,7 @@ func (a *app) broadcastCommand() *cobra.Command {
 	return cmd
 }
 
-func (p *page) receipt(r *team.Receipt, to string) {
+func (p *page) receipt(r *mail.Receipt, to string) {
 	switch {
 	case r.Duplicate:
 		p.linef("Sent nothing: this key already sent %s to %s.", r.ID, to)
@@ -117,7 +120,7 @@ func (a *app) sentCommand() *cobra.Command {
 		Example: `  teamctl sent --limit 5`,
 		Args:    cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			sent, err := s.Sent(ctx, limit)
+			sent, err := insight.Sent(ctx, s, limit)
 			if err != nil {
 				return err
 			}

@@ -12,6 +12,8 @@ import (
 	"teamctl/internal/harness"
 	"teamctl/internal/setup"
 	"teamctl/internal/team"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -40,7 +42,7 @@ clean. It grants no trust and no permission, and prints what you must approve.`,
 				return fail.UnknownAgent.Errorf("setup knows %s, and not %q", words.Join(harness.Builtin()), args[0]).
 					Hintf("give any other agent `teamctl mcp` as an MCP server, or start it with `teamctl spawn NAME --agent AGENT`")
 			}
-			checkouts, err := a.setupCheckouts(ctx, team.SplitList(args[1:]...))
+			checkouts, err := a.setupCheckouts(ctx, state.SplitList(args[1:]...))
 			if err != nil {
 				return err
 			}
@@ -81,7 +83,7 @@ func (a *app) setupCheckouts(ctx context.Context, names []string) ([]git.Checkou
 	if err != nil {
 		return nil, err
 	}
-	return s.Checkouts(ctx, names)
+	return driver.Checkouts(ctx, s, names)
 }
 
 func (p *page) setup(r setupResult) {

@@ -9,6 +9,8 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -26,11 +28,11 @@ func (a *app) shutdownRequestCommand() *cobra.Command {
 		Example: `  teamctl shutdown request alice bob
   teamctl shutdown request --all`,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-			names := team.SplitList(args...)
+			names := state.SplitList(args...)
 			if all == (len(names) > 0) {
 				return fail.Usage.Errorf("name the teammates, or pass --all").Hintf("run `teamctl shutdown request NAME` or `teamctl shutdown request --all`")
 			}
-			asked, err := s.RequestShutdown(ctx, names, reason)
+			asked, err := lifecycle.RequestShutdown(ctx, s, names, reason)
 			if err != nil {
 				return err
 			}
@@ -58,7 +60,7 @@ func (a *app) shutdownApproveCommand() *cobra.Command {
   teamctl shutdown approve shutdown-3 --pending "Paging is not written"`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-			sd, err := s.ApproveShutdown(ctx, optional(args, 0), pending)
+			sd, err := lifecycle.ApproveShutdown(ctx, s, optional(args, 0), pending)
 			if err != nil {
 				return err
 			}
@@ -80,7 +82,7 @@ func (a *app) shutdownRejectCommand() *cobra.Command {
 		Example: `  teamctl shutdown reject shutdown-3 --reason "The migration is half applied"`,
 		Args:    cobra.MaximumNArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-			sd, err := s.RejectShutdown(ctx, optional(args, 0), reason)
+			sd, err := lifecycle.RejectShutdown(ctx, s, optional(args, 0), reason)
 			if err != nil {
 				return err
 			}
@@ -98,7 +100,7 @@ func (a *app) shutdownStatusCommand() *cobra.Command {
 		Example: `  teamctl shutdown status`,
 		Args:    cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			list, err := s.Shutdowns(ctx)
+			list, err := lifecycle.Shutdowns(ctx, s)
 			if err != nil {
 				return err
 			}

@@ -13,6 +13,8 @@ import (
 	"teamctl/internal/harness"
 	"teamctl/internal/spawn"
 	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/insight"
 	"teamctl/internal/words"
 )
 
@@ -131,7 +133,7 @@ func (p *page) started(all []*spawn.Started) {
 }
 
 // agents writes the part of status that is about processes.
-func (p *page) agents(members []*team.MemberInfo, now time.Time) {
+func (p *page) agents(members []*insight.MemberInfo, now time.Time) {
 	var rows [][]string
 	for _, m := range members {
 		if run := m.Agent; run != nil {
@@ -149,12 +151,12 @@ func (p *page) agents(members []*team.MemberInfo, now time.Time) {
 	p.table([]string{"NAME", "AGENT", "RUNS IN", "PROCESS", "SINCE", "TURNS"}, rows)
 	for _, m := range members {
 		switch run := m.Agent; {
-		case run == nil || m.State == team.ShutDown:
-		case run.State == team.RunCrashed:
+		case run == nil || m.State == insight.ShutDown:
+		case run.State == clone.RunCrashed:
 			p.linef("%s crashed: %s", m.Name, run.Problem)
 			p.linef("  Its log is %s", run.Log)
 			p.linef("  Resume it with `teamctl spawn %s`; add --fresh for a new conversation.", m.Name)
-		case run.State == team.RunCapped:
+		case run.State == clone.RunCapped:
 			p.linef("%s has used up its turns (spawn.max_turns). Give it more with `teamctl spawn %[1]s`.", m.Name)
 		case run.Problem != "":
 			p.linef("%s: %s", m.Name, run.Problem)

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
 	"teamctl/internal/words"
 )
 
@@ -17,7 +18,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Example: `  teamctl status`,
 		Args:    cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			status, err := s.Status(ctx)
+			status, err := insight.ReadStatus(ctx, s)
 			if err != nil {
 				return err
 			}
@@ -29,7 +30,7 @@ func (a *app) statusCommand() *cobra.Command {
 // mostStatusTasks keeps status to a screen or two.
 const mostStatusTasks = 30
 
-func (p *page) status(st *team.Status, now time.Time) {
+func (p *page) status(st *insight.Status, now time.Time) {
 	p.linef("Team %s, led by %s, on %s", st.Team, st.Lead, st.Base)
 	if st.Paused {
 		p.linef("It is paused. Carry on with `teamctl resume`.")

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/words"
 )
 
@@ -21,7 +22,7 @@ clean up here, keeping all work.`,
   teamctl sync --keep local`,
 		Args: cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			synced, err := s.Sync(ctx, team.Keep(keep))
+			synced, err := lifecycle.Sync(ctx, s, lifecycle.Keep(keep))
 			if err != nil {
 				return err
 			}
@@ -31,14 +32,14 @@ clean up here, keeping all work.`,
 			if err := emit(a, synced, func(p *page) { p.synced(synced) }); err != nil {
 				return err
 			}
-			return s.Acknowledge(synced.Remote.Outcomes)
+			return lifecycle.Acknowledge(s, synced.Remote.Outcomes)
 		}),
 	}
 	cmd.Flags().StringVar(&keep, "keep", "", "after the remote's branch was rewritten or deleted, the `SIDE` to carry on with: local or remote")
 	return cmd
 }
 
-func (p *page) synced(s *team.Synced) {
+func (p *page) synced(s *lifecycle.Synced) {
 	p.linef("In step with %s.", s.Remote.Name)
 	if s.Delivered > 0 {
 		p.linef("Delivered %s.", words.Count(s.Delivered, "queued message"))

@@ -7,6 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -25,12 +27,12 @@ func (a *app) taskCommand() *cobra.Command {
 }
 
 // withTask adapts a command whose first argument is a task's number; zero if it is left out.
-func (a *app) withTask(body func(ctx context.Context, s *team.Session, id team.TaskID, rest []string) error) runFunc {
+func (a *app) withTask(body func(ctx context.Context, s *team.Session, id state.TaskID, rest []string) error) runFunc {
 	return a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
 		if len(args) == 0 {
 			return body(ctx, s, 0, nil)
 		}
-		id, err := team.ParseTaskID(args[0])
+		id, err := state.ParseTaskID(args[0])
 		if err != nil {
 			return err
 		}
@@ -39,7 +41,7 @@ func (a *app) withTask(body func(ctx context.Context, s *team.Session, id team.T
 }
 
 func (a *app) taskListCommand() *cobra.Command {
-	var filter team.TaskFilter
+	var filter insight.TaskFilter
 	cmd := &cobra.Command{
 		Use:   "list",
 		Short: "List tasks",
@@ -47,7 +49,7 @@ func (a *app) taskListCommand() *cobra.Command {
   teamctl task list --owner alice --status completed`,
 		Args: cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			tasks, err := s.Tasks(ctx, filter)
+			tasks, err := insight.Tasks(ctx, s, filter)
 			if err != nil {
 				return err
 			}
@@ -60,7 +62,7 @@ func (a *app) taskListCommand() *cobra.Command {
 	return cmd
 }
 
-func (p *page) tasks(tasks []*team.Task) {
+func (p *page) tasks(tasks []*state.Task) {
 	if len(tasks) == 0 {
 		p.linef("No tasks. Add one with `teamctl task add SUBJECT --owns GLOBS`.")
 		return
@@ -72,7 +74,7 @@ func (p *page) tasks(tasks []*team.Task) {
 	p.table([]string{"ID", "STATUS", "OWNER", "BLOCKED BY", "SUBJECT", "FILES"}, rows)
 }
 
-func meantFor(task *team.Task) string {
+func meantFor(task *state.Task) string {
 	if task.Owner == "" && task.For != "" {
 		return "any " + string(task.For)
 	}
@@ -85,14 +87,14 @@ func (a *app) taskShowCommand() *cobra.Command {
 		Short:   "Show a task",
 		Example: `  teamctl task show 3`,
 		Args:    cobra.ExactArgs(1),
-		RunE: a.withTask(func(ctx context.Context, s *team.Session, id team.TaskID, _ []string) error {
+		RunE: a.withTask(func(ctx context.Context, s *team.Session, id state.TaskID, _ []string) error {
 			return a.showTask(ctx, s, id)
 		}),
 	}
 }
 
-func (a *app) showTask(ctx context.Context, s *team.Session, id team.TaskID) error {
-	task, err := s.Task(ctx, id)
+func (a *app) showTask(ctx context.Context, s *team.Session, id state.TaskID) error {
+	task, err := insight.Task(ctx, s, id)
 	if err != nil {
 		return err
 	}
@@ -108,7 +110,7 @@ func (a *app) showTask(ctx context.Context, s *team.Session, id team.TaskID) err
 }
 
 // taskBrief writes what whoever does a task needs to know.
-func (p *page) taskBrief(task *team.Task) {
+func (p *page) taskBrief(task *state.Task) {
 	plan := ""
 	switch {
 	case task.PlanState != "":

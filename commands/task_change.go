@@ -6,6 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -29,13 +32,13 @@ func (o *taskOptions) bind(cmd *cobra.Command) {
 
 // description is what the flags give. The editor starts from that, or else from
 // what task id has now, unless id is zero.
-func (a *app) description(ctx context.Context, s *team.Session, id team.TaskID, o taskOptions) (string, error) {
+func (a *app) description(ctx context.Context, s *team.Session, id state.TaskID, o taskOptions) (string, error) {
 	text, err := a.text(ctx, o.input, o.description)
 	if err != nil || !o.edit {
 		return text, err
 	}
 	if text == "" && id != 0 {
-		task, err := s.Task(ctx, id)
+		task, err := insight.Task(ctx, s, id)
 		if err != nil {
 			return "", err
 		}
@@ -46,7 +49,7 @@ func (a *app) description(ctx context.Context, s *team.Session, id team.TaskID, 
 
 func (a *app) taskAddCommand() *cobra.Command {
 	var o taskOptions
-	var spec team.TaskSpec
+	var spec flow.TaskSpec
 	cmd := &cobra.Command{
 		Use:   "add SUBJECT",
 		Short: "Add a task",
@@ -61,7 +64,7 @@ func (a *app) taskAddCommand() *cobra.Command {
 			if spec.Description, err = a.description(ctx, s, 0, o); err != nil {
 				return err
 			}
-			task, err := s.AddTask(ctx, spec)
+			task, err := flow.AddTask(ctx, s, spec)
 			if err != nil {
 				return err
 			}
@@ -75,7 +78,7 @@ func (a *app) taskAddCommand() *cobra.Command {
 	return cmd
 }
 
-func (p *page) plannedTask(verb string, task *team.PlannedTask) {
+func (p *page) plannedTask(verb string, task *flow.PlannedTask) {
 	p.linef("%s task %d: %s", verb, task.ID, task.Subject)
 	p.fields("Files", task.Owns.String(), "For", meantFor(task.Task), "Blocked by", words.Join(task.BlockedBy))
 	const most = 10
@@ -98,7 +101,7 @@ func (a *app) taskEditCommand() *cobra.Command {
   teamctl task edit 2 --after '' --plan=false`,
 		Args: cobra.ExactArgs(1),
 	}
-	cmd.RunE = a.withTask(func(ctx context.Context, s *team.Session, id team.TaskID, _ []string) error {
+	cmd.RunE = a.withTask(func(ctx context.Context, s *team.Session, id state.TaskID, _ []string) error {
 		after, err := taskIDs(o.after)
 		if err != nil {
 			return err
@@ -108,7 +111,7 @@ func (a *app) taskEditCommand() *cobra.Command {
 			return err
 		}
 		changed := cmd.Flags().Changed
-		task, err := s.EditTask(ctx, id, team.TaskEdit{
+		task, err := flow.EditTask(ctx, s, id, flow.TaskEdit{
 			Subject:     when(changed("subject"), subject),
 			Description: when(changed("description") || changed("file") || o.edit, description),
 			Owns:        when(changed("owns"), o.owns),
@@ -135,7 +138,7 @@ func when[T any](given bool, value T) *T {
 const forceUsage = "if its holder has unsaved work, save a copy under a ref and go on"
 
 func (a *app) taskAssignCommand() *cobra.Command {
-	var to team.Assignment
+	var to flow.Assignment
 	cmd := &cobra.Command{
 		Use:   "assign ID [NAME]",
 		Short: "Reserve a task for a member or a type",
@@ -144,9 +147,9 @@ from its holder, whose commits pass to the next one.`,
 		Example: `  teamctl task assign 2 bob --contract "Expose GET /users"
   teamctl task assign 3 --for tester`,
 		Args: cobra.RangeArgs(1, 2),
-		RunE: a.withTask(func(ctx context.Context, s *team.Session, id team.TaskID, rest []string) error {
+		RunE: a.withTask(func(ctx context.Context, s *team.Session, id state.TaskID, rest []string) error {
 			to.To = optional(rest, 0)
-			task, err := s.Assign(ctx, id, to)
+			task, err := flow.Assign(ctx, s, id, to)
 			if err != nil {
 				return err
 			}
@@ -168,8 +171,8 @@ func (a *app) taskCancelCommand() *cobra.Command {
 		Long:    `Cancel a task. Its commits are kept, and tasks that waited for it go ahead.`,
 		Example: `  teamctl task cancel 4 --reason "Dropped from this release"`,
 		Args:    cobra.ExactArgs(1),
-		RunE: a.withTask(func(ctx context.Context, s *team.Session, id team.TaskID, _ []string) error {
-			task, err := s.Cancel(ctx, id, reason, force)
+		RunE: a.withTask(func(ctx context.Context, s *team.Session, id state.TaskID, _ []string) error {
+			task, err := flow.Cancel(ctx, s, id, reason, force)
 			if err != nil {
 				return err
 			}

@@ -6,6 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/team"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/template"
 	"teamctl/internal/words"
 )
 
@@ -17,10 +19,10 @@ func (a *app) templatesCommand() *cobra.Command {
   teamctl send bob --template blocker --set blocker="No User type" --set impact="Login cannot compile" --set options="A stub would do"`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			all := team.BuiltinTemplates()
+			all := template.Builtin()
 			s, err := a.openIfAny(ctx)
 			if s != nil {
-				all, err = s.Templates(ctx)
+				all, err = mail.Templates(ctx, s)
 			}
 			if err != nil {
 				return err
@@ -28,7 +30,7 @@ func (a *app) templatesCommand() *cobra.Command {
 			if len(args) == 0 {
 				return emit(a, all, func(p *page) { p.templates(all) })
 			}
-			tp, err := team.FindTemplate(all, args[0])
+			tp, err := template.Find(all, args[0])
 			if err != nil {
 				return err
 			}
@@ -39,7 +41,7 @@ func (a *app) templatesCommand() *cobra.Command {
 	return cmd
 }
 
-func (p *page) templates(all []team.Template) {
+func (p *page) templates(all []template.Template) {
 	rows := make([][]string, len(all))
 	for i, tp := range all {
 		var keys []string
@@ -55,7 +57,7 @@ func (p *page) templates(all []team.Template) {
 	p.heading("A [field] is optional, or filled in where the team knows it. For details run `teamctl templates NAME`.")
 }
 
-func (p *page) template(tp team.Template) {
+func (p *page) template(tp template.Template) {
 	p.linef("%s: %s", tp.Name, tp.Title)
 	rows := make([][]string, len(tp.Fields))
 	for i, f := range tp.Fields {
@@ -69,7 +71,7 @@ func (p *page) template(tp team.Template) {
 }
 
 func (a *app) templatesAddCommand() *cobra.Command {
-	var draft team.Template
+	var draft template.Template
 	var fields []string
 	cmd := &cobra.Command{
 		Use:     "add NAME --field KEY...",
@@ -79,15 +81,15 @@ func (a *app) templatesAddCommand() *cobra.Command {
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
 			draft.Name = args[0]
 			for _, field := range fields {
-				draft.Fields = append(draft.Fields, team.ParseField(field))
+				draft.Fields = append(draft.Fields, template.ParseField(field))
 			}
-			tp, err := s.AddTemplate(ctx, draft)
+			tp, err := mail.AddTemplate(ctx, s, draft)
 			if err != nil {
 				return err
 			}
 			return emit(a, struct {
 				ID string `json:"id"`
-				team.Template
+				template.Template
 			}{tp.Name, tp}, func(p *page) { p.template(tp) })
 		}),
 	}
@@ -104,7 +106,7 @@ func (a *app) templatesRemoveCommand() *cobra.Command {
 		Example: `  teamctl templates remove deploy`,
 		Args:    cobra.ExactArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-			tp, err := s.RemoveTemplate(ctx, args[0])
+			tp, err := mail.RemoveTemplate(ctx, s, args[0])
 			if err != nil {
 				return err
 			}

@@ -11,13 +11,13 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/spawn"
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
 // upResult is what up does, or with --dry-run would do.
 type upResult struct {
-	ID       team.Name        `json:"id"`
+	ID       state.Name       `json:"id"`
 	Commands []string         `json:"commands"`
 	Agents   []*spawn.Started `json:"agents"`
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 // The release build sets these with -ldflags -X. Any other reports what the Go
@@ -25,7 +25,7 @@ type build struct {
 }
 
 func thisBuild() build {
-	b := build{Version: version, Commit: commit, Date: date, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH, Format: team.Format}
+	b := build{Version: version, Commit: commit, Date: date, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH, Format: state.Format}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		b.Version = cmp.Or(b.Version, info.Main.Version)
 		for _, setting := range info.Settings {

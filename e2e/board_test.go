@@ -14,7 +14,7 @@ import (
 
 	"teamctl/internal/clitest"
 	"teamctl/internal/gittest"
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 // screen is the board at 80x24, in a tmux server of the test's own.
@@ -100,7 +100,7 @@ func TestLeadingFromTheBoard(t *testing.T) {
 	s.press("Reject plan-1 of alice", "r")
 	s.press("feedback", "Enter") // refused, and the prompt stays
 	s.press("Rejected plan-1", "Use UUIDz", "BSpace", "s", "Enter")
-	if plan := clitest.JSON[team.Request](t, lead, "show", "plan-1"); plan.Status != team.Rejected || plan.Answer != "Use UUIDs" {
+	if plan := clitest.JSON[state.Request](t, lead, "show", "plan-1"); plan.Status != state.Rejected || plan.Answer != "Use UUIDs" {
 		t.Errorf("plan-1 is %+v", plan)
 	}
 
@@ -128,10 +128,10 @@ func TestLeadingFromTheBoard(t *testing.T) {
 	s.await(`bob +leaving`)
 	s.press("exit code 0", "q")
 
-	if mail := clitest.JSON[[]team.Message](t, alice, "inbox"); len(mail) != 3 || mail[2].Body != "Postgres and more" || mail[2].ReplyTo == "" {
+	if mail := clitest.JSON[[]state.Message](t, alice, "inbox"); len(mail) != 3 || mail[2].Body != "Postgres and more" || mail[2].ReplyTo == "" {
 		t.Errorf("alice has %+v", mail)
 	}
-	if mail := clitest.JSON[[]team.Message](t, lead, "inbox"); len(mail) != 4 {
+	if mail := clitest.JSON[[]state.Message](t, lead, "inbox"); len(mail) != 4 {
 		t.Errorf("the lead has %d unread messages of 4", len(mail))
 	}
 }

@@ -14,7 +14,8 @@ import (
 
 	"teamctl/internal/clitest"
 	"teamctl/internal/gittest"
-	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/insight"
 )
 
 // crew is a repository whose agents all end with the test. Their windows open
@@ -80,9 +81,9 @@ func (c *crew) refused(code int, words string, args ...string) {
 
 func (c *crew) worktree(name string) string { return clitest.Worktree(c.lead, name) }
 
-func (c *crew) member(name string) (member team.MemberInfo) {
+func (c *crew) member(name string) (member insight.MemberInfo) {
 	c.t.Helper()
-	var members []team.MemberInfo
+	var members []insight.MemberInfo
 	if err := json.Unmarshal([]byte(c.run("members", "--json")), &members); err != nil {
 		c.t.Fatal(err)
 	}
@@ -96,14 +97,14 @@ func (c *crew) member(name string) (member team.MemberInfo) {
 
 // await returns the record of a member's agent once that is in a state. One
 // that waits must also have read its mail.
-func (c *crew) await(name string, state team.RunState) (run *team.Run) {
+func (c *crew) await(name string, state clone.RunState) (run *clone.Run) {
 	c.t.Helper()
 	eventually(c.t, name+"'s agent is "+string(state), func() bool {
 		m := c.member(name)
-		if run = m.Agent; run != nil && run.State == team.RunCrashed && state != run.State {
+		if run = m.Agent; run != nil && run.State == clone.RunCrashed && state != run.State {
 			c.t.Fatalf("%s crashed: %s", name, run.Problem)
 		}
-		return run != nil && run.State == state && (state != team.RunWaiting || m.Unread == 0)
+		return run != nil && run.State == state && (state != clone.RunWaiting || m.Unread == 0)
 	})
 	return run
 }

@@ -8,16 +8,17 @@ import (
 	"teamctl/internal/clitest"
 	"teamctl/internal/gittest"
 	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
 )
 
-func diffOf(t *testing.T, lead, member string) *team.Diff {
+func diffOf(t *testing.T, lead, member string) *insight.Diff {
 	t.Helper()
 	s, err := team.Open(t.Context(), team.Options{Dir: lead})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer s.Close()
-	d, err := s.Diff(t.Context(), member)
+	d, err := insight.ReadDiff(t.Context(), s, member)
 	if err != nil {
 		t.Fatal(err)
 	}

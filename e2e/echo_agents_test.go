@@ -15,7 +15,7 @@ import (
 	"teamctl/internal/gittest"
 	"teamctl/internal/harness"
 	"teamctl/internal/mockmodel"
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 // Alice is the real Claude Code and Bob the real Gemini CLI, both with their tools off.
@@ -103,7 +103,7 @@ func TestRealToollessClaudeAndGeminiWorkAsTeammates(t *testing.T) {
 		}},
 	} {
 		requests, report := model.Requests(want.cli), reports[i]
-		if report.Status != echoback.EndedDone || !slices.Equal(report.Completed, []team.TaskID{team.TaskID(i + 1)}) || len(requests) != want.turns {
+		if report.Status != echoback.EndedDone || !slices.Equal(report.Completed, []state.TaskID{state.TaskID(i + 1)}) || len(requests) != want.turns {
 			t.Fatalf("%+v after %d requests\n%s", report, len(requests), &stderr)
 		}
 		for turn, request := range requests {

@@ -15,7 +15,7 @@ import (
 	"teamctl/internal/clitest"
 	"teamctl/internal/echoback"
 	"teamctl/internal/gittest"
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 // echoTeam gives alice a task on api, and returns the lead's checkout and her transcript.
@@ -72,7 +72,7 @@ func TestKilledEchoRunRepeatsNothing(t *testing.T) {
 	if ran, calls := contentOf(runs), len(contentOf(filepath.Join(dir, "calls"))); ran != "completed\nbegun\n" || calls != 3 {
 		t.Errorf("the commands logged %q, and the model was called %d times", ran, calls)
 	}
-	if task := clitest.JSON[team.Task](t, lead, "task", "show", "1"); task.Status != team.Completed {
+	if task := clitest.JSON[state.Task](t, lead, "task", "show", "1"); task.Status != state.Completed {
 		t.Errorf("the task is %s", task.Status)
 	}
 	if info, err := os.Stat(transcript); err != nil || info.Mode().Perm() != 0o600 {

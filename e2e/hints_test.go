@@ -12,7 +12,7 @@ import (
 
 	"teamctl/internal/clitest"
 	"teamctl/internal/gittest"
-	"teamctl/internal/team"
+	"teamctl/internal/team/remote"
 )
 
 // paste runs in a shell the command of a hint that starts with the given words.
@@ -118,13 +118,13 @@ func TestHintsNameAnOddBranchAndOverruleGitSettings(t *testing.T) {
 
 func TestHintsAndPushWorkWithAnyRemote(t *testing.T) {
 	t.Parallel()
-	const remote = "up$tream"
+	const origin = "up$tream"
 	lead := clitest.Team(t, "alice")
 	alice, bare, other := clitest.Worktree(lead, "alice"), t.TempDir(), t.TempDir()
 	contrary(t, lead)
 	gittest.Run(t, lead, "clone", "-q", "--bare", ".", bare)
 	gittest.Run(t, lead, "clone", "-q", "-b", "main", bare, other)
-	gittest.Run(t, lead, "remote", "add", remote, bare)
+	gittest.Run(t, lead, "remote", "add", origin, bare)
 	clitest.Run(t, lead, "merge", "--push")
 	pushElsewhere := func(name string) {
 		gittest.Run(t, other, "pull", "-q", "--ff-only")
@@ -159,7 +159,7 @@ func TestHintsAndPushWorkWithAnyRemote(t *testing.T) {
 	clitest.Run(t, lead, "merge")
 
 	mustPaste(t, lead, clitest.Try(lead, "remote", "unset"), "teamctl remote set")
-	if got := clitest.JSON[struct{ Remote team.RemoteStatus }](t, lead, "remote", "show").Remote.Name; got != remote {
+	if got := clitest.JSON[struct{ Remote remote.Status }](t, lead, "remote", "show").Remote.Name; got != origin {
 		t.Errorf("the team is on %q", got)
 	}
 }

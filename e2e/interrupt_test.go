@@ -18,7 +18,7 @@ import (
 
 	"teamctl/internal/clitest"
 	"teamctl/internal/gittest"
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -121,22 +121,22 @@ func TestLogFollowPrintsEachOperationOnceUntilTheTeamEnds(t *testing.T) {
 	t.Parallel()
 	lead := clitest.Team(t, "alice")
 	cmd, out, stderr := follow(t, lead, "--json", "--limit", "1")
-	var events []team.Event
+	var events []state.Event
 	for lines := bufio.NewScanner(out); lines.Scan(); {
-		var entry team.Entry
+		var entry state.Entry
 		if err := json.Unmarshal(lines.Bytes(), &entry); err != nil {
 			t.Fatal(err)
 		}
 		switch events = append(events, entry.Event); entry.Event {
-		case team.EventInit:
+		case state.EventInit:
 			clitest.Run(t, lead, "send", "alice", "one")
 			clitest.Run(t, lead, "send", "alice", "two")
 			clitest.Run(t, lead, "task", "add", "three")
-		case team.EventTaskAdd:
+		case state.EventTaskAdd:
 			clitest.Run(t, lead, "delete", "--force")
 		}
 	}
-	if err := cmd.Wait(); err != nil || !slices.Equal(events, []team.Event{"init", "send", "send", "task_add", "delete"}) {
+	if err := cmd.Wait(); err != nil || !slices.Equal(events, []state.Event{"init", "send", "send", "task_add", "delete"}) {
 		t.Fatalf("it printed %v and ended with %v: %s", events, err, stderr)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"teamctl/internal/clitest"
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 func TestClosedPipeLeavesMailUnread(t *testing.T) {
@@ -28,7 +28,7 @@ func TestClosedPipeLeavesMailUnread(t *testing.T) {
 		t.Errorf("inbox ended with %v and said %q; want a quiet failure", err, &stderr)
 	}
 
-	if mail := clitest.JSON[[]team.Message](t, alice, "inbox"); len(mail) != 1 || mail[0].Body != "do not lose this" {
+	if mail := clitest.JSON[[]state.Message](t, alice, "inbox"); len(mail) != 1 || mail[0].Body != "do not lose this" {
 		t.Fatalf("the inbox holds %v", mail)
 	}
 }

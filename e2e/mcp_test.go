@@ -17,7 +17,7 @@ import (
 
 	"teamctl/internal/clitest"
 	"teamctl/internal/gittest"
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 type toolArgs = map[string]any
@@ -170,7 +170,7 @@ func TestMCPWaitTimesOutWakesAndCanBeCancelled(t *testing.T) {
 func TestMCPShowsALongMessageInPages(t *testing.T) {
 	t.Parallel()
 	lead := clitest.Team(t, "alice")
-	id := clitest.JSON[team.Message](t, lead, "send", "alice", strings.Repeat("é", 6000)).ID
+	id := clitest.JSON[state.Message](t, lead, "send", "alice", strings.Repeat("é", 6000)).ID
 	alice := connectMCP(t, clitest.Worktree(lead, "alice"))
 	last := alice.call("show", toolArgs{"id": id, "page": 2}, "page 2 of 2", "next is page 1")
 	alice.call("inbox", nil, "too long to show here")

@@ -8,7 +8,8 @@ import (
 
 	"teamctl/internal/clitest"
 	"teamctl/internal/gittest"
-	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 )
 
 // race runs n processes at once and returns how each ended.
@@ -38,15 +39,15 @@ func TestSixteenRacingClaimersHaveOneWinner(t *testing.T) {
 			}
 			clitest.Run(t, lead, "task", "add", "The only task", "--owns", "src")
 
-			var winners []team.MemberName
+			var winners []state.MemberName
 			for i, r := range race(16, func(i int) clitest.Result { return clitest.Try(lead, "claim", "--as", fmt.Sprint("m", i)) }) {
 				if r.Code == 0 {
-					winners = append(winners, team.MemberName(fmt.Sprint("m", i)))
+					winners = append(winners, state.MemberName(fmt.Sprint("m", i)))
 				} else if r.Code != 4 {
 					t.Errorf("a loser exited %d: %s", r.Code, r.Stderr)
 				}
 			}
-			if task := clitest.JSON[team.Task](t, lead, "task", "show", "1"); len(winners) != 1 || task.Owner != winners[0] {
+			if task := clitest.JSON[state.Task](t, lead, "task", "show", "1"); len(winners) != 1 || task.Owner != winners[0] {
 				t.Fatalf("the winners are %v and the owner is %s", winners, task.Owner)
 			}
 		})
@@ -61,7 +62,7 @@ func TestEightAddsAtOnceAllSucceed(t *testing.T) {
 		if r.Code != 0 {
 			t.Fatalf("adding %s exited %d: %s", name, r.Code, r.Stderr)
 		}
-		if me := clitest.JSON[team.MemberInfo](t, clitest.Worktree(lead, name), "whoami"); string(me.Name) != name {
+		if me := clitest.JSON[insight.MemberInfo](t, clitest.Worktree(lead, name), "whoami"); string(me.Name) != name {
 			t.Errorf("the worktree of %s belongs to %s", name, me.Name)
 		}
 	}

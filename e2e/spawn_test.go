@@ -14,6 +14,12 @@ import (
 	"teamctl/internal/clitest"
 	"teamctl/internal/gittest"
 	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
 )
 
 // The agent named puppet notes each turn's command line and prompt, and then
@@ -84,17 +90,17 @@ func TestHeadlessAgentIsWokenByMailAndEndsAtShutdown(t *testing.T) {
 	c := newPuppets(t, "alice")
 	c.refused(2, "claude, codex, gemini, puppet", "spawn", "alice", "--agent", "pupet")
 	c.run("spawn", "alice", "--headless")
-	run := c.await("alice", team.RunWaiting)
+	run := c.await("alice", clone.RunWaiting)
 	wantText(t, "the first prompt", c.noted("alice.prompt"), "You are alice, implementer")
 	wantText(t, "a second spawn", c.run("spawn", "alice"), "already running")
 
 	c.run("send", "alice", "Use tabs; $(touch oops)")
-	c.await("alice", team.RunWaiting)
+	c.await("alice", clone.RunWaiting)
 	wantText(t, "the second prompt", c.noted("alice.prompt"), "| Use tabs; $(touch oops)")
 
 	c.plays("alice", "teamctl shutdown approve shutdown-1; sleep 600")
 	c.run("shutdown", "request", "alice")
-	c.await("alice", team.RunStopped)
+	c.await("alice", clone.RunStopped)
 	c.wantNoProcessIn(c.worktree("alice"))
 	eventually(t, "its supervisor has ended", func() bool { return !alive(run.PID) })
 	c.wantTurns("new", "resume", "resume")
@@ -111,11 +117,11 @@ func TestCrashShowsWithItsLogAndTheAgentCanBeResumed(t *testing.T) {
 	c := newPuppets(t, "alice")
 	c.run("config", "set", "spawn.max_crashes", "2")
 	c.run("spawn", "alice", "--headless")
-	c.await("alice", team.RunWaiting)
+	c.await("alice", clone.RunWaiting)
 	c.plays("alice", "echo out of credit >&2; exit 7")
 	c.run("send", "alice", "Still there?")
 
-	run := c.await("alice", team.RunCrashed)
+	run := c.await("alice", clone.RunCrashed)
 	wantText(t, "status", c.run("status"), "alice crashed: sh: exit status 7: out of credit", run.Log, "teamctl spawn alice")
 	wantText(t, "the log", contentOf(run.Log), "out of credit")
 	wantText(t, "the lead's mail", c.run("wait", "--timeout", "1m"), "not running any more (crashed)")
@@ -123,7 +129,7 @@ func TestCrashShowsWithItsLogAndTheAgentCanBeResumed(t *testing.T) {
 
 	c.plays("alice", "")
 	c.run("spawn", "alice")
-	run = c.await("alice", team.RunWaiting)
+	run = c.await("alice", clone.RunWaiting)
 	wantText(t, "the prompt after the crash", c.noted("alice.prompt"), "| Still there?")
 	c.wantTurns("new", "resume", "resume", "resume")
 
@@ -131,7 +137,7 @@ func TestCrashShowsWithItsLogAndTheAgentCanBeResumed(t *testing.T) {
 	if err := syscall.Kill(run.PID, syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
-	wantText(t, "the problem", c.await("alice", team.RunCrashed).Problem, "was killed")
+	wantText(t, "the problem", c.await("alice", clone.RunCrashed).Problem, "was killed")
 }
 
 func TestTwoAgentsCannotTalkForever(t *testing.T) {
@@ -142,7 +148,7 @@ func TestTwoAgentsCannotTalkForever(t *testing.T) {
 	c.plays("alice", "teamctl send bob Ping")
 	c.run("spawn", "alice", "--headless")
 	c.run("spawn", "bob", "--headless")
-	c.await("alice", team.RunCapped)
+	c.await("alice", clone.RunCapped)
 	c.wantTurns("new", "resume", "resume")
 	wantText(t, "status", c.run("status"), "alice has used up its turns")
 	if unread := c.member("alice").Unread; unread != 1 {
@@ -155,7 +161,7 @@ func TestTwoAgentsCannotTalkForever(t *testing.T) {
 	agent.refused(3, "an agent may not", "spawn", "alice")
 	c.plays("alice", "")
 	c.run("spawn", "alice")
-	c.await("alice", team.RunWaiting)
+	c.await("alice", clone.RunWaiting)
 }
 
 func TestATurnThatNeverEndsIsCutShort(t *testing.T) {
@@ -165,7 +171,7 @@ func TestATurnThatNeverEndsIsCutShort(t *testing.T) {
 	c.run("config", "set", "spawn.max_crashes", "1")
 	c.plays("alice", "sleep 600")
 	c.try("spawn", "alice", "--headless") // it may see the end itself
-	wantText(t, "the problem", c.await("alice", team.RunCrashed).Problem, "spawn.turn_timeout")
+	wantText(t, "the problem", c.await("alice", clone.RunCrashed).Problem, "spawn.turn_timeout")
 	c.wantNoProcessIn(c.worktree("alice"))
 }
 
@@ -186,10 +192,10 @@ func TestAgentInTmuxIsNudgedButNeverWithATeammatesText(t *testing.T) {
 	// The user's server was started without NOTES, which the agent needs.
 	c.screen.tmux("-f", os.DevNull, "new-session", "-d", "-s", "mine", "cat")
 	wantText(t, "spawn", c.run("spawn", "alice", "--agent", "claude"), "attach -t teamctl-crew", "trust the folder")
-	c.await("alice", team.RunWaiting)
+	c.await("alice", clone.RunWaiting)
 
 	c.run("send", "alice", "rm -rf everything")
-	c.await("alice", team.RunWaiting)
+	c.await("alice", clone.RunWaiting)
 	wantText(t, "what its hooks said", c.noted("heard"), "You are alice", "| rm -rf everything")
 	if typed := c.noted("typed"); !strings.HasPrefix(typed, "Team mail has arrived") || strings.Contains(typed, "rm") {
 		t.Errorf("typed into its terminal: %q", typed)
@@ -198,7 +204,7 @@ func TestAgentInTmuxIsNudgedButNeverWithATeammatesText(t *testing.T) {
 	c.run("stop", "alice")
 	c.wantNoProcessIn(c.worktree("alice"))
 	c.run("spawn", "alice")
-	c.await("alice", team.RunWaiting)
+	c.await("alice", clone.RunWaiting)
 	wantText(t, "its command lines", c.noted("started"), "--resume s1")
 	if strings.Contains(c.noted("started"), "--permission-mode") {
 		t.Error("it was given permissions that nobody asked for")
@@ -221,16 +227,16 @@ func TestUpAsksFirstAndBringsBackWhatHasStopped(t *testing.T) {
 	accepted := onTerminal(t, c.lead, nil, "up", "--headless")
 	accepted.answer("Go ahead?", "y\r")
 	wantText(t, "up", accepted.end(0), "teamctl init crew --from team.toml")
-	c.await("alice", team.RunWaiting)
-	bob := c.await("bob", team.RunWaiting)
+	c.await("alice", clone.RunWaiting)
+	bob := c.await("bob", clone.RunWaiting)
 	wantText(t, "a second up", c.run("up"), "nothing to start")
 
 	c.run("stop", "alice")
 	gittest.Write(t, c.lead, "team.toml", file+"[[members]]\nname = 'carol'\nagent = 'puppet'\n")
 	c.run("up", "--headless", "--yes")
-	c.await("carol", team.RunWaiting)
+	c.await("carol", clone.RunWaiting)
 	c.run("send", "alice", "Welcome back")
-	c.await("alice", team.RunWaiting)
+	c.await("alice", clone.RunWaiting)
 	c.wantTurns("new", "resume")
 	if c.member("bob").Agent.PID != bob.PID || c.member("pat").Agent != nil {
 		t.Error("up restarted an agent that ran, or started one for a person")
@@ -241,7 +247,7 @@ func TestPauseKeepsEverythingAndResumeCarriesOn(t *testing.T) {
 	t.Parallel()
 	c := newPuppets(t, "alice", "bob")
 	c.run("spawn", "bob", "--headless")
-	c.await("bob", team.RunWaiting)
+	c.await("bob", clone.RunWaiting)
 	c.run("stop", "bob")
 	c.busy("alice")
 
@@ -250,16 +256,16 @@ func TestPauseKeepsEverythingAndResumeCarriesOn(t *testing.T) {
 	c.run("send", "alice", "Good morning")
 	wantText(t, "status", c.run("status"), "It is paused")
 	c.refused(3, "teamctl resume", "spawn", "bob")
-	if alice := c.member("alice"); alice.Task != 1 || alice.Agent.State != team.RunPaused || c.work("alice") == "" {
+	if alice := c.member("alice"); alice.Task != 1 || alice.Agent.State != clone.RunPaused || c.work("alice") == "" {
 		t.Fatalf("paused: %+v", alice)
 	}
 
 	c.plays("alice", "")
 	c.run("resume")
-	c.await("alice", team.RunWaiting)
+	c.await("alice", clone.RunWaiting)
 	c.wantTurns("new", "resume")
 	wantText(t, "the prompt", c.noted("alice.prompt"), "started again", "Your task: 1", "| Good morning")
-	if state := c.member("bob").Agent.State; state != team.RunStopped {
+	if state := c.member("bob").Agent.State; state != clone.RunStopped {
 		t.Errorf("bob was stopped before the pause, and is now %s", state)
 	}
 }
@@ -282,11 +288,11 @@ func TestPauseFreezesTheTimers(t *testing.T) {
 	after := func(d time.Duration, escalations int, silent time.Duration) {
 		t.Helper()
 		now = now.Add(d)
-		mail, err := s.Inbox(t.Context(), 0)
+		mail, err := mail.Inbox(t.Context(), s, 0)
 		if err != nil || len(mail) != escalations {
 			t.Fatalf("the lead has %d messages, want %d: %v", len(mail), escalations, err)
 		}
-		evidence, err := s.Evidence(t.Context())
+		evidence, err := insight.GatherEvidence(t.Context(), s)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -295,7 +301,7 @@ func TestPauseFreezesTheTimers(t *testing.T) {
 		}
 	}
 	after(12*time.Hour, 0, 0)
-	if _, err := s.Resume(t.Context()); err != nil {
+	if _, err := driver.Resume(t.Context(), s); err != nil {
 		t.Fatal(err)
 	}
 	after(30*time.Minute, 0, 30*time.Minute)
@@ -313,7 +319,7 @@ func TestForcedStopEndsARunawayAndThenSavesItsWork(t *testing.T) {
 	if saved := gittest.Run(t, c.lead, "show", "refs/teamctl-saved/crew/alice/1/files:api/work"); saved+"\n" != c.work("alice") {
 		t.Error("the agent wrote on after its work was saved")
 	}
-	if task := clitest.JSON[team.Task](t, c.lead, "task", "show", "1"); task.Status != team.Pending || c.member("alice").State != team.ShutDown {
+	if task := clitest.JSON[state.Task](t, c.lead, "task", "show", "1"); task.Status != state.Pending || c.member("alice").State != insight.ShutDown {
 		t.Errorf("its task is %s", task.Status)
 	}
 }
@@ -324,7 +330,7 @@ func TestForcedRemovalAndDeletionEndAgentsBeforeSaving(t *testing.T) {
 		c := newPuppets(t, "alice")
 		c.busy("alice")
 		pid := c.member("alice").Agent.PID
-		saved := clitest.JSON[team.Deletion](t, c.lead, args...).Saved[0]
+		saved := clitest.JSON[lifecycle.Deletion](t, c.lead, args...).Saved[0]
 		eventually(t, "its supervisor has ended", func() bool { return !alive(pid) })
 		c.wantNoProcessIn(saved.MovedTo)
 		if gittest.Run(t, c.lead, "show", string(saved.Files)+":api/work")+"\n" != contentOf(saved.MovedTo+"/api/work") {

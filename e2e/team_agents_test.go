@@ -14,7 +14,8 @@ import (
 	"teamctl/internal/gittest"
 	"teamctl/internal/harness"
 	"teamctl/internal/mockmodel"
-	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/insight"
 )
 
 // realCrew has a teammate for each real CLI, named after it, with a task and a
@@ -96,7 +97,7 @@ func (c realCrew) shutDown() {
 	}
 	c.run("shutdown", "request", "claude", "codex", "gemini")
 	for _, cli := range harness.Builtin() {
-		if c.await(string(cli), team.RunStopped); c.member(string(cli)).State != team.ShutDown {
+		if c.await(string(cli), clone.RunStopped); c.member(string(cli)).State != insight.ShutDown {
 			c.t.Errorf("%s ended without shutting down", cli)
 		}
 		c.wantNoProcessIn(c.worktree(string(cli)))
@@ -134,7 +135,7 @@ func TestRealCLIsWorkAsOneTeamFromClaimToShutdown(t *testing.T) {
 
 	for _, cli := range harness.Builtin() {
 		name := string(cli)
-		if run := c.await(name, team.RunWaiting); run.Problem != "" || c.member(name).State != team.Idle || len(c.model.Requests(cli)) != 8 {
+		if run := c.await(name, clone.RunWaiting); run.Problem != "" || c.member(name).State != insight.Idle || len(c.model.Requests(cli)) != 8 {
 			t.Fatalf("after its first turn, and %d requests: %+v", len(c.model.Requests(cli)), run)
 		}
 		if status := gittest.Run(t, c.worktree(name), "status", "--porcelain"); status != "" {
@@ -146,7 +147,7 @@ func TestRealCLIsWorkAsOneTeamFromClaimToShutdown(t *testing.T) {
 	}
 	for _, cli := range harness.Builtin() {
 		c.model.Await(cli, "| Are you there?")
-		c.await(string(cli), team.RunWaiting)
+		c.await(string(cli), clone.RunWaiting)
 	}
 	c.shutDown()
 
@@ -171,7 +172,7 @@ func TestRealCLIsInTmuxWakeAndResumeAfterAPause(t *testing.T) {
 	}
 	c.run("up", "--allow", "--yes")
 	for _, cli := range harness.Builtin() {
-		c.approve(string(cli), func() bool { return c.member(string(cli)).Agent.State == team.RunWaiting })
+		c.approve(string(cli), func() bool { return c.member(string(cli)).Agent.State == clone.RunWaiting })
 	}
 
 	c.run("pause")
@@ -184,12 +185,12 @@ func TestRealCLIsInTmuxWakeAndResumeAfterAPause(t *testing.T) {
 	}
 	c.run("resume")
 	for _, cli := range harness.Builtin() {
-		c.await(string(cli), team.RunWaiting)
+		c.await(string(cli), clone.RunWaiting)
 		c.run("send", string(cli), "Good morning")
 	}
 	for _, cli := range harness.Builtin() {
 		c.model.Await(cli, "| Good morning")
-		c.await(string(cli), team.RunWaiting)
+		c.await(string(cli), clone.RunWaiting)
 	}
 	c.shutDown()
 }

@@ -17,7 +17,8 @@ import (
 
 	"teamctl/internal/clitest"
 	"teamctl/internal/gittest"
-	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 )
 
 // terminal is teamctl running on a pseudo-terminal.
@@ -102,7 +103,7 @@ func TestInitAsksOnATerminal(t *testing.T) {
 	term.answer("Team name", "shop\r")
 	term.answer("Teammates", "alice, carol: tester\r")
 	term.end(0)
-	members := clitest.JSON[[]team.MemberInfo](t, dir, "members")
+	members := clitest.JSON[[]insight.MemberInfo](t, dir, "members")
 	if len(members) != 3 || members[0].Team != "shop" || members[1].Name != "alice" || members[2].Name != "carol" || members[2].Type != "tester" {
 		t.Fatalf("the members are %+v", members)
 	}
@@ -139,13 +140,13 @@ func TestEditorWritesLongText(t *testing.T) {
 	editor, text := []string{"EDITOR=sh '" + script + "' Heading"}, "# Heading\nline two\n"
 
 	onTerminal(t, lead, editor, "send", "alice").end(0)
-	if mail := clitest.JSON[[]team.Message](t, clitest.Worktree(lead, "alice"), "inbox"); len(mail) != 1 || mail[0].Body != text {
+	if mail := clitest.JSON[[]state.Message](t, clitest.Worktree(lead, "alice"), "inbox"); len(mail) != 1 || mail[0].Body != text {
 		t.Errorf("alice got %+v", mail)
 	}
 
 	clitest.Run(t, lead, "task", "add", "API", "--description", "old\n")
 	onTerminal(t, lead, editor, "task", "edit", "1", "--edit").end(0)
-	if task := clitest.JSON[team.Task](t, lead, "task", "show", "1"); task.Description != "old\n"+text {
+	if task := clitest.JSON[state.Task](t, lead, "task", "show", "1"); task.Description != "old\n"+text {
 		t.Errorf("the description is %q", task.Description)
 	}
 

@@ -17,7 +17,8 @@ import (
 	"teamctl/internal/clitest"
 	"teamctl/internal/gitserver"
 	"teamctl/internal/gittest"
-	"teamctl/internal/team"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/state"
 )
 
 // cluster is twelve members in four clones of one server, and all that they saw.
@@ -26,13 +27,13 @@ type cluster struct {
 	disable string // a safeguard that the binary is to switch off
 	clones  []string
 	members []*member
-	plans   chan team.RequestID
+	plans   chan state.RequestID
 	started time.Time
 
 	mu              sync.Mutex
 	history         []porcupine.Operation
-	sent            map[team.MemberName][]string
-	addressee, seen map[string]team.MemberName
+	sent            map[state.MemberName][]string
+	addressee, seen map[string]state.MemberName
 	holders         [taskCount + 1]string
 	counts          map[string]int
 	findings        map[string][]string // broken guarantees, by kind
@@ -52,16 +53,16 @@ func (c *cluster) find(kind, format string, args ...any) {
 
 func newCluster(t *testing.T, server *gitserver.Server, round int) *cluster {
 	c := &cluster{
-		server: server, plans: make(chan team.RequestID, 1000), started: time.Now(), counts: map[string]int{}, findings: map[string][]string{},
-		sent: map[team.MemberName][]string{}, addressee: map[string]team.MemberName{}, seen: map[string]team.MemberName{},
+		server: server, plans: make(chan state.RequestID, 1000), started: time.Now(), counts: map[string]int{}, findings: map[string][]string{},
+		sent: map[state.MemberName][]string{}, addressee: map[string]state.MemberName{}, seen: map[string]state.MemberName{},
 	}
 	lead := repo(t)
 	for i := range 12 {
-		m := &member{cluster: c, name: team.MemberName(fmt.Sprint("m", i)), choose: random(100*round + i)}
+		m := &member{cluster: c, name: state.MemberName(fmt.Sprint("m", i)), choose: random(100*round + i)}
 		m.dir = clitest.Worktree(lead, string(m.name))
 		switch c.members = append(c.members, m); {
 		case i == 0:
-			m.name, m.dir, c.clones = team.DefaultLead, lead, []string{lead}
+			m.name, m.dir, c.clones = lifecycle.DefaultLead, lead, []string{lead}
 			server.Connect(t, lead)
 			clitest.Run(t, lead, "init", "crew", "--member", "m1,m2")
 			for id := 1; id <= taskCount; id++ {

@@ -13,7 +13,8 @@ import (
 
 	"teamctl/internal/clitest"
 	"teamctl/internal/gittest"
-	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 )
 
 // storages are the ways in which a write reaches the branch. Each makes a team
@@ -50,7 +51,7 @@ func (l *ledger) note(body string, r clitest.Result) {
 func (l *ledger) audit(t *testing.T, lead string) {
 	t.Helper()
 	stored := logged(t, lead)
-	inbox := clitest.JSON[[]team.Message](t, lead, "inbox", "--as", "alice", "--peek", "--limit", "0")
+	inbox := clitest.JSON[[]state.Message](t, lead, "inbox", "--as", "alice", "--peek", "--limit", "0")
 	if !slices.Equal(bodies(inbox), stored) || len(slices.Compact(slices.Sorted(slices.Values(stored)))) != len(stored) {
 		t.Fatalf("the history has %q and the inbox %q", stored, bodies(inbox))
 	}
@@ -63,9 +64,9 @@ func (l *ledger) audit(t *testing.T, lead string) {
 // holds reports whether alice holds the task, on which two records must agree.
 func holds(t *testing.T, lead string) bool {
 	t.Helper()
-	status := clitest.JSON[team.Status](t, lead, "status")
+	status := clitest.JSON[insight.Status](t, lead, "status")
 	alice, task := status.Members[1], status.Tasks[0]
-	if held := task.Status == team.InProgress; held != (alice.Task == 1) || held != (alice.Holds != "") || held != (task.Owner == "alice") {
+	if held := task.Status == state.InProgress; held != (alice.Task == 1) || held != (alice.Holds != "") || held != (task.Owner == "alice") {
 		t.Fatalf("half applied: the task is %+v and alice %+v", task, alice)
 	}
 	return alice.Task == 1

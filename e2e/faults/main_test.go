@@ -18,7 +18,7 @@ import (
 
 	"teamctl/internal/clitest"
 	"teamctl/internal/gittest"
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 var (
@@ -86,9 +86,9 @@ func decode[T any](text string) (value T) {
 	return value
 }
 
-func bodies(messages []team.Message) (list []string) {
+func bodies(messages []state.Message) (list []string) {
 	for _, m := range messages {
-		if m.Kind == team.KindMessage {
+		if m.Kind == state.KindMessage {
 			list = append(list, m.Body)
 		}
 	}
@@ -98,7 +98,7 @@ func bodies(messages []team.Message) (list []string) {
 // logged returns the bodies of the messages that the branch's commits announce.
 func logged(t *testing.T, dir string) (list []string) {
 	t.Helper()
-	for _, entry := range clitest.JSON[[]team.Entry](t, dir, "log", "--limit", "0", "--kind", "send") {
+	for _, entry := range clitest.JSON[[]state.Entry](t, dir, "log", "--limit", "0", "--kind", "send") {
 		for _, m := range entry.Messages {
 			list = append(list, m.Body)
 		}

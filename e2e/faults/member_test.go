@@ -18,13 +18,15 @@ import (
 	"teamctl/gitbus"
 	"teamctl/internal/clitest"
 	"teamctl/internal/fail"
-	"teamctl/internal/team"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
 )
 
 // member plays one member of a cluster at random, one command at a time.
 type member struct {
 	*cluster
-	name      team.MemberName
+	name      state.MemberName
 	dir       string
 	choose    *rand.Rand
 	task      int
@@ -63,7 +65,7 @@ func (m *member) decide(c call, args ...string) (done call, ok bool) {
 		return c, false
 	}
 	if c.verb == "submit" {
-		c.request = cmp.Or(decode[team.Request](r.Stdout).ID, "lost with the answer")
+		c.request = cmp.Or(decode[state.Request](r.Stdout).ID, "lost with the answer")
 	}
 	m.record(c, answer{ok: ok, said: r.Stderr}, began)
 	return c, ok
@@ -76,7 +78,7 @@ func (m *member) settle() (applied bool) {
 		if r.Code != 0 {
 			break
 		}
-		for _, o := range decode[team.Synced](r.Stdout).Remote.Outcomes {
+		for _, o := range decode[lifecycle.Synced](r.Stdout).Remote.Outcomes {
 			if o.Author == m.name && o.Verdict != gitbus.Unsettled {
 				m.count("lost answers settled as " + string(o.Verdict))
 				return o.Verdict == gitbus.Applied
@@ -103,13 +105,13 @@ func (m *member) act() {
 		m.send()
 	case roll < 3:
 		m.read()
-	case m.name == team.DefaultLead:
+	case m.name == lifecycle.DefaultLead:
 		m.judge()
 	case roll < 4:
 		began := time.Now()
 		// A read that says nothing of being stale must be current.
 		if r := m.run("task", "show", strconv.Itoa(id)); r.Code == 0 && r.Stderr == "" {
-			task := decode[team.Task](r.Stdout)
+			task := decode[state.Task](r.Stdout)
 			m.record(call{verb: "show", task: id}, answer{ok: true, owner: task.Owner, status: task.Status}, began)
 		}
 	case m.task == 0:
@@ -182,14 +184,14 @@ func (m *member) send() {
 		m.find("exit", "%s: send exited %d: %s", m.name, r.Code, r.Stderr)
 		return
 	}
-	m.count(fmt.Sprint("messages, queued: ", decode[team.Receipt](r.Stdout).Queued))
+	m.count(fmt.Sprint("messages, queued: ", decode[mail.Receipt](r.Stdout).Queued))
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.sent[m.name], m.addressee[body] = append(m.sent[m.name], body), to
 }
 
 func (m *member) read() {
-	shown := bodies(decode[[]team.Message](m.run("inbox", "--limit", "0").Stdout))
+	shown := bodies(decode[[]state.Message](m.run("inbox", "--limit", "0").Stdout))
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, body := range shown {

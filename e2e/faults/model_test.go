@@ -10,7 +10,7 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 const taskCount = 10
@@ -22,25 +22,25 @@ func needsPlan(id int) bool { return id%3 == 0 }
 type board [taskCount + 1]slot
 
 type slot struct {
-	owner    team.MemberName
+	owner    state.MemberName
 	done     bool
-	request  team.RequestID // the plan that awaits a verdict
+	request  state.RequestID // the plan that awaits a verdict
 	approved bool
 }
 
 // call is one command. A verdict names a request, the others a task.
 type call struct {
 	verb    string
-	member  team.MemberName
+	member  state.MemberName
 	task    int
-	request team.RequestID
+	request state.RequestID
 }
 
 // answer is whether the team's rules let it through, and what a read saw.
 type answer struct {
 	ok     bool
-	owner  team.MemberName
-	status team.TaskStatus
+	owner  state.MemberName
+	status state.TaskStatus
 	said   string // on stderr, for whoever reads a failed history
 }
 
@@ -57,7 +57,7 @@ func (b board) step(c call, a answer) (bool, board) {
 	allowed := !task.done && task.owner == c.member
 	switch c.verb {
 	case "show":
-		return (a.status == team.Completed) == task.done && (task.done || a.owner == task.owner), b
+		return (a.status == state.Completed) == task.done && (task.done || a.owner == task.owner), b
 	case "claim":
 		busy := slices.ContainsFunc(b[:], func(other slot) bool { return other.owner == c.member })
 		allowed, task.owner = !task.done && task.owner == "" && !busy, c.member

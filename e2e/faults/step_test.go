@@ -13,7 +13,8 @@ import (
 	"teamctl/internal/clitest"
 	"teamctl/internal/fail"
 	"teamctl/internal/gittest"
-	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 )
 
 // eachStep calls attempt with a fault for each step of a command, until the
@@ -121,12 +122,12 @@ func rewinder(t *testing.T, lead string) func(*testing.T) {
 }
 
 // guarded checks that dir is a member's checkout, in which the guard fires.
-func guarded(t *testing.T, dir string, name team.MemberName) {
+func guarded(t *testing.T, dir string, name state.MemberName) {
 	t.Helper()
 	gittest.Write(t, dir, "unheld.txt", "x\n")
 	gittest.Run(t, dir, "add", "unheld.txt")
 	out, err := exec.Command("git", "-C", dir, "commit", "-m", "feat: stray").CombinedOutput()
-	if me := clitest.JSON[team.MemberInfo](t, dir, "whoami"); me.Name != name || err == nil || !strings.Contains(string(out), "unheld.txt") {
+	if me := clitest.JSON[insight.MemberInfo](t, dir, "whoami"); me.Name != name || err == nil || !strings.Contains(string(out), "unheld.txt") {
 		t.Fatalf("the checkout is %s's, and a stray commit gave %v: %s", me.Name, err, out)
 	}
 }
@@ -138,7 +139,7 @@ func TestFaultAtEachStepOfAdd(t *testing.T) {
 	eachStep(t, 9, "kill error", func(t *testing.T, fault string) clitest.Result {
 		rewind(t)
 		r := inject(t, fault, lead, "add", "bob")
-		added := len(clitest.JSON[[]team.MemberInfo](t, lead, "members")) == 3
+		added := len(clitest.JSON[[]insight.MemberInfo](t, lead, "members")) == 3
 		if _, err := os.Stat(bob); r.Code == 0 && !added || disowned(r) && (added || err == nil || gittest.Run(t, lead, "branch", "--list", "team/*") != "") {
 			t.Fatalf("bob is a member: %t; his worktree: %v", added, err)
 		}
@@ -194,7 +195,7 @@ func TestFaultAtEachStepOfMerge(t *testing.T) {
 		}
 		clitest.Run(t, lead, "merge")
 		files, trees := gittest.Run(t, lead, "ls-tree", "-r", "--name-only", "main"), gittest.Run(t, lead, "worktree", "list")
-		if unlanded := clitest.JSON[team.Status](t, lead, "status").Unlanded; unlanded != 0 ||
+		if unlanded := clitest.JSON[insight.Status](t, lead, "status").Unlanded; unlanded != 0 ||
 			files != "README.md\nalice/work.txt\nbob/work.txt" || strings.Count(trees, "\n") != 2 {
 			t.Errorf("%d handovers are unlanded; main has\n%s\nand the worktrees are\n%s", unlanded, files, trees)
 		}

@@ -13,7 +13,7 @@ import (
 
 	"teamctl/internal/clitest"
 	"teamctl/internal/gittest"
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 // stress has eight writers send beside loops of git pack-refs, git gc and
@@ -57,7 +57,7 @@ func stress(t *testing.T, sends int, disable string) (lost int) {
 		t.Fatalf("a loop beside the writers never succeeded: %v", rounds)
 	}
 
-	read := bodies(clitest.JSON[[]team.Message](t, lead, "inbox", "--peek", "--limit", "0"))
+	read := bodies(clitest.JSON[[]state.Message](t, lead, "inbox", "--peek", "--limit", "0"))
 	if stored := logged(t, lead); len(read) != 8*sends || !slices.Equal(read, stored) {
 		t.Fatalf("of %d messages, %d are stored and %d read, or in another order", 8*sends, len(stored), len(read))
 	}

@@ -15,6 +15,10 @@ import (
 	"teamctl/internal/harness"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -30,7 +34,7 @@ type hook struct {
 
 // Answer answers one call of a hook on out. Outside a team it does nothing.
 func Answer(ctx context.Context, opts team.Options, call harness.Call, out io.Writer) error {
-	s, err := team.OpenHooked(ctx, opts)
+	s, err := driver.OpenHooked(ctx, opts)
 	if s != nil {
 		defer s.Close()
 		err = (&hook{session: s, call: call, out: out, memory: MemoryOf(s, s.Me())}).answer(ctx)
@@ -55,7 +59,7 @@ func (h *hook) answer(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return h.session.CheckEdits(ctx, paths)
+		return driver.CheckEdits(ctx, h.session, paths)
 	case h.call.Subagent != "":
 		h.memory.GoOn() // it may have been the helper that asked
 		return nil
@@ -69,7 +73,7 @@ func (h *hook) answer(ctx context.Context) error {
 	owed := h.call.Event == harness.Prompt && h.memory.takeDeferred()
 	if h.memory.noticeCompaction(h.call) || owed {
 		var err error
-		if briefing, err = h.session.Prime(ctx); err != nil {
+		if briefing, err = insight.Prime(ctx, h.session); err != nil {
 			return err
 		}
 	}
@@ -82,7 +86,7 @@ func (h *hook) start(ctx context.Context) error {
 	if !h.call.CLI.KeepsStartContext() {
 		return errors.Join(h.memory.deferBriefing(), h.memory.start(h.call.Session))
 	}
-	briefing, err := h.session.Prime(ctx)
+	briefing, err := insight.Prime(ctx, h.session)
 	if err != nil {
 		return err
 	}
@@ -92,14 +96,14 @@ func (h *hook) start(ctx context.Context) error {
 // tell gives the model text and the mail that fits beside it, which is then
 // read, and reports whether there was anything to give.
 func (h *hook) tell(ctx context.Context, text string) (told bool, err error) {
-	unread, err := h.session.Unread(ctx)
+	unread, err := mail.Unread(ctx, h.session)
 	if err != nil {
 		return false, err
 	}
-	var batch team.Batch
+	var batch mail.Batch
 	if unread > 0 {
-		defer h.session.LockMail(ctx)()
-		if batch, err = h.session.NextBatch(ctx, harness.ContextLimit-len(text)); err != nil && !fail.TurnsUsedUp.Is(err) {
+		defer mail.LockMail(ctx, h.session)()
+		if batch, err = mail.NextBatch(ctx, h.session, harness.ContextLimit-len(text)); err != nil && !fail.TurnsUsedUp.Is(err) {
 			return false, err
 		}
 	}
@@ -109,13 +113,13 @@ func (h *hook) tell(ctx context.Context, text string) (told bool, err error) {
 	if err := h.call.Tell(h.out, text); err != nil {
 		return false, err
 	}
-	return true, h.session.MarkRead(ctx, batch.Shown)
+	return true, mail.MarkRead(ctx, h.session, batch.Shown)
 }
 
 // stop keeps the agent going while something waits on it, and else marks it idle.
 func (h *hook) stop(ctx context.Context) error {
 	h.memory.GoOn()
-	standing, err := h.session.Standing(ctx)
+	standing, err := driver.ReadStanding(ctx, h.session)
 	if err != nil || standing.Stopped {
 		return err
 	}
@@ -143,13 +147,13 @@ func (h *hook) stop(ctx context.Context) error {
 	if err := h.memory.rest(); err != nil {
 		return err
 	}
-	return h.session.Idle(ctx)
+	return mail.Idle(ctx, h.session)
 }
 
 // reminder names the requests that wait for the agent or, once, its task or
 // one that it could claim.
-func (h *hook) reminder(ctx context.Context, state *stopState) (string, error) {
-	requests, task, err := h.session.Unfinished(ctx)
+func (h *hook) reminder(ctx context.Context, link *stopState) (string, error) {
+	requests, task, err := driver.Unfinished(ctx, h.session)
 	if err != nil {
 		return "", err
 	}
@@ -161,10 +165,10 @@ func (h *hook) reminder(ctx context.Context, state *stopState) (string, error) {
 		return text.String(), nil
 	}
 	holding := fmt.Sprint(task.ID, " ", task.ClaimedAt.UnixMilli(), " ", task.PlanState)
-	if state.Reminded == holding {
+	if link.Reminded == holding {
 		return "", nil
 	}
-	if state.Reminded = holding; task.Status == team.Pending {
+	if link.Reminded = holding; task.Status == state.Pending {
 		return fmt.Sprintf("You hold no task, and task %d is ready. Take it with `teamctl claim`.", task.ID), nil
 	}
 	return fmt.Sprintf("You still hold task %d, and stopping does not complete it. Finish it and run `teamctl done --summary TEXT`; "+

@@ -7,6 +7,8 @@ import (
 
 	"teamctl/internal/harness"
 	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/state"
 )
 
 // Memory is what one agent's hooks keep between calls, and how they tell the
@@ -16,7 +18,7 @@ import (
 type Memory struct{ dir string }
 
 // MemoryOf returns the Memory of a member's agent.
-func MemoryOf(s *team.Session, name team.MemberName) Memory { return Memory{s.AgentDir(name)} }
+func MemoryOf(s *team.Session, name state.MemberName) Memory { return Memory{clone.AgentDir(s, name)} }
 
 func (m Memory) path(name string) string { return filepath.Join(m.dir, "hook-"+name) }
 
@@ -33,11 +35,11 @@ func (m Memory) Forget() {
 }
 
 func (m Memory) start(session string) error {
-	return team.WriteFile(m.path("session"), []byte(session))
+	return clone.WriteFile(m.path("session"), []byte(session))
 }
 
 // deferBriefing leaves the briefing to the next prompt, which takes it once.
-func (m Memory) deferBriefing() error { return team.WriteFile(m.path("unbriefed"), nil) }
+func (m Memory) deferBriefing() error { return clone.WriteFile(m.path("unbriefed"), nil) }
 
 func (m Memory) takeDeferred() bool { return os.Remove(m.path("unbriefed")) == nil }
 
@@ -47,7 +49,7 @@ func (m Memory) AtRest() bool {
 	return err == nil
 }
 
-func (m Memory) rest() error { return team.WriteFile(m.path("rest"), nil) }
+func (m Memory) rest() error { return clone.WriteFile(m.path("rest"), nil) }
 
 // Wake records that a turn is under way.
 func (m Memory) Wake() {
@@ -102,5 +104,5 @@ func save[T any](path string, value T) error {
 	if err != nil {
 		return err
 	}
-	return team.WriteFile(path, data)
+	return clone.WriteFile(path, data)
 }

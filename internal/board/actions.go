@@ -7,15 +7,20 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
 	"teamctl/internal/tint"
 )
 
 // target is what a row is about. Any part of it may be empty.
 type target struct {
-	member  team.MemberName
-	request *team.Request // a plan, or a worker's command or search
-	replyTo team.MessageID
+	member  state.MemberName
+	request *state.Request // a plan, or a worker's command or search
+	replyTo state.MessageID
 }
 
 // action is a key that does something to the selected row.
@@ -48,22 +53,22 @@ func (m *model) actions() []action {
 		}})
 	}
 	switch r := t.request; {
-	case r == nil || !slices.ContainsFunc(m.team.Requests, func(open *team.Request) bool { return open.ID == r.ID }):
-	case r.Kind == team.PlanRequest && leads:
+	case r == nil || !slices.ContainsFunc(m.team.Requests, func(open *state.Request) bool { return open.ID == r.ID }):
+	case r.Kind == state.PlanRequest && leads:
 		about := fmt.Sprintf("%s of %s for task %d", r.ID, r.From, r.Task)
 		ask("a", "approve", "Approve "+about, "a remark, if you like", m.approve)
 		ask("r", "reject", "Reject "+about, "what should change", m.reject)
-	case r.Kind != team.PlanRequest && m.reader != nil && m.reader.shows == r.ID && m.reader.atEnd:
+	case r.Kind != state.PlanRequest && m.reader != nil && m.reader.shows == r.ID && m.reader.atEnd:
 		// A command runs as the user, so a row's first words are not enough to go by.
-		ask("a", "approve", fmt.Sprintf("Allow %s of %s", r.ID, r.From), "a remark, if you like", m.permit(team.Approved))
-		ask("r", "reject", fmt.Sprintf("Refuse %s of %s", r.ID, r.From), "a reason, if you like", m.permit(team.Rejected))
+		ask("a", "approve", fmt.Sprintf("Allow %s of %s", r.ID, r.From), "a remark, if you like", m.permit(state.Approved))
+		ask("r", "reject", fmt.Sprintf("Refuse %s of %s", r.ID, r.From), "a reason, if you like", m.permit(state.Rejected))
 	}
-	at := slices.IndexFunc(m.team.Members, func(info *team.MemberInfo) bool { return info.Name == t.member })
+	at := slices.IndexFunc(m.team.Members, func(info *insight.MemberInfo) bool { return info.Name == t.member })
 	if at < 0 {
 		return actions
 	}
 	member := m.team.Members[at]
-	reachable := member.State != team.ShutDown && member.Name != m.session.Me() && m.session.Me() != ""
+	reachable := member.State != insight.ShutDown && member.Name != m.session.Me() && m.session.Me() != ""
 	if reachable {
 		ask("m", "message", "Message to "+string(t.member), "your message", m.send)
 	}
@@ -77,27 +82,27 @@ func (m *model) actions() []action {
 }
 
 func (m *model) approve(ctx context.Context, t target, remark string) (string, error) {
-	_, err := m.session.ApprovePlan(ctx, string(t.request.ID), remark)
+	_, err := flow.ApprovePlan(ctx, m.session, string(t.request.ID), remark)
 	return fmt.Sprintf("Approved %s. %s can go ahead.", t.request.ID, t.request.From), err
 }
 
 func (m *model) reject(ctx context.Context, t target, feedback string) (string, error) {
-	verdict, err := m.session.RejectPlan(ctx, string(t.request.ID), feedback)
+	verdict, err := flow.RejectPlan(ctx, m.session, string(t.request.ID), feedback)
 	if err == nil && verdict.HandedToLead {
 		return fmt.Sprintf("Rejected %s. That was the second time, so task %d is now yours.", t.request.ID, t.request.Task), nil
 	}
 	return fmt.Sprintf("Rejected %s. %s has your feedback.", t.request.ID, t.request.From), err
 }
 
-func (m *model) permit(verdict team.RequestStatus) deed {
+func (m *model) permit(verdict state.RequestStatus) deed {
 	return func(ctx context.Context, t target, remark string) (string, error) {
-		_, err := m.session.AnswerPermission(ctx, string(t.request.ID), verdict, remark)
+		_, err := driver.AnswerPermission(ctx, m.session, string(t.request.ID), verdict, remark)
 		return fmt.Sprintf("%s is %s.", t.request.ID, verdict), err
 	}
 }
 
 func (m *model) send(ctx context.Context, t target, body string) (string, error) {
-	receipt, err := m.session.Send(ctx, team.Draft{To: []string{string(t.member)}, Body: body, ReplyTo: t.replyTo})
+	receipt, err := mail.Send(ctx, m.session, mail.Draft{To: []string{string(t.member)}, Body: body, ReplyTo: t.replyTo})
 	if err == nil && receipt.Queued {
 		return fmt.Sprintf("Queued for %s until the remote is in reach.", t.member), nil
 	}
@@ -105,7 +110,7 @@ func (m *model) send(ctx context.Context, t target, body string) (string, error)
 }
 
 func (m *model) shutdown(ctx context.Context, t target, reason string) (string, error) {
-	_, err := m.session.RequestShutdown(ctx, []string{string(t.member)}, reason)
+	_, err := lifecycle.RequestShutdown(ctx, m.session, []string{string(t.member)}, reason)
 	return fmt.Sprintf("Asked %s to shut down.", t.member), err
 }
 
@@ -122,7 +127,7 @@ func (m *model) diff(t target) tea.Cmd {
 	m.notice = notice{fmt.Sprintf("Reading the work of %s…", t.member), tint.Faint}
 	base := m.team.Base
 	return m.inBackground(func(ctx context.Context) tea.Msg {
-		d, err := m.session.Diff(ctx, string(t.member))
+		d, err := insight.ReadDiff(ctx, m.session, string(t.member))
 		if err != nil {
 			return failure(err)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/charmbracelet/colorprofile"
 
 	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
 	"teamctl/internal/tint"
 )
 
@@ -49,7 +50,7 @@ func Run(ctx context.Context, s *team.Session, notes Notes, in, out *os.File) er
 	if err != nil {
 		return err
 	}
-	first, err := s.Overview(ctx, recent)
+	first, err := insight.ReadOverview(ctx, s, recent)
 	if err != nil {
 		return err
 	}
@@ -73,7 +74,7 @@ func Run(ctx context.Context, s *team.Session, notes Notes, in, out *os.File) er
 
 // reading is the team as it has just been read, or why it could not be.
 type reading struct {
-	overview *team.Overview
+	overview *insight.Overview
 	err      error
 }
 
@@ -92,7 +93,7 @@ func watch(ctx context.Context, s *team.Session, changed <-chan struct{}, notes 
 		case <-changed:
 		case <-time.After(heartbeat):
 		}
-		overview, err := s.Overview(ctx, recent)
+		overview, err := insight.ReadOverview(ctx, s, recent)
 		send(reading{overview, err})
 		select {
 		case <-ctx.Done():

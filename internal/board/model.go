@@ -9,6 +9,8 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 	"teamctl/internal/tint"
 )
 
@@ -30,8 +32,8 @@ type model struct {
 	working sync.RWMutex // held for reading by whatever uses the session in the background
 	fatal   error
 
-	team   *team.Overview
-	opened map[team.MessageID]bool // on this board only; the bus still has them unread
+	team   *insight.Overview
+	opened map[state.MessageID]bool // on this board only; the bus still has them unread
 
 	width, height int
 	panes         [paneCount]pane
@@ -54,8 +56,8 @@ func failure(err error) notice {
 	return notice{strings.TrimSuffix(explained.Message+"; "+explained.Hint, "; "), tint.Bad}
 }
 
-func newModel(ctx context.Context, s *team.Session, first *team.Overview) *model {
-	m := &model{ctx: ctx, session: s, team: first, opened: map[team.MessageID]bool{}}
+func newModel(ctx context.Context, s *team.Session, first *insight.Overview) *model {
+	m := &model{ctx: ctx, session: s, team: first, opened: map[state.MessageID]bool{}}
 	m.fill()
 	if len(m.panes[waitingPane].rows) == 0 {
 		m.focus = membersPane

@@ -7,15 +7,16 @@ import (
 	"time"
 
 	"teamctl/internal/taskgraph"
-	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 	"teamctl/internal/tint"
 	"teamctl/internal/words"
 )
 
-func (s *scene) requestReader(asked *team.Request) *reader {
+func (s *scene) requestReader(asked *state.Request) *reader {
 	r := &reader{title: fmt.Sprintf("%s of %s", asked.ID, asked.From), shows: asked.ID}
 	r.field("Asked", s.when(asked.AskedAt))
-	if asked.Kind != team.PlanRequest {
+	if asked.Kind != state.PlanRequest {
 		r.quote("It asks you to allow this "+string(asked.Kind), asked.Body, nil)
 		return r
 	}
@@ -34,7 +35,7 @@ func (s *scene) requestReader(asked *team.Request) *reader {
 	return r
 }
 
-func (s *scene) taskReader(task *team.Task) *reader {
+func (s *scene) taskReader(task *state.Task) *reader {
 	r := &reader{title: "Task " + taskTitle(task)}
 	r.field("Subject", task.Subject)
 	r.field("State", taskgraph.Caption(task))
@@ -63,7 +64,7 @@ func (s *scene) taskReader(task *team.Task) *reader {
 	return r
 }
 
-func (s *scene) memberReader(m *team.MemberInfo) *reader {
+func (s *scene) memberReader(m *insight.MemberInfo) *reader {
 	r := &reader{title: string(m.Name)}
 	r.field("Type", string(m.Type))
 	r.field("State", s.state(m).text)
@@ -93,7 +94,7 @@ func (s *scene) memberReader(m *team.MemberInfo) *reader {
 	return r
 }
 
-func (s *scene) entryReader(e *team.Entry) *reader {
+func (s *scene) entryReader(e *state.Entry) *reader {
 	r := &reader{title: "Operation by " + string(e.Author)}
 	r.field("What", e.Subject)
 	r.field("When", s.when(e.Time))
@@ -103,7 +104,7 @@ func (s *scene) entryReader(e *team.Entry) *reader {
 	return r
 }
 
-func (s *scene) mailReader(m *team.Message) *reader {
+func (s *scene) mailReader(m *state.Message) *reader {
 	r := &reader{title: fmt.Sprintf("%s from %s", m.Kind, m.From)}
 	r.field("To", words.Join(m.To))
 	r.field("Sent", s.when(m.SentAt))
@@ -115,7 +116,7 @@ func (s *scene) mailReader(m *team.Message) *reader {
 	return r
 }
 
-func diffReader(d *team.Diff, title string) *reader {
+func diffReader(d *insight.Diff, title string) *reader {
 	r := &reader{title: title}
 	if d.Elsewhere {
 		r.say(tint.Waiting, "It works in another clone, so this is only what it has pushed or handed over.")

@@ -6,7 +6,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 	"teamctl/internal/tint"
 )
 
@@ -15,7 +15,7 @@ type reader struct {
 	title string
 	lines []line
 	target
-	shows team.RequestID // the request that it has in full, if any
+	shows state.RequestID // the request that it has in full, if any
 
 	atEnd        bool // its last line was in view when it was last drawn
 	top, visible int

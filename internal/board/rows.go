@@ -6,30 +6,31 @@ import (
 	"slices"
 
 	"teamctl/internal/taskgraph"
-	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 	"teamctl/internal/tint"
 	"teamctl/internal/words"
 )
 
 // state is the one word that says most about what a member is doing.
-func (s *scene) state(m *team.MemberInfo) cell {
+func (s *scene) state(m *insight.MemberInfo) cell {
 	task := s.task[m.Task]
 	switch {
-	case m.State == team.ShutDown:
+	case m.State == insight.ShutDown:
 		return cell{string(m.State), tint.Faint}
 	case s.halted(m.Name) != nil:
 		return cell{string(s.halted(m.Name).State), tint.Bad}
-	case slices.ContainsFunc(s.Requests, func(r *team.Request) bool { return r.Kind == team.ShutdownRequest && r.To == m.Name }):
+	case slices.ContainsFunc(s.Requests, func(r *state.Request) bool { return r.Kind == state.ShutdownRequest && r.To == m.Name }):
 		return cell{"leaving", tint.Waiting}
 	case s.asked[m.Name] != nil:
 		return cell{"waiting", tint.Waiting}
-	case slices.ContainsFunc(s.Blockers, func(b *team.Blocker) bool { return b.From == m.Name }):
+	case slices.ContainsFunc(s.Blockers, func(b *state.Blocker) bool { return b.From == m.Name }):
 		return cell{"blocked", tint.Bad}
 	case slices.Contains(s.Silent, m.Name):
 		return cell{"silent", tint.Bad}
-	case m.State == team.Idle:
+	case m.State == insight.Idle:
 		return cell{"idle", tint.Faint}
-	case task != nil && task.Plan && task.PlanState != team.Approved && !m.Lead:
+	case task != nil && task.Plan && task.PlanState != state.Approved && !m.Lead:
 		return cell{"planning", tint.Busy}
 	case task != nil:
 		return cell{"working", tint.Busy}
@@ -39,7 +40,7 @@ func (s *scene) state(m *team.MemberInfo) cell {
 	return cell{"free", tint.Good}
 }
 
-func (s *scene) memberRow(m *team.MemberInfo, cells ...cell) row {
+func (s *scene) memberRow(m *insight.MemberInfo, cells ...cell) row {
 	return row{key: string(m.Name), cells: cells, target: target{member: m.Name, request: s.asked[m.Name]}, read: func() *reader { return s.memberReader(m) }}
 }
 
@@ -57,7 +58,7 @@ func (s *scene) members() content {
 		}
 		state := s.state(m)
 		r := s.memberRow(m, name(m.Name), cell{string(m.Type), tint.Faint}, state, task, unread, s.age(s.seen(m)))
-		if m.State == team.ShutDown {
+		if m.State == insight.ShutDown {
 			gone = append(gone, r)
 		} else if c.rows = append(c.rows, r); !m.Lead {
 			states = append(states, state.text)
@@ -67,7 +68,7 @@ func (s *scene) members() content {
 	return c
 }
 
-func (s *scene) mark(task *team.Task) taskgraph.Mark {
+func (s *scene) mark(task *state.Task) taskgraph.Mark {
 	if s.InTheWay[task.ID] != "" {
 		return taskgraph.Blocked
 	}
@@ -80,7 +81,7 @@ func (s *scene) tasks() content {
 		columns: []column{{most: 10}, {most: 15, right: true}, {most: 20, from: 60}, {}, {most: 25, from: 100}, {most: 40, right: true}},
 	}
 	order := []taskgraph.Mark{taskgraph.Working, taskgraph.Ready, taskgraph.Blocked}
-	open := slices.SortedStableFunc(slices.Values(s.Tasks), func(a, b *team.Task) int {
+	open := slices.SortedStableFunc(slices.Values(s.Tasks), func(a, b *state.Task) int {
 		return cmp.Compare(slices.Index(order, s.mark(a)), slices.Index(order, s.mark(b)))
 	})
 	var states []string
@@ -103,13 +104,13 @@ func (s *scene) tasks() content {
 }
 
 // standing is what blocks a task, or else whose it is.
-func (s *scene) standing(task *team.Task) cell {
+func (s *scene) standing(task *state.Task) cell {
 	switch {
 	case len(task.BlockedBy) > 0:
 		return cell{"after " + words.Join(task.BlockedBy), tint.Waiting}
 	case s.InTheWay[task.ID] != "":
 		return cell{string(s.InTheWay[task.ID]) + "'s files", tint.Waiting}
-	case task.Status == team.Pending && task.Owner+team.MemberName(task.For) != "":
+	case task.Status == state.Pending && task.Owner+state.MemberName(task.For) != "":
 		return cell{"for " + cmp.Or(string(task.Owner), string(task.For)), tint.Faint}
 	}
 	return name(task.Owner)
@@ -135,14 +136,14 @@ func (s *scene) feed() content {
 		if e.Queued {
 			age = cell{"queued", tint.Waiting}
 		}
-		if len(e.Messages) > 0 && (e.Event == team.EventSend || e.Event == team.EventBroadcast) {
+		if len(e.Messages) > 0 && (e.Event == state.EventSend || e.Event == state.EventBroadcast) {
 			m := e.Messages[0]
 			to := words.Join(m.To)
-			if e.Event == team.EventBroadcast {
+			if e.Event == state.EventBroadcast {
 				to = "all"
 			}
 			what = cell{text: fmt.Sprintf("→ %s: %s", to, gist(m))}
-			if m.Kind == team.KindViolation {
+			if m.Kind == state.KindViolation {
 				what.tint = tint.Bad
 			}
 		}

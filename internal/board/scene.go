@@ -7,32 +7,34 @@ import (
 	"time"
 
 	"teamctl/internal/safetext"
-	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 	"teamctl/internal/tint"
 	"teamctl/internal/words"
 )
 
 // scene is one reading of the team, indexed for making rows.
 type scene struct {
-	*team.Overview
-	me     team.MemberName
+	*insight.Overview
+	me     state.MemberName
 	now    time.Time
-	opened map[team.MessageID]bool
-	task   map[team.TaskID]*team.Task
-	asked  map[team.MemberName]*team.Request // awaiting a verdict
-	acted  map[team.MemberName]time.Time
+	opened map[state.MessageID]bool
+	task   map[state.TaskID]*state.Task
+	asked  map[state.MemberName]*state.Request // awaiting a verdict
+	acted  map[state.MemberName]time.Time
 }
 
-func newScene(o *team.Overview, me team.MemberName, now time.Time, opened map[team.MessageID]bool) *scene {
+func newScene(o *insight.Overview, me state.MemberName, now time.Time, opened map[state.MessageID]bool) *scene {
 	s := &scene{
 		Overview: o, me: me, now: now, opened: opened,
-		task: map[team.TaskID]*team.Task{}, asked: map[team.MemberName]*team.Request{}, acted: map[team.MemberName]time.Time{},
+		task: map[state.TaskID]*state.Task{}, asked: map[state.MemberName]*state.Request{}, acted: map[state.MemberName]time.Time{},
 	}
 	for _, task := range slices.Concat(o.Closed, o.Tasks) {
 		s.task[task.ID] = task
 	}
 	for _, r := range o.Requests {
-		if r.Kind != team.ShutdownRequest {
+		if r.Kind != state.ShutdownRequest {
 			s.asked[r.From] = r
 		}
 	}
@@ -43,15 +45,15 @@ func newScene(o *team.Overview, me team.MemberName, now time.Time, opened map[te
 }
 
 // seen is a member's last sign of life. From another clone, only operations show.
-func (s *scene) seen(m *team.MemberInfo) time.Time {
+func (s *scene) seen(m *insight.MemberInfo) time.Time {
 	if acted := s.acted[m.Name]; acted.After(m.LastSeen) {
 		return acted
 	}
 	return m.LastSeen
 }
 
-func (s *scene) halted(member team.MemberName) *team.Run {
-	if at := slices.IndexFunc(s.Halted, func(run *team.Run) bool { return run.Member == member }); at >= 0 {
+func (s *scene) halted(member state.MemberName) *clone.Run {
+	if at := slices.IndexFunc(s.Halted, func(run *clone.Run) bool { return run.Member == member }); at >= 0 {
 		return s.Halted[at]
 	}
 	return nil
@@ -74,16 +76,16 @@ func (s *scene) when(then time.Time) string {
 	return fmt.Sprintf("%s ago, at %s", words.Roughly(s.now.Sub(then)), then.Local().Format(time.DateTime))
 }
 
-func name(member team.MemberName) cell { return cell{string(member), tint.OfName(string(member))} }
+func name(member state.MemberName) cell { return cell{string(member), tint.OfName(string(member))} }
 
-func taskTitle(task *team.Task) string { return fmt.Sprintf("#%d %s", task.ID, task.Subject) }
+func taskTitle(task *state.Task) string { return fmt.Sprintf("#%d %s", task.ID, task.Subject) }
 
 // excerpt is as much of a text as the widest row could show.
 func excerpt(text string) string { return safetext.Excerpt(text, 240) }
 
 // gist is a message's excerpt. Every report of a refusal opens with the same words, which it skips.
-func gist(m *team.Message) string {
-	if _, cause, found := strings.Cut(m.Body, ": "); found && m.Kind == team.KindViolation {
+func gist(m *state.Message) string {
+	if _, cause, found := strings.Cut(m.Body, ": "); found && m.Kind == state.KindViolation {
 		return excerpt(cause)
 	}
 	return excerpt(m.Body)

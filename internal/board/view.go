@@ -9,7 +9,7 @@ import (
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
 	"teamctl/internal/tint"
 )
 
@@ -83,7 +83,7 @@ func (m *model) header() string {
 	return spread(strings.Join(append(parts, tint.Faint.Paint(about)), " "), progress(m.team.Counts, m.width/7)+" ", m.width, spaces)
 }
 
-func progress(c team.TaskCounts, width int) string {
+func progress(c insight.TaskCounts, width int) string {
 	all := c.Pending + c.InProgress + c.Completed
 	if all == 0 {
 		return ""

@@ -11,6 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 )
 
 func TestMain(m *testing.M) {
@@ -18,15 +20,15 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func crew(text string) *team.Overview {
-	return &team.Overview{
-		Status: &team.Status{
-			Team: "shop", Lead: "lead", Base: "main", Counts: team.TaskCounts{InProgress: 1},
-			Members: []*team.MemberInfo{{Name: "lead", Lead: true}, {Name: "alice", Task: 1, Holds: text}},
-			Tasks:   []*team.Task{{ID: 1, Subject: text, Status: team.InProgress, Owner: "alice", Description: text}},
+func crew(text string) *insight.Overview {
+	return &insight.Overview{
+		Status: &insight.Status{
+			Team: "shop", Lead: "lead", Base: "main", Counts: insight.TaskCounts{InProgress: 1},
+			Members: []*insight.MemberInfo{{Name: "lead", Lead: true}, {Name: "alice", Task: 1, Holds: text}},
+			Tasks:   []*state.Task{{ID: 1, Subject: text, Status: state.InProgress, Owner: "alice", Description: text}},
 		},
-		Mail: []*team.Message{{ID: "first", From: "alice", Kind: team.KindMessage, Body: text}},
-		Feed: []*team.Entry{{Author: team.MemberName(text), Subject: text}},
+		Mail: []*state.Message{{ID: "first", From: "alice", Kind: state.KindMessage, Body: text}},
+		Feed: []*state.Entry{{Author: state.MemberName(text), Subject: text}},
 	}
 }
 
@@ -71,7 +73,7 @@ func TestReaderLosesNoTextInWrapping(t *testing.T) {
 
 func TestCommandCanBeAllowedOnlyOnceItsEndIsInView(t *testing.T) {
 	o := crew("hello")
-	o.Requests = []*team.Request{{ID: "bash-1", Kind: team.BashRequest, From: "alice", Body: "ls" + strings.Repeat("\n", 50) + "rm -r src"}}
+	o.Requests = []*state.Request{{ID: "bash-1", Kind: state.BashRequest, From: "alice", Body: "ls" + strings.Repeat("\n", 50) + "rm -r src"}}
 	m := newModel(t.Context(), &team.Session{}, o)
 	m.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
 	for _, key := range []rune{tea.KeyHome, tea.KeyEnter, tea.KeyEnd} {
@@ -85,7 +87,7 @@ func TestCommandCanBeAllowedOnlyOnceItsEndIsInView(t *testing.T) {
 func TestSelectionStaysOnItsRowWhenOthersArrive(t *testing.T) {
 	m := newModel(t.Context(), &team.Session{}, crew("hello"))
 	later := crew("hello")
-	later.Requests = []*team.Request{{ID: "plan-1", Kind: team.PlanRequest, From: "alice", Task: 1}}
+	later.Requests = []*state.Request{{ID: "plan-1", Kind: state.PlanRequest, From: "alice", Task: 1}}
 	m.Update(reading{overview: later})
 	if got := m.target(); got.replyTo != "first" || len(m.panes[waitingPane].rows) != 2 {
 		t.Fatalf("the selection is on %+v", got)

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 	"teamctl/internal/tint"
 	"teamctl/internal/words"
 )
@@ -43,18 +44,18 @@ func (s *scene) waitingRow(key string, kind cell, text string, since time.Time, 
 
 func (s *scene) decisions() (rows []row) {
 	for _, r := range s.Requests {
-		if r.Kind == team.ShutdownRequest {
+		if r.Kind == state.ShutdownRequest {
 			continue
 		}
 		text := excerpt(r.Body)
-		if r.Kind == team.PlanRequest {
+		if r.Kind == state.PlanRequest {
 			text = fmt.Sprintf("#%d %s", r.Task, text)
 		}
 		rows = append(rows, s.waitingRow(string(r.ID), cell{string(r.Kind), tint.Waiting}, text, r.AskedAt,
 			target{member: r.From, request: r}, func() *reader { return s.requestReader(r) }))
 	}
 	for _, task := range s.Tasks {
-		if task.Owner == s.Lead && task.Status == team.Pending && len(task.BlockedBy) == 0 {
+		if task.Owner == s.Lead && task.Status == state.Pending && len(task.BlockedBy) == 0 {
 			rows = append(rows, s.waitingRow(fmt.Sprint("task ", task.ID), cell{"task", tint.Waiting}, taskTitle(task), time.Time{},
 				target{member: s.Lead}, func() *reader { return s.taskReader(task) }))
 		}
@@ -100,8 +101,8 @@ func (s *scene) troubles() (rows []row) {
 func (s *scene) mail() (rows []row) {
 	for _, m := range slices.Backward(s.Mail) {
 		// A request or a blocker has its own row for as long as it is open.
-		asksHere := m.Kind == team.KindPermissionRequest && slices.ContainsFunc(s.Members, func(from *team.MemberInfo) bool { return from.Name == m.From && from.Local })
-		if m.Kind == team.KindPlanRequest || asksHere || slices.ContainsFunc(s.Blockers, func(b *team.Blocker) bool { return b.Message == m.ID }) {
+		asksHere := m.Kind == state.KindPermissionRequest && slices.ContainsFunc(s.Members, func(from *insight.MemberInfo) bool { return from.Name == m.From && from.Local })
+		if m.Kind == state.KindPlanRequest || asksHere || slices.ContainsFunc(s.Blockers, func(b *state.Blocker) bool { return b.Message == m.ID }) {
 			continue
 		}
 		r := s.waitingRow(string(m.ID), mailKind(m.Kind), gist(m), m.SentAt, target{member: m.From, replyTo: m.ID}, func() *reader { return s.mailReader(m) })
@@ -115,17 +116,17 @@ func (s *scene) mail() (rows []row) {
 	return rows
 }
 
-func mailKind(kind team.Kind) cell {
+func mailKind(kind state.Kind) cell {
 	switch kind {
-	case team.KindViolation:
+	case state.KindViolation:
 		return cell{"refused", tint.Bad}
-	case team.KindPermissionRequest:
+	case state.KindPermissionRequest:
 		return cell{"asks", tint.Waiting}
-	case team.KindCompletion:
+	case state.KindCompletion:
 		return cell{"done", tint.Good}
-	case team.KindShutdownApproved:
+	case state.KindShutdownApproved:
 		return cell{"left", tint.Plain}
-	case team.KindShutdownRejected:
+	case state.KindShutdownRejected:
 		return cell{"stays", tint.Waiting}
 	}
 	return cell{text: string(kind)}

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -20,14 +22,14 @@ func (e *exam) findDeadlocks() {
 		}
 		f := e.deadlock(cycle)
 		e.report(f)
-		waits = slices.DeleteFunc(waits, func(w team.Wait) bool { return slices.Contains(f.Members, w.From) })
+		waits = slices.DeleteFunc(waits, func(w state.Wait) bool { return slices.Contains(f.Members, w.From) })
 	}
 }
 
 // shortestCycle returns the waits that lead from a member back to it, or nil.
-func shortestCycle(waits []team.Wait, start team.MemberName) []team.Wait {
-	trails := map[team.MemberName][]team.Wait{start: nil}
-	for queue := []team.MemberName{start}; len(queue) > 0; queue = queue[1:] {
+func shortestCycle(waits []state.Wait, start state.MemberName) []state.Wait {
+	trails := map[state.MemberName][]state.Wait{start: nil}
+	for queue := []state.MemberName{start}; len(queue) > 0; queue = queue[1:] {
 		for _, w := range waits {
 			if w.From != queue[0] {
 				continue
@@ -44,7 +46,7 @@ func shortestCycle(waits []team.Wait, start team.MemberName) []team.Wait {
 	return nil
 }
 
-func (e *exam) deadlock(cycle []team.Wait) *Finding {
+func (e *exam) deadlock(cycle []state.Wait) *Finding {
 	f := newFinding(Deadlock, "", "they wait for each other: ")
 	for _, w := range cycle {
 		f.Members = append(f.Members, w.From)
@@ -60,15 +62,15 @@ func (e *exam) deadlock(cycle []team.Wait) *Finding {
 		}
 	}
 	f.Summary += strings.ReplaceAll(words.Join(append(slices.Clip(f.Members), cycle[0].From)), ", ", " → ")
-	w := slices.MinFunc(cycle, func(a, b team.Wait) int { return e.stubCost(a) - e.stubCost(b) })
-	if !w.Stubbable() || e.stubCost(w) == cannotWrite && slices.ContainsFunc(cycle, func(w team.Wait) bool { return !w.Stubbable() }) {
-		w = cycle[slices.IndexFunc(cycle, func(w team.Wait) bool { return !w.Stubbable() })]
+	w := slices.MinFunc(cycle, func(a, b state.Wait) int { return e.stubCost(a) - e.stubCost(b) })
+	if !w.Stubbable() || e.stubCost(w) == cannotWrite && slices.ContainsFunc(cycle, func(w state.Wait) bool { return !w.Stubbable() }) {
+		w = cycle[slices.IndexFunc(cycle, func(w state.Wait) bool { return !w.Stubbable() })]
 		return f.prescribe(fmt.Sprintf("Task %d needs files that %s holds, so a stub cannot help. Have %[2]s hand its task back; its commits go along.", w.Task, w.On),
 			"teamctl", "task", "release", fmt.Sprint(w.Held), "--note", fmt.Sprintf("Resume after task %d", w.Task))
 	}
 	return f.prescribe(fmt.Sprintf("Ask %s for a stub, and let %s start against it.", w.On, w.From), "teamctl", "unblock", string(w.From), "--stub-from", string(w.On)).
 		safely(func(ctx context.Context) error {
-			_, err := e.session.Unblock(ctx, string(w.From), string(w.On))
+			_, err := flow.Unblock(ctx, e.session, string(w.From), string(w.On))
 			return err
 		})
 }
@@ -77,11 +79,11 @@ const cannotWrite = 2
 
 // stubCost ranks the waits of a cycle as the one to end. A stub has to come
 // from someone who holds files, and ending a blocker leaves the plan as it is.
-func (e *exam) stubCost(w team.Wait) int {
+func (e *exam) stubCost(w state.Wait) int {
 	switch {
 	case !w.Stubbable():
 		return cannotWrite + 1
-	case !slices.ContainsFunc(e.Members, func(m *team.Vitals) bool { return m.Name == w.On && (m.Holding != nil || m.Holds != "") }):
+	case !slices.ContainsFunc(e.Members, func(m *insight.Vitals) bool { return m.Name == w.On && (m.Holding != nil || m.Holds != "") }):
 		return cannotWrite
 	case w.Blocker == nil:
 		return 1

@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/state"
 )
 
 // Options say whom and what to examine.
@@ -49,7 +52,7 @@ func Run(ctx context.Context, opts Options) ([]*Finding, error) {
 type exam struct {
 	Options
 	session *team.Session
-	*team.Evidence
+	*insight.Evidence
 	asked bool // the user says that something is wrong, so nothing is given time to clear by itself
 	found []*Finding
 }
@@ -64,7 +67,7 @@ func visit(ctx context.Context, opts Options, due func(*Finding) bool) (found, a
 			return nil, nil, err
 		}
 	}
-	store, err := team.OpenStore(ctx, opts.Team)
+	store, err := lifecycle.OpenStore(ctx, opts.Team)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -96,10 +99,10 @@ func visit(ctx context.Context, opts Options, due func(*Finding) bool) (found, a
 }
 
 func (e *exam) examineTeam(ctx context.Context, wanted []Scenario) (err error) {
-	if e.Evidence, err = e.session.Evidence(ctx); err != nil {
+	if e.Evidence, err = insight.GatherEvidence(ctx, e.session); err != nil {
 		return err
 	}
-	var only team.MemberName
+	var only state.MemberName
 	if e.Member != "" {
 		m, err := e.Charter.Find(e.Member)
 		if err != nil {
@@ -134,7 +137,7 @@ func (e *exam) examineTeam(ctx context.Context, wanted []Scenario) (err error) {
 }
 
 // narrow keeps the one scenario that fits best.
-func (e *exam) narrow(only team.MemberName) {
+func (e *exam) narrow(only state.MemberName) {
 	e.found = slices.DeleteFunc(e.found, func(f *Finding) bool { return only != "" && !slices.Contains(f.Members, only) })
 	if len(e.found) > 0 {
 		best := e.found[0].Scenario
@@ -143,6 +146,6 @@ func (e *exam) narrow(only team.MemberName) {
 }
 
 // explained reports whether a finding of one of these scenarios concerns the member.
-func (e *exam) explained(name team.MemberName, by ...Scenario) bool {
+func (e *exam) explained(name state.MemberName, by ...Scenario) bool {
 	return slices.ContainsFunc(e.found, func(f *Finding) bool { return slices.Contains(by, f.Scenario) && slices.Contains(f.Members, name) })
 }

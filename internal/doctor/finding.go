@@ -9,7 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -44,17 +45,17 @@ func Scenarios() []Scenario {
 
 // Finding is one cause of trouble.
 type Finding struct {
-	Scenario Scenario          `json:"scenario"`
-	Members  []team.MemberName `json:"members"`         // whom it concerns; of a deadlock, the cycle in order
-	State    State             `json:"state,omitempty"` // of an unresponsive member
-	Summary  string            `json:"summary"`
-	Evidence []Evidence        `json:"evidence"`
-	Advice   string            `json:"advice"`
-	Fix      string            `json:"fix"`              // a command
-	RunBy    team.MemberName   `json:"run_by,omitempty"` // the member whose command it is, if not the lead's
-	Safe     bool              `json:"safe"`             // --fix applies it
-	Fixed    bool              `json:"fixed"`
-	Outcome  string            `json:"outcome,omitempty"` // what --fix has to add
+	Scenario Scenario           `json:"scenario"`
+	Members  []state.MemberName `json:"members"`         // whom it concerns; of a deadlock, the cycle in order
+	State    State              `json:"state,omitempty"` // of an unresponsive member
+	Summary  string             `json:"summary"`
+	Evidence []Evidence         `json:"evidence"`
+	Advice   string             `json:"advice"`
+	Fix      string             `json:"fix"`              // a command
+	RunBy    state.MemberName   `json:"run_by,omitempty"` // the member whose command it is, if not the lead's
+	Safe     bool               `json:"safe"`             // --fix applies it
+	Fixed    bool               `json:"fixed"`
+	Outcome  string             `json:"outcome,omitempty"` // what --fix has to add
 
 	apply func(context.Context) error
 }
@@ -65,8 +66,8 @@ type Evidence struct {
 	Fact   string `json:"fact"`
 }
 
-func newFinding(scenario Scenario, about team.MemberName, format string, args ...any) *Finding {
-	f := &Finding{Scenario: scenario, Members: []team.MemberName{}, Summary: words.Sprintf(format, args...)}
+func newFinding(scenario Scenario, about state.MemberName, format string, args ...any) *Finding {
+	f := &Finding{Scenario: scenario, Members: []state.MemberName{}, Summary: words.Sprintf(format, args...)}
 	if about != "" {
 		f.Members = append(f.Members, about)
 	}
@@ -85,7 +86,7 @@ func (f *Finding) prescribe(advice string, command ...string) *Finding {
 }
 
 // prescribeFor gives a teamctl command that the member itself must run.
-func (f *Finding) prescribeFor(m *team.Vitals, advice string, args ...string) *Finding {
+func (f *Finding) prescribeFor(m *insight.Vitals, advice string, args ...string) *Finding {
 	command := []string{"teamctl"}
 	if m.Worktree != "" {
 		command = append(command, "-C", m.Worktree)

@@ -10,7 +10,10 @@ import (
 
 	"teamctl/gitbus"
 	"teamctl/internal/setup"
-	"teamctl/internal/team"
+	"teamctl/internal/team/checkout"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 	"teamctl/worktree"
 )
@@ -19,7 +22,7 @@ import (
 const mostCited = 10
 
 // examineStore reports whether the team's branch can be read.
-func (e *exam) examineStore(ctx context.Context, store *team.Store) (readable bool, err error) {
+func (e *exam) examineStore(ctx context.Context, store *lifecycle.Store) (readable bool, err error) {
 	h, err := store.Check(ctx)
 	if err != nil {
 		return false, err
@@ -57,7 +60,7 @@ func (e *exam) examineStore(ctx context.Context, store *team.Store) (readable bo
 	return false, nil
 }
 
-func repair(store *team.Store, f *Finding) func(context.Context) error {
+func repair(store *lifecycle.Store, f *Finding) func(context.Context) error {
 	return func(ctx context.Context) error {
 		lost, err := store.Repair(ctx)
 		if lost.Commits > 0 || len(lost.Reverted)+len(lost.Lost) > 0 {
@@ -79,17 +82,17 @@ func describeLoss(lost gitbus.Recovery) string {
 }
 
 // examineCheckout reports whether the member has a place to work in this clone.
-func (e *exam) examineCheckout(ctx context.Context, m *team.Vitals) bool {
+func (e *exam) examineCheckout(ctx context.Context, m *insight.Vitals) bool {
 	if m.Stranded != "" {
 		e.report(newFinding(WorktreeMissing, m.Name, "a move has cut %s's worktree off from the repository", m.Name).
 			cite(m.Stranded, "the worktree is here, but git does not connect the two").
-			prescribeFix("Connect them again. Its files stay as they are.", func(ctx context.Context) error { return e.session.ReconnectWorktree(ctx, m.Stranded) }))
+			prescribeFix("Connect them again. Its files stay as they are.", func(ctx context.Context) error { return lifecycle.ReconnectWorktree(ctx, e.session, m.Stranded) }))
 		return false
 	}
 	if m.Pruned != "" {
 		e.report(newFinding(WorktreeMissing, m.Name, "git has forgotten %s's worktree", m.Name).
 			cite(m.Pruned, "the folder is here, but its registration was pruned").
-			prescribeFix("Register it again. Its files stay as they are.", func(ctx context.Context) error { return e.session.RestoreWorktree(ctx, m.Name) }))
+			prescribeFix("Register it again. Its files stay as they are.", func(ctx context.Context) error { return lifecycle.RestoreWorktree(ctx, e.session, m.Name) }))
 		return false
 	}
 	if m.Local && m.Branch != "" && !m.Founder && (m.Seat == nil || !m.Seat.Present()) {
@@ -100,7 +103,7 @@ func (e *exam) examineCheckout(ctx context.Context, m *team.Vitals) bool {
 			f.cite(m.Worktree, "the folder does not exist")
 		}
 		e.report(f.prescribeFix(fmt.Sprintf("Make it again from %s. If it was only moved, run `git worktree repair NEW_PATH` here instead.", m.Branch),
-			func(ctx context.Context) error { return e.session.RestoreWorktree(ctx, m.Name) }))
+			func(ctx context.Context) error { return lifecycle.RestoreWorktree(ctx, e.session, m.Name) }))
 		return false
 	}
 	if !m.Seat.Usable() {
@@ -110,7 +113,7 @@ func (e *exam) examineCheckout(ctx context.Context, m *team.Vitals) bool {
 		e.report(newFinding(HooksDisplaced, m.Name, "the guard does not run in %s's checkout", m.Name).cite(m.Worktree, "%v", err).
 			prescribe("Put the guard back. Other hooks keep running behind it.", "teamctl", "-C", m.Worktree, "hooks", "install").
 			safely(func(ctx context.Context) error {
-				_, err := e.session.InstallHooks(ctx)
+				_, err := checkout.InstallHooks(ctx, e.session)
 				return err
 			}))
 	}
@@ -120,7 +123,7 @@ func (e *exam) examineCheckout(ctx context.Context, m *team.Vitals) bool {
 	return true
 }
 
-func (e *exam) examineSetup(ctx context.Context, m *team.Vitals) {
+func (e *exam) examineSetup(ctx context.Context, m *insight.Vitals) {
 	for _, cli := range setup.Installed(m.Seat.Checkout) {
 		s := setup.Setup{CLI: cli, Checkout: m.Seat.Checkout, Binary: e.Team.Binary}
 		if file := s.Lost(ctx); file != "" {
@@ -137,7 +140,7 @@ func (e *exam) examineSetup(ctx context.Context, m *team.Vitals) {
 
 // examineIndexLock leaves the removal to a person: git also holds this lock
 // while a commit message is open in an editor.
-func (e *exam) examineIndexLock(m *team.Vitals) {
+func (e *exam) examineIndexLock(m *insight.Vitals) {
 	const staleAfter = 10 * time.Minute
 	lock := filepath.Join(m.Seat.Checkout.GitDir, "index.lock")
 	if info, err := os.Stat(lock); err == nil && time.Since(info.ModTime()) > staleAfter {
@@ -147,8 +150,8 @@ func (e *exam) examineIndexLock(m *team.Vitals) {
 	}
 }
 
-func (e *exam) examineEdits(m *team.Vitals) {
-	describe := func(verdicts []team.Verdict, where string) (*Finding, []string) {
+func (e *exam) examineEdits(m *insight.Vitals) {
+	describe := func(verdicts []state.Verdict, where string) (*Finding, []string) {
 		f := newFinding(UnreportedEdits, m.Name, "%s has changed %s that others hold", m.Name, words.Count(len(verdicts), "file"))
 		var paths []string
 		for i, d := range verdicts {

@@ -6,11 +6,14 @@ import (
 	"strconv"
 
 	"teamctl/internal/safetext"
-	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
-func (e *exam) examinePlan(m *team.Vitals) {
+func (e *exam) examinePlan(m *insight.Vitals) {
 	task := m.Holding
 	if !m.OwesPlan {
 		return
@@ -27,7 +30,7 @@ func (e *exam) examinePlan(m *team.Vitals) {
 			prescribeFor(m, "Have it submit that text as its plan.", "plan", "submit", "--message", string(mail.ID))
 	case m.Mail != nil && task.PlanState != "", e.isGone(m): // it has yet to read the verdict, or cannot
 		return
-	case m.State == team.Idle || m.Waiting || e.asked || m.PlanOwed >= e.Charter.Policy.EscalateAfter:
+	case m.State == insight.Idle || m.Waiting || e.asked || m.PlanOwed >= e.Charter.Policy.EscalateAfter:
 		f = newFinding(MissingRequestID, m.Name, "%s has submitted no plan, so there is no request to approve", m.Name).
 			prescribeFor(m, "Have it submit its plan.", "plan", "submit", "THE PLAN")
 	default:
@@ -36,9 +39,9 @@ func (e *exam) examinePlan(m *team.Vitals) {
 	e.report(f.cite(fmt.Sprintf("teamctl task show %d", task.ID), "it needs an approved plan; %s", state))
 }
 
-func (e *exam) examineShutdown(m *team.Vitals) {
+func (e *exam) examineShutdown(m *insight.Vitals) {
 	sd := m.Shutdown
-	if sd.Status != team.Rejected || m.Holding != nil && e.isGone(m) {
+	if sd.Status != state.Rejected || m.Holding != nil && e.isGone(m) {
 		return
 	}
 	f := newFinding(ShutdownRejected, m.Name, "%s rejected its shutdown", m.Name).
@@ -47,7 +50,7 @@ func (e *exam) examineShutdown(m *team.Vitals) {
 		e.report(f.cite("teamctl members", "it holds no task, so nothing will ask it again").
 			prescribe("Ask again.", "teamctl", "shutdown", "request", string(m.Name)).
 			safely(func(ctx context.Context) error {
-				_, err := e.session.RequestShutdown(ctx, []string{string(m.Name)}, "")
+				_, err := lifecycle.RequestShutdown(ctx, e.session, []string{string(m.Name)}, "")
 				return err
 			}))
 		return
@@ -58,20 +61,20 @@ func (e *exam) examineShutdown(m *team.Vitals) {
 			"teamctl", "shutdown", "request", string(m.Name)))
 }
 
-func (e *exam) examineBroadcasts(m *team.Vitals) {
+func (e *exam) examineBroadcasts(m *insight.Vitals) {
 	limit, sent := e.Charter.Policy.BroadcastsPerHour, len(m.Broadcast.At)
 	// One broadcast is never a habit. Nobody can remind the lead, who has no limit.
 	if m.Lead || m.Broadcast.Reminded || sent < max(limit, 2) {
 		return
 	}
 	const reminder = "Please send direct messages. A broadcast is for a critical blocker or shared change that affects everyone."
-	draft := team.Draft{To: []string{string(m.Name)}, ReplyTo: m.Broadcast.Last, Body: reminder}
+	draft := mail.Draft{To: []string{string(m.Name)}, ReplyTo: m.Broadcast.Last, Body: reminder}
 	f := newFinding(ExcessiveBroadcasts, m.Name, "%s has sent %s in the last hour", m.Name, words.Count(sent, "broadcast")).
 		cite("teamctl log --kind broadcast --member "+string(m.Name), "each interrupted everyone; the policy allows %d an hour", limit).
 		prescribe("Remind it to write only to those concerned.", "teamctl", "send", string(m.Name), "--reply-to", string(draft.ReplyTo), reminder)
 	if e.session.Me() == e.Charter.Lead {
 		f.safely(func(ctx context.Context) error {
-			_, err := e.session.Send(ctx, draft)
+			_, err := mail.Send(ctx, e.session, draft)
 			return err
 		})
 	}

@@ -7,12 +7,12 @@ import (
 	"slices"
 
 	"teamctl/internal/harness"
-	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
 	"teamctl/internal/words"
 )
 
 // examineReach looks for what would keep a member's agent from using teamctl.
-func (e *exam) examineReach(m *team.Vitals) {
+func (e *exam) examineReach(m *insight.Vitals) {
 	if m.Name == e.session.Me() && e.examineOwnShell(m) || m.Seat == nil || m.Founder {
 		return
 	}
@@ -62,7 +62,7 @@ func (e *exam) examineReach(m *team.Vitals) {
 }
 
 // examineOwnShell tries what the caller's own commands need, and reports whether that failed.
-func (e *exam) examineOwnShell(m *team.Vitals) bool {
+func (e *exam) examineOwnShell(m *insight.Vitals) bool {
 	if agent := e.Team.Agent != "" || e.asked && !m.Founder; agent && !onPath(os.Getenv("PATH")) {
 		e.reportPath(m, "no folder on it has teamctl")
 		return true
@@ -80,7 +80,7 @@ func (e *exam) examineOwnShell(m *team.Vitals) bool {
 	return true
 }
 
-func (e *exam) reportPath(m *team.Vitals, fact string) {
+func (e *exam) reportPath(m *insight.Vitals, fact string) {
 	f := newFinding(MissingTool, m.Name, "teamctl is not on the PATH of %s's agent", m.Name).cite("PATH", "%s", fact)
 	f.Advice, f.Fix = "Put it there in the shell that starts the agent, then restart the agent.", words.Command(`export PATH=%s:"$PATH"`, filepath.Dir(e.Team.Binary))
 	e.report(f)

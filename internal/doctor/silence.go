@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"strconv"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -29,7 +31,7 @@ func (e *exam) examinePause() {
 	e.report(f.prescribe("Resume it when you are ready.", "teamctl", "resume"))
 }
 
-func (e *exam) examineSilence(m *team.Vitals) {
+func (e *exam) examineSilence(m *insight.Vitals) {
 	policy := e.Charter.Policy
 	if e.Paused || e.explained(m.Name, WorktreeMissing, MissingTool) {
 		return
@@ -39,7 +41,7 @@ func (e *exam) examineSilence(m *team.Vitals) {
 	switch {
 	case !self && dispensable && (m.Mail != nil || m.Holding != nil) && e.isGone(m):
 		e.report(e.gone(m))
-	case m.Request != nil && m.Request.Kind == team.PlanRequest && (m.AskedFor >= policy.EscalateAfter || e.asked):
+	case m.Request != nil && m.Request.Kind == state.PlanRequest && (m.AskedFor >= policy.EscalateAfter || e.asked):
 		r := m.Request
 		e.report(newFinding(Unresponsive, m.Name, "%s cannot start task %d until %s answers its plan", r.From, r.Task, m.Name).
 			cite("teamctl plan list", "%s has been open for %s", r.ID, words.Span(m.AskedFor)).
@@ -48,7 +50,7 @@ func (e *exam) examineSilence(m *team.Vitals) {
 	case m.Mail == nil:
 		e.examineUnanswered(m)
 	case (m.Waiting || running(m)) && m.MailAge < policy.EscalateAfter && !e.asked: // it is being woken
-	case (m.Woken || m.State == team.Idle) && !working(m):
+	case (m.Woken || m.State == insight.Idle) && !working(m):
 		f := e.silent(m, Idle, "%s is idle, and has not woken for its mail", m.Name).cite("teamctl members", "it went idle, and has read nothing since")
 		e.report(f.prescribeFor(m, "Wake it: have its agent run this. Idle does not mean done or gone.", "inbox"))
 	case m.MailAge < policy.EscalateAfter && !e.asked:
@@ -61,23 +63,23 @@ func (e *exam) examineSilence(m *team.Vitals) {
 	}
 }
 
-func running(m *team.Vitals) bool { return m.Run != nil && m.Run.State.Live() }
+func running(m *insight.Vitals) bool { return m.Run != nil && m.Run.State.Live() }
 
-func working(m *team.Vitals) bool { return running(m) && m.Run.State != team.RunWaiting }
+func working(m *insight.Vitals) bool { return running(m) && m.Run.State != clone.RunWaiting }
 
 // agentEnded is false once someone has carried on as the member by hand.
-func agentEnded(m *team.Vitals) bool {
-	return m.Run != nil && !running(m) && m.Run.State != team.RunPaused && !m.Waiting &&
-		(m.Run.State == team.RunCrashed || !m.LastSeen.After(m.Run.Since.Add(team.StartupTime)))
+func agentEnded(m *insight.Vitals) bool {
+	return m.Run != nil && !running(m) && m.Run.State != clone.RunPaused && !m.Waiting &&
+		(m.Run.State == clone.RunCrashed || !m.LastSeen.After(m.Run.Since.Add(clone.StartupTime)))
 }
 
 // isGone allows a member who has just been written to, and holds nothing, time to come back.
-func (e *exam) isGone(m *team.Vitals) bool {
+func (e *exam) isGone(m *insight.Vitals) bool {
 	limit := e.Charter.Policy.StaleAfter
 	if agentEnded(m) {
 		return true
 	}
-	if m.State == team.Idle && m.Mail == nil || m.Waiting || running(m) {
+	if m.State == insight.Idle && m.Mail == nil || m.Waiting || running(m) {
 		return false
 	}
 	if m.Holding == nil || m.Woken {
@@ -86,7 +88,7 @@ func (e *exam) isGone(m *team.Vitals) bool {
 	return m.Silence >= limit
 }
 
-func (e *exam) gone(m *team.Vitals) *Finding {
+func (e *exam) gone(m *insight.Vitals) *Finding {
 	if agentEnded(m) {
 		advice := "Start it again; it keeps its task, files and conversation."
 		if m.Holding != nil {
@@ -110,7 +112,7 @@ func (e *exam) gone(m *team.Vitals) *Finding {
 	return f.prescribe("Free the task for the next claim. "+kept, "teamctl", "task", "release", id, "--force", "--note", string(m.Name)+" stopped responding")
 }
 
-func (e *exam) silent(m *team.Vitals, state State, format string, args ...any) *Finding {
+func (e *exam) silent(m *insight.Vitals, state State, format string, args ...any) *Finding {
 	f := newFinding(Unresponsive, m.Name, format, args...)
 	f.State = state
 	if m.Mail != nil {
@@ -127,7 +129,7 @@ func (e *exam) silent(m *team.Vitals, state State, format string, args ...any) *
 }
 
 // examineUnanswered finds a member who has read a blocker or a shutdown request and left it.
-func (e *exam) examineUnanswered(m *team.Vitals) {
+func (e *exam) examineUnanswered(m *insight.Vitals) {
 	limit := e.Charter.Policy.EscalateAfter
 	for _, w := range e.Waits {
 		if b := w.Blocker; b != nil && b.On == m.Name && (w.For >= limit || e.asked) {
@@ -137,7 +139,7 @@ func (e *exam) examineUnanswered(m *team.Vitals) {
 			return
 		}
 	}
-	if r := m.Request; r != nil && r.Kind == team.ShutdownRequest && (m.AskedFor >= limit || e.asked) {
+	if r := m.Request; r != nil && r.Kind == state.ShutdownRequest && (m.AskedFor >= limit || e.asked) {
 		e.report(newFinding(Unresponsive, m.Name, "%s has read its shutdown request, and has not answered", m.Name).
 			cite("teamctl shutdown status", "%s has been open for %s", r.ID, words.Span(m.AskedFor)).
 			prescribeFor(m, "Have it answer by the request's ID.", "shutdown", "approve", string(r.ID)))

@@ -16,7 +16,7 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 // Verb is the kind of an action.
@@ -35,18 +35,18 @@ const (
 
 // Action is one thing that a worker asks to have done. Only its verb's fields are set.
 type Action struct {
-	Verb     Verb         `json:"action"`
-	Path     string       `json:"path,omitempty"`
-	FromLine int          `json:"from_line,omitempty"`
-	Content  string       `json:"content,omitempty"`
-	Command  string       `json:"command,omitempty"`
-	Query    string       `json:"query,omitempty"`
-	To       string       `json:"to,omitempty"`
-	Message  string       `json:"message,omitempty"`
-	Wait     bool         `json:"wait,omitempty"`
-	Because  team.Because `json:"because,omitempty"`
-	Steps    []string     `json:"steps,omitempty"`
-	Summary  string       `json:"summary,omitempty"`
+	Verb     Verb          `json:"action"`
+	Path     string        `json:"path,omitempty"`
+	FromLine int           `json:"from_line,omitempty"`
+	Content  string        `json:"content,omitempty"`
+	Command  string        `json:"command,omitempty"`
+	Query    string        `json:"query,omitempty"`
+	To       string        `json:"to,omitempty"`
+	Message  string        `json:"message,omitempty"`
+	Wait     bool          `json:"wait,omitempty"`
+	Because  state.Because `json:"because,omitempty"`
+	Steps    []string      `json:"steps,omitempty"`
+	Summary  string        `json:"summary,omitempty"`
 }
 
 // form is how one verb is written.

@@ -14,7 +14,8 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/proc"
 	"teamctl/internal/safetext"
-	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/driver"
 	"teamctl/internal/words"
 	"teamctl/worktree"
 )
@@ -34,7 +35,7 @@ func (w *Worker) environment(more ...string) []string {
 }
 
 // execute runs a program in the worktree, with no input, within the limits.
-func (w *Worker) execute(ctx context.Context, config team.LocalEcho, title string, args []string, env ...string) (entry, error) {
+func (w *Worker) execute(ctx context.Context, config clone.LocalEcho, title string, args []string, env ...string) (entry, error) {
 	timeout := config.Timeout
 	limited, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it ran past the time limit of %s", timeout))
 	defer cancel()
@@ -144,5 +145,5 @@ func (w *Worker) strays(ctx context.Context, before survey) (refusal, err error)
 		}
 	}
 	slices.Sort(changed)
-	return w.s.ReportStrays(ctx, slices.Compact(changed))
+	return driver.ReportStrays(ctx, w.s, slices.Compact(changed))
 }

@@ -11,34 +11,39 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
-	"teamctl/internal/team"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
 // send is keyed by its place in the transcript, so that a step which is cut
 // short and taken again delivers it once.
-func (w *Worker) send(ctx context.Context, purpose string, because team.Because, d team.Draft) (*team.Receipt, error) {
+func (w *Worker) send(ctx context.Context, purpose string, because state.Because, d mail.Draft) (*mail.Receipt, error) {
 	d.Key = fmt.Sprintf("echo %d %d %s", w.log.entries[0].At.UnixMilli(), w.log.replies, purpose)
 	if because != "" {
-		return w.s.Broadcast(ctx, because, d)
+		return mail.Broadcast(ctx, w.s, because, d)
 	}
-	return w.s.Send(ctx, d)
+	return mail.Send(ctx, w.s, d)
 }
 
 func (w *Worker) tellLead(ctx context.Context, purpose, body string) error {
 	charter, err := w.s.Charter(ctx)
 	if err == nil {
-		_, err = w.send(ctx, purpose, "", team.Draft{To: []string{string(charter.Lead)}, Body: body})
+		_, err = w.send(ctx, purpose, "", mail.Draft{To: []string{string(charter.Lead)}, Body: body})
 	}
 	return err
 }
 
 func (w *Worker) relay(ctx context.Context, a Action) (entry, error) {
-	draft, because := team.Draft{To: team.SplitList(a.To), Body: a.Message}, team.Because("")
+	draft, because := mail.Draft{To: state.SplitList(a.To), Body: a.Message}, state.Because("")
 	if to := strings.ToLower(strings.TrimSpace(a.To)); to == "all" || to == "*" {
 		if because = a.Because; because == "" {
 			return entry{}, fail.WorkerNeedsReason.Errorf("a message to everyone interrupts them all").
-				Hintf(`name who needs it, or add "because":%q or "because":%q`, team.BecauseBlocker, team.BecauseSharedChange)
+				Hintf(`name who needs it, or add "because":%q or "because":%q`, state.BecauseBlocker, state.BecauseSharedChange)
 		}
 	}
 	receipt, err := w.send(ctx, "relay", because, draft)
@@ -54,7 +59,7 @@ func (w *Worker) relay(ctx context.Context, a Action) (entry, error) {
 // awaitMail ends a wait at any mail, not only the reply: two workers who each
 // waited for the other's alone would wait for ever.
 func (w *Worker) awaitMail(ctx context.Context, waiting entry) (entry, error) {
-	unread, err := w.s.Unread(ctx)
+	unread, err := mail.Unread(ctx, w.s)
 	if unread == 0 {
 		return waiting, err
 	}
@@ -73,14 +78,14 @@ func (w *Worker) plan(ctx context.Context, a Action) (entry, error) {
 	if err := w.begin(ctx, a, ""); err != nil {
 		return entry{}, err
 	}
-	r, err := w.s.SubmitPlan(ctx, a.planText())
+	r, err := flow.SubmitPlan(ctx, w.s, a.planText())
 	if err != nil {
 		return entry{}, err
 	}
 	return submitted(r), nil
 }
 
-func submitted(r *team.Request) entry {
+func submitted(r *state.Request) entry {
 	return waitingFor(r.ID, "Your plan is %s, and awaits the verdict of %s. You will be resumed with it.", r.ID, r.To)
 }
 
@@ -89,33 +94,33 @@ func (w *Worker) poll(ctx context.Context, awaited entry) (entry, error) {
 	if awaited.Request == "" {
 		return w.awaitMail(ctx, awaited)
 	}
-	r, err := w.s.Request(ctx, string(awaited.Request))
-	if err != nil || r.Status == team.Unanswered {
+	r, err := insight.Request(ctx, w.s, string(awaited.Request))
+	if err != nil || r.Status == state.Unanswered {
 		return awaited, err
 	}
 	outcome := entry{Status: Refused, Code: fail.Code(r.Status), Request: r.ID, Text: fmt.Sprintf("%s was %s.\n", r.ID, r.Status)}
-	if r.Status == team.Approved && r.Kind != team.PlanRequest {
+	if r.Status == state.Approved && r.Kind != state.PlanRequest {
 		return w.runApproved(ctx, *awaited.Action, r)
 	}
 	outcome.Text += feedback(r)
-	me, err := w.s.Member(ctx, "")
+	me, err := insight.Member(ctx, w.s, "")
 	switch {
 	case err != nil:
 		return entry{}, err
-	case r.Kind != team.PlanRequest:
+	case r.Kind != state.PlanRequest:
 		outcome.Text += "Nothing was run. Find another way, or relay to the lead why you need it."
 	case me.Task != r.Task:
 		outcome.Text += fmt.Sprintf("Task %d is no longer yours, so do no more for it.", r.Task)
-	case r.Status == team.Approved:
+	case r.Status == state.Approved:
 		outcome.Status, outcome.Code = OK, ""
 		outcome.Text += "Go ahead, and keep to it."
-	case r.Status != team.Superseded:
+	case r.Status != state.Superseded:
 		outcome.Text += "Revise it, and send the plan action again."
 	}
 	return outcome, nil
 }
 
-func feedback(r *team.Request) string {
+func feedback(r *state.Request) string {
 	if r.Answer == "" {
 		return ""
 	}
@@ -123,13 +128,13 @@ func feedback(r *team.Request) string {
 }
 
 func (w *Worker) done(ctx context.Context, a Action) (entry, error) {
-	if err := w.s.RequireHeard(ctx); err != nil {
+	if err := driver.RequireHeard(ctx, w.s); err != nil {
 		return entry{}, err
 	}
 	if err := w.begin(ctx, a, ""); err != nil {
 		return entry{}, err
 	}
-	finished, err := w.s.CommitAndFinish(ctx, a.Summary)
+	finished, err := driver.CommitAndFinish(ctx, w.s, a.Summary)
 	if opening := w.log.entries[0]; fail.NoTaskHeld.Is(err) && opening.Kind == kindPrompt && opening.Task == 0 {
 		// Its prompt asked only for answers to mail, so the summary is all there is to hand in.
 		return completed(0), cmp.Or(w.tellLead(ctx, "done", a.Summary), w.withdraw(ctx))
@@ -149,7 +154,7 @@ func commitRefusal(err error) error {
 	return err
 }
 
-func completed(task team.TaskID) entry {
+func completed(task state.TaskID) entry {
 	what := "Your work is reported to the lead."
 	if task != 0 {
 		what = fmt.Sprintf("Your files are committed, and task %d is completed.", task)
@@ -160,8 +165,8 @@ func completed(task team.TaskID) entry {
 // withdraw closes the permissions that a conversation leaves behind.
 func (w *Worker) withdraw(ctx context.Context) error {
 	for _, awaited := range w.log.awaited {
-		if team.IsPermission(string(awaited.Request)) {
-			if err := w.s.WithdrawPermission(ctx, awaited.Request); err != nil {
+		if state.IsPermission(string(awaited.Request)) {
+			if err := driver.WithdrawPermission(ctx, w.s, awaited.Request); err != nil {
 				return err
 			}
 		}
@@ -171,8 +176,8 @@ func (w *Worker) withdraw(ctx context.Context) error {
 
 // shutDown answers a shutdown request. If the work cannot be saved, the lead is
 // told why, and every file stays as it is.
-func (w *Worker) shutDown(ctx context.Context, id team.RequestID) (entry, error) {
-	err := commitRefusal(w.s.CommitAndShutDown(ctx, id))
+func (w *Worker) shutDown(ctx context.Context, id state.RequestID) (entry, error) {
+	err := commitRefusal(driver.CommitAndShutDown(ctx, w.s, id))
 	if err == nil {
 		return entry{Status: Finished, Code: codeShutdown, Request: id, Text: shutDownWords}, w.withdraw(ctx)
 	}
@@ -182,6 +187,6 @@ func (w *Worker) shutDown(ctx context.Context, id team.RequestID) (entry, error)
 	outcome := refusal(err)
 	outcome.Code, outcome.Request = fail.ShutdownBlocked.Code, id
 	outcome.Text = "Your action was set aside, because the lead asked you to shut down. That failed: " + outcome.Text
-	_, err = w.s.RejectShutdown(ctx, string(id), "my work cannot be committed. "+err.Error())
+	_, err = lifecycle.RejectShutdown(ctx, w.s, string(id), "my work cannot be committed. "+err.Error())
 	return outcome, err
 }

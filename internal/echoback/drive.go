@@ -9,7 +9,8 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/harness"
 	"teamctl/internal/safetext"
-	"teamctl/internal/team"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/insight"
 	"teamctl/internal/words"
 )
 
@@ -59,15 +60,15 @@ func (d *driven) converse(ctx context.Context) error {
 // next returns the reply to act on: one that an earlier run left unanswered, or
 // the agent's next. It is nil when the conversation is over.
 func (d *driven) next(ctx context.Context) (*entry, error) {
-	me, err := d.s.Member(ctx, "")
-	if err != nil || me.State == team.ShutDown || !d.continues(me.Task) {
+	me, err := insight.Member(ctx, d.s, "")
+	if err != nil || me.State == insight.ShutDown || !d.continues(me.Task) {
 		return nil, err
 	}
 	if d.log.reply != nil {
 		return d.log.reply, nil
 	}
 	// An empty reply is enough to honour a shutdown, and costs no turn.
-	if shutdown, err := d.s.AskedToShutDown(ctx); err != nil {
+	if shutdown, err := driver.AskedToShutDown(ctx, d.s); err != nil {
 		return nil, err
 	} else if shutdown != "" {
 		return &entry{Kind: kindReply}, nil
@@ -93,7 +94,7 @@ func (d *driven) next(ctx context.Context) (*entry, error) {
 
 // consult resumes the agent's own conversation. If it has none, or that fails,
 // the transcript is replayed into a new one.
-func (d *driven) consult(ctx context.Context, me *team.MemberInfo) (harness.Answer, error) {
+func (d *driven) consult(ctx context.Context, me *insight.MemberInfo) (harness.Answer, error) {
 	if session := d.log.session(d.agent.Name); session != "" && d.agent.Resumes() {
 		answer, err := d.turn(ctx, d.log.told.Text, session)
 		if err == nil || ctx.Err() != nil {

@@ -12,21 +12,22 @@ import (
 	"strings"
 
 	"teamctl/internal/safetext"
-	"teamctl/internal/team"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
 )
 
 // mail frames the oldest unread messages, as many as suit one turn.
-func (w *Worker) mail(ctx context.Context) (text string, shown []team.MessageID, err error) {
+func (w *Worker) mail(ctx context.Context) (text string, shown []state.MessageID, err error) {
 	const (
 		mostMessages, enoughBytes = 50, 64 << 10
 		heading, more             = "Mail for you:\n", "More mail follows at your next step.\n"
 	)
 	room := cmp.Or(w.MailLimit, enoughBytes) - len(heading+more)
-	unread, err := w.s.Inbox(ctx, mostMessages+1)
+	unread, err := mail.Inbox(ctx, w.s, mostMessages+1)
 	var out strings.Builder
 	w.showing = bookmark{}
 	for i, m := range unread {
-		isVerdict := m.Kind == team.KindPlanApproved || m.Kind == team.KindPlanRejected
+		isVerdict := m.Kind == state.KindPlanApproved || m.Kind == state.KindPlanRejected
 		frame := safetext.Frame(m.Title(), m.Body)
 		if isVerdict && slices.ContainsFunc(w.log.untold, func(e entry) bool { return e.Request == m.RequestID }) {
 			frame = "" // the outcome says the same
@@ -53,7 +54,7 @@ func (w *Worker) mail(ctx context.Context) (text string, shown []team.MessageID,
 // bookmark is how much of a long message the worker has been shown in this
 // conversation. Without one the message starts again, so it needs no care.
 type bookmark struct {
-	message team.MessageID
+	message state.MessageID
 	pages   int
 }
 
@@ -68,7 +69,7 @@ func (w *Worker) dropBookmark() error {
 
 // nextPage frames the first page of m that has not been shown. The bookmark is
 // zero if that is the last.
-func (w *Worker) nextPage(m *team.Message, room int) (string, bookmark) {
+func (w *Worker) nextPage(m *state.Message, room int) (string, bookmark) {
 	const framing = 1000
 	pages := safetext.Pages(safetext.Block(m.Body), room-framing)
 	var at bookmark
@@ -84,12 +85,12 @@ func (w *Worker) nextPage(m *team.Message, room int) (string, bookmark) {
 }
 
 // MarkShown marks the mail in a prompt or a result read. Call it once the text has been passed on.
-func (w *Worker) MarkShown(ctx context.Context, mail []team.MessageID) error {
-	messages := make([]*team.Message, len(mail))
-	for i, id := range mail {
-		messages[i] = &team.Message{ID: id, To: []team.MemberName{w.Name()}}
+func (w *Worker) MarkShown(ctx context.Context, letter []state.MessageID) error {
+	messages := make([]*state.Message, len(letter))
+	for i, id := range letter {
+		messages[i] = &state.Message{ID: id, To: []state.MemberName{w.Name()}}
 	}
-	if err := w.s.MarkRead(ctx, messages); err != nil || w.showing.pages == 0 {
+	if err := mail.MarkRead(ctx, w.s, messages); err != nil || w.showing.pages == 0 {
 		return err
 	}
 	return os.WriteFile(w.bookmarkFile(), fmt.Appendln(nil, w.showing.message, w.showing.pages), 0o666)

@@ -6,7 +6,9 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
-	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -21,9 +23,9 @@ func (w *Worker) reachOut(ctx context.Context, a Action) (entry, error) {
 	}
 	if a.Verb == WebSearch {
 		if local.Echo.AllowSearch {
-			return w.search(ctx, a, &team.Request{}, local.Echo)
+			return w.search(ctx, a, &state.Request{}, local.Echo)
 		}
-		return w.ask(ctx, team.SearchRequest, a.Query, "it reaches the web")
+		return w.ask(ctx, state.SearchRequest, a.Query, "it reaches the web")
 	}
 	list, err := parseAllowList(local.Echo.Allow)
 	if err != nil {
@@ -31,13 +33,13 @@ func (w *Worker) reachOut(ctx context.Context, a Action) (entry, error) {
 	}
 	script, objection := list.vet(a.Command)
 	if objection != nil {
-		return w.ask(ctx, team.BashRequest, a.Command, objection.Error())
+		return w.ask(ctx, state.BashRequest, a.Command, objection.Error())
 	}
 	return w.bash(ctx, a, "", script, local.Echo)
 }
 
-func (w *Worker) ask(ctx context.Context, kind team.RequestKind, text, why string) (entry, error) {
-	r, err := w.s.AskPermission(ctx, kind, text)
+func (w *Worker) ask(ctx context.Context, kind state.RequestKind, text, why string) (entry, error) {
+	r, err := driver.AskPermission(ctx, w.s, kind, text)
 	if err != nil {
 		return entry{}, err
 	}
@@ -46,7 +48,7 @@ func (w *Worker) ask(ctx context.Context, kind team.RequestKind, text, why strin
 }
 
 // runApproved runs the text of the request, which is what the user was shown.
-func (w *Worker) runApproved(ctx context.Context, a Action, r *team.Request) (entry, error) {
+func (w *Worker) runApproved(ctx context.Context, a Action, r *state.Request) (entry, error) {
 	local, err := w.s.Local()
 	if err != nil {
 		return entry{}, err
@@ -59,7 +61,7 @@ func (w *Worker) runApproved(ctx context.Context, a Action, r *team.Request) (en
 	return outcome, err
 }
 
-func (w *Worker) bash(ctx context.Context, a Action, request team.RequestID, script string, config team.LocalEcho) (entry, error) {
+func (w *Worker) bash(ctx context.Context, a Action, request state.RequestID, script string, config clone.LocalEcho) (entry, error) {
 	before, err := w.survey(ctx)
 	if err != nil {
 		return entry{}, err
@@ -83,7 +85,7 @@ func (w *Worker) bash(ctx context.Context, a Action, request team.RequestID, scr
 
 // search gets results from the configured command, from the user's answer or
 // from the lead. There is no other source.
-func (w *Worker) search(ctx context.Context, a Action, approval *team.Request, config team.LocalEcho) (entry, error) {
+func (w *Worker) search(ctx context.Context, a Action, approval *state.Request, config clone.LocalEcho) (entry, error) {
 	if config.Search != "" {
 		if err := w.begin(ctx, a, approval.ID); err != nil {
 			return entry{}, err

@@ -8,11 +8,11 @@ import (
 	"unicode/utf8"
 
 	"teamctl/internal/fail"
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 // MaxReplyBytes bounds one reply of a worker.
-const MaxReplyBytes = team.MaxBodyBytes
+const MaxReplyBytes = state.MaxBodyBytes
 
 const jsonSpace = " \t\r\n"
 

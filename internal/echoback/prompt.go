@@ -8,17 +8,19 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
-	"teamctl/internal/team"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 )
 
 // Prompt is the text that starts a worker.
 type Prompt struct {
-	Name       team.MemberName `json:"name"`
-	Task       team.TaskID     `json:"task,omitempty"`
-	Text       string          `json:"prompt"`
-	Transcript string          `json:"transcript"` // the file
+	Name       state.MemberName `json:"name"`
+	Task       state.TaskID     `json:"task,omitempty"`
+	Text       string           `json:"prompt"`
+	Transcript string           `json:"transcript"` // the file
 
-	Mail []team.MessageID `json:"-"` // what Text shows and MarkShown is to be given
+	Mail []state.MessageID `json:"-"` // what Text shows and MarkShown is to be given
 }
 
 const protocolRules = `- One action a reply. Nothing runs if a reply holds several, or if its JSON is broken or cut off.
@@ -38,7 +40,7 @@ func (w *Worker) Prompt(ctx context.Context, replay bool) (Prompt, error) {
 	if err := w.place(ctx); err != nil {
 		return Prompt{}, err
 	}
-	me, err := w.s.Member(ctx, "")
+	me, err := insight.Member(ctx, w.s, "")
 	if err == nil && me.Task == 0 {
 		me, err = w.claim(ctx)
 	}
@@ -62,28 +64,28 @@ func (w *Worker) Prompt(ctx context.Context, replay bool) (Prompt, error) {
 
 // claim takes the task assigned to the worker, or else the first that it can,
 // and returns the worker as it is then. To find none is no error.
-func (w *Worker) claim(ctx context.Context) (*team.MemberInfo, error) {
-	assigned, err := w.s.Tasks(ctx, team.TaskFilter{Status: team.Pending, Owner: string(w.Name())})
+func (w *Worker) claim(ctx context.Context) (*insight.MemberInfo, error) {
+	assigned, err := insight.Tasks(ctx, w.s, insight.TaskFilter{Status: state.Pending, Owner: string(w.Name())})
 	if err != nil {
 		return nil, err
 	}
-	var id team.TaskID
+	var id state.TaskID
 	for _, task := range assigned {
 		if len(task.BlockedBy) == 0 {
 			id = cmp.Or(id, task.ID)
 		}
 	}
-	if _, err = w.s.Claim(ctx, id); fail.FilesHeld.Is(err) {
-		_, err = w.s.Claim(ctx, 0)
+	if _, err = flow.Claim(ctx, w.s, id); fail.FilesHeld.Is(err) {
+		_, err = flow.Claim(ctx, w.s, 0)
 	}
 	if err != nil && fail.Explain(err).Class != fail.Nothing {
 		return nil, err
 	}
-	return w.s.Member(ctx, "")
+	return insight.Member(ctx, w.s, "")
 }
 
 // open starts a new conversation.
-func (w *Worker) open(ctx context.Context, me *team.MemberInfo) error {
+func (w *Worker) open(ctx context.Context, me *insight.MemberInfo) error {
 	if err := cmp.Or(w.withdraw(ctx), w.log.archive(), w.dropBookmark()); err != nil {
 		return err
 	}
@@ -99,7 +101,7 @@ func (w *Worker) open(ctx context.Context, me *team.MemberInfo) error {
 }
 
 // briefing is the protocol, then the worker's task, files and teammates.
-func (w *Worker) briefing(ctx context.Context, me *team.MemberInfo) (string, error) {
+func (w *Worker) briefing(ctx context.Context, me *insight.MemberInfo) (string, error) {
 	charter, err := w.s.Charter(ctx)
 	if err != nil {
 		return "", err
@@ -143,10 +145,10 @@ func (w *Worker) briefing(ctx context.Context, me *team.MemberInfo) (string, err
 	}
 
 	out.WriteString("\n# Your teammates\n")
-	members, err := w.s.Members(ctx)
+	members, err := insight.Members(ctx, w.s)
 	for _, m := range members {
 		switch {
-		case m.Name == me.Name || m.State == team.ShutDown:
+		case m.Name == me.Name || m.State == insight.ShutDown:
 		case m.Lead:
 			linef("%s is the lead.", m.Name)
 		default:
@@ -156,8 +158,8 @@ func (w *Worker) briefing(ctx context.Context, me *team.MemberInfo) (string, err
 	return out.String() + "\n", err
 }
 
-func (w *Worker) describeTask(ctx context.Context, id team.TaskID, out *strings.Builder) error {
-	task, err := w.s.Task(ctx, id)
+func (w *Worker) describeTask(ctx context.Context, id state.TaskID, out *strings.Builder) error {
+	task, err := insight.Task(ctx, w.s, id)
 	if err != nil {
 		return err
 	}
@@ -169,8 +171,8 @@ func (w *Worker) describeTask(ctx context.Context, id team.TaskID, out *strings.
 		out.WriteString(safetext.Frame("note by "+string(note.By), note.Text))
 	}
 	switch {
-	case task.PlanState == team.Approved:
-		r, err := w.s.Request(ctx, string(task.PlanRequest))
+	case task.PlanState == state.Approved:
+		r, err := insight.Request(ctx, w.s, string(task.PlanRequest))
 		if err != nil {
 			return err
 		}

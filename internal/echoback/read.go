@@ -13,13 +13,14 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
-	"teamctl/internal/team"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
 // What one read shows at most.
 const (
-	mostReadBytes = team.MaxScratchBytes
+	mostReadBytes = state.MaxScratchBytes
 	mostListed    = 1000
 )
 
@@ -138,17 +139,17 @@ func showFile(file io.Reader, path string, from int) (entry, error) {
 
 func (w *Worker) readNote(ctx context.Context, typed string) (entry, error) {
 	if strings.Trim(typed, " /.") == "" {
-		names, err := w.s.ScratchNames(ctx)
+		names, err := mail.ScratchNames(ctx, w.s)
 		if len(names) == 0 {
 			return carriedOut("The team has no scratch notes yet."), err
 		}
 		return carriedOut("The team's scratch notes: %s", words.Join(names)), err
 	}
-	name, err := team.ParseScratchName(typed)
+	name, err := state.ParseScratchName(typed)
 	if err != nil {
 		return entry{}, err
 	}
-	note, err := w.s.ReadScratch(ctx, name)
+	note, err := mail.ReadScratch(ctx, w.s, name)
 	if err != nil {
 		return entry{}, err
 	}

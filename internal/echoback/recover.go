@@ -6,7 +6,9 @@ import (
 	"path/filepath"
 
 	"teamctl/internal/fail"
-	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
 )
 
 // trace finds out what became of an action that began and has no outcome,
@@ -33,11 +35,11 @@ func (w *Worker) trace(ctx context.Context, started entry) (entry, error) {
 
 func (w *Worker) traceWrite(ctx context.Context, a Action) (entry, error) {
 	if typed, isScratch := scratchName(a.Path); isScratch {
-		name, err := team.ParseScratchName(typed)
+		name, err := state.ParseScratchName(typed)
 		if err != nil {
 			return entry{}, err
 		}
-		note, err := w.s.ReadScratch(ctx, name)
+		note, err := mail.ReadScratch(ctx, w.s, name)
 		if err != nil || note.By != w.Name() || note.Body != a.Content {
 			return entry{}, err
 		}
@@ -57,11 +59,11 @@ func (w *Worker) traceWrite(ctx context.Context, a Action) (entry, error) {
 }
 
 func (w *Worker) tracePlan(ctx context.Context, started entry) (entry, error) {
-	task, err := w.s.Task(ctx, started.Task)
+	task, err := insight.Task(ctx, w.s, started.Task)
 	if err != nil || task.PlanRequest == "" {
 		return entry{}, err
 	}
-	r, err := w.s.Request(ctx, string(task.PlanRequest))
+	r, err := insight.Request(ctx, w.s, string(task.PlanRequest))
 	if err != nil || r.From != w.Name() || r.Body != started.Action.planText() {
 		return entry{}, err
 	}
@@ -72,8 +74,8 @@ func (w *Worker) traceDone(ctx context.Context, started entry) (entry, error) {
 	if started.Task == 0 {
 		return entry{}, nil
 	}
-	task, err := w.s.Task(ctx, started.Task)
-	if err != nil || task.Status != team.Completed {
+	task, err := insight.Task(ctx, w.s, started.Task)
+	if err != nil || task.Status != state.Completed {
 		return entry{}, err
 	}
 	return completed(task.ID), w.withdraw(ctx)

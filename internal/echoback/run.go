@@ -9,6 +9,11 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/harness"
 	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
 )
 
 // Hand names a worker and the agent that answers for it.
@@ -21,7 +26,7 @@ type Hand struct {
 type Options struct {
 	MaxTurns int           // replies of each agent
 	Patience time.Duration // how long a worker may wait for one answer; zero is for ever
-	Progress func(worker team.MemberName, line string)
+	Progress func(worker state.MemberName, line string)
 }
 
 // Ending is how a run left a worker.
@@ -39,20 +44,20 @@ const (
 
 // Report is what one worker did in a run.
 type Report struct {
-	Name       team.MemberName `json:"name"`
-	Agent      harness.Name    `json:"agent"`
-	Status     Ending          `json:"status"`
-	Turns      int             `json:"turns"`
-	Completed  []team.TaskID   `json:"completed"`
-	Transcript string          `json:"transcript"`
-	Error      *fail.Error     `json:"error,omitempty"`
+	Name       state.MemberName `json:"name"`
+	Agent      harness.Name     `json:"agent"`
+	Status     Ending           `json:"status"`
+	Turns      int              `json:"turns"`
+	Completed  []state.TaskID   `json:"completed"`
+	Transcript string           `json:"transcript"`
+	Error      *fail.Error      `json:"error,omitempty"`
 }
 
 // run is several drivers. One goroutine hands out the work, and each
 // conversation has a goroutine of its own.
 type run struct {
 	Options
-	config    team.LocalEcho
+	config    clone.LocalEcho
 	lookEvery time.Duration
 	drivers   []*driven
 	events    chan event
@@ -87,7 +92,7 @@ func Run(ctx context.Context, s *team.Session, hands []Hand, opts Options) ([]Re
 		}
 		defer w.Close()
 		r.drivers = append(r.drivers, &driven{Worker: w, run: r, agent: agent, wake: make(chan struct{}, 1),
-			report: Report{Name: w.Name(), Agent: agent.Name, Completed: []team.TaskID{}, Transcript: w.log.path}})
+			report: Report{Name: w.Name(), Agent: agent.Name, Completed: []state.TaskID{}, Transcript: w.log.path}})
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -108,7 +113,7 @@ func Run(ctx context.Context, s *team.Session, hands []Hand, opts Options) ([]Re
 }
 
 // toolless returns an agent that can be started, and without tools.
-func toolless(local team.Local, name string) (harness.Agent, error) {
+func toolless(local clone.Local, name string) (harness.Agent, error) {
 	agent, err := local.Agent(cmp.Or(name, local.Echo.Agent))
 	if err != nil {
 		return agent, err
@@ -116,7 +121,7 @@ func toolless(local team.Local, name string) (harness.Agent, error) {
 	if agent.Name == harness.Codex && !agent.Templated() {
 		return agent, fail.UnknownAgent.Errorf("%v", harness.ErrToolsStayOn).Hintf("pass --agent claude or --agent gemini, or use `teamctl spawn`")
 	}
-	return agent, team.RequireInstalled(agent)
+	return agent, clone.RequireInstalled(agent)
 }
 
 func (r *run) supervise(ctx context.Context, changed <-chan struct{}) {
@@ -172,15 +177,15 @@ func (d *driven) end(err error) {
 // findWork reports whether the worker has a conversation to go on with, and
 // starts one if it can claim a task or owes an answer.
 func (d *driven) findWork(ctx context.Context, first bool) (bool, error) {
-	me, err := d.s.Member(ctx, "")
+	me, err := insight.Member(ctx, d.s, "")
 	if err != nil {
 		return false, err
 	}
-	if me.State == team.ShutDown {
+	if me.State == insight.ShutDown {
 		d.ended, d.report.Status = true, EndedShutDown
 		return false, nil
 	}
-	shutdown, err := d.s.AskedToShutDown(ctx)
+	shutdown, err := driver.AskedToShutDown(ctx, d.s)
 	if err = cmp.Or(err, d.place(ctx)); err != nil {
 		return false, err
 	}
@@ -205,8 +210,8 @@ func (d *driven) findWork(ctx context.Context, first bool) (bool, error) {
 // owesAnswer reports whether mail is reason to start a worker that has no task:
 // a message from before the run, or from a worker who is waiting for the reply.
 func (d *driven) owesAnswer(ctx context.Context, first bool) (bool, error) {
-	unread, err := d.s.Inbox(ctx, 0)
-	return slices.ContainsFunc(unread, func(m *team.Message) bool {
-		return m.Kind == team.KindMessage && (first || slices.ContainsFunc(d.run.drivers, func(other *driven) bool { return other.asking && other.Name() == m.From }))
+	unread, err := mail.Inbox(ctx, d.s, 0)
+	return slices.ContainsFunc(unread, func(m *state.Message) bool {
+		return m.Kind == state.KindMessage && (first || slices.ContainsFunc(d.run.drivers, func(other *driven) bool { return other.asking && other.Name() == m.From }))
 	}), err
 }

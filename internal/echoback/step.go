@@ -7,20 +7,22 @@ import (
 	"strings"
 
 	"teamctl/internal/fail"
-	"teamctl/internal/team"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 )
 
 // Result is the answer to one reply.
 type Result struct {
-	Status  Status         `json:"status"`
-	Resume  string         `json:"resume"`
-	Action  Verb           `json:"action,omitempty"`
-	Code    fail.Code      `json:"code,omitempty"`       // why it was refused or invalid, or that it ended by a shutdown
-	Request team.RequestID `json:"request_id,omitempty"` // the plan or permission that it concerns
+	Status  Status          `json:"status"`
+	Resume  string          `json:"resume"`
+	Action  Verb            `json:"action,omitempty"`
+	Code    fail.Code       `json:"code,omitempty"`       // why it was refused or invalid, or that it ended by a shutdown
+	Request state.RequestID `json:"request_id,omitempty"` // the plan or permission that it concerns
 
 	// Mail is what Resume shows and MarkShown is to be given. A result that
 	// waits may never reach the worker, so its mail stays unread.
-	Mail []team.MessageID `json:"-"`
+	Mail []state.MessageID `json:"-"`
 }
 
 // Step carries out one reply. An error is a failure that the worker can do
@@ -31,11 +33,11 @@ func (w *Worker) Step(ctx context.Context, reply string) (Result, error) {
 }
 
 func (w *Worker) step(ctx context.Context, reply entry) (Result, error) {
-	me, err := w.s.Member(ctx, "")
+	me, err := insight.Member(ctx, w.s, "")
 	if err != nil {
 		return Result{}, err
 	}
-	if me.State == team.ShutDown {
+	if me.State == insight.ShutDown {
 		return Result{Status: Finished, Code: codeShutdown, Resume: shutDownWords}, nil
 	}
 	if !w.log.open() {
@@ -68,7 +70,7 @@ func (w *Worker) answer(ctx context.Context, reply string) (entry, error) {
 			return entry{}, err
 		}
 	}
-	shutdown, err := w.s.AskedToShutDown(ctx)
+	shutdown, err := driver.AskedToShutDown(ctx, w.s)
 	if err != nil {
 		return entry{}, err
 	}
@@ -128,8 +130,8 @@ func (w *Worker) perform(ctx context.Context, a Action) (entry, error) {
 
 // begin records that an action is about to change something. If the process
 // dies before its outcome is recorded, the action is not run again.
-func (w *Worker) begin(ctx context.Context, a Action, request team.RequestID) error {
-	me, err := w.s.Member(ctx, "")
+func (w *Worker) begin(ctx context.Context, a Action, request state.RequestID) error {
+	me, err := insight.Member(ctx, w.s, "")
 	if err != nil {
 		return err
 	}

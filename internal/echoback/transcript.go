@@ -14,7 +14,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/harness"
 	"teamctl/internal/safetext"
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 // entryKind says what a line of a transcript records.
@@ -32,18 +32,18 @@ const (
 
 // entry is one line of a transcript. Each is on disk before what follows it begins.
 type entry struct {
-	Kind    entryKind        `json:"kind"`
-	At      time.Time        `json:"at"`
-	Task    team.TaskID      `json:"task,omitempty"`
-	Action  *Action          `json:"action,omitempty"`
-	Request team.RequestID   `json:"request,omitempty"`
-	Status  Status           `json:"status,omitempty"`
-	Code    fail.Code        `json:"code,omitempty"`
-	Text    string           `json:"text,omitempty"`
-	Mail    []team.MessageID `json:"mail,omitempty"` // the messages that Text shows
+	Kind    entryKind         `json:"kind"`
+	At      time.Time         `json:"at"`
+	Task    state.TaskID      `json:"task,omitempty"`
+	Action  *Action           `json:"action,omitempty"`
+	Request state.RequestID   `json:"request,omitempty"`
+	Status  Status            `json:"status,omitempty"`
+	Code    fail.Code         `json:"code,omitempty"`
+	Text    string            `json:"text,omitempty"`
+	Mail    []state.MessageID `json:"mail,omitempty"` // the messages that Text shows
 
-	Note    team.ScratchName    `json:"note,omitempty"` // the worker now knows this version of this note
-	Version team.ScratchVersion `json:"version,omitempty"`
+	Note    state.ScratchName    `json:"note,omitempty"` // the worker now knows this version of this note
+	Version state.ScratchVersion `json:"version,omitempty"`
 
 	Agent   harness.Name `json:"agent,omitempty"` // who replied, and in which conversation of its own
 	Session string       `json:"session,omitempty"`
@@ -62,7 +62,7 @@ type transcript struct {
 	reply   *entry  // the reply that no resume has answered yet
 	told    *entry  // the latest prompt or resume
 	done    *entry  // the outcome of a done that was accepted
-	seen    map[team.ScratchName]team.ScratchVersion
+	seen    map[state.ScratchName]state.ScratchVersion
 }
 
 // loadTranscript ignores a last line that a crash left unfinished.
@@ -112,7 +112,7 @@ func (t *transcript) apply(e entry) {
 			t.done, t.awaited = &e, nil
 		}
 		if t.seen == nil {
-			t.seen = map[team.ScratchName]team.ScratchVersion{}
+			t.seen = map[state.ScratchName]state.ScratchVersion{}
 		}
 		t.seen[e.Note] = e.Version
 	}
@@ -158,7 +158,7 @@ func (t *transcript) open() bool {
 }
 
 // task is what the worker held when the conversation began.
-func (t *transcript) task() team.TaskID { return t.entries[0].Task }
+func (t *transcript) task() state.TaskID { return t.entries[0].Task }
 
 // session names the agent's own conversation, if it has heard every turn of this one.
 func (t *transcript) session(agent harness.Name) string {

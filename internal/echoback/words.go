@@ -5,7 +5,7 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -18,7 +18,7 @@ func carriedOut(format string, args ...any) entry {
 	return entry{Status: OK, Text: words.Sprintf(format, args...)}
 }
 
-func waitingFor(request team.RequestID, format string, args ...any) entry {
+func waitingFor(request state.RequestID, format string, args ...any) entry {
 	return entry{Status: Waiting, Request: request, Text: words.Sprintf(format, args...)}
 }
 

@@ -8,6 +8,9 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/state"
 )
 
 // Status says what became of a reply.
@@ -47,12 +50,12 @@ func Open(ctx context.Context, caller *team.Session, name string) (*Worker, erro
 	if err != nil {
 		return nil, err
 	}
-	dir := filepath.Join(s.AgentDir(s.Me()), "echo")
+	dir := filepath.Join(clone.AgentDir(s, s.Me()), "echo")
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
 	w := &Worker{s: s}
-	if w.unlock, err = s.LockWorker(ctx); err != nil {
+	if w.unlock, err = clone.LockWorker(ctx, s); err != nil {
 		return nil, err
 	}
 	if w.log, err = loadTranscript(filepath.Join(dir, "transcript.jsonl")); err != nil {
@@ -66,11 +69,11 @@ func Open(ctx context.Context, caller *team.Session, name string) (*Worker, erro
 func (w *Worker) Close() { w.unlock() }
 
 // Name is the member's.
-func (w *Worker) Name() team.MemberName { return w.s.Me() }
+func (w *Worker) Name() state.MemberName { return w.s.Me() }
 
 // place finds the worker's checkout. It refuses a worker who may not work now.
 func (w *Worker) place(ctx context.Context) error {
-	placed, err := w.s.Place(ctx, string(w.Name()))
+	placed, err := driver.Place(ctx, w.s, string(w.Name()))
 	w.checkout = placed.Checkout
 	return err
 }
@@ -82,6 +85,6 @@ func (w *Worker) record(e entry) error {
 
 // continues reports whether the transcript's conversation is still the one for
 // the task that the worker holds, or has a step to finish first.
-func (w *Worker) continues(held team.TaskID) bool {
+func (w *Worker) continues(held state.TaskID) bool {
 	return w.log.open() && (w.log.task() == held || w.log.reply != nil)
 }

@@ -9,7 +9,9 @@ import (
 	"path"
 	"strings"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/guard"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -33,7 +35,7 @@ func (w *Worker) write(ctx context.Context, a Action) (entry, error) {
 	if err == nil && !old.Mode().IsRegular() || strings.HasSuffix(a.Path, "/") {
 		return entry{}, notAFile(file)
 	}
-	if _, refusal, err := w.s.Check(ctx, []string{file}); refusal != nil || err != nil {
+	if _, refusal, err := guard.Check(ctx, w.s, []string{file}); refusal != nil || err != nil {
 		return entry{}, cmp.Or(err, refusal)
 	}
 	if err := w.begin(ctx, a, ""); err != nil {
@@ -70,7 +72,7 @@ func replace(root *os.Root, file, content string, old fs.FileInfo) error {
 }
 
 func (w *Worker) writeNote(ctx context.Context, a Action, typed string) (entry, error) {
-	name, err := team.ParseScratchName(typed)
+	name, err := state.ParseScratchName(typed)
 	if err != nil {
 		return entry{}, err
 	}
@@ -79,6 +81,6 @@ func (w *Worker) writeNote(ctx context.Context, a Action, typed string) (entry, 
 	}
 	outcome := wrote(a)
 	outcome.Note = name
-	outcome.Version, err = w.s.WriteScratch(ctx, name, a.Content, w.log.seen[name])
+	outcome.Version, err = mail.WriteScratch(ctx, w.s, name, a.Content, w.log.seen[name])
 	return outcome, err
 }

@@ -9,7 +9,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 // readIDs lets every tool take an ID as a number or a string, by respelling it
@@ -41,9 +41,9 @@ func respellIDs(arguments json.RawMessage, input reflect.Type) (json.RawMessage,
 		var err error
 		switch value := given[name]; {
 		case value == nil:
-		case field.Type == reflect.TypeFor[team.TaskID]():
+		case field.Type == reflect.TypeFor[state.TaskID]():
 			given[name], err = taskNumber(value)
-		case field.Type == reflect.TypeFor[[]team.TaskID]():
+		case field.Type == reflect.TypeFor[[]state.TaskID]():
 			given[name], err = taskNumbers(value)
 		case field.Type.Kind() == reflect.String && isNumber(value):
 			given[name], err = json.Marshal(string(value))
@@ -64,10 +64,10 @@ func taskNumber(value json.RawMessage) (json.RawMessage, error) {
 		return value, nil
 	}
 	var text string
-	var id team.TaskID // an empty string names no task
+	var id state.TaskID // an empty string names no task
 	err := json.Unmarshal(value, &text)
 	if err == nil && text != "" {
-		id, err = team.ParseTaskID(text)
+		id, err = state.ParseTaskID(text)
 	}
 	if err != nil {
 		return nil, err

@@ -12,7 +12,9 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/harness"
 	"teamctl/internal/safetext"
-	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -38,8 +40,8 @@ type sendInput struct {
 }
 
 type broadcastInput struct {
-	Because team.Because `json:"because" jsonschema:"blocker or shared-change"`
-	Body    string       `json:"body" jsonschema:"plain text"`
+	Because state.Because `json:"because" jsonschema:"blocker or shared-change"`
+	Body    string        `json:"body" jsonschema:"plain text"`
 }
 
 func (s *server) addMailTools() {
@@ -49,16 +51,16 @@ func (s *server) addMailTools() {
 	add(s, "send", writes, "Send a message to a teammate or the lead. They do not see what you write anywhere else.", s.send)
 	add(s, "broadcast", writes, "Interrupt everyone, for a blocker or a shared change that affects them all. Otherwise use send.",
 		func(ctx context.Context, in broadcastInput) (receipt, error) {
-			return receiptOf(s.session.Broadcast(ctx, in.Because, team.Draft{Body: in.Body}))
+			return receiptOf(mail.Broadcast(ctx, s.session, in.Because, mail.Draft{Body: in.Body}))
 		})
 }
 
 func (s *server) inbox(ctx context.Context, _ none) (*sdk.CallToolResult, error) {
 	s.out.settled(ctx)
-	if _, err := s.session.Inbox(ctx, 1); err != nil { // hears from the remote
+	if _, err := mail.Inbox(ctx, s.session, 1); err != nil { // hears from the remote
 		return nil, err
 	}
-	batch, err := s.session.NextBatch(ctx, harness.ContextLimit)
+	batch, err := mail.NextBatch(ctx, s.session, harness.ContextLimit)
 	return s.out.show(ctx, cmp.Or(batch.Text, "No unread messages."), batch.Shown), err
 }
 
@@ -70,7 +72,7 @@ func (s *server) wait(ctx context.Context, in waitInput) (*sdk.CallToolResult, e
 	waiting, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	s.out.settled(ctx)
-	if _, err := s.session.Wait(waiting, 1); err != nil && fail.Explain(err).Class == fail.Nothing {
+	if _, err := mail.Wait(waiting, s.session, 1); err != nil && fail.Explain(err).Class == fail.Nothing {
 		return text("No mail arrived in time."), nil
 	} else if err != nil {
 		return nil, err
@@ -79,17 +81,17 @@ func (s *server) wait(ctx context.Context, in waitInput) (*sdk.CallToolResult, e
 }
 
 func (s *server) show(ctx context.Context, in showInput) (*sdk.CallToolResult, error) {
-	if id, err := team.ParseTaskID(in.ID); err == nil {
-		return asJSON(s.session.Task(ctx, id))
+	if id, err := state.ParseTaskID(in.ID); err == nil {
+		return asJSON(insight.Task(ctx, s.session, id))
 	}
 	if strings.Contains(in.ID, "-") {
-		return asJSON(s.session.Request(ctx, in.ID))
+		return asJSON(insight.Request(ctx, s.session, in.ID))
 	}
-	id, err := team.ParseMessageID(in.ID)
+	id, err := state.ParseMessageID(in.ID)
 	if err != nil {
 		return nil, err
 	}
-	m, err := s.session.Message(ctx, id)
+	m, err := mail.Message(ctx, s.session, id)
 	if err != nil {
 		return nil, err
 	}
@@ -106,23 +108,23 @@ func (s *server) show(ctx context.Context, in showInput) (*sdk.CallToolResult, e
 				fmt.Sprintf("That was page %d of %d. It stays unread until you have seen them all; next is page %d.", page, len(pages), next), nil), nil
 		}
 	}
-	return s.out.show(ctx, part.Frame(), []*team.Message{m}), nil
+	return s.out.show(ctx, part.Frame(), []*state.Message{m}), nil
 }
 
 type pageOf struct {
-	message team.MessageID
+	message state.MessageID
 	page    int
 }
 
 // receipt is a team.Receipt without the body, which the sender need not read again.
 type receipt struct {
-	ID        team.MessageID    `json:"id"`
-	To        []team.MemberName `json:"to"`
-	Queued    bool              `json:"queued"`
-	Duplicate bool              `json:"duplicate"`
+	ID        state.MessageID    `json:"id"`
+	To        []state.MemberName `json:"to"`
+	Queued    bool               `json:"queued"`
+	Duplicate bool               `json:"duplicate"`
 }
 
-func receiptOf(r *team.Receipt, err error) (receipt, error) {
+func receiptOf(r *mail.Receipt, err error) (receipt, error) {
 	if err != nil {
 		return receipt{}, err
 	}
@@ -130,14 +132,14 @@ func receiptOf(r *team.Receipt, err error) (receipt, error) {
 }
 
 func (s *server) send(ctx context.Context, in sendInput) (r receipt, err error) {
-	draft := team.Draft{To: team.SplitList(in.To), Body: in.Body, Key: in.Key, Template: in.Template}
+	draft := mail.Draft{To: state.SplitList(in.To), Body: in.Body, Key: in.Key, Template: in.Template}
 	for key, value := range in.Fields {
 		draft.Set = append(draft.Set, key+"="+value)
 	}
 	if in.ReplyTo != "" {
-		if draft.ReplyTo, err = team.ParseMessageID(in.ReplyTo); err != nil {
+		if draft.ReplyTo, err = state.ParseMessageID(in.ReplyTo); err != nil {
 			return r, err
 		}
 	}
-	return receiptOf(s.session.Send(ctx, draft))
+	return receiptOf(mail.Send(ctx, s.session, draft))
 }

@@ -10,6 +10,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"teamctl/internal/team"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
 )
 
 // deliveryKey holds the token by which the outlet knows a result that shows mail.
@@ -33,8 +35,8 @@ type delivery struct {
 }
 
 // show makes the result that shows messages.
-func (o *outlet) show(call context.Context, words string, messages []*team.Message) *sdk.CallToolResult {
-	return o.relay(call, text(words), func(ctx context.Context) error { return o.session.MarkRead(ctx, messages) })
+func (o *outlet) show(call context.Context, words string, messages []*state.Message) *sdk.CallToolResult {
+	return o.relay(call, text(words), func(ctx context.Context) error { return mail.MarkRead(ctx, o.session, messages) })
 }
 
 // relay has markRead called once result has left, whoever's mail that shows.
@@ -48,7 +50,7 @@ func (o *outlet) relay(call context.Context, result *sdk.CallToolResult, markRea
 }
 
 // settled waits until the mail of every result that has left is marked.
-func (o *outlet) settled(ctx context.Context) { o.session.LockMail(ctx)() }
+func (o *outlet) settled(ctx context.Context) { mail.LockMail(ctx, o.session)() }
 
 func (o *outlet) Write(p []byte) (int, error) {
 	o.writing.Lock()
@@ -58,7 +60,7 @@ func (o *outlet) Write(p []byte) (int, error) {
 		return o.to.Write(p)
 	}
 	ctx := context.Background() // a client that hangs up now has had the mail
-	defer o.session.LockMail(ctx)()
+	defer mail.LockMail(ctx, o.session)()
 	n, err := o.to.Write(p)
 	if err == nil {
 		for _, d := range shown {

@@ -17,13 +17,16 @@ import (
 	"teamctl/internal/harness"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/mail"
 	"teamctl/internal/words"
 )
 
 // server is one member's connection. Who that is never changes.
 type server struct {
 	session *team.Session
-	me      *team.MemberInfo
+	me      *insight.MemberInfo
 	tools   *sdk.Server
 	out     *outlet
 
@@ -44,11 +47,11 @@ func Serve(ctx context.Context, opts team.Options, version string, in io.ReadClo
 		return err
 	}
 	defer s.session.Close()
-	if s.me, err = s.session.Member(ctx, ""); err != nil {
+	if s.me, err = insight.Member(ctx, s.session, ""); err != nil {
 		return err
 	}
 	instructions := fmt.Sprintf("You are %s on team %s. Call prime to learn your task, your files and the rules.", s.me.Name, s.me.Team)
-	if !s.session.Hooked() {
+	if !driver.Hooked(s.session) {
 		instructions = fmt.Sprintf("These tools act as %s on team %s. Use them only if the user asks you to work with that team.", s.me.Name, s.me.Team)
 	}
 	s.tools = sdk.NewServer(&sdk.Implementation{Name: harness.Server, Version: version}, &sdk.ServerOptions{Instructions: instructions})
@@ -139,10 +142,10 @@ func (s *server) note(note string) {
 
 // annotate adds what the command line writes beside a result.
 func (s *server) annotate(ctx context.Context, result *sdk.CallToolResult) {
-	if standing, err := s.session.Standing(ctx); err == nil {
+	if standing, err := driver.ReadStanding(ctx, s.session); err == nil {
 		s.addRoleTools(standing.Lead)
 	}
-	if n, _ := s.session.Unread(ctx); n > 0 && result.Meta[deliveryKey] == nil {
+	if n, _ := mail.Unread(ctx, s.session); n > 0 && result.Meta[deliveryKey] == nil {
 		s.note(fmt.Sprintf("you have %s; call inbox", words.Count(n, "unread message")))
 	}
 	s.noteLock.Lock()

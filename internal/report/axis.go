@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
 )
 
 // A silence of the whole team that is longer than longestSilence, such as a
@@ -25,10 +25,10 @@ type tick struct {
 	label string
 }
 
-func newAxis(c *team.Chronicle) axis {
+func newAxis(c *insight.Chronicle) axis {
 	a := axis{start: c.Charter.CreatedAt}
 	last := a.start
-	for _, m := range append(slices.Clip(c.Moments), team.Moment{At: c.End}) {
+	for _, m := range append(slices.Clip(c.Moments), insight.Moment{At: c.End}) {
 		if m.At.Sub(last) > longestSilence {
 			a.silences = append(a.silences, [2]time.Time{last, m.At})
 		}

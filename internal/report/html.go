@@ -8,7 +8,7 @@ import (
 	h "maragu.dev/gomponents/html"
 
 	"teamctl/internal/safetext"
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -46,7 +46,7 @@ func section(title, none string, empty bool, content ...g.Node) g.Node {
 	return h.Section(h.H2(text(title)), g.Group(content))
 }
 
-func taskName(task *team.Task) g.Node {
+func taskName(task *state.Task) g.Node {
 	return g.Group{h.Span(textf("#%d ", task.ID)), isolated(task.Subject)}
 }
 

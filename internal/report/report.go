@@ -13,7 +13,8 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 )
 
 //go:embed page.css
@@ -21,22 +22,22 @@ var stylesheet string
 
 // page is a chronicle with what has been worked out from it.
 type page struct {
-	*team.Chronicle
-	members  []*team.Member // unlike the roster, with those who were removed
-	byTask   spans[team.TaskID]
-	byMember spans[team.MemberName]
+	*insight.Chronicle
+	members  []*state.Member // unlike the roster, with those who were removed
+	byTask   spans[state.TaskID]
+	byMember spans[state.MemberName]
 	messages int
-	refusals []*team.Message
+	refusals []*state.Message
 }
 
 // Write writes the page. Its times are in the local zone.
-func Write(out io.Writer, c *team.Chronicle) error {
+func Write(out io.Writer, c *insight.Chronicle) error {
 	p := page{Chronicle: c}
-	p.members = slices.SortedFunc(maps.Values(c.Charter.Members), func(a, b *team.Member) int { return cmp.Compare(a.Order, b.Order) })
+	p.members = slices.SortedFunc(maps.Values(c.Charter.Members), func(a, b *state.Member) int { return cmp.Compare(a.Order, b.Order) })
 	p.byTask, p.byMember = replay(c)
 	for _, moment := range c.Moments {
 		for _, m := range moment.Messages {
-			if p.messages++; m.Kind == team.KindViolation {
+			if p.messages++; m.Kind == state.KindViolation {
 				p.refusals = append(p.refusals, m)
 			}
 		}
@@ -64,11 +65,11 @@ func (p page) header() g.Node {
 	var total spent
 	completed := 0
 	for _, task := range p.Tasks {
-		if total.add(p.byTask[task.ID]); task.Status == team.Completed {
+		if total.add(p.byTask[task.ID]); task.Status == state.Completed {
 			completed++
 		}
 	}
-	state := badge(team.Approved, "live")
+	state := badge(state.Approved, "live")
 	if p.Charter.Deleted() {
 		state = badge("", "deleted")
 	}
@@ -87,7 +88,7 @@ func (p page) header() g.Node {
 	)
 }
 
-func (p page) plan(r *team.Request) g.Node {
+func (p page) plan(r *state.Request) g.Node {
 	waited := cmp.Or(r.AnsweredAt, p.End).Sub(r.AskedAt)
 	return card(
 		h.H3(badge(r.Status, string(r.Status)), textf(" %s of %s for task #%d ", r.ID, r.From, r.Task), h.Small(textf("%s · waited %s", when(r.AskedAt), length(waited)))),
@@ -96,7 +97,7 @@ func (p page) plan(r *team.Request) g.Node {
 	)
 }
 
-func refusal(m *team.Message) g.Node {
+func refusal(m *state.Message) g.Node {
 	who := string(m.From)
 	if m.Task != 0 {
 		who += fmt.Sprintf(" on task #%d", m.Task)

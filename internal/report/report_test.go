@@ -8,6 +8,11 @@ import (
 
 	"teamctl/internal/gittest"
 	"teamctl/internal/team"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
 )
 
 func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }
@@ -15,13 +20,13 @@ func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }
 const hostile = `</pre></div>"><script>alert(1)</script>`
 
 // story plays a team on a clock of its own, deletes it, and returns its chronicle.
-func story(t *testing.T) *team.Chronicle {
+func story(t *testing.T) *insight.Chronicle {
 	t.Helper()
 	ctx, start := t.Context(), time.Date(2030, 1, 1, 9, 0, 0, 0, time.UTC)
 	now := start
-	lead, err := team.Init(ctx, team.Options{Dir: gittest.Repo(t), Binary: "/bin/true", Now: func() time.Time { return now }}, team.Spec{
-		Name: "shop", Members: []team.MemberSpec{{Name: "alice", NoWorktree: true}, {Name: "bob", NoWorktree: true}},
-		Tasks: []team.TaskSpec{{Subject: hostile, Plan: true}, {Subject: "Page", After: []team.TaskID{1}, Assign: "bob"}},
+	lead, err := lifecycle.Init(ctx, team.Options{Dir: gittest.Repo(t), Binary: "/bin/true", Now: func() time.Time { return now }}, lifecycle.Spec{
+		Name: "shop", Members: []lifecycle.MemberSpec{{Name: "alice", NoWorktree: true}, {Name: "bob", NoWorktree: true}},
+		Tasks: []flow.TaskSpec{{Subject: hostile, Plan: true}, {Subject: "Page", After: []state.TaskID{1}, Assign: "bob"}},
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -38,25 +43,25 @@ func story(t *testing.T) *team.Chronicle {
 		now = start.Add(minute * time.Minute)
 	}
 	at(1)
-	_, err = alice.Claim(ctx, 1)
+	_, err = flow.Claim(ctx, alice, 1)
 	at(3)
-	_, err = alice.SubmitPlan(ctx, hostile+"\x1b[2J")
+	_, err = flow.SubmitPlan(ctx, alice, hostile+"\x1b[2J")
 	at(7)
-	_, err = lead.ApprovePlan(ctx, "plan-1", hostile)
+	_, err = flow.ApprovePlan(ctx, lead, "plan-1", hostile)
 	at(15)
-	_, err = alice.Done(ctx, 1, hostile)
+	_, err = flow.Done(ctx, alice, 1, hostile)
 	at(17)
-	_, err = bob.Claim(ctx, 2)
+	_, err = flow.Claim(ctx, bob, 2)
 	at(20)
-	_, err = bob.Send(ctx, team.Draft{To: []string{"alice"}, Template: "blocker", Set: []string{"blocker=no schema", "impact=the page", "options=a stub"}})
+	_, err = mail.Send(ctx, bob, mail.Draft{To: []string{"alice"}, Template: "blocker", Set: []string{"blocker=no schema", "impact=the page", "options=a stub"}})
 	at(26)
-	_, err = alice.Send(ctx, team.Draft{To: []string{"bob"}, Body: hostile})
+	_, err = mail.Send(ctx, alice, mail.Draft{To: []string{"bob"}, Body: hostile})
 	at(30)
-	_, err = lead.Release(ctx, 2, "tomorrow", false)
+	_, err = flow.Release(ctx, lead, 2, "tomorrow", false)
 	at(630)
-	_, err = lead.Delete(ctx, true)
+	_, err = lifecycle.Delete(ctx, lead, true)
 	at(9000)
-	c, err := lead.Chronicle(ctx)
+	c, err := insight.ReadChronicle(ctx, lead)
 	at(9000)
 	return c
 }

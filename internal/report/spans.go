@@ -4,7 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 )
 
 // phase is what a task or a member is doing. It also names a style.
@@ -20,7 +21,7 @@ const (
 // span is a stretch of one phase of one task.
 type span struct {
 	Phase    phase
-	Task     *team.Task
+	Task     *state.Task
 	From, To time.Time // To is zero while it lasts
 }
 
@@ -46,7 +47,7 @@ func (s spans[K]) advance(now map[K]span, at time.Time) {
 	}
 }
 
-func taskID(task *team.Task) team.TaskID {
+func taskID(task *state.Task) state.TaskID {
 	if task == nil {
 		return 0
 	}
@@ -54,10 +55,10 @@ func taskID(task *team.Task) team.TaskID {
 }
 
 // replay goes through a team's life and notes the phases of its tasks and members.
-func replay(c *team.Chronicle) (spans[team.TaskID], spans[team.MemberName]) {
-	byTask, byMember := spans[team.TaskID]{}, spans[team.MemberName]{}
-	open := map[team.TaskID]*team.Task{}
-	var stuck []team.MemberName
+func replay(c *insight.Chronicle) (spans[state.TaskID], spans[state.MemberName]) {
+	byTask, byMember := spans[state.TaskID]{}, spans[state.MemberName]{}
+	open := map[state.TaskID]*state.Task{}
+	var stuck []state.MemberName
 	for _, m := range c.Moments {
 		if len(m.Changed) == 0 && slices.Equal(stuck, m.Blocked) {
 			continue
@@ -77,25 +78,25 @@ func replay(c *team.Chronicle) (spans[team.TaskID], spans[team.MemberName]) {
 	return byTask, byMember
 }
 
-func phases(open map[team.TaskID]*team.Task, stuck []team.MemberName) (map[team.TaskID]span, map[team.MemberName]span) {
-	tasks, members := make(map[team.TaskID]span, len(open)), map[team.MemberName]span{}
+func phases(open map[state.TaskID]*state.Task, stuck []state.MemberName) (map[state.TaskID]span, map[state.MemberName]span) {
+	tasks, members := make(map[state.TaskID]span, len(open)), map[state.MemberName]span{}
 	for _, name := range stuck {
 		members[name] = span{Phase: blocked}
 	}
 	for id, task := range open {
-		s, held := span{Phase: ready, Task: task}, task.Status == team.InProgress
+		s, held := span{Phase: ready, Task: task}, task.Status == state.InProgress
 		switch {
-		case held && task.PlanState == team.Unanswered:
+		case held && task.PlanState == state.Unanswered:
 			s.Phase = approval
 		case held && !slices.Contains(stuck, task.Owner):
 			s.Phase = working
-		case held || slices.ContainsFunc(task.After, func(id team.TaskID) bool { return open[id] != nil }):
+		case held || slices.ContainsFunc(task.After, func(id state.TaskID) bool { return open[id] != nil }):
 			s.Phase = blocked
 		}
 		tasks[id] = s
 		// A member who holds nothing is blocked by the first such task that is assigned to it.
 		other := members[task.Owner].Task
-		if held || s.Phase == blocked && task.Owner != "" && (other == nil || other.Status == team.Pending && id < other.ID) {
+		if held || s.Phase == blocked && task.Owner != "" && (other == nil || other.Status == state.Pending && id < other.ID) {
 			members[task.Owner] = s
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	h "maragu.dev/gomponents/html"
 
 	"teamctl/internal/taskgraph"
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 func (p page) graph() g.Node {
@@ -31,7 +31,7 @@ func (p page) graph() g.Node {
 	return card(g.If(len(picture.Boxes) > 0, drawing), g.If(len(picture.Loose) > 0, loose))
 }
 
-func taskBox(task *team.Task) g.Node {
+func taskBox(task *state.Task) g.Node {
 	mark := taskgraph.MarkOf(task)
 	return h.Div(class("task", mark.State), tooltip(task.Subject), h.B(taskName(task)), h.Small(textf("%s %s", mark.Glyph, taskgraph.Caption(task))))
 }
@@ -59,7 +59,7 @@ func (p page) accounts() g.Node {
 	}
 	return card(h.Table(
 		heading("Task", "Owner", "Unclaimed"),
-		g.Map(p.Tasks, func(task *team.Task) g.Node {
+		g.Map(p.Tasks, func(task *state.Task) g.Node {
 			name := taskName(task)
 			if task.Summary != "" {
 				name = h.Details(h.Summary(name), verbatim(task.Summary))
@@ -67,7 +67,7 @@ func (p page) accounts() g.Node {
 			return row(name, text(task.Owner), sum(p.byTask[task.ID]), true)
 		}),
 		heading("Member", "Type", ""),
-		g.Map(p.members, func(m *team.Member) g.Node {
+		g.Map(p.members, func(m *state.Member) g.Node {
 			return g.If(len(p.byMember[m.Name]) > 0, row(text(m.Name), text(m.Type), sum(p.byMember[m.Name]), false))
 		}),
 	))

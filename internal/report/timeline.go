@@ -8,7 +8,8 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 )
 
 func (p page) timeline() g.Node {
@@ -20,7 +21,7 @@ func (p page) timeline() g.Node {
 				return a.stretch(s[0], s[1], "Nothing happened", h.Class("fold"), h.Small(textf("%s quiet", length(s[1].Sub(s[0])))))
 			}),
 		),
-		g.Map(p.members, func(m *team.Member) g.Node {
+		g.Map(p.members, func(m *state.Member) g.Node {
 			return h.Div(h.Class("lane"),
 				h.Div(h.Class("who"), tooltip(string(m.Name)), h.B(text(m.Name)), h.Small(text(m.Type))),
 				h.Div(h.Class("track"), g.Map(p.byMember[m.Name], a.bar), a.marks(m.Name, p.Moments)),
@@ -51,7 +52,7 @@ func (a *axis) bar(s span) g.Node {
 }
 
 // marks draws what a member did. Marks of a kind that would hide each other are drawn once.
-func (a *axis) marks(name team.MemberName, moments []team.Moment) (marks g.Group) {
+func (a *axis) marks(name state.MemberName, moments []insight.Moment) (marks g.Group) {
 	last := map[string]percent{}
 	for _, moment := range moments {
 		if moment.Author != name {
@@ -66,20 +67,20 @@ func (a *axis) marks(name team.MemberName, moments []team.Moment) (marks g.Group
 	return marks
 }
 
-func markClass(e *team.Entry) string {
-	if slices.ContainsFunc(e.Messages, func(m *team.Message) bool { return m.Kind == team.KindViolation }) {
+func markClass(e *state.Entry) string {
+	if slices.ContainsFunc(e.Messages, func(m *state.Message) bool { return m.Kind == state.KindViolation }) {
 		return "refused"
 	}
 	switch e.Event {
-	case team.EventSend, team.EventBroadcast:
+	case state.EventSend, state.EventBroadcast:
 		return "message"
-	case team.EventDone:
+	case state.EventDone:
 		return "completed"
-	case team.EventPlanApprove:
+	case state.EventPlanApprove:
 		return "approved"
-	case team.EventPlanReject, team.EventPlanRevoke:
+	case state.EventPlanReject, state.EventPlanRevoke:
 		return "rejected"
-	case team.EventShutdownApprove:
+	case state.EventShutdownApprove:
 		return "left"
 	}
 	return ""

@@ -11,7 +11,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/harness"
-	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
 )
 
 // edit is the change to one settings file. Each version is nil where the file
@@ -79,7 +79,7 @@ func (e edit) apply(ctx context.Context) error {
 		return nil
 	}
 	info, statErr := os.Stat(path)
-	if err := team.WriteFile(path, e.after); err != nil || statErr != nil {
+	if err := clone.WriteFile(path, e.after); err != nil || statErr != nil {
 		return err
 	}
 	if err := os.Chmod(path, info.Mode()); err != nil {

@@ -12,7 +12,7 @@ import (
 
 	"teamctl/internal/git"
 	"teamctl/internal/harness"
-	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/words"
 )
 
@@ -87,7 +87,7 @@ func addRule(path string, cli harness.Name, rule string) error {
 	if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
 		text = append(text, '\n')
 	}
-	return team.WriteFile(path, append(text, lines...))
+	return clone.WriteFile(path, append(text, lines...))
 }
 
 func dropRules(path string, cli harness.Name) (left string, err error) {
@@ -105,5 +105,5 @@ func dropRules(path string, cli harness.Name) (left string, err error) {
 		_, afterRule, _ := strings.Cut(part, "\n")
 		left += afterRule
 	}
-	return left, team.WriteFile(path, []byte(left))
+	return left, clone.WriteFile(path, []byte(left))
 }

@@ -18,7 +18,7 @@ import (
 
 	"teamctl/internal/git"
 	"teamctl/internal/harness"
-	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/words"
 )
 
@@ -61,7 +61,7 @@ func (s Setup) Install(ctx context.Context) ([]Change, error) {
 		return nil, err
 	}
 	defer unlock()
-	if err := team.WriteFile(s.markerPath(), nil); err != nil {
+	if err := clone.WriteFile(s.markerPath(), nil); err != nil {
 		return nil, err
 	}
 	for _, e := range edits {

@@ -8,7 +8,10 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/harness"
-	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/mail"
 	"teamctl/internal/words"
 )
 
@@ -26,22 +29,22 @@ func (v *supervisor) takeTurns(ctx context.Context) error {
 	for {
 		prompt := v.opening()
 		if v.run.AtRest {
-			if err := v.session.SaveRun(v.run, team.RunWaiting); err != nil {
+			if err := clone.SaveRun(v.session, v.run, clone.RunWaiting); err != nil {
 				return err
 			}
 			prompt = wakePrompt
 		}
-		standing, err := v.session.AwaitStanding(ctx, func(now team.Standing) bool {
+		standing, err := driver.AwaitStanding(ctx, v.session, func(now driver.Standing) bool {
 			ignored = min(ignored, now.Unread)
 			return now.Stopped || !v.run.AtRest || now.Unread > ignored
 		})
 		switch before := v.turns(); {
 		case standing.Stopped || fail.TeamDeleted.Is(err):
-			return ending(team.RunStopped)
+			return ending(clone.RunStopped)
 		case err != nil:
 			return err
 		case before >= v.run.MaxTurns:
-			return ending(team.RunCapped)
+			return ending(clone.RunCapped)
 		default:
 			if err := v.takeTurn(ctx, prompt); err != nil {
 				return err
@@ -57,16 +60,16 @@ func (v *supervisor) takeTurns(ctx context.Context) error {
 }
 
 func (v *supervisor) takeTurn(ctx context.Context, prompt string) error {
-	var mail team.Batch
+	var letter mail.Batch
 	if v.hookless {
-		briefing, err := v.session.Prime(ctx)
+		briefing, err := insight.Prime(ctx, v.session)
 		if err != nil {
 			return err
 		}
-		if mail, err = v.session.NextBatch(ctx, promptMail); err != nil {
+		if letter, err = mail.NextBatch(ctx, v.session, promptMail); err != nil {
 			return err
 		}
-		prompt += "\n\n" + briefing + "\n" + mail.Text
+		prompt += "\n\n" + briefing + "\n" + letter.Text
 	}
 	timeout := v.limits.TurnTimeout
 	limited, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("its turn took more than %s (spawn.turn_timeout)", words.Span(timeout)))
@@ -84,7 +87,7 @@ func (v *supervisor) takeTurn(ctx context.Context, prompt string) error {
 		v.run.Problem = "its hooks did not run, so mail reaches it only between turns and its edits are not checked; " + v.agent.Name.Trust()
 	}
 	// Only a turn that succeeded is known to have shown its prompt to the model.
-	err = errors.Join(v.session.MarkRead(ctx, mail.Shown), v.session.Idle(ctx))
+	err = errors.Join(mail.MarkRead(ctx, v.session, letter.Shown), mail.Idle(ctx, v.session))
 	if err != nil && fail.Explain(err).Class == fail.Refused {
 		return nil // it has shut down, which the next look finds
 	}

@@ -19,6 +19,9 @@ import (
 	"teamctl/internal/proc"
 	"teamctl/internal/setup"
 	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/state"
 )
 
 // Request asks for a member's agent. What it leaves open is as it was last time.
@@ -32,18 +35,18 @@ type Request struct {
 
 // Plan is an agent that can be started.
 type Plan struct {
-	Run      *team.Run
+	Run      *clone.Run
 	Agent    harness.Agent
 	Checkout git.Checkout
 	Running  bool // already, so that starting it does nothing
 
 	byAgent bool
-	local   team.Local
+	local   clone.Local
 }
 
 // Prepare checks a request and fills in what it leaves open. It changes nothing.
 func Prepare(ctx context.Context, s *team.Session, r Request) (*Plan, error) {
-	place, err := s.Place(ctx, r.Member)
+	place, err := driver.Place(ctx, s, r.Member)
 	if err != nil {
 		return nil, err
 	}
@@ -51,21 +54,21 @@ func Prepare(ctx context.Context, s *team.Session, r Request) (*Plan, error) {
 	if p.local, err = s.Local(); err != nil {
 		return nil, err
 	}
-	if p.Run, err = s.RunOf(place.Member); err != nil {
+	if p.Run, err = clone.RunOf(s, place.Member); err != nil {
 		return nil, err
 	}
-	p.Run = cmp.Or(p.Run, &team.Run{Member: place.Member})
+	p.Run = cmp.Or(p.Run, &clone.Run{Member: place.Member})
 	if p.Running = p.Run.State.Live(); p.Running {
 		return p, nil
 	}
-	if err := s.RequireNoWorker(place.Member); err != nil {
+	if err := clone.RequireNoWorker(s, place.Member); err != nil {
 		return nil, err
 	}
 	if p.byAgent && (p.Run.State != "" || r.Allow != nil && *r.Allow) {
 		return nil, fail.PersonOnly.Errorf("an agent may not grant permissions, or start an agent that has stopped").
 			Hintf("ask the person leading the team to run `teamctl spawn %s` in their own terminal", place.Member)
 	}
-	if p.Run.State == team.RunCrashed && p.Run.Session == "" {
+	if p.Run.State == clone.RunCrashed && p.Run.Session == "" {
 		// A supervisor that is killed in the first turn has not learned it yet.
 		p.Run.Session = agenthook.MemoryOf(s, place.Member).Session()
 	}
@@ -77,7 +80,7 @@ func Prepare(ctx context.Context, s *team.Session, r Request) (*Plan, error) {
 }
 
 // sketch is a Plan that can be shown before its member has a checkout.
-func sketch(local team.Local, run *team.Run, r Request) (*Plan, error) {
+func sketch(local clone.Local, run *clone.Run, r Request) (*Plan, error) {
 	p := &Plan{Run: run, local: local, Checkout: git.Checkout{GitDir: ".git/worktrees/" + r.Member, CommonDir: ".git"}}
 	return p, p.settle(r, cmp.Or(r.Agent, string(run.Agent)))
 }
@@ -95,7 +98,7 @@ func (p *Plan) settle(r Request, name string) (err error) {
 	p.Run.Agent = p.Agent.Name
 	p.Run.Headless, p.Run.Allow = *cmp.Or(r.Headless, &p.Run.Headless), *cmp.Or(r.Allow, &p.Run.Allow)
 	p.Run.MaxTurns = p.local.Spawn.MaxTurns
-	if err := team.RequireInstalled(p.Agent); err != nil {
+	if err := clone.RequireInstalled(p.Agent); err != nil {
 		return err
 	}
 	if _, err := exec.LookPath("tmux"); err != nil && !p.Run.Headless {
@@ -109,7 +112,7 @@ func (p *Plan) Command() []string {
 	return p.Agent.Preview(harness.Turn{Prompt: "PROMPT", Session: p.Run.Session, Grant: grant(p.Run, p.Checkout, "teamctl")}, !p.Run.Headless)
 }
 
-func grant(run *team.Run, c git.Checkout, binary string) *harness.Grant {
+func grant(run *clone.Run, c git.Checkout, binary string) *harness.Grant {
 	if !run.Allow {
 		return nil
 	}
@@ -118,7 +121,7 @@ func grant(run *team.Run, c git.Checkout, binary string) *harness.Grant {
 
 // Started is an agent whose supervisor has taken over.
 type Started struct {
-	*team.Run
+	*clone.Run
 	Already  bool           `json:"already_running"`
 	Settings []setup.Change `json:"settings"`
 	Attach   []string       `json:"attach,omitempty"` // the command that shows its window
@@ -136,13 +139,13 @@ func (p *Plan) Start(ctx context.Context, s *team.Session, binary string) (*Star
 		return nil, err
 	}
 	p.Run.Problem, p.Run.Crashes, p.Run.PID = "", 0, 0
-	if err := p.record(ctx, s, team.RunStarting); err != nil {
+	if err := p.record(ctx, s, clone.RunStarting); err != nil {
 		return nil, err
 	}
 	command := []string{binary, "supervise", "-C", p.Checkout.Root, "--team", string(s.Team())}
 	env := append(git.Environ(), "TEAMCTL_MEMBER="+string(p.Run.Member), "TEAMCTL_TEAM="+string(s.Team()), "TEAMCTL_AS=")
 	if p.Run.Headless {
-		err = detach(command, env, s.AgentLog(p.Run.Member))
+		err = detach(command, env, clone.AgentLog(s, p.Run.Member))
 	} else {
 		var file string
 		if file, err = bequeath(env); err == nil {
@@ -154,21 +157,21 @@ func (p *Plan) Start(ctx context.Context, s *team.Session, binary string) (*Star
 		started.Run, err = awaitSupervisor(ctx, s, p.Run.Member)
 	} else {
 		p.Run.Problem = err.Error()
-		err = errors.Join(err, p.record(context.WithoutCancel(ctx), s, team.RunCrashed))
+		err = errors.Join(err, p.record(context.WithoutCancel(ctx), s, clone.RunCrashed))
 	}
 	return started, err
 }
 
-func (p *Plan) record(ctx context.Context, s *team.Session, state team.RunState) error {
-	unlock, err := s.LockRun(ctx, p.Run.Member, 2*time.Second)
+func (p *Plan) record(ctx context.Context, s *team.Session, state clone.RunState) error {
+	unlock, err := clone.LockRun(ctx, s, p.Run.Member, 2*time.Second)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if err := s.ResetTurns(p.Run.Member); err != nil {
+	if err := clone.ResetTurns(s, p.Run.Member); err != nil {
 		return err
 	}
-	return s.SaveRun(p.Run, state)
+	return clone.SaveRun(s, p.Run, state)
 }
 
 // detach starts a process whose own failures go to the agent's log.
@@ -187,15 +190,15 @@ func detach(command, env []string, logPath string) error {
 	return cmd.Process.Release()
 }
 
-func awaitSupervisor(ctx context.Context, s *team.Session, name team.MemberName) (*team.Run, error) {
+func awaitSupervisor(ctx context.Context, s *team.Session, name state.MemberName) (*clone.Run, error) {
 	for {
-		run, err := s.RunOf(name)
+		run, err := clone.RunOf(s, name)
 		switch {
 		case err != nil:
 			return nil, err
-		case run.State == team.RunCrashed:
+		case run.State == clone.RunCrashed:
 			return nil, fail.AgentCrashed.Errorf("the agent of %s did not start: %s", name, run.Problem).Hintf("read %s", run.Log)
-		case run.State != team.RunStarting:
+		case run.State != clone.RunStarting:
 			return run, nil
 		}
 		if err := sleep(ctx, 10*time.Millisecond); err != nil {

@@ -18,15 +18,17 @@ import (
 	"teamctl/internal/safetext"
 	"teamctl/internal/setup"
 	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/driver"
 )
 
 // supervisor watches over the agent of the session's member.
 type supervisor struct {
 	session *team.Session
 	binary  string
-	run     *team.Run
+	run     *clone.Run
 	agent   harness.Agent
-	limits  team.LocalSpawn
+	limits  clone.LocalSpawn
 	memory  agenthook.Memory
 	screen  io.Writer
 
@@ -34,20 +36,20 @@ type supervisor struct {
 }
 
 // ending is why a supervisor stops, as the cause of a cancelled context.
-type ending team.RunState
+type ending clone.RunState
 
 func (e ending) Error() string { return string(e) }
 
 // Supervise runs the agent that Start recorded until it has to end. An agent
 // with no terminal of its own also prints to screen.
 func Supervise(ctx context.Context, s *team.Session, binary string, screen io.Writer) error {
-	unlock, err := s.LockRun(ctx, s.Me(), 5*time.Second)
+	unlock, err := clone.LockRun(ctx, s, s.Me(), 5*time.Second)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	v := &supervisor{session: s, binary: binary, memory: agenthook.MemoryOf(s, s.Me()), screen: screen}
-	if v.run, err = s.RunOf(s.Me()); v.run == nil || v.run.State != team.RunStarting {
+	if v.run, err = clone.RunOf(s, s.Me()); v.run == nil || v.run.State != clone.RunStarting {
 		return err
 	}
 	v.run.PID, v.run.Path = os.Getpid(), agentPath(binary)
@@ -59,23 +61,23 @@ func Supervise(ctx context.Context, s *team.Session, binary string, screen io.Wr
 		err = context.Cause(working)
 	}
 
-	state := team.RunCrashed
+	state := clone.RunCrashed
 	if why, ok := errors.AsType[ending](err); ok {
-		state = team.RunState(why)
+		state = clone.RunState(why)
 	} else if ctx.Err() != nil {
-		state = team.RunStopped
+		state = clone.RunStopped
 	} else {
 		v.run.Problem = safetext.Excerpt(err.Error(), 700)
 	}
-	if err := s.SaveRun(v.run, state); err != nil || state != team.RunCrashed && state != team.RunCapped {
+	if err := clone.SaveRun(s, v.run, state); err != nil || state != clone.RunCrashed && state != clone.RunCapped {
 		return err
 	}
-	return s.ReportEnd(ctx, v.run)
+	return driver.ReportEnd(ctx, s, v.run)
 }
 
 // monitor returns when the team no longer wants the agent to run.
 func (v *supervisor) monitor(ctx context.Context) error {
-	standing, err := v.session.AwaitStanding(ctx, func(now team.Standing) bool {
+	standing, err := driver.AwaitStanding(ctx, v.session, func(now driver.Standing) bool {
 		// Hooks and tools give no mail past the cap, but a shell can still read it.
 		return now.Stopped || now.Paused || v.turns() > v.run.MaxTurns
 	})
@@ -87,15 +89,15 @@ func (v *supervisor) monitor(ctx context.Context) error {
 	case err != nil:
 		return err
 	case standing.Paused:
-		return ending(team.RunPaused)
+		return ending(clone.RunPaused)
 	default:
-		return ending(team.RunCapped)
+		return ending(clone.RunCapped)
 	}
 	_ = sleep(ctx, lastWords) // cut short when the agent ends by itself
-	return ending(team.RunStopped)
+	return ending(clone.RunStopped)
 }
 
-func (v *supervisor) turns() int { return v.session.TurnsOf(v.run.Member) }
+func (v *supervisor) turns() int { return clone.TurnsOf(v.session, v.run.Member) }
 
 // work runs the agent, and again after each crash, until it ends for good.
 func (v *supervisor) work(ctx context.Context) error {
@@ -120,7 +122,7 @@ func (v *supervisor) work(ctx context.Context) error {
 			return err
 		}
 		v.run.Problem = "restarted after: " + safetext.Excerpt(err.Error(), 700)
-		if err := errors.Join(v.session.SaveRun(v.run, team.RunWorking), sleep(ctx, time.Second<<min(v.run.Crashes-1, 8))); err != nil {
+		if err := errors.Join(clone.SaveRun(v.session, v.run, clone.RunWorking), sleep(ctx, time.Second<<min(v.run.Crashes-1, 8))); err != nil {
 			return err
 		}
 	}
@@ -140,7 +142,7 @@ func (v *supervisor) launch(ctx context.Context, prompt string, start func(harne
 	defer log.Close()
 	v.memory.Forget()
 	v.run.AtRest = false
-	if err := v.session.SaveRun(v.run, team.RunWorking); err != nil {
+	if err := clone.SaveRun(v.session, v.run, clone.RunWorking); err != nil {
 		return err
 	}
 	fmt.Fprintf(log, "=== %s %s starts\n", v.session.Now().Format(time.DateTime), v.agent.Name)

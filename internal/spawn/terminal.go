@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"teamctl/internal/harness"
-	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/driver"
 )
 
 // converse runs the agent's own interface in this tmux pane until it exits.
@@ -38,7 +39,7 @@ func (v *supervisor) converse(ctx context.Context) error {
 				log.Close()
 			}
 		}
-		return cmp.Or(err, error(ending(team.RunStopped))) // the user quit it
+		return cmp.Or(err, error(ending(clone.RunStopped))) // the user quit it
 	})
 }
 
@@ -60,7 +61,7 @@ func (v *supervisor) prompt(ctx context.Context, pane pane, words string, ready 
 	}
 	if problem != v.run.Problem {
 		v.run.Problem = problem
-		_ = v.session.SaveRun(v.run, v.run.State) // the next change of state saves it too
+		_ = clone.SaveRun(v.session, v.run, v.run.State) // the next change of state saves it too
 	}
 }
 
@@ -74,20 +75,20 @@ func (v *supervisor) nudge(ctx context.Context, pane pane) error {
 		if err := sleep(ctx, 500*time.Millisecond); err != nil {
 			return err
 		}
-		state, session := team.RunWorking, cmp.Or(v.memory.Session(), v.run.Session)
+		state, session := clone.RunWorking, cmp.Or(v.memory.Session(), v.run.Session)
 		if v.memory.AtRest() {
-			state = team.RunWaiting
+			state = clone.RunWaiting
 		}
 		if state != v.run.State || session != v.run.Session {
 			v.run.Session = session
-			if err := v.session.SaveRun(v.run, state); err != nil {
+			if err := clone.SaveRun(v.session, v.run, state); err != nil {
 				return err
 			}
 		}
-		if state != team.RunWaiting {
+		if state != clone.RunWaiting {
 			continue
 		}
-		standing, err := v.session.Standing(ctx)
+		standing, err := driver.ReadStanding(ctx, v.session)
 		if v.turns() != before {
 			ignored = 0
 		}
@@ -95,7 +96,7 @@ func (v *supervisor) nudge(ctx context.Context, pane pane) error {
 			continue
 		}
 		if v.turns() >= v.run.MaxTurns {
-			return ending(team.RunCapped)
+			return ending(clone.RunCapped)
 		}
 		ignored, before = standing.Unread, v.turns()
 		v.prompt(ctx, pane, "Team mail has arrived", v.memory.AtRest)

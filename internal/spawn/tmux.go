@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"teamctl/internal/git"
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 // tmux is one tmux server. With no socket it is the one that this process runs
@@ -39,7 +39,7 @@ func (t tmux) run(ctx context.Context, args ...string) (string, error) {
 
 // open runs command in a new window of the team's session, and returns the
 // command that shows it.
-func (t tmux) open(ctx context.Context, name team.Name, member team.MemberName, command []string) (attach []string, err error) {
+func (t tmux) open(ctx context.Context, name state.Name, member state.MemberName, command []string) (attach []string, err error) {
 	session := "teamctl-" + strings.ReplaceAll(string(name), ".", "_")
 	window := append([]string{"-d", "-n", string(member), "--"}, command...)
 	if _, err = t.run(ctx, append([]string{"new-session", "-s", session, "-x", "160", "-y", "48"}, window...)...); err != nil {

@@ -8,20 +8,24 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/state"
 	"teamctl/internal/teamfile"
 )
 
 // Up is what it takes to get from here to the running team of a file.
 type Up struct {
-	Team     team.Name
+	Team     state.Name
 	Init     bool
 	Resume   bool
-	Add      []team.MemberSpec // in the file, and not yet on the team
+	Add      []lifecycle.MemberSpec // in the file, and not yet on the team
 	Requests []Request
 	Plans    []*Plan // one for each request, to be shown
 
 	opts team.Options
-	spec team.Spec
+	spec lifecycle.Spec
 }
 
 // PlanUp compares a team file with the clone, and changes nothing. The request
@@ -30,7 +34,7 @@ func PlanUp(ctx context.Context, opts team.Options, file *teamfile.File, common 
 	if file.Spec.Name == "" {
 		return nil, fail.Usage.Errorf("the team needs a name").Hintf(`add name = "TEAM" to the file, or pass --team TEAM`)
 	}
-	name, err := team.ParseName(file.Spec.Name)
+	name, err := state.ParseName(file.Spec.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +43,7 @@ func PlanUp(ctx context.Context, opts team.Options, file *teamfile.File, common 
 	}
 	opts.Team = string(name)
 	up := &Up{Team: name, opts: opts, spec: file.Spec}
-	local, err := team.LocalAt(opts.Dir)
+	local, err := clone.LocalAt(opts.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -47,23 +51,23 @@ func PlanUp(ctx context.Context, opts team.Options, file *teamfile.File, common 
 	if err != nil {
 		return nil, err
 	}
-	charter := &team.Charter{}
+	charter := &state.Charter{}
 	if up.Init, up.Resume = s == nil, standing.Paused; s != nil {
 		defer s.Close()
 		if charter, err = s.Charter(ctx); err != nil {
 			return nil, err
 		}
 	}
-	lead := team.MemberSpec{Name: cmp.Or(file.Spec.Lead, string(team.DefaultLead))}
-	for i, spec := range slices.Concat([]team.MemberSpec{lead}, file.Spec.Members) {
-		name := team.MemberName(strings.ToLower(spec.Name))
+	lead := lifecycle.MemberSpec{Name: cmp.Or(file.Spec.Lead, string(lifecycle.DefaultLead))}
+	for i, spec := range slices.Concat([]lifecycle.MemberSpec{lead}, file.Spec.Members) {
+		name := state.MemberName(strings.ToLower(spec.Name))
 		member := charter.Members[name]
 		if member == nil && i > 0 && !up.Init {
 			up.Add = append(up.Add, spec)
 		}
-		var run *team.Run
+		var run *clone.Run
 		if member != nil {
-			if run, err = s.RunOf(name); err != nil {
+			if run, err = clone.RunOf(s, name); err != nil {
 				return nil, err
 			}
 		}
@@ -76,7 +80,7 @@ func PlanUp(ctx context.Context, opts team.Options, file *teamfile.File, common 
 		if !wanted || member != nil && member.Stopped || run != nil && run.State.Live() {
 			continue
 		}
-		plan, err := sketch(local, cmp.Or(run, &team.Run{Member: name}), r)
+		plan, err := sketch(local, cmp.Or(run, &clone.Run{Member: name}), r)
 		if err != nil {
 			return nil, err
 		}
@@ -87,11 +91,11 @@ func PlanUp(ctx context.Context, opts team.Options, file *teamfile.File, common 
 }
 
 // openLive returns a nil session if the team has yet to be made.
-func openLive(ctx context.Context, opts team.Options) (*team.Session, team.Standing, error) {
-	var standing team.Standing
+func openLive(ctx context.Context, opts team.Options) (*team.Session, driver.Standing, error) {
+	var standing driver.Standing
 	s, err := team.Open(ctx, opts)
 	if err == nil {
-		if standing, err = s.Standing(ctx); err == nil {
+		if standing, err = driver.ReadStanding(ctx, s); err == nil {
 			return s, standing, nil
 		}
 		s.Close()
@@ -105,15 +109,15 @@ func openLive(ctx context.Context, opts team.Options) (*team.Session, team.Stand
 // Prepare does all but start the agents, and returns the session to start them in.
 func (up *Up) Prepare(ctx context.Context) (*team.Session, error) {
 	if up.Init {
-		return team.Init(ctx, up.opts, up.spec)
+		return lifecycle.Init(ctx, up.opts, up.spec)
 	}
 	s, err := team.Open(ctx, up.opts)
 	if err == nil && up.Resume {
-		_, err = s.Resume(ctx)
+		_, err = driver.Resume(ctx, s)
 	}
 	for _, spec := range up.Add {
 		if err == nil {
-			_, err = s.AddMember(ctx, spec)
+			_, err = lifecycle.AddMember(ctx, s, spec)
 		}
 	}
 	return s, err

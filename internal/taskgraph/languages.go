@@ -6,10 +6,10 @@ import (
 	"unicode"
 
 	"teamctl/internal/safetext"
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
-func title(task *team.Task) string {
+func title(task *state.Task) string {
 	return fmt.Sprintf("#%d %s", task.ID, safetext.Excerpt(task.Subject, 60))
 }
 

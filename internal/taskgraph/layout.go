@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 // The size of a task's box in a Picture, and the room around it.
@@ -21,12 +21,12 @@ type Picture struct {
 	Width, Height int
 	Boxes         []Box
 	Lines         []Line
-	Loose         []*team.Task // these have no dependency either way, and so no box
+	Loose         []*state.Task // these have no dependency either way, and so no box
 }
 
 // Box is a task with its top left corner.
 type Box struct {
-	*team.Task
+	*state.Task
 	X, Y int
 }
 
@@ -39,9 +39,9 @@ type Line struct {
 // stop is a place in a column: a task's box, or a gap for the lines of an
 // earlier task to pass through, so that none runs behind a box.
 type stop struct {
-	task    *team.Task
+	task    *state.Task
 	passing bool
-	from    []team.TaskID
+	from    []state.TaskID
 	y       int // of its middle
 }
 
@@ -49,7 +49,7 @@ type stop struct {
 func (g Graph) Picture() Picture {
 	var p Picture
 	columns := g.columns(&p)
-	before := map[team.TaskID]int{}
+	before := map[state.TaskID]int{}
 	for n, stops := range columns {
 		for _, s := range stops {
 			for _, id := range s.from {
@@ -57,7 +57,7 @@ func (g Graph) Picture() Picture {
 			}
 		}
 		slices.SortStableFunc(stops, func(a, b *stop) int { return cmp.Compare(a.y, b.y) })
-		x, top, here := n*(BoxWidth+columnGap), 0, map[team.TaskID]int{}
+		x, top, here := n*(BoxWidth+columnGap), 0, map[state.TaskID]int{}
 		for _, s := range stops {
 			half := BoxHeight / 2
 			if s.passing {
@@ -83,12 +83,12 @@ func (g Graph) Picture() Picture {
 }
 
 func (g Graph) columns(p *Picture) [][]*stop {
-	linked := map[team.TaskID]bool{}
+	linked := map[state.TaskID]bool{}
 	for _, edge := range g.Edges {
 		linked[edge.From], linked[edge.To] = true, true
 	}
 	var columns [][]*stop
-	placed, column, reach := map[team.TaskID]*team.Task{}, map[team.TaskID]int{}, map[team.TaskID]int{}
+	placed, column, reach := map[state.TaskID]*state.Task{}, map[state.TaskID]int{}, map[state.TaskID]int{}
 	for _, task := range g.Tasks {
 		if !linked[task.ID] {
 			p.Loose = append(p.Loose, task)
@@ -105,7 +105,7 @@ func (g Graph) columns(p *Picture) [][]*stop {
 		}
 		for _, id := range s.from {
 			for ; reach[id]+1 < n; reach[id]++ {
-				columns[reach[id]+1] = append(columns[reach[id]+1], &stop{task: placed[id], passing: true, from: []team.TaskID{id}})
+				columns[reach[id]+1] = append(columns[reach[id]+1], &stop{task: placed[id], passing: true, from: []state.TaskID{id}})
 			}
 		}
 		columns[n] = append(columns[n], s)

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 // mostRails is as many as anyone can follow down a terminal.
@@ -20,11 +20,11 @@ type Rail struct {
 // that depends on it, with a branch to each. Where that takes too many at once,
 // the rows are empty and drawn is false.
 func (g Graph) Rails() (rows []Rail, drawn bool) {
-	left := map[team.TaskID]int{} // how many rows still need each task's rail
+	left := map[state.TaskID]int{} // how many rows still need each task's rail
 	for _, edge := range g.Edges {
 		left[edge.From]++
 	}
-	var lanes []team.TaskID // whose rail runs in each column; zero for none
+	var lanes []state.TaskID // whose rail runs in each column; zero for none
 	for n, task := range g.Tasks {
 		var from []int
 		at := -1
@@ -68,7 +68,7 @@ func (g Graph) Rails() (rows []Rail, drawn bool) {
 }
 
 // drawRow joins the columns from to the mark in column at, if there is one.
-func drawRow(lanes []team.TaskID, from []int, at int, left map[team.TaskID]int) Rail {
+func drawRow(lanes []state.TaskID, from []int, at int, left map[state.TaskID]int) Rail {
 	span := append([]int{at}, from...)
 	first, last := slices.Min(span), slices.Max(span)
 	var row strings.Builder

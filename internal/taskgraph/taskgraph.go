@@ -6,30 +6,30 @@ package taskgraph
 import (
 	"slices"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 	"teamctl/internal/tint"
 )
 
 // Graph is tasks and the dependencies between them.
 type Graph struct {
-	Tasks []*team.Task `json:"tasks"` // each after those it depends on, and close to them
-	Edges []Edge       `json:"edges"`
+	Tasks []*state.Task `json:"tasks"` // each after those it depends on, and close to them
+	Edges []Edge        `json:"edges"`
 }
 
 // Edge says that task To comes after task From.
 type Edge struct {
-	From team.TaskID `json:"from"`
-	To   team.TaskID `json:"to"`
+	From state.TaskID `json:"from"`
+	To   state.TaskID `json:"to"`
 }
 
 // New orders tasks, which come sorted by number.
-func New(tasks []*team.Task) Graph {
-	g := Graph{Tasks: []*team.Task{}, Edges: []Edge{}}
-	known, next := map[team.TaskID]bool{}, map[team.TaskID][]*team.Task{}
+func New(tasks []*state.Task) Graph {
+	g := Graph{Tasks: []*state.Task{}, Edges: []Edge{}}
+	known, next := map[state.TaskID]bool{}, map[state.TaskID][]*state.Task{}
 	for _, task := range tasks {
 		known[task.ID] = true
 	}
-	waits := map[team.TaskID]int{}
+	waits := map[state.TaskID]int{}
 	for _, task := range tasks {
 		for _, id := range slices.Compact(slices.Sorted(slices.Values(task.After))) {
 			if known[id] {
@@ -39,9 +39,9 @@ func New(tasks []*team.Task) Graph {
 		}
 	}
 	// Following a chain to its end before starting another keeps few rails open.
-	placed := map[team.TaskID]bool{}
-	var place func(task *team.Task)
-	place = func(task *team.Task) {
+	placed := map[state.TaskID]bool{}
+	var place func(task *state.Task)
+	place = func(task *state.Task) {
 		g.Tasks, placed[task.ID] = append(g.Tasks, task), true
 		for _, later := range next[task.ID] {
 			if waits[later.ID]--; waits[later.ID] == 0 && !placed[later.ID] {
@@ -78,13 +78,13 @@ var (
 )
 
 // MarkOf returns a task's mark.
-func MarkOf(task *team.Task) Mark {
+func MarkOf(task *state.Task) Mark {
 	switch {
-	case task.Status == team.InProgress:
+	case task.Status == state.InProgress:
 		return Working
-	case task.Status == team.Completed:
+	case task.Status == state.Completed:
 		return Completed
-	case task.Status == team.Cancelled:
+	case task.Status == state.Cancelled:
 		return Cancelled
 	case len(task.BlockedBy) > 0:
 		return Blocked
@@ -93,7 +93,7 @@ func MarkOf(task *team.Task) Mark {
 }
 
 // Caption is a task's state and its owner, if it has one.
-func Caption(task *team.Task) string {
+func Caption(task *state.Task) string {
 	if task.Owner == "" {
 		return MarkOf(task).State
 	}

@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 func TestMain(m *testing.M) {
@@ -18,18 +18,18 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func graphOf(after ...[]team.TaskID) Graph {
-	tasks := make([]*team.Task, len(after))
+func graphOf(after ...[]state.TaskID) Graph {
+	tasks := make([]*state.Task, len(after))
 	for i := range after {
-		tasks[i] = &team.Task{ID: team.TaskID(i + 1), After: after[i], Status: team.Pending}
+		tasks[i] = &state.Task{ID: state.TaskID(i + 1), After: after[i], Status: state.Pending}
 	}
 	return New(tasks)
 }
 
 func anyGraph(t *rapid.T) Graph {
 	// Tasks may depend on later numbers, as they can after an edit.
-	order := rapid.Permutation([]team.TaskID{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}).Draw(t, "order")
-	after := make([][]team.TaskID, len(order))
+	order := rapid.Permutation([]state.TaskID{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}).Draw(t, "order")
+	after := make([][]state.TaskID, len(order))
 	for i, id := range order[1:] {
 		after[id-1] = rapid.SliceOfNDistinct(rapid.SampledFrom(order[:i+1]), 0, min(3, i+1), rapid.ID).Draw(t, "after")
 	}
@@ -37,8 +37,8 @@ func anyGraph(t *rapid.T) Graph {
 }
 
 // readRails follows the drawing as a person would, and returns what each task depends on.
-func readRails(g Graph, rails []Rail) map[team.TaskID][]team.TaskID {
-	after, lanes := map[team.TaskID][]team.TaskID{}, map[int]team.TaskID{}
+func readRails(g Graph, rails []Rail) map[state.TaskID][]state.TaskID {
+	after, lanes := map[state.TaskID][]state.TaskID{}, map[int]state.TaskID{}
 	var above []rune
 	for n, rail := range rails {
 		if rail.Above != "" {
@@ -90,12 +90,12 @@ func TestBoxesNeverOverlapAndFollowTheirDependencies(t *testing.T) {
 }
 
 func TestCycleAndTooManyRailsStillListEveryTask(t *testing.T) {
-	cycle := graphOf([]team.TaskID{2}, []team.TaskID{1, 99})
+	cycle := graphOf([]state.TaskID{2}, []state.TaskID{1, 99})
 	if rails, _ := cycle.Rails(); len(rails) != 2 || len(cycle.Picture().Boxes) != 2 {
 		t.Errorf("a cycle is drawn as %q", rails)
 	}
-	after := make([][]team.TaskID, mostRails+2)
-	for id := range team.TaskID(mostRails + 1) {
+	after := make([][]state.TaskID, mostRails+2)
+	for id := range state.TaskID(mostRails + 1) {
 		after[mostRails+1] = append(after[mostRails+1], id+1)
 	}
 	if rails, drawn := graphOf(after...).Rails(); drawn || len(rails) != len(after) {

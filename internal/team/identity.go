@@ -8,26 +8,28 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
-// chooseTeam picks the team that a command is about.
-func chooseTeam(ctx context.Context, here git.Checkout, asked string) (Name, error) {
+// ChooseTeam picks the team that a command is about.
+func ChooseTeam(ctx context.Context, here git.Checkout, asked string) (state.Name, error) {
 	if asked != "" {
-		return ParseName(asked)
+		return state.ParseName(asked)
 	}
-	teams, err := seatedTeams(here)
+	teams, err := clone.SeatedTeams(here)
 	if err == nil && len(teams) == 0 {
 		teams, err = storedTeams(ctx, here)
 	}
 	if err != nil {
 		return "", err
 	}
-	return onlyTeam(teams)
+	return OnlyTeam(teams)
 }
 
-// onlyTeam refuses to guess among several teams.
-func onlyTeam(teams []Name) (Name, error) {
+// OnlyTeam refuses to guess among several teams.
+func OnlyTeam(teams []state.Name) (state.Name, error) {
 	switch {
 	case len(teams) == 0:
 		return "", fail.NoTeam.Errorf("this repository has no team").
@@ -40,12 +42,12 @@ func onlyTeam(teams []Name) (Name, error) {
 }
 
 // storedTeams lists the teams that have a branch in the repository, deleted ones too.
-func storedTeams(ctx context.Context, here git.Checkout) ([]Name, error) {
-	prefix := Name("").Ref()
+func storedTeams(ctx context.Context, here git.Checkout) ([]state.Name, error) {
+	prefix := state.Name("").Ref()
 	refs, err := here.Repo().Refs(ctx, prefix)
-	var teams []Name
+	var teams []state.Name
 	for _, ref := range slices.Sorted(maps.Keys(refs)) {
-		if name := Name(strings.TrimPrefix(string(ref), string(prefix))); validName(name) {
+		if name := state.Name(strings.TrimPrefix(string(ref), string(prefix))); state.ValidName(name) {
 			teams = append(teams, name)
 		}
 	}
@@ -56,14 +58,14 @@ func storedTeams(ctx context.Context, here git.Checkout) ([]Name, error) {
 // checkout picks another.
 func (s *Session) identify(ctx context.Context) error {
 	var err error
-	if s.seat, err = readSeat(s.here, s.team); err != nil {
+	if s.seat, err = clone.ReadSeat(s.here, s.team); err != nil {
 		return err
 	}
-	v, err := s.readLocalAny(ctx)
+	v, err := s.ReadLocalAny(ctx)
 	if err != nil {
 		return err
 	}
-	s.id = v.charter.ID
+	s.id = v.Charter.ID
 	if s.seat == nil {
 		if s.opts.As != "" {
 			return s.notAMember()
@@ -73,26 +75,26 @@ func (s *Session) identify(ctx context.Context) error {
 	// A seat left over from a deleted team of the same name keeps its own ID,
 	// and so can only clean up.
 	s.id, s.me = s.seat.TeamID, s.seat.Member
-	if s.id != v.charter.ID {
+	if s.id != v.Charter.ID {
 		return nil
 	}
 	if s.opts.Agent != "" {
-		if s.me, err = s.placeAgent(v.charter); err != nil {
+		if s.me, err = s.placeAgent(v.Charter); err != nil {
 			return err
 		}
 	}
 	if s.opts.As != "" {
-		s.me, err = s.pick(v.charter, s.opts.As)
+		s.me, err = s.pick(v.Charter, s.opts.As)
 	}
 	// A hook may be running inside a ref transaction, where the bus cannot be written.
 	if err == nil && !s.opts.Offline {
-		s.escalateDue(ctx, v)
+		s.EscalateDue(ctx, v)
 	}
 	return err
 }
 
 // placeAgent refuses an agent that has strayed into someone else's checkout.
-func (s *Session) placeAgent(c *Charter) (MemberName, error) {
+func (s *Session) placeAgent(c *state.Charter) (state.MemberName, error) {
 	agent, err := c.Find(s.opts.Agent)
 	if err != nil {
 		return "", err
@@ -115,12 +117,12 @@ func (s *Session) placeAgent(c *Charter) (MemberName, error) {
 }
 
 // pick resolves a request to act as another member.
-func (s *Session) pick(c *Charter, text string) (MemberName, error) {
+func (s *Session) pick(c *state.Charter, text string) (state.MemberName, error) {
 	m, err := c.Find(text)
 	if err != nil {
 		return "", err
 	}
-	if me := c.Members[s.me]; m.Name != s.me && (me == nil || !c.commands(me)) {
+	if me := c.Members[s.me]; m.Name != s.me && (me == nil || !c.Commands(me)) {
 		return "", fail.WrongIdentity.Errorf("you are %s here and cannot act as %s", s.me, m.Name).
 			Hintf("drop --as and unset TEAMCTL_AS; to reach them run `teamctl send %s TEXT`", m.Name)
 	}
@@ -130,18 +132,18 @@ func (s *Session) pick(c *Charter, text string) (MemberName, error) {
 // As returns a session that acts as another member, under the rules of --as.
 // It shares this session's bus: close only this one.
 func (s *Session) As(ctx context.Context, name string) (*Session, error) {
-	v, err := s.readLocal(ctx)
+	v, err := s.ReadLocal(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := s.self(v); err != nil {
+	if _, err := s.Self(v); err != nil {
 		return nil, err
 	}
 	other := *s
-	if other.me, err = s.pick(v.charter, name); err != nil {
+	if other.me, err = s.pick(v.Charter, name); err != nil {
 		return nil, err
 	}
-	other.showLife()
+	clone.ShowLife(&other)
 	return &other, nil
 }
 
@@ -153,23 +155,23 @@ func (s *Session) notAMember() error {
 	return err.Hintf("run `teamctl join %s NAME`", s.team)
 }
 
-// self returns the acting member's record, whether or not it has shut down.
-func (s *Session) self(v *view) (*Member, error) {
-	m := v.charter.Members[s.me]
+// Self returns the acting member's record, whether or not it has shut down.
+func (s *Session) Self(v *state.View) (*state.Member, error) {
+	m := v.Charter.Members[s.me]
 	if m == nil {
 		return nil, s.notAMember()
 	}
 	if m.Clone != s.seat.Clone {
-		return nil, v.charter.elsewhere(m)
+		return nil, v.Charter.Elsewhere(m)
 	}
 	return m, nil
 }
 
-// actor is self for an operation that changes the team.
-func (s *Session) actor(v *view) (*Member, error) {
-	m, err := s.self(v)
+// Actor is self for an operation that changes the team.
+func (s *Session) Actor(v *state.View) (*state.Member, error) {
+	m, err := s.Self(v)
 	if err == nil && m.Removed {
-		return nil, fail.MemberStopped.Errorf("you (%s) have been taken off the team", m.Name).Hintf("%s", v.cleanUpHint(m))
+		return nil, fail.MemberStopped.Errorf("you (%s) have been taken off the team", m.Name).Hintf("%s", v.CleanUpHint(m))
 	}
 	if err == nil && m.Stopped {
 		return nil, fail.MemberStopped.Errorf("you (%s) have shut down and can only read", m.Name).
@@ -178,28 +180,11 @@ func (s *Session) actor(v *view) (*Member, error) {
 	return m, err
 }
 
-// cleanUpHint says how to free the checkout of a removed member.
-func (v *view) cleanUpHint(m *Member) string {
-	command := []string{"remove", string(m.Name)}
-	if v.around.HasRemote() {
-		command = []string{"sync"}
-	}
-	return words.Sprintf("run `teamctl %s`, which removes the hooks here and keeps all work", command)
-}
-
-// requireLead refuses anyone but the lead; what completes "only the lead may".
-func (c *Charter) requireLead(m *Member, what string) error {
-	if m.Name == c.Lead {
-		return nil
-	}
-	return fail.LeadOnly.Errorf("only the lead (%s) may %s", c.Lead, what).Hintf("ask with `teamctl send %s TEXT`", c.Lead)
-}
-
-// requirePerson refuses an agent what the team keeps for a person. Forcing is
+// RequirePerson refuses an agent what the team keeps for a person. Forcing is
 // always kept from agents; the policy can keep both it and plan verdicts for a
 // terminal.
-func (s *Session) requirePerson(c *Charter, what string, forcing bool) error {
-	human := c.Policy.Approvals == ApprovalsHuman
+func (s *Session) RequirePerson(c *state.Charter, what string, forcing bool) error {
+	human := c.Policy.Approvals == state.ApprovalsHuman
 	if s.opts.Agent != "" && (forcing || human) {
 		return fail.PersonOnly.Errorf("an agent may not %s", what).Hintf("ask the person leading the team to run it in their own terminal")
 	}
@@ -210,20 +195,13 @@ func (s *Session) requirePerson(c *Charter, what string, forcing bool) error {
 	return nil
 }
 
-// requireCommand is requireLead for what the founder may do as well, since it
-// owns the machine that the agents run on.
-func (c *Charter) requireCommand(m *Member, what string) error {
-	if c.commands(m) {
-		return nil
-	}
-	return c.requireLead(m, what)
+// RequireNoAgent keeps for a person what decides whether money is spent.
+func (s *Session) RequireNoAgent(what string) error {
+	return s.RequirePerson(&state.Charter{}, what, true)
 }
 
-// requireNoAgent keeps for a person what decides whether money is spent.
-func (s *Session) requireNoAgent(what string) error { return s.requirePerson(&Charter{}, what, true) }
-
 // Stored lists the teams of the repository that holds dir, deleted ones too.
-func Stored(ctx context.Context, dir string) ([]Name, error) {
+func Stored(ctx context.Context, dir string) ([]state.Name, error) {
 	here, err := git.Discover(dir)
 	if err != nil {
 		return nil, err

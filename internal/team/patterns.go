@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"teamctl/internal/fail"
 	"teamctl/internal/git"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 	"teamctl/ownership"
 )
@@ -18,9 +18,9 @@ import (
 // ParsePatterns normalises patterns as a user typed them, and notes those that
 // match no file. The HEAD of the session's checkout says which names are folders.
 func (s *Session) ParsePatterns(ctx context.Context, specs []string) (ownership.Set, error) {
-	r := s.patternReader(ctx)
-	defer r.report()
-	return r.parse(specs)
+	r := s.PatternReader(ctx)
+	defer r.Report()
+	return r.Parse(specs)
 }
 
 // PatternsAt returns what normalises patterns for the checkout that holds dir,
@@ -30,28 +30,30 @@ func PatternsAt(ctx context.Context, dir string) (func(specs []string) (ownershi
 	if err != nil {
 		return nil, err
 	}
-	return (&Session{here: here}).bulkPatternReader(ctx).parse, nil
+	return (&Session{here: here}).BulkPatternReader(ctx).Parse, nil
 }
 
-// A patternReader normalises the patterns of one command, and gathers what the user should hear of them.
-type patternReader struct {
+// A PatternReader normalises the patterns of one command, and gathers what the user should hear of them.
+type PatternReader struct {
 	s         *Session
 	list      func(under []string) ([]string, error)
 	unmatched ownership.Set
 	notes     []string
 }
 
-func (s *Session) patternReader(ctx context.Context) *patternReader {
-	return &patternReader{s: s, list: func(under []string) ([]string, error) { return s.here.Repo().FilesInHead(ctx, under) }}
+// PatternReader starts reading patterns against the HEAD of the session's checkout.
+func (s *Session) PatternReader(ctx context.Context) *PatternReader {
+	return &PatternReader{s: s, list: func(under []string) ([]string, error) { return s.here.Repo().FilesInHead(ctx, under) }}
 }
 
-// bulkPatternReader asks git once, however many tasks it reads.
-func (s *Session) bulkPatternReader(ctx context.Context) *patternReader {
+// BulkPatternReader asks git once, however many tasks it reads.
+func (s *Session) BulkPatternReader(ctx context.Context) *PatternReader {
 	all := sync.OnceValues(func() ([]string, error) { return s.here.Repo().FilesInHead(ctx, []string{""}) })
-	return &patternReader{s: s, list: func([]string) ([]string, error) { return all() }}
+	return &PatternReader{s: s, list: func([]string) ([]string, error) { return all() }}
 }
 
-func (r *patternReader) parse(specs []string) (ownership.Set, error) {
+// Parse normalises patterns as typed.
+func (r *PatternReader) Parse(specs []string) (ownership.Set, error) {
 	var failed error
 	set, unmatched, err := ownership.ParseAgainst(specs, func(under []string) (files []string, _ error) {
 		files, failed = r.list(under)
@@ -61,27 +63,27 @@ func (r *patternReader) parse(specs []string) (ownership.Set, error) {
 		return nil, failed
 	}
 	if err != nil {
-		return nil, badPattern(err)
+		return nil, state.BadPattern(err)
 	}
 	r.unmatched = append(r.unmatched, unmatched...)
 	return set, nil
 }
 
-// read takes a task's specs from its description and from owns.
-func (r *patternReader) read(description string, owns []string) ownership.Reading {
+// Read takes a task's specs from its description and from owns.
+func (r *PatternReader) Read(description string, owns []string) ownership.Reading {
 	reading := ownership.ReadDescription(description, owns)
 	r.notes = append(r.notes, reading.Notes...)
 	return reading
 }
 
-// report passes on the notes, and points out the patterns that match no file.
-func (r *patternReader) report() {
+// Report passes on the notes, and points out the patterns that match no file.
+func (r *PatternReader) Report() {
 	const shown = 8
 	for _, note := range r.notes[:min(len(r.notes), shown)] {
-		r.s.notef("%s", note)
+		r.s.Notef("%s", note)
 	}
 	if more := len(r.notes) - shown; more > 0 {
-		r.s.notef("there are %s like these; `teamctl task list` shows the files of each task", words.Count(more, "more note"))
+		r.s.Notef("there are %s like these; `teamctl task list` shows the files of each task", words.Count(more, "more note"))
 	}
 	dir, _ := filepath.Abs(r.s.opts.Dir)
 	folder, inside := r.s.here.Relative(dir)
@@ -91,7 +93,7 @@ func (r *patternReader) report() {
 		_, err := os.Lstat(filepath.Join(dir, name))
 		switch {
 		case err == nil && inside && folder != ".":
-			r.s.notef("patterns start at the repository's root, where there is no %s; the one in this folder is %s/%[1]s", name, folder)
+			r.s.Notef("patterns start at the repository's root, where there is no %s; the one in this folder is %s/%[1]s", name, folder)
 		case err == nil && inside: // written, and not yet committed
 		case name[0] == '*' && !strings.Contains(name, "/"):
 			absent = append(absent, fmt.Sprintf("%s (**/%s looks in every folder)", p, name))
@@ -103,37 +105,6 @@ func (r *patternReader) report() {
 		absent = append(absent[:shown], "and "+words.Count(len(absent)-shown, "other"))
 	}
 	if len(absent) > 0 {
-		r.s.notef("no file matches %s yet; check the spelling, unless that is still to be written", strings.Join(absent, ", "))
+		r.s.Notef("no file matches %s yet; check the spelling, unless that is still to be written", strings.Join(absent, ", "))
 	}
-}
-
-func badPattern(err error) error {
-	return fail.BadPattern.Errorf("%v", err).Hintf("give patterns from the repository's root, such as 'src/api/*, !src/api/gen/*'")
-}
-
-// overlap finds a path in both regions. It fails only on patterns too complex to compare.
-func overlap(a, b ownership.Region) (path string, found bool, err error) {
-	if path, found, err = ownership.Overlap(a, b); err != nil {
-		return "", false, badPattern(err)
-	}
-	return path, found, nil
-}
-
-// example finds a path in a region, if it has any.
-func example(r ownership.Region) (path string, found bool, err error) {
-	if path, found, err = r.Example(); err != nil {
-		return "", false, badPattern(err)
-	}
-	return path, found, nil
-}
-
-// fold makes a region blind to letter case where the team or this checkout is.
-func (v *view) fold(r ownership.Region) ownership.Region {
-	if v.foldCase == nil {
-		v.foldCase = new(v.charter.Policy.IgnoreCase || v.around.IgnoresCase())
-	}
-	if *v.foldCase {
-		return r.Fold()
-	}
-	return r
 }

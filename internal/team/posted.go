@@ -4,36 +4,25 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"time"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"teamctl/gitbus"
 	"teamctl/internal/fail"
 	"teamctl/internal/stray"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
-// posted is an operation that decides nothing, and so may wait in the outbox
-// while the remote is out of reach. Exactly one of its last fields is set.
-type posted struct {
-	Team  ID         `json:"team"`
-	Actor MemberName `json:"actor"`
-	Clone CloneID    `json:"clone"`
-	At    time.Time  `json:"at"`
-
-	Send     *outgoing   `json:"send,omitempty"`
-	Read     []MessageID `json:"read,omitempty"`
-	Idle     bool        `json:"idle,omitempty"`
-	Escalate []MessageID `json:"escalate,omitempty"`
-}
-
-// post applies op now or queues it, and says which.
-func (s *Session) post(ctx context.Context, op posted, how gitbus.Delivery) (queued bool, err error) {
+// Post applies op now or queues it, and says which.
+func (s *Session) Post(ctx context.Context, op state.Posted, how gitbus.Delivery) (queued bool, err error) {
 	if s.seat == nil {
 		return false, s.notAMember()
 	}
 	op.Team, op.Actor, op.Clone, op.At = s.id, s.me, s.seat.Clone, s.Now()
 	if _, remote := s.Link(); !remote {
-		_, err := s.bus.Update(ctx, func(tx *gitbus.Tx) error { return s.applyPosted(tx, op, op.apply) })
+		_, err := s.bus.Update(ctx, func(tx *gitbus.Tx) error { return s.applyPosted(tx, op, op.Apply) })
 		return false, err
 	}
 	payload, err := json.Marshal(stray.Strings(op, stray.Hide))
@@ -48,68 +37,86 @@ func (s *Session) post(ctx context.Context, op posted, how gitbus.Delivery) (que
 
 // applyPosted runs step as the member who posted op, who need not be this
 // session's: any process of the clone may deliver the outbox.
-func (s *Session) applyPosted(tx *gitbus.Tx, op posted, step func(*txn) error) error {
-	v, err := s.viewOf(tx.Snapshot)
+func (s *Session) applyPosted(tx *gitbus.Tx, op state.Posted, step func(*state.Txn) error) error {
+	v, err := s.ViewOf(tx.Snapshot)
 	if err != nil {
 		return err
 	}
-	me := v.charter.Members[op.Actor]
-	if v.charter.Deleted() || v.charter.ID != op.Team || me == nil {
+	me := v.Charter.Members[op.Actor]
+	if v.Charter.Deleted() || v.Charter.ID != op.Team || me == nil {
 		return fail.TeamDeleted.Errorf("team %s was deleted", s.team).Hintf("run `teamctl delete` to clean up this clone; it keeps all work")
 	}
-	return v.begin(tx, me, op.At).run(step)
+	return v.Begin(tx, me, op.At).Run(step)
 }
 
-func (op posted) apply(t *txn) error {
-	switch {
-	case op.Clone != t.me.Clone:
-		return t.charter.elsewhere(t.me)
-	case op.Send != nil:
-		return op.Send.apply(t)
-	case len(op.Escalate) > 0:
-		return t.escalate(op.Escalate)
-	case op.Idle:
-		return t.becomeIdle()
-	}
-	if n := t.dequeue(t.me.Name, op.Read); n > 0 {
-		t.describe(EventRead, "read %s", words.Count(n, "message"))
-	}
-	return nil
-}
-
-func parsePosted(payload []byte) (op posted, err error) {
+// ParsePosted reads an operation from the outbox.
+func ParsePosted(payload []byte) (op state.Posted, err error) {
 	err = json.Unmarshal(payload, &op)
 	return stray.Strings(op, stray.Restore), err
 }
 
 func (s *Session) replay(tx *gitbus.Tx, payload []byte) error {
-	op, err := parsePosted(payload)
+	op, err := ParsePosted(payload)
 	if err != nil {
 		return err
 	}
-	return s.applyPosted(tx, op, op.apply)
+	return s.applyPosted(tx, op, op.Apply)
 }
 
 // bounce returns a queued message that can no longer be delivered to its
 // sender, under the ID that send gave out. A report that teamctl wrote by itself
 // is of no use once the team has ended.
 func (s *Session) bounce(tx *gitbus.Tx, payload []byte, cause error) error {
-	op, err := parsePosted(payload)
+	op, err := ParsePosted(payload)
 	if err != nil || op.Send == nil {
 		return err
 	}
-	if kind := op.Send.Message.Kind; kind != KindMessage && kind != KindBroadcast && fail.TeamDeleted.Is(cause) {
+	if kind := op.Send.Message.Kind; kind != state.KindMessage && kind != state.KindBroadcast && fail.TeamDeleted.Is(cause) {
 		return nil
 	}
-	return s.applyPosted(tx, op, func(t *txn) error {
-		if t.me.Stopped {
+	return s.applyPosted(tx, op, func(t *state.Txn) error {
+		if t.Me.Stopped {
 			return cause // nobody reads that inbox, so the message stays in the clone as a Parcel
 		}
 		m := op.Send.Message
 		m.Body = fmt.Sprintf("Your message to %s was not delivered: %v.\n\n%s", words.Join(m.To), cause, m.Body)
-		m.Kind, m.To = KindReturned, []MemberName{m.From}
-		t.deliver(&m)
-		t.describe(EventSend, "return message %s undelivered", m.ID)
+		m.Kind, m.To = state.KindReturned, []state.MemberName{m.From}
+		t.Deliver(&m)
+		t.Describe(state.EventSend, "return message %s undelivered", m.ID)
 		return nil
 	})
+}
+
+// WithoutLocalPaths words an error for the team's branch, which other machines read.
+func (s *Session) WithoutLocalPaths(err error) string {
+	home, _ := os.UserHomeDir() // without one there is none to hide
+	text := err.Error()
+	for _, place := range [][2]string{{s.here.GitDir, ".git"}, {s.here.CommonDir, ".git"}, {s.here.Root, "my worktree"}, {home, "~"}} {
+		if dir := place[0]; filepath.Dir(dir) != dir && dir != "" {
+			text = strings.NewReplacer(dir, place[1], filepath.ToSlash(dir), place[1]).Replace(text)
+		}
+	}
+	return text
+}
+
+// NewMessage starts a message from the caller.
+func (s *Session) NewMessage(body string) state.Message {
+	now := s.Now()
+	return state.Message{ID: state.NewMessageID(now), From: s.me, SentAt: now, Body: body}
+}
+
+// TellLeadOnce mails the lead unless the same occasion has been reported
+// before. It never waits for the network.
+func (s *Session) TellLeadOnce(ctx context.Context, v *state.View, m state.Message, occasion ...string) error {
+	if s.me == v.Charter.Lead {
+		return nil
+	}
+	out := &state.Outgoing{Message: s.NewMessage(m.Body), Key: state.NewSendKey(s.me, append([]string{string(m.Kind)}, occasion...)...)}
+	out.Message.Kind, out.Message.Task, out.Message.To = m.Kind, m.Task, []state.MemberName{v.Charter.Lead}
+	out.Message.RequestID = m.RequestID
+	if first, err := v.Keyed(out.Key); first != "" || err != nil {
+		return err
+	}
+	_, err := s.Post(ctx, state.Posted{Send: out}, gitbus.Later)
+	return err
 }

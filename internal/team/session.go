@@ -1,12 +1,7 @@
-// Package team holds a team's records and every rule about them. A Session is
-// one member acting on one team; each of its decisions is one commit on the
-// bus. The package never prints or exits and knows no flag: an outcome
-// that users must act on is an *Error with a code and a hint.
 package team
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -15,6 +10,9 @@ import (
 
 	"teamctl/gitbus"
 	"teamctl/internal/git"
+	"teamctl/internal/harness"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -31,7 +29,7 @@ type Options struct {
 	Patience   time.Duration    // how long the remote may stay silent; zero is the bus's default
 	Now        func() time.Time // nil is the system clock
 	Notify     func(string)     // receives notes that belong beside a result; may be nil
-	Background func(Name)       // starts Maintain in a detached process; may be nil
+	Background func(state.Name) // starts Maintain in a detached process; may be nil
 
 	// Unsetup takes agents' settings out of a checkout that leaves the team. It may be nil.
 	Unsetup func(context.Context, git.Checkout) error
@@ -44,10 +42,10 @@ type Options struct {
 type Session struct {
 	opts    Options
 	here    git.Checkout
-	team    Name
-	id      ID
-	seat    *Seat      // nil in a checkout of no team
-	me      MemberName // empty for an onlooker, who can only read
+	team    state.Name
+	id      state.ID
+	seat    *clone.Seat      // nil in a checkout of no team
+	me      state.MemberName // empty for an onlooker, who can only read
 	bus     *gitbus.Bus
 	charter *atomic.Pointer[parsedCharter]
 	opened  time.Time
@@ -61,15 +59,16 @@ func Open(ctx context.Context, opts Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return openAt(ctx, opts, here)
+	return OpenAt(ctx, opts, here)
 }
 
-func openAt(ctx context.Context, opts Options, here git.Checkout) (*Session, error) {
-	name, err := chooseTeam(ctx, here, opts.Team)
+// OpenAt is Open for a checkout that has been found already.
+func OpenAt(ctx context.Context, opts Options, here git.Checkout) (*Session, error) {
+	name, err := ChooseTeam(ctx, here, opts.Team)
 	if err != nil {
 		return nil, err
 	}
-	s, err := connect(opts, here, name)
+	s, err := Connect(opts, here, name)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +76,7 @@ func openAt(ctx context.Context, opts Options, here git.Checkout) (*Session, err
 		s.Close()
 		return nil, err
 	}
-	s.showLife()
+	clone.ShowLife(s)
 	if opts.Offline {
 		s.bus.RefreshSoon(hookFreshFor)
 	}
@@ -86,23 +85,23 @@ func openAt(ctx context.Context, opts Options, here git.Checkout) (*Session, err
 
 // Seated lists the teams that have a member in the checkout that holds dir. It
 // reads one folder, so hooks can cheaply leave other checkouts alone.
-func Seated(dir string) ([]Name, error) {
+func Seated(dir string) ([]state.Name, error) {
 	here, err := git.Discover(dir)
 	if err != nil {
 		return nil, err
 	}
-	return seatedTeams(here)
+	return clone.SeatedTeams(here)
 }
 
-// connect opens the bus of a team that need not exist.
-func connect(opts Options, here git.Checkout, name Name) (*Session, error) {
+// Connect opens the bus of a team that need not exist.
+func Connect(opts Options, here git.Checkout, name state.Name) (*Session, error) {
 	s := &Session{opts: opts, here: here, team: name, charter: new(atomic.Pointer[parsedCharter]), noted: new(sync.Map)}
 	s.opened = s.Now()
 	busOptions := gitbus.Options{
 		GitDir:   here.CommonDir,
 		Ref:      name.Ref(),
 		StateDir: filepath.Join(s.StateDir(), "bus"),
-		Pins:     name.pins(),
+		Pins:     name.Pins(),
 		Replay:   s.replay,
 		Bounce:   s.bounce,
 		Now:      opts.Now,
@@ -120,16 +119,16 @@ func connect(opts Options, here git.Checkout, name Name) (*Session, error) {
 func (s *Session) Close() { _ = s.bus.Close() }
 
 // Team is the team's name.
-func (s *Session) Team() Name { return s.team }
+func (s *Session) Team() state.Name { return s.team }
 
 // Me is the acting member, or "" for an onlooker.
-func (s *Session) Me() MemberName { return s.me }
+func (s *Session) Me() state.MemberName { return s.me }
 
 // ID tells the session's team from an earlier one of its name.
-func (s *Session) ID() ID { return s.id }
+func (s *Session) ID() state.ID { return s.id }
 
 // Seat ties the session's checkout to a member. It is nil in a checkout of no team.
-func (s *Session) Seat() *Seat { return s.seat }
+func (s *Session) Seat() *clone.Seat { return s.seat }
 
 // Options are those that the session was opened with.
 func (s *Session) Options() Options { return s.opts }
@@ -141,19 +140,21 @@ func (s *Session) Bus() *gitbus.Bus { return s.bus }
 func (s *Session) Link() (gitbus.RemoteState, bool) { return s.bus.Remote() }
 
 // Become says who a session from connect is, before it is shared.
-func (s *Session) Become(id ID, me MemberName, seat *Seat) { s.id, s.me, s.seat = id, me, seat }
+func (s *Session) Become(id state.ID, me state.MemberName, seat *clone.Seat) {
+	s.id, s.me, s.seat = id, me, seat
+}
 
 // Here is the checkout that the session was opened in.
 func (s *Session) Here() git.Checkout { return s.here }
 
 // Charter returns the roster and the policy, of a deleted team too. The caller
 // must not change it.
-func (s *Session) Charter(ctx context.Context) (*Charter, error) {
-	v, err := s.readAny(ctx)
+func (s *Session) Charter(ctx context.Context) (*state.Charter, error) {
+	v, err := s.ReadAny(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return v.charter, nil
+	return v.Charter, nil
 }
 
 // Watch signals whenever the team may have changed, until ctx ends.
@@ -171,7 +172,8 @@ func (s *Session) Now() time.Time {
 	return now().UTC().Truncate(time.Millisecond)
 }
 
-func (s *Session) notef(format string, args ...any) {
+// Notef gives the user a note beside the result.
+func (s *Session) Notef(format string, args ...any) {
 	if s.opts.Notify != nil {
 		s.opts.Notify(strings.ReplaceAll(words.Sprintf(format, args...), "\n", " ")) // git's errors can have several lines
 	}
@@ -180,31 +182,29 @@ func (s *Session) notef(format string, args ...any) {
 // NoteOnce is notef for what each of a command's reads would say again.
 func (s *Session) NoteOnce(topic, format string, args ...any) {
 	if last, ok := s.noted.Swap(topic, time.Now()); !ok || time.Since(last.(time.Time)) > 5*time.Second {
-		s.notef(format, args...)
+		s.Notef(format, args...)
 	}
 }
 
-func (s *Session) lifePath(name MemberName) string {
-	return filepath.Join(s.StateDir(), "seen", string(name))
-}
-
-// showLife records a sign of life as a file's time, which costs no commit. It
-// cannot fail, because reading must work where .git is read-only.
-func (s *Session) showLife() {
-	if s.me == "" {
-		return
-	}
-	path, now := s.lifePath(s.me), s.Now()
-	if os.Chtimes(path, now, now) != nil && os.MkdirAll(filepath.Dir(path), 0o777) == nil && os.WriteFile(path, nil, 0o666) == nil {
-		_ = os.Chtimes(path, now, now)
-	}
-}
-
-// lastSeen is when the member last ran teamctl in this clone, or zero.
-func (s *Session) lastSeen(name MemberName) time.Time {
-	info, err := os.Stat(s.lifePath(name))
+// Agent returns the agent of this name: a built-in one, or one that the clone's
+// configuration describes.
+func (s *Session) Agent(name string) (harness.Agent, error) {
+	local, err := s.Local()
 	if err != nil {
-		return time.Time{}
+		return harness.Agent{}, err
 	}
-	return info.ModTime().UTC()
+	return local.Agent(name)
+}
+
+// Local reads the clone's configuration.
+func (s *Session) Local() (clone.Local, error) { return clone.LoadLocal(s.here) }
+
+// StateDir is the folder for this team's local state. Front ends keep theirs in
+// folders of their own below it. It may not exist yet.
+func (s *Session) StateDir() string { return clone.StateDir(s.here, s.team) }
+
+// MemberEnv is the variables that make a child process act as the caller, and
+// as an agent, whoever started this one.
+func (s *Session) MemberEnv() []string {
+	return []string{"TEAMCTL_TEAM=" + string(s.team), "TEAMCTL_MEMBER=" + string(s.me), "TEAMCTL_AS="}
 }

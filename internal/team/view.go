@@ -9,58 +9,48 @@ import (
 	"teamctl/gitbus"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
+	"teamctl/internal/team/state"
 )
-
-// view is the team at one commit, with what has been parsed of it so far. It
-// belongs to one goroutine.
-type view struct {
-	around   Surroundings
-	snap     Snapshot
-	charter  *Charter
-	unknown  map[string]unknownFields
-	held     map[MemberName]*holding
-	foldCase *bool
-	standIns map[string]recordVersions // the malformed records that were read
-}
 
 // parsedCharter spares each view of an unchanged team.toml the parsing.
 type parsedCharter struct {
 	source  []byte
-	charter *Charter
+	charter *state.Charter
 }
 
-// emptyView reads a snapshot that may hold no team.
-func (s *Session) emptyView(snap *gitbus.Snapshot) *view {
-	return newView(snap, surroundings{s})
+// EmptyView reads a snapshot that may hold no team.
+func (s *Session) EmptyView(snap *gitbus.Snapshot) *state.View {
+	return state.NewView(snap, surroundings{s})
 }
 
 // surroundings is what a session tells the rules of the world.
 type surroundings struct{ *Session }
 
 func (s surroundings) IgnoresCase() bool { return s.here.IgnoreCase() }
-func (s surroundings) Strict() bool      { return s.opts.Offline }
+
+func (s surroundings) Strict() bool { return s.opts.Offline }
 
 func (s surroundings) HasRemote() bool {
 	_, linked := s.Link()
 	return linked
 }
 
-func (s surroundings) At(commit git.Hash) (Snapshot, error) {
+func (s surroundings) At(commit git.Hash) (state.Snapshot, error) {
 	return s.bus.At(context.Background(), commit)
 }
 
 // ViewAt reads the team as an earlier commit left it.
-func (s *Session) ViewAt(ctx context.Context, commit git.Hash) (*view, error) {
+func (s *Session) ViewAt(ctx context.Context, commit git.Hash) (*state.View, error) {
 	snap, err := s.bus.At(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
-	return s.viewOf(snap)
+	return s.ViewOf(snap)
 }
 
-// viewOf reads the team in a snapshot, live or deleted.
-func (s *Session) viewOf(snap *gitbus.Snapshot) (*view, error) {
-	data, err := snap.Read(charterPath)
+// ViewOf reads the team in a snapshot, live or deleted.
+func (s *Session) ViewOf(snap *gitbus.Snapshot) (*state.View, error) {
+	data, err := snap.Read(state.CharterPath)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fail.NoTeam.Errorf("this repository has no team named %s", s.team).
 			Hintf("start it with `teamctl init %s`; `git branch --list 'teamctl/*'` lists the teams", s.team)
@@ -68,25 +58,25 @@ func (s *Session) viewOf(snap *gitbus.Snapshot) (*view, error) {
 	if err != nil && !errors.Is(err, gitbus.ErrTooLarge) {
 		return nil, err
 	}
-	v := s.emptyView(snap)
+	v := s.EmptyView(snap)
 	if parsed := s.charter.Load(); parsed != nil && bytes.Equal(parsed.source, data) {
-		v.charter = parsed.charter
+		v.Charter = parsed.charter
 		return v, nil
 	}
-	if sound, err := v.readCharter(data); err != nil {
+	if sound, err := v.ReadCharter(data); err != nil {
 		return nil, err
 	} else if sound {
-		s.charter.Store(&parsedCharter{source: data, charter: v.charter})
+		s.charter.Store(&parsedCharter{source: data, charter: v.Charter})
 	}
 	return v, nil
 }
 
-// live refuses a view in which the session's team has been deleted.
-func (s *Session) live(v *view, err error) (*view, error) {
+// Live refuses a view in which the session's team has been deleted.
+func (s *Session) Live(v *state.View, err error) (*state.View, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !v.charter.Deleted() && v.charter.ID == s.id {
+	if !v.Charter.Deleted() && v.Charter.ID == s.id {
 		return v, nil
 	}
 	deleted := fail.TeamDeleted.Errorf("team %s was deleted", s.team)
@@ -96,42 +86,35 @@ func (s *Session) live(v *view, err error) (*view, error) {
 	return nil, deleted.Hintf("read its history with `teamctl log`, or start a team with `teamctl init TEAM`")
 }
 
-// readLocalAny reads what this clone knows of the team, live or deleted.
-func (s *Session) readLocalAny(ctx context.Context) (*view, error) {
+// ReadLocalAny reads what this clone knows of the team, live or deleted.
+func (s *Session) ReadLocalAny(ctx context.Context) (*state.View, error) {
 	snap, err := s.bus.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return s.viewOf(snap)
+	return s.ViewOf(snap)
 }
 
-// readLocal reads a live team without waiting for the network.
-func (s *Session) readLocal(ctx context.Context) (*view, error) { return s.live(s.readLocalAny(ctx)) }
+// ReadLocal reads a live team without waiting for the network.
+func (s *Session) ReadLocal(ctx context.Context) (*state.View, error) {
+	return s.Live(s.ReadLocalAny(ctx))
+}
 
-// readAny reads the team, live or deleted: fresh, or with a note on how stale.
-func (s *Session) readAny(ctx context.Context) (*view, error) {
+// ReadAny reads the team, live or deleted: fresh, or with a note on how stale.
+func (s *Session) ReadAny(ctx context.Context) (*state.View, error) {
 	s.refresh(ctx)
-	return s.readLocalAny(ctx)
+	return s.ReadLocalAny(ctx)
 }
 
-// read is readAny for a team that must be live.
-func (s *Session) read(ctx context.Context) (*view, error) { return s.live(s.readAny(ctx)) }
+// Read is ReadAny for a team that must be live.
+func (s *Session) Read(ctx context.Context) (*state.View, error) { return s.Live(s.ReadAny(ctx)) }
 
-// readAsActor is read for the checks before an operation that changes the team.
-func (s *Session) readAsActor(ctx context.Context) (*view, *Member, error) {
-	v, err := s.read(ctx)
+// ReadAsActor is read for the checks before an operation that changes the team.
+func (s *Session) ReadAsActor(ctx context.Context) (*state.View, *state.Member, error) {
+	v, err := s.Read(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	me, err := s.actor(v)
+	me, err := s.Actor(v)
 	return v, me, err
-}
-
-// tolerate reports a malformed record and says whether err was one.
-func (v *view) tolerate(err error) bool {
-	if !fail.DamagedRecord.Is(err) {
-		return false
-	}
-	v.around.NoteOnce(err.Error(), "%v; run `teamctl doctor`", err)
-	return true
 }

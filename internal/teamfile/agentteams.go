@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/state"
 )
 
 // The parts of Claude Code's files that matter here. They are another
@@ -203,7 +203,7 @@ func nameFor(text string) string {
 	if name == "" && strings.TrimSpace(text) != "" { // it is all in another script
 		return fmt.Sprintf("x%08x", crc32.ChecksumIEEE([]byte(unaccented)))
 	}
-	return name[:min(len(name), team.MaxNameLength)]
+	return name[:min(len(name), state.MaxNameLength)]
 }
 
 func (r *reader) notef(format string, args ...any) {

@@ -20,7 +20,8 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
-	"teamctl/internal/team"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 	"teamctl/ownership"
 )
@@ -34,10 +35,10 @@ const (
 
 // File is a checked description of a team.
 type File struct {
-	Spec   team.Spec
-	Agents map[team.MemberName]string // the name of the agent that plays each member, where one is given
-	Models map[team.MemberName]string // the model for that agent, where one is given
-	Notes  []string                   // what an import had to change
+	Spec   lifecycle.Spec
+	Agents map[state.MemberName]string // the name of the agent that plays each member, where one is given
+	Models map[state.MemberName]string // the model for that agent, where one is given
+	Notes  []string                    // what an import had to change
 }
 
 // Patterns normalises typed patterns against the repository that the team is for.

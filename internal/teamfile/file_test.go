@@ -11,7 +11,11 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/state"
+	"teamctl/internal/team/template"
 	"teamctl/internal/words"
 	"teamctl/ownership"
 )
@@ -23,7 +27,7 @@ func folder(t testing.TB, files ...string) string {
 	t.Helper()
 	dir := t.TempDir()
 	for i := 0; i < len(files); i += 2 {
-		if err := team.WriteFile(filepath.Join(dir, files[i]), []byte(files[i+1])); err != nil {
+		if err := clone.WriteFile(filepath.Join(dir, files[i]), []byte(files[i+1])); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -43,22 +47,22 @@ func sample(t testing.TB) string {
 }
 
 func TestSampleGivesOneTeamHoweverItIsSaved(t *testing.T) {
-	policy := team.DefaultPolicy()
-	policy.Shared, policy.Unowned, policy.EscalateAfter, policy.BroadcastsPerHour = ownership.Set{"go.sum", "gen/**"}, team.UnownedAllow, 5*time.Minute, 2
+	policy := state.DefaultPolicy()
+	policy.Shared, policy.Unowned, policy.EscalateAfter, policy.BroadcastsPerHour = ownership.Set{"go.sum", "gen/**"}, state.UnownedAllow, 5*time.Minute, 2
 	want := &File{
-		Agents: map[team.MemberName]string{"ada": "claude", "alice": "codex"},
-		Spec: team.Spec{
+		Agents: map[state.MemberName]string{"ada": "claude", "alice": "codex"},
+		Spec: lifecycle.Spec{
 			Name: "shop", Lead: "ada", Base: "main", Policy: &policy,
-			Members: []team.MemberSpec{
+			Members: []lifecycle.MemberSpec{
 				{Name: "alice", Type: "implementer", Branch: "feature/api"},
 				{Name: "tess", Type: "tester", Owns: []string{"tests/*"}},
 				{Name: "rita", Type: "implementer", ReadOnly: true},
 			},
-			Tasks: []team.TaskSpec{
+			Tasks: []flow.TaskSpec{
 				{Subject: "Build the café API", Description: "List and create users.\nFile ownership: src/api/*\n", Plan: true, Assign: "alice"},
-				{Subject: "Test the API", After: []team.TaskID{1}, For: "tester"},
+				{Subject: "Test the API", After: []state.TaskID{1}, For: "tester"},
 			},
-			Templates: []team.Template{{Name: "deploy", Title: "Deploy", Own: true, Fields: []team.Field{
+			Templates: []template.Template{{Name: "deploy", Title: "Deploy", Own: true, Fields: []template.Field{
 				{Key: "service", Label: "Service", Choices: []string{}},
 				{Key: "stage", Label: "Stage", Choices: []string{"staging", "production"}},
 				{Key: "notes", Label: "Notes", Optional: true},
@@ -196,9 +200,9 @@ func TestAgentTeamsImport(t *testing.T) {
 	}
 	dir := folder(t, append(tasks, "teams/t/config.json", `{"name": "My Team", "leadAgentId": "boss@t", "members": [
 		{"agentId": "boss@t", "name": "boss"}, {"agentId": "x@t", "name": "Code Reviewer", "agentType": "plugin:Team-Reviewer"}]}`)...)
-	want := team.Spec{
-		Name: "my-team", Lead: "boss", Members: []team.MemberSpec{{Name: "code-reviewer", Type: "team-reviewer"}},
-		Tasks: []team.TaskSpec{{Subject: "Two", Assign: "code-reviewer", After: []team.TaskID{2}}, {Subject: "Ten"}},
+	want := lifecycle.Spec{
+		Name: "my-team", Lead: "boss", Members: []lifecycle.MemberSpec{{Name: "code-reviewer", Type: "team-reviewer"}},
+		Tasks: []flow.TaskSpec{{Subject: "Two", Assign: "code-reviewer", After: []state.TaskID{2}}, {Subject: "Ten"}},
 	}
 	for _, from := range []string{"teams/t/config.json", "teams/t", "tasks/t"} {
 		file, err := Read(filepath.Join(dir, from), patterns)
@@ -226,7 +230,7 @@ func TestImportedNames(t *testing.T) {
 	if got := nameFor("Zo\u00eb QA") + " " + nameFor("Zoe\u0308 QA"); got != "zoe-qa zoe-qa" {
 		t.Errorf("accented names became %q", got)
 	}
-	if _, err := team.ParseMemberName(nameFor("調査")); err != nil || nameFor("調査") == nameFor("実装") {
+	if _, err := state.ParseMemberName(nameFor("調査")); err != nil || nameFor("調査") == nameFor("実装") {
 		t.Errorf("names in another script are lost or run together: %v", err)
 	}
 }
@@ -240,7 +244,7 @@ func FuzzTeamFile(f *testing.F) {
 			return
 		}
 		for _, m := range file.Spec.Members {
-			if name, err := team.ParseMemberName(m.Name); err != nil || string(name) != m.Name {
+			if name, err := state.ParseMemberName(m.Name); err != nil || string(name) != m.Name {
 				t.Fatalf("accepted the member %q", m.Name)
 			}
 		}

@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"teamctl/internal/harness"
-	"teamctl/internal/team"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/state"
 	"teamctl/ownership"
 )
 
@@ -20,10 +21,10 @@ type member struct {
 }
 
 func (r *reader) setLead(lead member) {
-	name := team.DefaultLead
+	name := lifecycle.DefaultLead
 	if lead.name.text != "" {
 		var err error
-		name, err = team.ParseMemberName(lead.name.text)
+		name, err = state.ParseMemberName(lead.name.text)
 		r.check(lead.name.place, err)
 		r.file.Spec.Lead = string(name)
 	}
@@ -31,24 +32,24 @@ func (r *reader) setLead(lead member) {
 	r.setModel(name, lead.model)
 }
 
-func (r *reader) lead() string { return cmp.Or(r.file.Spec.Lead, string(team.DefaultLead)) }
+func (r *reader) lead() string { return cmp.Or(r.file.Spec.Lead, string(lifecycle.DefaultLead)) }
 
 // setAgent takes a name only: a command in a shared file would be run by whoever opens it.
-func (r *reader) setAgent(name team.MemberName, agent word) {
+func (r *reader) setAgent(name state.MemberName, agent word) {
 	if agent.text == "" {
 		return
 	}
-	parsed, err := team.ParseName(agent.text)
+	parsed, err := state.ParseName(agent.text)
 	if err != nil {
 		r.faultf(agent.place, "agent is a name such as claude, codex or gemini, never a command; define others in the clone's configuration")
 	}
 	if r.file.Agents == nil {
-		r.file.Agents = map[team.MemberName]string{}
+		r.file.Agents = map[state.MemberName]string{}
 	}
 	r.file.Agents[name] = string(parsed)
 }
 
-func (r *reader) setModel(name team.MemberName, model word) {
+func (r *reader) setModel(name state.MemberName, model word) {
 	if model.text == "" {
 		return
 	}
@@ -57,15 +58,15 @@ func (r *reader) setModel(name team.MemberName, model word) {
 		r.faultf(model.place, "%v", err)
 	}
 	if r.file.Models == nil {
-		r.file.Models = map[team.MemberName]string{}
+		r.file.Models = map[state.MemberName]string{}
 	}
 	r.file.Models[name] = parsed
 }
 
 func (r *reader) checkMembers() {
-	if len(r.members) >= team.MaxMembers {
-		r.faultf(r.members[team.MaxMembers-1].name.place, "a team has at most %d members", team.MaxMembers)
-		r.members = r.members[:team.MaxMembers-1]
+	if len(r.members) >= state.MaxMembers {
+		r.faultf(r.members[state.MaxMembers-1].name.place, "a team has at most %d members", state.MaxMembers)
+		r.members = r.members[:state.MaxMembers-1]
 	}
 	for i, m := range r.members {
 		spec := r.checkMember(m)
@@ -76,10 +77,10 @@ func (r *reader) checkMembers() {
 	}
 }
 
-func (r *reader) checkMember(m *member) team.MemberSpec {
+func (r *reader) checkMember(m *member) lifecycle.MemberSpec {
 	if strings.TrimSpace(m.name.text) == "" {
 		r.faultf(m.name.place, "this member has no name")
-	} else if name, err := team.ParseMemberName(m.name.text); r.check(m.name.place, err) {
+	} else if name, err := state.ParseMemberName(m.name.text); r.check(m.name.place, err) {
 		m.name.text = string(name)
 		r.setAgent(name, m.agent)
 		r.setModel(name, m.model)
@@ -87,7 +88,7 @@ func (r *reader) checkMember(m *member) team.MemberSpec {
 	if m.name.text == r.lead() {
 		r.faultf(m.name.place, "%s is the lead, which is not listed among the members", m.name.text)
 	}
-	kind, err := team.ParseMemberType(cmp.Or(m.kind.text, string(team.DefaultType)))
+	kind, err := state.ParseMemberType(cmp.Or(m.kind.text, string(lifecycle.DefaultType)))
 	r.check(m.kind.place, err)
 	m.kind.text, m.standing = string(kind), r.parseOwns(m.owns)
 	if m.readOnly && len(m.owns) > 0 {
@@ -96,7 +97,7 @@ func (r *reader) checkMember(m *member) team.MemberSpec {
 	if m.noWorktree && m.branch.text != "" {
 		r.faultf(m.branch.place, "%s has no worktree, and so no branch", m.name.text)
 	}
-	return team.MemberSpec{
+	return lifecycle.MemberSpec{
 		Name: m.name.text, Type: m.kind.text, Owns: textsOf(m.owns), ReadOnly: m.readOnly, Branch: r.branch(m.branch), NoWorktree: m.noWorktree,
 	}
 }

@@ -6,7 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"teamctl/internal/team"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 	"teamctl/ownership"
 )
@@ -32,17 +33,17 @@ func (r *reader) checkTasks() {
 		r.faultf(r.tasks[maxTasks].subject.place, "a team starts with at most %d tasks", maxTasks)
 		return
 	}
-	numbers := map[string]team.TaskID{}
+	numbers := map[string]state.TaskID{}
 	for i, t := range r.tasks {
 		if earlier := numbers[r.label(i)]; earlier != 0 {
 			r.faultf(cmp.Or(t.id.place, t.subject.place), "the id %.60s is already taken at %s", r.label(i), r.tasks[earlier-1].subject.place)
 		} else {
-			numbers[r.label(i)] = team.TaskID(i + 1)
+			numbers[r.label(i)] = state.TaskID(i + 1)
 		}
 	}
 	for i := range r.tasks { // a position also names a task that has an id, unless an id took it
 		if position := strconv.Itoa(i + 1); numbers[position] == 0 && !isNumber(r.label(i)) {
-			numbers[position] = team.TaskID(i + 1)
+			numbers[position] = state.TaskID(i + 1)
 		}
 	}
 	for _, t := range r.tasks {
@@ -53,8 +54,8 @@ func (r *reader) checkTasks() {
 
 func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" }
 
-func (r *reader) checkTask(t *task, numbers map[string]team.TaskID) team.TaskSpec {
-	spec := team.TaskSpec{
+func (r *reader) checkTask(t *task, numbers map[string]state.TaskID) flow.TaskSpec {
+	spec := flow.TaskSpec{
 		Subject: strings.TrimSpace(t.subject.text), Description: t.description.text, Owns: textsOf(t.owns), Plan: t.plan, Completed: t.completed,
 	}
 	if spec.Subject == "" {
@@ -82,7 +83,7 @@ func (r *reader) checkTask(t *task, numbers map[string]team.TaskID) team.TaskSpe
 		spec.Assign = r.checkAssignee(t.assign, len(owns) > 0)
 	}
 	if t.forType.text != "" {
-		kind, err := team.ParseMemberType(t.forType.text)
+		kind, err := state.ParseMemberType(t.forType.text)
 		spec.For = string(kind)
 		if r.check(t.forType.place, err) && !slices.ContainsFunc(r.members, func(m *member) bool { return m.kind.text == spec.For }) {
 			r.faultf(t.forType.place, "no member has the type %s, so nobody could claim this task", kind)
@@ -95,7 +96,7 @@ func (r *reader) checkTask(t *task, numbers map[string]team.TaskID) team.TaskSpe
 }
 
 func (r *reader) checkAssignee(assign word, hasFiles bool) string {
-	name, err := team.ParseMemberName(assign.text)
+	name, err := state.ParseMemberName(assign.text)
 	switch m := r.member(string(name)); {
 	case !r.check(assign.place, err), string(name) == r.lead():
 	case m == nil:

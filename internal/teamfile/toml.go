@@ -6,7 +6,9 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"teamctl/internal/git"
-	"teamctl/internal/team"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/state"
+	"teamctl/internal/team/template"
 )
 
 func (r *reader) readTOML(path, text string) {
@@ -35,7 +37,7 @@ func (r *reader) readTOML(path, text string) {
 		"templates": r.readTemplates,
 	})
 	if name.line > 0 {
-		parsed, err := team.ParseName(name.text)
+		parsed, err := state.ParseName(name.text)
 		r.check(name.place, err)
 		r.file.Spec.Name = string(parsed)
 	}
@@ -93,9 +95,9 @@ func (r *reader) readTasks(list *value) {
 }
 
 func (r *reader) readPolicy(table *value) {
-	policy := team.DefaultPolicy()
+	policy := state.DefaultPolicy()
 	known := keys{}
-	for _, key := range team.PolicyKeys() {
+	for _, key := range lifecycle.PolicyKeys() {
 		known[key] = func(v *value) {
 			var texts []string
 			for _, item := range v.items() {
@@ -119,26 +121,26 @@ func (r *reader) readTemplates(table *value) {
 	}
 	for _, v := range table.parts {
 		var title word
-		template := team.Template{Name: v.key}
+		tp := template.Template{Name: v.key}
 		r.table(v, "a template", keys{
 			"title":     r.word(&title),
-			"broadcast": r.flag(&template.Broadcast),
+			"broadcast": r.flag(&tp.Broadcast),
 			"fields": func(list *value) {
 				for _, item := range list.items() {
-					template.Fields = append(template.Fields, r.readField(item))
+					tp.Fields = append(tp.Fields, r.readField(item))
 				}
 			},
 		})
-		template.Title = title.text
-		template, err := team.DraftTemplate(template)
+		tp.Title = title.text
+		tp, err := template.Draft(tp)
 		r.check(v.place, err)
-		r.file.Spec.Templates = append(r.file.Spec.Templates, template)
+		r.file.Spec.Templates = append(r.file.Spec.Templates, tp)
 	}
 }
 
-func (r *reader) readField(v *value) (field team.Field) {
+func (r *reader) readField(v *value) (field template.Field) {
 	if v.kind == unstable.String {
-		return team.ParseField(v.text)
+		return template.ParseField(v.text)
 	}
 	var key, label, about word
 	var choices []word

@@ -1,0 +1,130 @@
+package branches
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/git"
+	"teamctl/internal/team/state"
+	"teamctl/worktree"
+)
+
+// Pulled is what came into a branch.
+type Pulled struct {
+	Branch git.Branch `json:"branch"`
+	Merged []git.Hash `json:"merged"` // the commits that it lacked
+	Files  []string   `json:"files"`  // what they changed there
+}
+
+// Pull brings the base, the branch's upstream and the work that the caller
+// builds on into its branch, and with from that teammate's commits so far. An
+// unreachable remote is a note: what this clone has still comes in.
+func Pull(ctx context.Context, s Session, from string) (*Pulled, error) {
+	return pull(ctx, s, from, func(err error) error {
+		s.Notef("going on with what this clone has: %v", err)
+		return nil
+	})
+}
+
+func pull(ctx context.Context, s Session, from string, unreachable func(error) error) (*Pulled, error) {
+	v, me, err := s.ReadAsActor(ctx)
+	if err != nil {
+		return nil, err
+	}
+	pulled, repo := &Pulled{Branch: me.Branch}, s.Here().Repo()
+	if me.Branch == "" {
+		if err := v.Charter.RequireCommand(me, "bring commits into this checkout, which is not a teammate's own"); err != nil {
+			return nil, err
+		}
+		if pulled.Branch, err = repo.CurrentBranch(ctx); pulled.Branch == "" || s.Here().Root == "" {
+			return nil, fail.First(err, fail.WrongBranch.Errorf("no branch is checked out here").Hintf("run `git switch BRANCH` first"))
+		}
+	}
+	if err := FetchUpstreams(ctx, s, v.Charter.Base, pulled.Branch); err != nil {
+		if fail.Explain(err).Class != fail.Unreachable {
+			return nil, err
+		}
+		if err := unreachable(err); err != nil {
+			return nil, err
+		}
+	}
+	if v, err = AfterParking(ctx, s, v, me); err != nil {
+		return nil, ExplainConflict(err, "teamctl pull")
+	}
+	before, err := repo.Resolve(ctx, string(pulled.Branch.Ref()))
+	if before == "" {
+		return nil, fail.First(err, fail.WrongBranch.Errorf("the branch %s does not exist", pulled.Branch).Hintf("run `teamctl doctor`"))
+	}
+	also, err := permittedUpstream(ctx, s, v, me, pulled.Branch, before)
+	if err != nil {
+		return nil, err
+	}
+	if from != "" {
+		shared, err := share(ctx, s, v, from)
+		if err != nil {
+			return nil, err
+		}
+		also = append(also, shared...)
+	}
+	if v, err = s.ReadLocal(ctx); err != nil {
+		return nil, err
+	}
+	if me.Branch == "" {
+		var work []*state.Handover
+		if work, err = v.NeededWork(me); err == nil {
+			pulled.Merged, err = BringIn(ctx, s, v, me, s.Here(), pulled.Branch, append(also, state.CommitsOf(work)...))
+		}
+	} else {
+		pulled.Merged, err = TakeIn(ctx, s, v, me, also...)
+	}
+	if err != nil {
+		return nil, reportConflict(ctx, s, v, err)
+	}
+	if len(pulled.Merged) > 0 {
+		pulled.Files, err = repo.ChangedPaths(ctx, before, git.Hash(pulled.Branch.Ref()))
+	}
+	pulled.Merged, pulled.Files = state.OrEmpty(pulled.Merged), state.OrEmpty(pulled.Files)
+	return pulled, err
+}
+
+// permittedUpstream returns the tip of what a branch follows, if anything. It
+// refuses commits that someone else pushed there and a teammate could not have
+// made itself.
+func permittedUpstream(ctx context.Context, s Session, v *state.View, me *state.Member, branch git.Branch, tip git.Hash) ([]git.Hash, error) {
+	repo := s.Here().Repo()
+	followed, err := repo.Tracking(ctx, branch)
+	if err != nil || followed.Remote == "" {
+		return nil, err
+	}
+	upstream, err := repo.Resolve(ctx, string(followed.Copy))
+	if err != nil || upstream == "" || upstream == tip || me.Branch == "" {
+		return state.NonEmpty(upstream), err
+	}
+	trusted, err := Trusted(ctx, s, v, me)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := worktree.OwnChanges(ctx, repo, upstream, append(trusted, tip))
+	if err != nil {
+		return nil, err
+	}
+	if err := v.Permit(me, PathsOf(changes)); err != nil {
+		refusal := fail.Explain(err)
+		refusal.Message = followed.String() + " has commits that cannot come in: " + refusal.Message
+		return nil, refusal
+	}
+	return state.NonEmpty(upstream), nil
+}
+
+// reportConflict explains a failed pull, and tells the lead of a real conflict once.
+func reportConflict(ctx context.Context, s Session, v *state.View, err error) error {
+	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok && !conflict.Uncommitted {
+		body := fmt.Sprintf("I cannot bring %s into my branch: %v", conflict.Commit.Short(), conflict)
+		if err := s.TellLeadOnce(ctx, v, state.Message{Kind: state.KindNotice, Body: body}, conflict.Paths...); err != nil {
+			s.Notef("the lead could not be told: %v", err)
+		}
+	}
+	return ExplainConflict(err, "teamctl pull")
+}

@@ -1,0 +1,157 @@
+package branches
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/git"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/state"
+)
+
+// A push runs the user's pre-push hooks, which may be silent for long.
+const (
+	fetchPatience = 30 * time.Second
+	pushPatience  = 15 * time.Minute
+)
+
+// Pushed is a branch that the remote now has, after a pull.
+type Pushed struct {
+	*Pulled
+	To string `json:"to"` // such as origin/team/crew/alice
+}
+
+// Push pulls, and then pushes the caller's branch, never by force.
+func Push(ctx context.Context, s Session) (*Pushed, error) {
+	v, me, err := s.ReadAsActor(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := remoteFor(ctx, s, v); err != nil {
+		return nil, err
+	}
+	// Someone may push between the pull and the push.
+	for tries := 3; ; tries-- {
+		pulled, err := pull(ctx, s, "", func(err error) error { return err })
+		if err == nil && me.Branch != "" {
+			err = auditBranch(ctx, s, me)
+		}
+		if err != nil {
+			return nil, err
+		}
+		upstream, err := PushBranch(ctx, s, v, pulled.Branch, me.Branch == "")
+		if !fail.BranchBehind.Is(err) || tries == 0 {
+			return &Pushed{Pulled: pulled, To: upstream.String()}, err
+		}
+	}
+}
+
+func auditBranch(ctx context.Context, s Session, m *state.Member) error {
+	v, err := s.ReadLocal(ctx)
+	if err != nil {
+		return err
+	}
+	w, err := committedWorkOf(ctx, s, v, m)
+	if err != nil {
+		return err
+	}
+	return Audit(v, m, w)
+}
+
+// remoteFor chooses the remote for a branch that follows none: the team's, the
+// base's, origin, or the only one.
+func remoteFor(ctx context.Context, s Session, v *state.View) (string, error) {
+	if state, linked := s.Link(); linked {
+		return state.Name, nil
+	}
+	base, err := s.Here().Repo().Tracking(ctx, v.Charter.Base)
+	if err != nil || base.Remote != "" {
+		return base.Remote, err
+	}
+	switch names, err := s.Here().Repo().RemoteNames(ctx); {
+	case err != nil:
+		return "", err
+	case len(names) == 1:
+		return names[0], nil
+	case slices.Contains(names, "origin"):
+		return "origin", nil
+	}
+	return "", fail.NoRemote.Errorf("there is no remote to push to").Hintf("add one with `git remote add origin URL`; teammates in this clone need no push, only `teamctl pull --from NAME`")
+}
+
+// PushBranch pushes a branch to its upstream, or else under its own name, which
+// it then follows. A branch that was cut from a protected one may follow that,
+// and is never pushed there.
+func PushBranch(ctx context.Context, s Session, v *state.View, branch git.Branch, byLead bool) (git.Tracked, error) {
+	repo := s.Here().Repo()
+	followed, err := repo.Tracking(ctx, branch)
+	if err != nil {
+		return git.Tracked{}, err
+	}
+	upstream := followed
+	if followed.Remote == "" || followed.Branch != branch && v.Charter.Protects(followed.Branch) {
+		remote, err := remoteFor(ctx, s, v)
+		if err != nil {
+			return git.Tracked{}, err
+		}
+		upstream = git.OnRemote(remote, branch)
+	}
+	if !byLead && v.Charter.Protects(upstream.Branch) {
+		return upstream, fail.ProtectedBranch.Errorf("a teammate cannot push %s, which is protected", upstream.Branch).Hintf("run `teamctl done`; the lead lands the work")
+	}
+	failure := explainTransport(repo.Remote(upstream.Remote, pushPatience).PushBranch(ctx, branch, upstream.Branch), upstream)
+	// Following a branch that is ahead lets the next pull bring it in.
+	if upstream != followed && (failure == nil || fail.BranchBehind.Is(failure)) {
+		unlock, err := clone.LockSeats(ctx, s.Here())
+		if err != nil {
+			return upstream, err
+		}
+		defer unlock()
+		failure = fail.First(repo.Track(ctx, branch, upstream), failure)
+	}
+	return upstream, failure
+}
+
+// FetchUpstreams updates this clone's copies of what the branches follow.
+func FetchUpstreams(ctx context.Context, s Session, branches ...git.Branch) error {
+	for _, branch := range slices.Compact(branches) {
+		upstream, err := s.Here().Repo().Tracking(ctx, branch)
+		if err == nil && upstream.Remote != "" {
+			err = FetchBranch(ctx, s, upstream)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// FetchBranch takes a branch that the remote lacks, as after a merged pull
+// request, for one with nothing new.
+func FetchBranch(ctx context.Context, s Session, t git.Tracked) error {
+	remote := s.Here().Repo().WithoutHooks().Remote(t.Remote, fetchPatience)
+	err := remote.FetchBranch(ctx, t)
+	if _, local := errors.AsType[*git.Error](err); local {
+		err = remote.FetchBranch(ctx, t) // another worktree's fetch held the same ref
+	}
+	if failure, ok := errors.AsType[*git.TransportError](err); ok && failure.Setback == git.NoSuchRef {
+		return nil
+	}
+	return explainTransport(err, t)
+}
+
+func explainTransport(err error, t git.Tracked) error {
+	failure, ok := errors.AsType[*git.TransportError](err)
+	switch {
+	case !ok:
+		return err
+	case failure.Setback == git.Stale:
+		return fail.BranchBehind.Errorf("%s has commits that this branch lacks", t).Hintf("run the command again, which brings them in first")
+	case failure.Setback == git.Refused:
+		return fail.RemoteRejected.Errorf("%s was refused: %v", t, failure).Hintf("your commits are safe here; mend the cause and run the command again")
+	}
+	return fail.RemoteUnreachable.Errorf("%s cannot be reached: %v", t.Remote, failure).Hintf("your commits are safe here; run the command again when the remote answers")
+}

@@ -1,0 +1,154 @@
+package branches
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/git"
+	"teamctl/internal/team/state"
+	"teamctl/worktree"
+)
+
+// Arrival is work found on the base.
+type Arrival struct {
+	Before    git.Hash // the landed tip that it continues
+	Base, Tip git.Hash
+	Handovers []state.HandoverID
+}
+
+// FindLanded looks for open handovers that the base has, by ancestry or by
+// content, and takes it on trust that it has the vouched ones. It returns nil
+// if there is nothing new.
+func FindLanded(ctx context.Context, s Session, v *state.View, base git.Hash, vouched ...git.Hash) (*Arrival, error) {
+	repo := s.Here().Repo()
+	mark, err := v.Landed()
+	if err != nil {
+		return nil, err
+	}
+	open, err := state.Handovers.Open(v)
+	if err != nil {
+		return nil, err
+	}
+	candidates, err := gatheredTips(ctx, s, mark)
+	if err != nil {
+		return nil, err
+	}
+	for _, h := range slices.Backward(open) {
+		candidates = append(candidates, h.Commit)
+	}
+	beyond, err := repo.Beyond(ctx, state.NonEmpty(slices.Concat(candidates, vouched, []git.Hash{mark.Tip})...), string(base))
+	if err != nil {
+		return nil, err
+	}
+	found, bridge := slices.DeleteFunc(slices.Clone(vouched), func(commit git.Hash) bool { return !beyond.Has(commit) }), mark.Bridge()
+	if beyond.Has(mark.Tip) {
+		found = append(found, mark.Tip)
+	} else {
+		bridge = ""
+	}
+	rewritten := beyond.Has(mark.Base)
+	if rewritten {
+		bridge = ""
+		if kept, err := worktree.Landed(ctx, repo, mark.Base, base); err != nil || !kept {
+			return nil, fail.First(err, fail.BaseBehind.Errorf("%s lacks work that has landed on it, up to %s", v.Charter.Base, mark.Base.Short()).
+				Hintf("%s", howToCatchUp(ctx, s, v, mark.Base)))
+		}
+	}
+	there := beyond.From(found...)
+	for _, commit := range candidates {
+		if !beyond.Has(commit) || there.Has(commit) {
+			continue
+		}
+		if squashed, err := worktree.LandedSince(ctx, repo, commit, base, bridge); err != nil {
+			return nil, err
+		} else if squashed {
+			found = append(found, commit)
+			maps.Copy(there, beyond.From(commit))
+		}
+	}
+	a := &Arrival{Before: mark.Tip, Base: base, Tip: base}
+	for _, h := range open {
+		if !beyond.Has(h.Commit) || there.Has(h.Commit) {
+			a.Handovers = append(a.Handovers, h.ID)
+		}
+	}
+	if len(a.Handovers) == 0 && !rewritten {
+		return nil, nil
+	}
+	if len(found) > 0 {
+		a.Tip, err = worktree.Bridge(ctx, repo, base, found...)
+	}
+	return a, err
+}
+
+// gatheredTips lists what may have been squashed as a whole, newest first: the
+// gathered branches as reviewers left them, then as they were made.
+func gatheredTips(ctx context.Context, s Session, mark *state.Landed) ([]git.Hash, error) {
+	var tips []git.Hash
+	for _, g := range slices.Backward(mark.Gathered) {
+		now, err := s.Here().Repo().BranchAndUpstream(ctx, g.Branch)
+		if err != nil {
+			return nil, err
+		}
+		slices.Reverse(now)
+		for _, tip := range append(now, g.Commit) {
+			if !slices.Contains(tips, tip) {
+				tips = append(tips, tip)
+			}
+		}
+	}
+	return tips, nil
+}
+
+// RecordLanded closes the handovers that have arrived.
+func RecordLanded(ctx context.Context, s Session, a *Arrival) error {
+	return s.Decide(ctx, func(t *state.Txn) error {
+		mark, err := t.Landed()
+		if err != nil {
+			return err
+		}
+		if mark.Tip != a.Before {
+			return fail.LandingRaced.Errorf("someone else has just recorded landed work").Hintf("run the command again")
+		}
+		open, err := state.Handovers.Open(t.View)
+		if err != nil {
+			return err
+		}
+		var closed []*state.Handover
+		freed, needed := state.NonEmpty(mark.Tip), []git.Hash{a.Tip}
+		open = slices.DeleteFunc(open, func(h *state.Handover) bool {
+			if !slices.Contains(a.Handovers, h.ID) {
+				needed = append(needed, h.Commit)
+				return false
+			}
+			h.LandedIn = a.Base
+			state.Handovers.Close(t, h)
+			t.AboutTask(h.Task)
+			closed, freed = append(closed, h), append(freed, h.Commit)
+			return true
+		})
+		mark.Gathered = slices.DeleteFunc(mark.Gathered, func(g state.Gathering) bool {
+			if slices.ContainsFunc(open, func(h *state.Handover) bool { return slices.Contains(g.Handovers, h.ID) }) {
+				needed = append(needed, g.Commit)
+				return false
+			}
+			freed = append(freed, g.Commit)
+			return true
+		})
+		for _, commit := range freed {
+			if !slices.Contains(needed, commit) {
+				t.Tx.Unpin(commit)
+			}
+		}
+		mark.Base, mark.Tip = a.Base, a.Tip
+		state.Put(t, state.LandedPath, mark)
+		t.Tx.Pin(a.Tip)
+		if t.Describe(state.EventLand, "land %s on %s at %s", state.DescribeWork(closed), t.Charter.Base, a.Base.Short()); len(closed) == 0 {
+			t.Subject = fmt.Sprintf("follow the rewritten %s to %s", t.Charter.Base, a.Base.Short())
+		}
+		return nil
+	})
+}

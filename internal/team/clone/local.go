@@ -1,0 +1,123 @@
+package clone
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/fault"
+	"teamctl/internal/git"
+	"teamctl/internal/settings"
+	"teamctl/internal/team/state"
+)
+
+// Local is one clone's configuration. Every command that teamctl runs for the
+// user comes from here, never from the bus.
+type Local struct {
+	Worktree LocalWorktree         `toml:"worktree,omitempty"`
+	Merge    LocalMerge            `toml:"merge,omitempty"`
+	Spawn    LocalSpawn            `toml:"spawn,omitempty"`
+	Echo     LocalEcho             `toml:"echo,omitempty"`
+	Notify   LocalNotify           `toml:"notify,omitempty"`
+	Agents   map[string]LocalAgent `toml:"agents,omitempty"`
+}
+
+// LocalWorktree says how teammates' worktrees are made.
+type LocalWorktree struct {
+	Dir   string   `toml:"dir,omitempty" help:"the folder for new worktrees, in place of ../REPO.TEAM beside the repository"`
+	Copy  []string `toml:"copy,omitempty" help:"untracked files to copy into each new worktree, such as .env"`
+	Setup string   `toml:"setup,omitempty" help:"the shell command that prepares each new worktree"`
+}
+
+// LocalMerge says how work is brought together.
+type LocalMerge struct {
+	Check      string `toml:"check,omitempty" help:"the shell command that must pass before work lands"`
+	Regenerate string `toml:"regenerate,omitempty" help:"the shell command that rebuilds shared files after they conflict"`
+}
+
+// localDir holds all that teamctl keeps in a clone outside the bus.
+func localDir(c git.Checkout) string { return filepath.Join(c.CommonDir, "teamctl") }
+
+// LocalPath is the file that holds the clone's Local.
+func LocalPath(c git.Checkout) string { return filepath.Join(localDir(c), "config.toml") }
+
+// StateDir holds one team's local state.
+func StateDir(c git.Checkout, team state.Name) string {
+	return filepath.Join(localDir(c), "teams", string(team))
+}
+
+// LoadLocal returns the configuration in effect.
+func LoadLocal(c git.Checkout) (Local, error) {
+	local, err := StoredLocal(c)
+	if err == nil {
+		err = settings.Fill(&local)
+	}
+	return local, err
+}
+
+// StoredLocal returns only what the file sets.
+func StoredLocal(c git.Checkout) (Local, error) {
+	var local Local
+	meta, err := state.ReadTOML(LocalPath(c), &local)
+	if errors.Is(err, fs.ErrNotExist) {
+		return local, nil
+	}
+	if unknown := meta.Undecoded(); err == nil && len(unknown) > 0 {
+		err = errors.New("unknown key " + unknown[0].String())
+	}
+	if err != nil {
+		return local, fail.BadConfig.Errorf("%s: %v", LocalPath(c), err).Hintf("correct the file; docs/configuration.md lists the keys")
+	}
+	return local, nil
+}
+
+// WriteFile replaces a file of local state in one step, flushed, making its
+// folder if need be.
+func WriteFile(path string, data []byte) error {
+	if err := fail.First(fault.Step("write "+path), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".new-"+state.RandomID(8)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return err
+}
+
+// ID returns this clone's name, making one if it has none. The caller
+// holds the seat lock.
+func ID(c git.Checkout) (state.CloneID, error) {
+	path := filepath.Join(localDir(c), "clone")
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		data = []byte(state.RandomID(12))
+		err = WriteFile(path, data)
+	}
+	return state.CloneID(data), err
+}
+
+// LocalNotify says how a person is told of what cannot wait for them to look.
+type LocalNotify struct {
+	Command string `toml:"command,omitempty" help:"the shell command that gets one JSON event on standard input whenever a person is needed or would want to know"`
+}
+
+// LocalEcho says what may be done for workers that have no tools.
+type LocalEcho struct {
+	Agent       string        `toml:"agent,omitempty"        help:"the agent that echo run drives when none is named (default claude)" default:"claude"`
+	Allow       []string      `toml:"allow,omitempty"        help:"the first words of each command that a worker may run without approval"`
+	AllowSearch bool          `toml:"allow_search,omitempty" help:"let workers search the web without approval"`
+	Search      string        `toml:"search,omitempty"       help:"the shell command that searches the web for $TEAMCTL_QUERY and prints the results"`
+	Timeout     time.Duration `toml:"timeout,omitzero"       help:"how long a worker's command or search may run (default 2m)" default:"2m"`
+	MaxOutput   int           `toml:"max_output,omitzero"    help:"how many bytes of a command's output a worker is shown (default 30000)" default:"30000"`
+	TurnTimeout time.Duration `toml:"turn_timeout,omitzero"  help:"how long echo run waits for one reply of an agent (default 10m)" default:"10m"`
+}

@@ -1,0 +1,118 @@
+package driver
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/team"
+	"teamctl/internal/team/branches"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
+	"teamctl/internal/team/template"
+)
+
+// CommitAndFinish is Done for a member who cannot run git: it commits the
+// member's files first.
+func CommitAndFinish(ctx context.Context, s *team.Session, summary string) (*state.Finished, error) {
+	if err := template.CheckSummary(summary); err != nil {
+		return nil, err
+	}
+	if err := commitAll(ctx, s, "feat", summary); err != nil {
+		return nil, err
+	}
+	return flow.Done(ctx, s, 0, summary)
+}
+
+// commitAll commits whatever has changed, under the subject of the caller's task.
+func commitAll(ctx context.Context, s *team.Session, kind, body string) error {
+	v, me, err := s.ReadAsActor(ctx)
+	if err != nil {
+		return err
+	}
+	task, err := v.CurrentTask(me.Name)
+	if err != nil {
+		return err
+	}
+	subject := "work of " + string(me.Name)
+	if task != nil {
+		subject = task.Subject
+	}
+	// The whole summary goes to the lead; a command line has room for less.
+	body = strings.ToValidUTF8(body[:min(len(body), 8<<10)], "")
+	if _, err = flow.Commit(ctx, s, branches.CommitMessage(kind, subject, body), nil); err != nil && fail.Explain(err).Class == fail.Nothing {
+		return nil
+	}
+	return err
+}
+
+// AskedToShutDown returns the shutdown request that awaits the caller's answer, or "".
+func AskedToShutDown(ctx context.Context, s *team.Session) (state.RequestID, error) {
+	v, err := s.Read(ctx)
+	if err != nil {
+		return "", err
+	}
+	sd, err := v.Shutdown(s.Me())
+	if err != nil || sd.Status != state.Unanswered {
+		return "", err
+	}
+	return sd.Request, nil
+}
+
+// CommitAndShutDown approves a shutdown for a member who cannot run git. Its
+// files are committed, and an unfinished task is handed back with them.
+func CommitAndShutDown(ctx context.Context, s *team.Session, id state.RequestID) error {
+	const note = "Stopped between two steps by a shutdown request. What was written until then is committed, and may be incomplete."
+	me, err := insight.Member(ctx, s, "")
+	if err != nil {
+		return err
+	}
+	pending := ""
+	if me.Task != 0 {
+		pending = note
+	}
+	if err := commitAll(ctx, s, "chore", note); err != nil {
+		return err
+	}
+	_, err = lifecycle.ApproveShutdown(ctx, s, string(id), pending)
+	return err
+}
+
+// ReportStrays tells the lead, once, if a command of the caller's has changed
+// files that the caller may not change. It returns the refusal that names them, or nil.
+func ReportStrays(ctx context.Context, s *team.Session, changed []string) (refusal, err error) {
+	v, me, err := s.ReadAsActor(ctx)
+	if err != nil || len(changed) == 0 {
+		return nil, err
+	}
+	verdicts, err := v.Judge(me, changed)
+	if err != nil || !slices.ContainsFunc(verdicts, func(d state.Verdict) bool { return !d.Allowed }) {
+		return nil, err
+	}
+	refusal = v.Refusal(me, verdicts)
+	report := state.Message{Kind: state.KindViolation, Task: v.Held[me.Name].Task, Body: "A command of mine changed files in my worktree, although " + refusal.Error()}
+	return refusal, s.TellLeadOnce(ctx, v, report, report.Body)
+}
+
+// RequireHeard keeps a task open while a correction is on its way: after done,
+// it would reach the worker too late.
+func RequireHeard(ctx context.Context, s *team.Session) error {
+	charter, err := s.Charter(ctx)
+	if err != nil {
+		return err
+	}
+	if leaving, err := AskedToShutDown(ctx, s); leaving != "" || err != nil {
+		return err
+	}
+	unread, err := mail.Inbox(ctx, s, 0)
+	if slices.ContainsFunc(unread, func(m *state.Message) bool {
+		return m.Kind == state.KindBroadcast || m.Kind == state.KindMessage && m.From == charter.Lead
+	}) {
+		return fail.UnreadMail.Errorf("mail has come that may change your work").Hintf("act on it if need be, then send done again")
+	}
+	return err
+}

@@ -1,0 +1,141 @@
+package flow
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/git"
+	"teamctl/internal/team/branches"
+	"teamctl/internal/team/checkout"
+	"teamctl/internal/team/state"
+	"teamctl/internal/words"
+)
+
+// Claimed is a task that the caller now holds.
+type Claimed struct {
+	*state.Task
+	Merged     []git.Hash `json:"merged"`      // the commits that its branch took in
+	AwaitsPlan bool       `json:"awaits_plan"` // nothing may change until a plan is approved
+}
+
+// Claim takes task id, or with zero the first task that the caller can take,
+// and brings the code it builds on into the caller's branch. Claiming the task
+// one holds only does the latter, so an interrupted claim can be run again.
+func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
+	var task *state.Task
+	var fresh bool
+	var assignee state.MemberName
+	var nothing error
+	err := s.Decide(ctx, func(t *state.Txn) (err error) {
+		nothing, fresh = nil, false
+		if task, err = t.CurrentTask(t.Me.Name); err != nil || task != nil && task.ID == id {
+			return err
+		}
+		if task != nil {
+			return fail.AlreadyHolding.Errorf("you already hold task %d (%s), and a teammate holds one at a time", task.ID, task.Subject).
+				Hintf("finish it with `teamctl done --summary TEXT`, or hand it back with `teamctl task release %d --note TEXT`", task.ID)
+		}
+		var waits []error
+		if task, waits, err = t.Choose(t.Me, id); err != nil {
+			return err
+		}
+		if task == nil {
+			nothing, err = offerHelp(t, waits)
+			return err
+		}
+		fresh, assignee = true, task.Owner
+		start(t, task)
+		return nil
+	})
+	if err = fail.First(err, nothing); err != nil {
+		return nil, err
+	}
+	checkout.MendGuard(ctx, s)
+	v, err := s.ReadLocal(ctx)
+	if err != nil {
+		return nil, err
+	}
+	branches.NoteUnlanded(s, v, v.Charter.Members[s.Me()])
+	merged, err := takeInResuming(ctx, s, v, task, fresh)
+	err = branches.ExplainConflict(err, fmt.Sprintf("teamctl claim %d", task.ID))
+	switch {
+	case task.Mends && fail.MergeConflict.Is(err):
+		// Settling the conflict may be the very task.
+		s.Notef("the task is yours, and begins with a conflict: %v; %s again for the rest of the code", err, fail.Explain(err).Hint)
+		err = nil
+	case err != nil && fresh:
+		err = unclaim(context.WithoutCancel(ctx), s, task.ID, assignee, err)
+	}
+	return &Claimed{Task: task, Merged: state.OrEmpty(merged), AwaitsPlan: v.AwaitsPlan(task)}, err
+}
+
+func start(t *state.Txn, task *state.Task) {
+	task.Status, task.Owner, task.ClaimedAt = state.InProgress, t.Me.Name, t.Now
+	task.Cleared = !task.Plan
+	state.Tasks.Put(t, task)
+	t.EditHolding(t.Me.Name, func(held *state.Holding) {
+		held.Task, held.Grants = task.ID, append(state.TaskGrants(t.Me, task), held.Grants...)
+	})
+	t.EditMailbox(t.Me.Name, func(box *state.Mailbox) { box.Idle, box.Woken, box.Offered = false, false, false })
+	t.AboutTask(task.ID)
+	t.Describe(state.EventClaim, "claim task %d: %s", task.ID, task.Subject)
+}
+
+// offerHelp explains why there is nothing to claim. If tasks are only blocked,
+// it also tells the lead, once until the member next claims or is woken.
+func offerHelp(t *state.Txn, waits []error) (nothing, err error) {
+	if len(waits) == 0 {
+		return fail.NoTask.Errorf("there is no task to claim: none is pending").Hintf("run `teamctl idle`, then `teamctl wait` for mail"), nil
+	}
+	const most = 10
+	var reasons strings.Builder
+	blocked := false
+	for i, wait := range waits {
+		blocked = blocked || fail.TaskBlocked.Is(wait) || fail.FilesHeld.Is(wait)
+		if i < most {
+			fmt.Fprintf(&reasons, "\n  %v", wait)
+		}
+	}
+	if len(waits) > most {
+		fmt.Fprintf(&reasons, "\n  and %s", words.Count(len(waits)-most, "other"))
+	}
+	none := fail.NoTask.Errorf("there is no task that you can claim now:%s", &reasons).Hintf("run `teamctl wait` for mail")
+	if !blocked {
+		return none, nil
+	}
+	box, err := t.Mailbox(t.Me.Name)
+	if err != nil {
+		return nil, err
+	}
+	if !box.Offered {
+		t.EditMailbox(t.Me.Name, func(box *state.Mailbox) { box.Offered = true })
+		t.Tell(t.Charter.Lead, state.Message{Kind: state.KindOffer, Body: "I have nothing to claim, because tasks are blocked:" + reasons.String() + "\nI can help with what blocks them."})
+		t.Describe(state.EventOffer, "offer to help: the pending tasks are blocked")
+	}
+	return none.Hintf("the lead knows that you are free; run `teamctl wait`, and you will be told when a task is ready"), nil
+}
+
+// unclaim gives back a task whose code could not be brought in, and tells the lead.
+func unclaim(ctx context.Context, s Session, id state.TaskID, assignee state.MemberName, cause error) error {
+	err := s.Decide(ctx, func(t *state.Txn) error {
+		task, err := t.CurrentTask(t.Me.Name)
+		if err != nil || task == nil || task.ID != id {
+			return err
+		}
+		// What it held before the claim, it has handed over no commits for.
+		before := *t.Held[t.Me.Name]
+		t.Vacate(task)
+		t.EditHolding(t.Me.Name, func(held *state.Holding) {
+			held.Grants, held.Wants = state.WithoutTaskGrant(before.Grants, task.Owns), before.Wants
+		})
+		task.Owner = assignee
+		state.Tasks.Put(t, task)
+		t.Tell(t.Charter.Lead, state.Message{Kind: state.KindNotice, Task: id, Body: fmt.Sprintf("I could not start task %d, because the code it builds on does not go into my branch: %s", id, s.WithoutLocalPaths(cause))})
+		t.Describe(state.EventRelease, "release task %d: its code could not be brought in", id)
+		return nil
+	})
+	return fail.First(err, fail.IntakeFailed.Errorf("task %d stays pending, because the code it builds on does not go into your branch: %v", id, cause).
+		Hintf("the lead has been told; %s", fail.Explain(cause).Hint))
+}

@@ -1,0 +1,63 @@
+package flow
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/git"
+	"teamctl/internal/stray"
+	"teamctl/internal/team/branches"
+	"teamctl/internal/team/state"
+	"teamctl/worktree"
+)
+
+// Commit commits changed files of the caller's checkout, for an agent that
+// cannot run git itself: those at or below paths, or with no paths all of them.
+// The checkout's hooks run as for any commit.
+func Commit(ctx context.Context, s Session, message string, paths []string) (git.Hash, error) {
+	if err := state.RequireText("commit message", message, `git commit -m "feat: WHAT CHANGED"`); err != nil {
+		return "", err
+	}
+	v, me, err := s.ReadAsActor(ctx)
+	if err != nil {
+		return "", err
+	}
+	w := &branches.Work{}
+	if err := branches.FindUnsaved(ctx, s, v, me, w); err != nil {
+		return "", err
+	}
+	files := slices.Concat(w.Unsaved.Changed, w.Unsaved.Untracked)
+	if w.Seat != nil && len(paths) > 0 {
+		if files, err = changedBelow(ctx, w.Seat.Checkout, paths); err != nil {
+			return "", err
+		}
+	}
+	merging := w.Unsaved.Operation != ""
+	if len(files) == 0 && !merging {
+		return "", fail.NothingToCommit.Errorf("no such file has changed").Hintf("if the work is committed, run `teamctl done --summary TEXT`")
+	}
+	// A merge also changes others' files, which only the hook can tell apart.
+	if refusal := v.Permit(me, files); refusal != nil && !merging {
+		if explained := fail.Explain(refusal); explained.Code == fail.NotOwner.Code && len(paths) == 0 {
+			return "", explained.Hintf("pass paths to commit only your own files; or %s", explained.Hint)
+		}
+		return "", refusal
+	}
+	return w.Seat.Checkout.Repo().WithEnv(s.MemberEnv()...).CommitFiles(ctx, message, files, merging)
+}
+
+func changedBelow(ctx context.Context, c git.Checkout, paths []string) ([]string, error) {
+	unsaved, err := worktree.Unsaved(ctx, c)
+	return slices.DeleteFunc(slices.Concat(unsaved.Changed, unsaved.Untracked), func(file string) bool {
+		return !slices.ContainsFunc(paths, func(path string) bool {
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(c.Root, path)
+			}
+			path, _ = c.Relative(path)
+			return path == "." || strings.HasPrefix(stray.Show(file)+"/", stray.Show(path)+"/")
+		})
+	}), err
+}

@@ -1,0 +1,62 @@
+package flow
+
+import (
+	"context"
+	"slices"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/team/branches"
+	"teamctl/internal/team/state"
+	"teamctl/internal/team/template"
+	"teamctl/internal/words"
+)
+
+// doneWithoutTask hands over what a member has committed to the files that it
+// holds outside any task, and frees those that it does not hold for life.
+func doneWithoutTask(ctx context.Context, s Session, v *state.View, me *state.Member, summary string) (*state.Finished, error) {
+	v, err := branches.AfterParking(ctx, s, v, me)
+	if err != nil {
+		return nil, branches.ExplainConflict(err, "teamctl done")
+	}
+	w, err := branches.WorkOf(ctx, s, v, me)
+	if err != nil {
+		return nil, err
+	}
+	if unsaved := w.RequireSaved(me); unsaved != nil {
+		return nil, unsaved
+	}
+	if err := w.RequireOnBranch(ctx, me); err != nil {
+		return nil, err
+	}
+	done := &state.Task{Subject: "commits without a task", Status: state.Completed, Owner: me.Name, Summary: summary}
+	err = s.Decide(ctx, func(t *state.Txn) error {
+		if task, err := t.CurrentTask(me.Name); task != nil || err != nil {
+			return fail.First(err, fail.TaskTaken.Errorf("you have just claimed a task").Hintf("run the command again if you mean to complete that"))
+		}
+		if err := branches.HandOver(t, t.Me, w, state.EventDone); err != nil {
+			return err
+		}
+		handed, err := t.HandoversOf(0)
+		if err != nil {
+			return err
+		}
+		handed = slices.DeleteFunc(handed, func(h *state.Handover) bool { return h.Member != me.Name || h.Summary != "" })
+		held, err := t.Holding(me.Name)
+		if err != nil || len(handed) == 0 && len(held.Grants) == 0 {
+			return fail.First(err, fail.NoTaskHeld.Errorf("you (%s) hold no task, and have no new commits to hand over", me.Name).
+				Hintf("commit your work first, or run `teamctl claim`"))
+		}
+		for _, h := range handed {
+			h.Cause, h.Summary = state.EventDone, summary
+			state.Handovers.Put(t, h)
+		}
+		done.Files, done.ClosedAt = state.FilesOf(handed), t.Now
+		t.EditHolding(me.Name, func(held *state.Holding) { held.Grants, held.Wants = nil, nil })
+		t.Tell(t.Charter.Lead, state.Message{Kind: state.KindCompletion, Body: template.Completion.Render(template.Values{
+			"task": "none", "changes": w.Including(done.Files).ChangesPerFile(), "notes": summary,
+		})})
+		t.Describe(state.EventDone, "hand over %s without a task", words.Count(len(done.Files), "file"))
+		return t.WakeWaiting()
+	})
+	return &state.Finished{Task: done.Against(nil), Unblocked: []state.TaskID{}}, err
+}

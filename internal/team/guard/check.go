@@ -1,0 +1,52 @@
+package guard
+
+import (
+	"context"
+
+	"teamctl/internal/team/checkout"
+	"teamctl/internal/team/state"
+)
+
+// CheckFiles is Check for absolute paths. A folder stands for the files in it.
+func CheckFiles(ctx context.Context, s Session, files []string) (verdicts []state.Verdict, refusal, err error) {
+	paths, err := checkout.PathsIn(ctx, s, files)
+	if err != nil {
+		return nil, nil, err
+	}
+	return Check(ctx, s, paths)
+}
+
+// CheckStaged is Check for what the pre-commit hook would judge. It tells nobody.
+func CheckStaged(ctx context.Context, s Session) (verdicts []state.Verdict, refusal, err error) {
+	v, err := s.ReadLocal(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	me, err := s.Self(v)
+	if err != nil {
+		return nil, nil, err
+	}
+	paths, err := aboutToCommit(ctx, s, v, me)
+	if err != nil {
+		return nil, nil, err
+	}
+	return Check(ctx, s, paths)
+}
+
+// Check says for each path, relative to the root, whether the caller may change
+// it. The refusal is nil when it may change them all. It never waits for the
+// network and tells nobody.
+func Check(ctx context.Context, s Session, paths []string) (verdicts []state.Verdict, refusal, err error) {
+	v, err := s.ReadLocal(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	me, err := s.Self(v)
+	if err != nil {
+		return nil, nil, err
+	}
+	if verdicts, err = v.Judge(me, paths); err != nil {
+		return nil, nil, err
+	}
+	return verdicts, v.Refusal(me, verdicts), nil
+}

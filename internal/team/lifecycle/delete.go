@@ -1,0 +1,259 @@
+package lifecycle
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/git"
+	"teamctl/internal/team"
+	"teamctl/internal/team/branches"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/remote"
+	"teamctl/internal/team/state"
+	"teamctl/internal/words"
+	"teamctl/worktree"
+)
+
+// Deletion lists what deleting a team removed and kept in this clone.
+type Deletion struct {
+	Team             state.Name      `json:"team"`
+	History          git.Ref         `json:"history"`
+	RemovedWorktrees []string        `json:"removed_worktrees"`
+	RemovedBranches  []git.Branch    `json:"removed_branches"` // all their work is on the base
+	KeptWorktrees    []string        `json:"kept_worktrees"`   // adopted ones, now without hooks
+	KeptBranches     []git.Branch    `json:"kept_branches"`
+	KeptIgnored      []string        `json:"kept_ignored"` // folders with the ignored files of removed worktrees
+	Saved            []Rescued       `json:"saved"`
+	Unlanded         []Unlanded      `json:"unlanded"`
+	Undelivered      []remote.Parcel `json:"undelivered,omitempty"` // queued mail that the deletion overtook
+	Elsewhere        bool            `json:"elsewhere,omitempty"`   // the removed member's checkout is in another clone
+}
+
+// Unlanded is handed-over work that the base lacks. A ref keeps its commit.
+type Unlanded struct {
+	Task   state.TaskID     `json:"task"` // zero for work without one
+	Member state.MemberName `json:"member"`
+	Commit git.Hash         `json:"commit"`
+}
+
+// Rescued says where a member's worktree was saved.
+type Rescued struct {
+	Member  state.MemberName `json:"member"`
+	Head    git.Ref          `json:"head"`
+	Index   git.Ref          `json:"index"`
+	Files   git.Ref          `json:"files"`
+	Clean   bool             `json:"clean,omitempty"`    // it had no unsaved work
+	MovedTo string           `json:"moved_to,omitempty"` // where the folder is now, if it had unsaved work
+}
+
+// Delete ends the team and cleans up this clone, keeping the history and all
+// work. Without force every teammate must have approved a shutdown. On a team
+// that is already deleted it only cleans up, so it can be run again after an
+// interruption, and in every other clone.
+func Delete(ctx context.Context, s *team.Session, force bool) (*Deletion, error) {
+	v, err := s.ReadAny(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if force {
+		if err := s.RequirePerson(v.Charter, "use --force", true); err != nil {
+			return nil, err
+		}
+	}
+	site, err := openSite(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	defer site.close()
+	seats, err := clone.AllSeats(s.Here(), s.Team())
+	if err != nil {
+		return nil, err
+	}
+	seats = slices.DeleteFunc(seats, func(seat *clone.Seat) bool { return seat.TeamID != s.ID() })
+	if _, gone := s.Live(v, nil); gone == nil {
+		err = end(ctx, s, seats, force)
+	} else if len(seats) == 0 {
+		err = gone
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Past the decision, stopping halfway would help nobody.
+	ctx = context.WithoutCancel(ctx)
+	unlanded := unlanded(ctx, s, v)
+	d, err := cleanUp(ctx, s, v.Charter, seats, force)
+	if d != nil {
+		d.Unlanded, d.Undelivered = unlanded, parcels(s)
+	}
+	return d, err
+}
+
+// unlanded lists each task's last handover, unless the base is known to have it.
+func unlanded(ctx context.Context, s *team.Session, v *state.View) []Unlanded {
+	open, _ := state.Handovers.Open(v) // a damaged branch must not stop the cleaning up
+	if base, _ := branches.BaseTip(ctx, s, v); base != "" && len(open) > 0 {
+		if found, _ := branches.FindLanded(ctx, s, v, base); found != nil {
+			open = slices.DeleteFunc(open, func(h *state.Handover) bool { return slices.Contains(found.Handovers, h.ID) })
+		}
+	}
+	list := []Unlanded{}
+	for _, h := range open {
+		list = slices.DeleteFunc(list, func(u Unlanded) bool { return u.Task == h.Task && (h.Task != 0 || u.Member == h.Member) })
+		list = append(list, Unlanded{Task: h.Task, Member: h.Member, Commit: h.Commit})
+	}
+	return list
+}
+
+// end records the deletion on the bus.
+func end(ctx context.Context, s *team.Session, seats []*clone.Seat, force bool) error {
+	end := func(t *state.Txn) error {
+		if err := t.Charter.RequireLead(t.Me, "delete the team"); err != nil {
+			return err
+		}
+		running := t.Charter.Names(func(m *state.Member) bool { return state.IsActive(m) && m.Name != t.Me.Name })
+		if len(running) > 0 && !force {
+			return fail.MembersActive.Errorf("not everyone has approved a shutdown: %s", words.Join(running)).
+				Hintf("run `teamctl shutdown request --all` and watch `teamctl shutdown status`; or `teamctl delete --force`, which saves their work first")
+		}
+		t.EditCharter(func(c *state.Charter) { c.DeletedAt = t.Now })
+		if t.Describe(state.EventDelete, "delete team %s", s.Team()); len(running) > 0 {
+			t.Subject += " by force, without " + words.Join(running)
+		}
+		return nil
+	}
+	if err := s.Rehearse(ctx, s.AsOperation(end)); err != nil {
+		return err
+	}
+	for _, seat := range seats {
+		if force || !seat.Created || !seat.Present() {
+			continue
+		}
+		unsaved, err := worktree.Unsaved(ctx, seat.Checkout)
+		if err != nil {
+			return err
+		}
+		if !unsaved.Empty() {
+			return fail.UnsavedWork.Errorf("%s has unsaved work in %s: %s", seat.Member, seat.Checkout.Root, unsaved).
+				Hintf("run `teamctl delete --force`, which saves it and moves the worktree aside")
+		}
+	}
+	return s.Decide(ctx, end)
+}
+
+func newDeletion(s *team.Session) *Deletion {
+	return &Deletion{
+		Team: s.Team(), History: s.Team().Ref(), Saved: []Rescued{}, KeptIgnored: []string{}, Unlanded: []Unlanded{},
+		RemovedWorktrees: []string{}, RemovedBranches: []git.Branch{}, KeptWorktrees: []string{}, KeptBranches: []git.Branch{},
+	}
+}
+
+func cleanUp(ctx context.Context, s *team.Session, charter *state.Charter, seats []*clone.Seat, force bool) (*Deletion, error) {
+	// The agents go first, so that nothing is written after the copies are made.
+	if _, err := EndRuns(ctx, s, charter, clone.RunStopped); err != nil {
+		return nil, fail.CleanupFailed.Errorf("the team is deleted, but ending its agents failed: %v", err).
+			Hintf("nothing was lost; mend the cause and run `teamctl delete` again")
+	}
+	d := newDeletion(s)
+	// The caller's seat goes last, so that an interrupted run can be repeated from it.
+	if at := slices.IndexFunc(seats, func(seat *clone.Seat) bool { return seat.Member == s.Me() }); at >= 0 {
+		own := seats[at]
+		seats = append(slices.Delete(seats, at, at+1), own)
+	}
+	for _, seat := range seats {
+		if err := dismantle(ctx, s, d, charter, seat, force); err != nil {
+			return nil, fail.CleanupFailed.Errorf("the team is deleted, but cleaning up %s failed: %v", seat.Checkout.Root, err).
+				Hintf("nothing was lost; mend the cause and run `teamctl delete` again")
+		}
+	}
+	return d, os.RemoveAll(filepath.Join(s.StateDir(), "seen"))
+}
+
+// dismantle removes one member's hooks, and its worktree and branch where that loses nothing.
+func dismantle(ctx context.Context, s *team.Session, d *Deletion, charter *state.Charter, seat *clone.Seat, force bool) error {
+	if unsetup(ctx, s, seat); seat.Home {
+		return unseat(ctx, seat)
+	}
+	// Even a worktree whose folder is gone has an index and a HEAD.
+	unsaved, err := worktree.Unsaved(ctx, seat.Checkout)
+	if err != nil {
+		return err
+	}
+	if force && seat.Present() || !unsaved.Empty() {
+		saved, err := worktree.Rescue(ctx, seat.Checkout, s.Team().Saved(seat.Member))
+		if err != nil {
+			return err
+		}
+		d.Saved = append(d.Saved, Rescued{Member: seat.Member, Head: saved.Head, Index: saved.Index, Files: saved.Files, Clean: unsaved.Empty()})
+	}
+	if err := worktree.UninstallHooks(ctx, seat.Checkout); err != nil {
+		return err
+	}
+	switch {
+	case !seat.Created:
+		d.KeptWorktrees = append(d.KeptWorktrees, seat.Checkout.Root)
+	case unsaved.Empty():
+		var kept string
+		if kept, err = worktree.Remove(ctx, seat.Checkout); kept != "" {
+			d.KeptIgnored = append(d.KeptIgnored, kept)
+		}
+		d.RemovedWorktrees = append(d.RemovedWorktrees, seat.Checkout.Root)
+		_ = os.Remove(filepath.Dir(seat.Checkout.Root)) // the team's folder, once it is empty
+	default:
+		d.Saved[len(d.Saved)-1].MovedTo, err = worktree.MoveAside(ctx, seat.Checkout)
+	}
+	if err != nil {
+		return err
+	}
+	if m := charter.Members[seat.Member]; m != nil && charter.ID == seat.TeamID && m.Branch != "" {
+		if err := dropBranch(ctx, s, d, charter.Base, m, seat.Created && unsaved.Empty()); err != nil {
+			return err
+		}
+	}
+	return os.RemoveAll(clone.SeatDir(seat.Checkout))
+}
+
+// dropBranch deletes a branch that teamctl named, once all of it is on the base.
+func dropBranch(ctx context.Context, s *team.Session, d *Deletion, base git.Branch, m *state.Member, unused bool) error {
+	repo := git.Inside(s.Here().CommonDir)
+	tips, err := repo.Refs(ctx, m.Branch.Ref(), base.Ref())
+	tip, baseTip := tips[m.Branch.Ref()], tips[base.Ref()]
+	if err != nil || tip == "" {
+		return err
+	}
+	landed := false
+	if unused && baseTip != "" && slices.Contains(s.Team().BranchesOf(m.Name), m.Branch) {
+		if landed, err = worktree.Landed(ctx, repo, tip, baseTip); err != nil {
+			return err
+		}
+	}
+	if !landed {
+		d.KeptBranches = append(d.KeptBranches, m.Branch)
+		return nil
+	}
+	d.RemovedBranches = append(d.RemovedBranches, m.Branch)
+	return repo.DeleteRef(ctx, m.Branch.Ref(), tip)
+}
+
+// unsetup takes agents' settings out of a checkout that leaves the team, unless
+// another team still uses them.
+func unsetup(ctx context.Context, s *team.Session, seat *clone.Seat) {
+	if s.Options().Unsetup == nil || !seat.Usable() {
+		return
+	}
+	if teams, _ := clone.SeatedTeams(seat.Checkout); len(teams) == 1 {
+		if err := s.Options().Unsetup(ctx, seat.Checkout); err != nil {
+			s.Notef("agents' settings stay in %s: %v", seat.Checkout.Root, err)
+		}
+	}
+}
+
+// parcels lists the queued messages that have been set aside in this clone.
+func parcels(s *team.Session) (parcels []remote.Parcel) {
+	for _, file := range s.Bus().Undelivered() {
+		parcels = append(parcels, remote.ParcelOf(file))
+	}
+	return parcels
+}

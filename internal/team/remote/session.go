@@ -1,0 +1,21 @@
+// Package remote ties a team to the git remote that holds its truth, and says
+// how this clone stands with it. It moves no code.
+package remote
+
+import (
+	"context"
+
+	"teamctl/gitbus"
+	"teamctl/internal/team"
+	"teamctl/internal/team/state"
+)
+
+// Session is all that this package may ask of a team.Session.
+type Session interface {
+	team.Standpoint
+	team.Reader
+	Bus() *gitbus.Bus
+	RequirePerson(c *state.Charter, what string, forcing bool) error
+	UsualRemote(ctx context.Context) string
+	ViewOf(snap *gitbus.Snapshot) (*state.View, error)
+}

@@ -1,0 +1,183 @@
+package state
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"time"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/safetext"
+	"teamctl/internal/stray"
+	"teamctl/internal/words"
+)
+
+// Kind says what a message is for. Only teamctl sets it, so no body can pass
+// for an approval.
+type Kind string
+
+// The kinds of message that the core operations send.
+const (
+	KindMessage          Kind = "message"
+	KindBroadcast        Kind = "broadcast"
+	KindAssignment       Kind = "assignment"
+	KindCompletion       Kind = "completion"
+	KindUnblocked        Kind = "unblocked"
+	KindOffer            Kind = "offer" // a teammate with nothing to claim offers to help
+	KindNotice           Kind = "notice"
+	KindViolation        Kind = "violation"
+	KindPlanRequest      Kind = "plan_request"
+	KindPlanApproved     Kind = "plan_approved"
+	KindPlanRejected     Kind = "plan_rejected"
+	KindPlanRevoked      Kind = "plan_revoked"
+	KindShutdownRequest  Kind = "shutdown_request"
+	KindShutdownApproved Kind = "shutdown_approved"
+	KindShutdownRejected Kind = "shutdown_rejected"
+	KindReturned         Kind = "returned" // a queued message that could not be delivered
+	KindDamaged          Kind = "damaged"  // stands in for a message that cannot be read
+)
+
+// Message is stored once, however many it is addressed to, and never changes.
+type Message struct {
+	ID        MessageID    `toml:"id"                   json:"id"`
+	From      MemberName   `toml:"from"                 json:"from"`
+	To        []MemberName `toml:"to"                   json:"to"`
+	Kind      Kind         `toml:"kind"                 json:"kind"`
+	Body      string       `toml:"-"                    json:"body"`
+	SentAt    time.Time    `toml:"sent_at"              json:"sent_at"`
+	RequestID RequestID    `toml:"request_id,omitempty" json:"request_id,omitempty"`
+	ReplyTo   MessageID    `toml:"reply_to,omitempty"   json:"reply_to,omitempty"`
+	Task      TaskID       `toml:"task,omitzero"        json:"task,omitempty"`
+	Because   Because      `toml:"because,omitempty"    json:"because,omitempty"`
+	Template  string       `toml:"template,omitempty"   json:"template,omitempty"`
+}
+
+// Validate checks a record as it is read or written.
+func (m *Message) Validate() error {
+	return fail.First(
+		Want(m.ID.Valid(), "id"),
+		Want(ValidName(m.From), "from"),
+		Want(len(m.To) > 0 && Every(m.To, ValidName), "to"),
+		Want(ValidName(m.Kind), "kind"),
+		Want(validOrEmpty(m.RequestID), "request_id"),
+		Want(m.ReplyTo == "" || m.ReplyTo.Valid(), "reply_to"),
+		Want(validOrEmpty(m.Because), "because"),
+		Want(validOrEmpty(m.Template), "template"),
+	)
+}
+
+// Title says in one line what a message is and who sent it.
+func (m *Message) Title() string {
+	title := fmt.Sprintf("%s %s from %s to %s, %s", m.Kind, m.ID, m.From, words.Join(m.To), m.SentAt.UTC().Format("2006-01-02 15:04:05Z"))
+	if m.Because != "" {
+		title += ", because " + string(m.Because)
+	}
+	if m.Task != 0 {
+		title += fmt.Sprintf(", task %d", m.Task)
+	}
+	if m.ReplyTo != "" {
+		title += ", in reply to " + string(m.ReplyTo)
+	}
+	if m.RequestID != "" {
+		title += ", request " + string(m.RequestID)
+	}
+	return title
+}
+
+// Frame is the message as a reader is shown it: the body quoted as data, then
+// the command that answers it, if it needs an answer.
+func (m *Message) Frame() string {
+	frame := safetext.Frame(m.Title(), m.Body)
+	switch m.Kind {
+	case KindPlanRequest:
+		frame += PlanRequest.HowToAnswer(m.RequestID)
+	case KindShutdownRequest:
+		frame += ShutdownRequest.HowToAnswer(m.RequestID)
+	}
+	return frame
+}
+
+// A new message goes into one small folder, so that a send rewrites few trees.
+// When that is full its messages move together to paths spelled by their IDs.
+const (
+	RecentMessages     = "messages"
+	mostRecentMessages = 32
+	bodySeparator      = "\n---\n"
+)
+
+func (id MessageID) recentPath() string { return RecentMessages + "/" + string(id) }
+
+func (id MessageID) archivePath() string {
+	s := string(id)
+	return path.Join("archive/messages", s[:2], s[2:3], s[3:4], s[4:5], s[5:6], s)
+}
+
+func (t *Txn) storeMessage(m *Message) {
+	recent, err := t.Snap.List(RecentMessages)
+	t.Fail(err)
+	if len(recent) >= mostRecentMessages {
+		for _, name := range recent {
+			if id := MessageID(name); id.Valid() {
+				t.move(id.recentPath(), id.archivePath())
+			}
+		}
+	}
+	header, err := Encode(m)
+	t.Fail(err)
+	t.Write(m.ID.recentPath(), append(append(bytes.TrimSuffix(header, []byte("\n")), bodySeparator...), stray.Show(m.Body)...))
+}
+
+// Message returns a message by its ID, or nil if there is none.
+func (v *View) Message(id MessageID) (*Message, error) {
+	for _, path := range []string{id.recentPath(), id.archivePath()} {
+		data, err := v.Snap.Read(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		return DecodeMessage(id, path, data)
+	}
+	return nil, nil
+}
+
+// DecodeMessage parses and validates the file of message id.
+func DecodeMessage(id MessageID, path string, data []byte) (*Message, error) {
+	header, body, found := bytes.Cut(data, []byte(bodySeparator))
+	m, _, err := Decode[Message](path, header)
+	if err != nil {
+		return nil, err
+	}
+	if !found || m.ID != id {
+		return nil, Damaged(path, errors.New("it has no body, or another message's ID"))
+	}
+	m.Body = string(body)
+	return m, nil
+}
+
+// RequireMessage is message for an ID that a user gave.
+func (v *View) RequireMessage(id MessageID) (*Message, error) {
+	m, err := v.Message(id)
+	if m == nil && err == nil {
+		return nil, fail.UnknownMessage.Errorf("there is no message %s", id).Hintf("find the ID with `teamctl log --grep TEXT`")
+	}
+	return m, err
+}
+
+// StopWork opens the notice that a member's task has been taken from it.
+const StopWork = "Stop work on task "
+
+// KindOwnership is a dispute over files, or its settlement.
+const KindOwnership Kind = "ownership"
+
+// Because is the reason that justifies interrupting everyone.
+type Because string
+
+// The reasons for a broadcast.
+const (
+	BecauseBlocker      Because = "blocker"
+	BecauseSharedChange Because = "shared-change"
+)

@@ -1,0 +1,101 @@
+package state
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"teamctl/gitbus"
+	"teamctl/internal/fail"
+	"teamctl/internal/stray"
+)
+
+// The trailers by which log finds operations without reading their trees.
+const (
+	TrailerEvent   = "Event"
+	trailerTask    = "Task"
+	trailerMember  = "Member"
+	trailerMessage = "Message"
+	TrailerRequest = "Request"
+)
+
+// Txn is one operation in the making. Reads see its own writes. Writes do not
+// return errors: the first one is kept, and fails the whole operation.
+type Txn struct {
+	*View
+	Tx       Changes
+	Me       *Member
+	Now      time.Time
+	Subject  string
+	trailers []gitbus.Trailer
+	Err      error
+}
+
+// Run calls op, and describes the commit if op wrote anything.
+func (t *Txn) Run(op func(t *Txn) error) error {
+	if err := op(t); err != nil || t.Err != nil {
+		return fail.First(t.Err, err)
+	}
+	if t.Subject != "" {
+		t.restoreStandIns()
+		t.Tx.Describe(string(t.Me.Name), stray.Show(t.Subject), t.trailers...)
+	}
+	return t.Err
+}
+
+// Describe gives the commit its event and the subject that log shows.
+func (t *Txn) Describe(event Event, format string, args ...any) {
+	t.Subject = fmt.Sprintf(format, args...)
+	t.trailers = slices.Insert(t.trailers, 0, gitbus.Trailer{Key: TrailerEvent, Value: string(event)})
+}
+
+// Tag adds a trailer to the commit.
+func (t *Txn) Tag(key, value string) {
+	if trailer := (gitbus.Trailer{Key: key, Value: value}); !slices.Contains(t.trailers, trailer) {
+		t.trailers = append(t.trailers, trailer)
+	}
+}
+
+// AboutTask lets log find the operation by a task.
+func (t *Txn) AboutTask(id TaskID) {
+	if id != 0 {
+		t.Tag(trailerTask, strconv.Itoa(int(id)))
+	}
+}
+
+// AboutMember lets log find the operation by a member other than its author.
+func (t *Txn) AboutMember(name MemberName) { t.Tag(trailerMember, string(name)) }
+
+// Fail fails the operation with err, unless that is nil or it has failed already.
+func (t *Txn) Fail(err error) {
+	if t.Err == nil {
+		t.Err = err
+	}
+}
+
+// Write replaces a file that is no record.
+func (t *Txn) Write(path string, data []byte) { t.Fail(t.Tx.Write(path, data)) }
+
+// Remove deletes a file or a folder.
+func (t *Txn) Remove(path string) { t.Fail(t.Tx.Remove(path)) }
+
+func (t *Txn) move(from, to string) { t.Fail(t.Tx.Move(from, to)) }
+
+// EditCharter changes team.toml. Members read before it are out of date after it.
+func (t *Txn) EditCharter(edit func(*Charter)) {
+	// The view's charter is shared with other views, so edit a new copy.
+	charter, err := LoadOrZero[Charter](t.View, CharterPath)
+	if err != nil {
+		t.Fail(err)
+		return
+	}
+	edit(charter)
+	Put(t, CharterPath, charter)
+	t.Charter, t.foldCase = charter, nil
+}
+
+// Begin starts an operation of a member's on the snapshot that tx changes.
+func (v *View) Begin(tx Changes, me *Member, now time.Time) *Txn {
+	return &Txn{View: v, Tx: tx, Me: me, Now: now}
+}
