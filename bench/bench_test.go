@@ -13,7 +13,7 @@ import (
 
 	// Linking the program's code makes go test run this again when it changes.
 	_ "teamctl/commands"
-	"teamctl/internal/gittest"
+	"teamctl/internal/testing/gittest"
 )
 
 func TestEveryRowGivesFigures(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"teamctl/internal/gittest"
+	"teamctl/internal/testing/gittest"
 )
 
 // lab is the scratch folder and the programs of one run.

@@ -12,15 +12,15 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"teamctl/internal/editor"
+	"teamctl/internal/agent/setup"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
-	"teamctl/internal/proc"
 	"teamctl/internal/safetext"
-	"teamctl/internal/setup"
+	"teamctl/internal/sys/proc"
 	"teamctl/internal/team"
 	"teamctl/internal/team/state"
-	"teamctl/internal/tint"
+	"teamctl/internal/ui/editor"
+	"teamctl/internal/ui/tint"
 	"teamctl/internal/words"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"teamctl/internal/board"
 	"teamctl/internal/team"
+	"teamctl/internal/ui/board"
 )
 
 func (a *app) boardCommand() *cobra.Command {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/git"
+	"teamctl/internal/plan/teamfile"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
@@ -16,7 +17,6 @@ import (
 	"teamctl/internal/team/mail"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/template"
-	"teamctl/internal/teamfile"
 )
 
 // candidate is a value that a shell can offer, and a few words on it.

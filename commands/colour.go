@@ -6,7 +6,7 @@ import (
 
 	"charm.land/lipgloss/v2"
 
-	"teamctl/internal/tint"
+	"teamctl/internal/ui/tint"
 )
 
 // painter colours text that is already escaped. Its zero value leaves text plain.

@@ -5,8 +5,8 @@ import (
 	"os"
 	"strings"
 
-	"teamctl/internal/editor"
 	"teamctl/internal/fail"
+	"teamctl/internal/ui/editor"
 )
 
 // compose is text for a body that the command cannot do without. If none was

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"teamctl/internal/demo"
+	"teamctl/internal/ui/demo"
 	"teamctl/internal/words"
 )
 

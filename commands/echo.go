@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"teamctl/internal/echoback"
+	"teamctl/internal/agent/echoback"
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"

@@ -9,10 +9,10 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
-	"teamctl/internal/taskgraph"
 	"teamctl/internal/team"
 	"teamctl/internal/team/insight"
-	"teamctl/internal/tint"
+	"teamctl/internal/ui/taskgraph"
+	"teamctl/internal/ui/tint"
 	"teamctl/internal/words"
 )
 

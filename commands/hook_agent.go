@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"teamctl/internal/agenthook"
+	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/hook"
+	"teamctl/internal/agent/setup"
 	"teamctl/internal/git"
-	"teamctl/internal/harness"
-	"teamctl/internal/setup"
 )
 
 // agentHookCommands are what setup writes into settings files, and into git's
@@ -54,7 +54,7 @@ func (a *app) answerAgent(ctx context.Context, cli harness.Name, event harness.E
 	if err != nil {
 		return err
 	}
-	return agenthook.Answer(ctx, opts, call, a.stdout)
+	return hook.Answer(ctx, opts, call, a.stdout)
 }
 
 func (a *app) cleanSettings(ctx context.Context, args []string) error {

@@ -11,7 +11,7 @@ import (
 	"teamctl/internal/team"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
-	"teamctl/internal/tint"
+	"teamctl/internal/ui/tint"
 )
 
 func (a *app) logCommand() *cobra.Command {

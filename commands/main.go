@@ -13,7 +13,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/mail"
-	"teamctl/internal/tint"
+	"teamctl/internal/ui/tint"
 	"teamctl/internal/words"
 )
 

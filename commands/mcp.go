@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"teamctl/internal/mcp"
+	"teamctl/internal/agent/mcp"
 )
 
 func (a *app) mcpCommand() *cobra.Command {

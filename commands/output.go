@@ -11,7 +11,7 @@ import (
 
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/state"
-	"teamctl/internal/tint"
+	"teamctl/internal/ui/tint"
 	"teamctl/internal/words"
 )
 

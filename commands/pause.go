@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/agent/spawn"
 	"teamctl/internal/fail"
-	"teamctl/internal/spawn"
 	"teamctl/internal/team"
 	"teamctl/internal/team/driver"
 	"teamctl/internal/team/lifecycle"

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/plan/teamfile"
 	"teamctl/internal/team"
 	"teamctl/internal/team/lifecycle"
-	"teamctl/internal/teamfile"
 )
 
 func (a *app) presetsCommand() *cobra.Command {

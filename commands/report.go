@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/fail"
-	"teamctl/internal/report"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/insight"
+	"teamctl/internal/ui/report"
 )
 
 type writtenReport struct {

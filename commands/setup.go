@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/setup"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
-	"teamctl/internal/harness"
-	"teamctl/internal/setup"
 	"teamctl/internal/team"
 	"teamctl/internal/team/driver"
 	"teamctl/internal/team/state"

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"teamctl/internal/harness"
-	"teamctl/internal/spawn"
+	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/spawn"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/insight"

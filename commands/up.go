@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/agent/spawn"
 	"teamctl/internal/fail"
-	"teamctl/internal/spawn"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )

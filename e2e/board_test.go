@@ -12,9 +12,9 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"teamctl/internal/clitest"
-	"teamctl/internal/gittest"
 	"teamctl/internal/team/state"
+	"teamctl/internal/testing/clitest"
+	"teamctl/internal/testing/gittest"
 )
 
 // screen is the board at 80x24, in a tmux server of the test's own.

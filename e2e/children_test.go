@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"teamctl/internal/clitest"
-	"teamctl/internal/gittest"
+	"teamctl/internal/testing/clitest"
+	"teamctl/internal/testing/gittest"
 	"teamctl/internal/words"
 )
 

@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"teamctl/internal/clitest"
-	"teamctl/internal/gittest"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/insight"
+	"teamctl/internal/testing/clitest"
+	"teamctl/internal/testing/gittest"
 )
 
 // crew is a repository whose agents all end with the test. Their windows open

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"teamctl/internal/clitest"
-	"teamctl/internal/gittest"
 	"teamctl/internal/team"
 	"teamctl/internal/team/insight"
+	"teamctl/internal/testing/clitest"
+	"teamctl/internal/testing/gittest"
 )
 
 func diffOf(t *testing.T, lead, member string) *insight.Diff {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"teamctl/internal/gittest"
+	"teamctl/internal/testing/gittest"
 )
 
 func pages(t *testing.T) map[string]string {

@@ -10,12 +10,12 @@ import (
 	"testing"
 	"time"
 
-	"teamctl/internal/clitest"
-	"teamctl/internal/echoback"
-	"teamctl/internal/gittest"
-	"teamctl/internal/harness"
-	"teamctl/internal/mockmodel"
+	"teamctl/internal/agent/echoback"
+	"teamctl/internal/agent/harness"
 	"teamctl/internal/team/state"
+	"teamctl/internal/testing/clitest"
+	"teamctl/internal/testing/gittest"
+	"teamctl/internal/testing/mockmodel"
 )
 
 // Alice is the real Claude Code and Bob the real Gemini CLI, both with their tools off.

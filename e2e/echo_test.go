@@ -12,10 +12,10 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"teamctl/internal/clitest"
-	"teamctl/internal/echoback"
-	"teamctl/internal/gittest"
+	"teamctl/internal/agent/echoback"
 	"teamctl/internal/team/state"
+	"teamctl/internal/testing/clitest"
+	"teamctl/internal/testing/gittest"
 )
 
 // echoTeam gives alice a task on api, and returns the lead's checkout and her transcript.

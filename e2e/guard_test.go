@@ -11,8 +11,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"teamctl/internal/clitest"
-	"teamctl/internal/gittest"
+	"teamctl/internal/testing/clitest"
+	"teamctl/internal/testing/gittest"
 )
 
 // The hooks that git calls, and what it tells them, differ between versions.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"teamctl/internal/clitest"
-	"teamctl/internal/gittest"
 	"teamctl/internal/team/remote"
+	"teamctl/internal/testing/clitest"
+	"teamctl/internal/testing/gittest"
 )
 
 // paste runs in a shell the command of a hint that starts with the given words.

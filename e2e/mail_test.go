@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"teamctl/internal/clitest"
 	"teamctl/internal/team/state"
+	"teamctl/internal/testing/clitest"
 )
 
 func TestClosedPipeLeavesMailUnread(t *testing.T) {

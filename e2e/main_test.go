@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	"teamctl/internal/clitest"
+	"teamctl/internal/testing/clitest"
 )
 
 func TestMain(m *testing.M) { os.Exit(clitest.Main(m)) }

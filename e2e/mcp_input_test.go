@@ -12,8 +12,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"teamctl/internal/clitest"
-	"teamctl/internal/harness"
+	"teamctl/internal/agent/harness"
+	"teamctl/internal/testing/clitest"
 )
 
 // rawMCP starts a server, and returns a function that sends it text and reads one answer.

@@ -6,10 +6,10 @@ import (
 	"sync"
 	"testing"
 
-	"teamctl/internal/clitest"
-	"teamctl/internal/gittest"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
+	"teamctl/internal/testing/clitest"
+	"teamctl/internal/testing/gittest"
 )
 
 // race runs n processes at once and returns how each ended.

@@ -11,8 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"teamctl/internal/clitest"
-	"teamctl/internal/gittest"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/driver"
@@ -20,6 +18,8 @@ import (
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/mail"
 	"teamctl/internal/team/state"
+	"teamctl/internal/testing/clitest"
+	"teamctl/internal/testing/gittest"
 )
 
 // The agent named puppet notes each turn's command line and prompt, and then

@@ -11,11 +11,11 @@ import (
 	"testing"
 	"time"
 
-	"teamctl/internal/gittest"
-	"teamctl/internal/harness"
-	"teamctl/internal/mockmodel"
+	"teamctl/internal/agent/harness"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/insight"
+	"teamctl/internal/testing/gittest"
+	"teamctl/internal/testing/mockmodel"
 )
 
 // realCrew has a teammate for each real CLI, named after it, with a task and a

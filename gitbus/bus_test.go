@@ -11,7 +11,7 @@ import (
 
 	"teamctl/gitbus"
 	"teamctl/internal/git"
-	"teamctl/internal/gittest"
+	"teamctl/internal/testing/gittest"
 )
 
 const (

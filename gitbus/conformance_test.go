@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"teamctl/gitbus"
-	"teamctl/internal/gittest"
+	"teamctl/internal/testing/gittest"
 )
 
 func configured(settings ...string) func(*testing.T) string {

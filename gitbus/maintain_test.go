@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"teamctl/gitbus"
-	"teamctl/internal/gittest"
+	"teamctl/internal/testing/gittest"
 )
 
 // send has the shape of a team's message: two files and three folders, and an

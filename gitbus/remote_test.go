@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"teamctl/gitbus"
-	"teamctl/internal/gitserver"
-	"teamctl/internal/gittest"
+	"teamctl/internal/testing/gitserver"
+	"teamctl/internal/testing/gittest"
 )
 
 // clone is a repository with a bus that is linked to a server.

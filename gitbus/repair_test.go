@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"teamctl/gitbus"
-	"teamctl/internal/gittest"
+	"teamctl/internal/testing/gittest"
 )
 
 func looseFile(t *testing.T, dir, rev string) string {

@@ -15,7 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"teamctl/gitbus"
-	"teamctl/internal/gittest"
+	"teamctl/internal/testing/gittest"
 )
 
 func walk(t testing.TB, s *gitbus.Snapshot, dir string, files map[string]string) map[string]string {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"teamctl/internal/stray"
+	"teamctl/internal/words/stray"
 )
 
 // ErrTooComplex means that a question about patterns was given up on, because

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"teamctl/internal/stray"
+	"teamctl/internal/words/stray"
 )
 
 // Kind says what a path is in the commit that patterns are declared against.

@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"teamctl/internal/stray"
+	"teamctl/internal/words/stray"
 )
 
 // A Region is a set of paths, built from Sets by union, intersection and

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"teamctl/internal/gittest"
+	"teamctl/internal/testing/gittest"
 	"teamctl/worktree"
 )
 

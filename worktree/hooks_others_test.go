@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"teamctl/internal/gittest"
+	"teamctl/internal/testing/gittest"
 	"teamctl/worktree"
 )
 

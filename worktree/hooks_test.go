@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"teamctl/internal/git"
-	"teamctl/internal/gittest"
+	"teamctl/internal/testing/gittest"
 	"teamctl/worktree"
 )
 

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"teamctl/internal/gittest"
+	"teamctl/internal/testing/gittest"
 )
 
 func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }

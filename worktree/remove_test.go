@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"teamctl/internal/git"
-	"teamctl/internal/gittest"
+	"teamctl/internal/testing/gittest"
 	"teamctl/worktree"
 )
 

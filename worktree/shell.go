@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"teamctl/internal/git"
-	"teamctl/internal/proc"
+	"teamctl/internal/sys/proc"
 	"teamctl/internal/words"
 )
 

@@ -14,11 +14,11 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
-	"teamctl/internal/clitest"
-	"teamctl/internal/gitserver"
-	"teamctl/internal/gittest"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/state"
+	"teamctl/internal/testing/clitest"
+	"teamctl/internal/testing/gitserver"
+	"teamctl/internal/testing/gittest"
 )
 
 // cluster is twelve members in four clones of one server, and all that they saw.

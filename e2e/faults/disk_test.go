@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"teamctl/internal/clitest"
+	"teamctl/internal/testing/clitest"
 )
 
 // inOwnMounts runs a script with mounts that only it sees, or skips the test.

@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"teamctl/internal/clitest"
-	"teamctl/internal/gittest"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
+	"teamctl/internal/testing/clitest"
+	"teamctl/internal/testing/gittest"
 )
 
 // storages are the ways in which a write reaches the branch. Each makes a team

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"teamctl/internal/clitest"
-	"teamctl/internal/gittest"
+	"teamctl/internal/testing/clitest"
+	"teamctl/internal/testing/gittest"
 )
 
 // endless is input that never ends.

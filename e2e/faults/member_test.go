@@ -16,11 +16,11 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"teamctl/gitbus"
-	"teamctl/internal/clitest"
 	"teamctl/internal/fail"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/mail"
 	"teamctl/internal/team/state"
+	"teamctl/internal/testing/clitest"
 )
 
 // member plays one member of a cluster at random, one command at a time.

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"teamctl/internal/clitest"
 	"teamctl/internal/fail"
-	"teamctl/internal/gittest"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
+	"teamctl/internal/testing/clitest"
+	"teamctl/internal/testing/gittest"
 )
 
 // eachStep calls attempt with a fault for each step of a command, until the

@@ -11,9 +11,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"teamctl/internal/clitest"
-	"teamctl/internal/gittest"
 	"teamctl/internal/team/state"
+	"teamctl/internal/testing/clitest"
+	"teamctl/internal/testing/gittest"
 )
 
 // stress has eight writers send beside loops of git pack-refs, git gc and

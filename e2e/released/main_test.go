@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"teamctl/internal/clitest"
+	"teamctl/internal/testing/clitest"
 )
 
 func TestMain(m *testing.M) { os.Exit(clitest.Main(m)) }

@@ -7,7 +7,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
-	"teamctl/internal/clitest"
+	"teamctl/internal/testing/clitest"
 )
 
 func connect(t *testing.T, dir string) *sdk.ClientSession {

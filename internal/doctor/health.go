@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"teamctl/gitbus"
-	"teamctl/internal/setup"
+	"teamctl/internal/agent/setup"
 	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/lifecycle"

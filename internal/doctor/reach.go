@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"teamctl/internal/harness"
+	"teamctl/internal/agent/harness"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/words"
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/config"
 
 	"teamctl/internal/git"
-	"teamctl/internal/gittest"
+	"teamctl/internal/testing/gittest"
 )
 
 func TestIgnoreCaseAgreesWithGit(t *testing.T) {

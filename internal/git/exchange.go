@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"teamctl/internal/fault"
+	"teamctl/internal/sys/fault"
 )
 
 // Push moves the remote's ref from one commit to another, and only from there.

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"teamctl/internal/fault"
+	"teamctl/internal/sys/fault"
 )
 
 // Repo runs git in one directory: a checkout, or a git directory.

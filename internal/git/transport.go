@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"teamctl/internal/fault"
+	"teamctl/internal/sys/fault"
 )
 
 // Remote is another repository, reached by git with the user's own SSH settings

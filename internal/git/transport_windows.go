@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"teamctl/internal/proc"
+	"teamctl/internal/sys/proc"
 )
 
 // detach gives git no console for SSH to prompt on.

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"teamctl/internal/stray"
+	"teamctl/internal/words/stray"
 )
 
 // JSON encodes value as one document and a line end, indented by indent. It

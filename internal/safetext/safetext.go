@@ -9,7 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"teamctl/internal/stray"
+	"teamctl/internal/words/stray"
 )
 
 // Line returns text as one line, with every control code and stray byte escaped.

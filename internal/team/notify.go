@@ -3,7 +3,7 @@ package team
 import (
 	"path/filepath"
 
-	"teamctl/internal/notify"
+	"teamctl/internal/team/notify"
 )
 
 // Notifier sends the team's events to the clone's notify.command. One with no

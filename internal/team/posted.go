@@ -10,9 +10,9 @@ import (
 
 	"teamctl/gitbus"
 	"teamctl/internal/fail"
-	"teamctl/internal/stray"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
+	"teamctl/internal/words/stray"
 )
 
 // Post applies op now or queues it, and says which.

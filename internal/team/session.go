@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"teamctl/gitbus"
+	"teamctl/internal/agent/harness"
 	"teamctl/internal/git"
-	"teamctl/internal/harness"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"teamctl/internal/fault"
+	"teamctl/internal/sys/fault"
 )
 
 // Disk creates files in one git directory, as core.sharedRepository says.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"teamctl/internal/gittest"
+	"teamctl/internal/testing/gittest"
 )
 
 func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }

@@ -15,8 +15,8 @@ import (
 
 	"teamctl/gitbus/internal/disk"
 	"teamctl/gitbus/internal/object"
-	"teamctl/internal/fault"
 	"teamctl/internal/git"
+	"teamctl/internal/sys/fault"
 )
 
 // refPatience bounds the wait for a git command that has locked the ref.

@@ -12,7 +12,7 @@ import (
 
 	"teamctl/gitbus/internal/object"
 	"teamctl/internal/git"
-	"teamctl/internal/gittest"
+	"teamctl/internal/testing/gittest"
 )
 
 func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }

@@ -11,9 +11,9 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
-	"teamctl/internal/stray"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
+	"teamctl/internal/words/stray"
 )
 
 // PathsIn turns absolute paths into those of the checkout's files.

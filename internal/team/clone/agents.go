@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"teamctl/internal/agent/harness"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
-	"teamctl/internal/harness"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"teamctl/internal/fail"
-	"teamctl/internal/fault"
 	"teamctl/internal/git"
-	"teamctl/internal/settings"
+	"teamctl/internal/sys/fault"
+	"teamctl/internal/team/settings"
 	"teamctl/internal/team/state"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"teamctl/internal/agent/harness"
 	"teamctl/internal/fail"
-	"teamctl/internal/harness"
-	"teamctl/internal/proc"
+	"teamctl/internal/sys/proc"
 	"teamctl/internal/team/state"
 )
 

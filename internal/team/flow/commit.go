@@ -8,9 +8,9 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
-	"teamctl/internal/stray"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/state"
+	"teamctl/internal/words/stray"
 	"teamctl/worktree"
 )
 

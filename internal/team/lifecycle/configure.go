@@ -8,9 +8,9 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
-	"teamctl/internal/settings"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/settings"
 	"teamctl/internal/team/state"
 	"teamctl/ownership"
 )

@@ -4,8 +4,8 @@ import (
 	"os"
 	"testing"
 
-	"teamctl/internal/gittest"
 	"teamctl/internal/team"
+	"teamctl/internal/testing/gittest"
 )
 
 func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }

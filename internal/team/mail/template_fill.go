@@ -10,11 +10,11 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
-	"teamctl/internal/stray"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/template"
 	"teamctl/internal/words"
+	"teamctl/internal/words/stray"
 )
 
 // filling is a template being filled for an addressed message.

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"teamctl/internal/fail"
-	"teamctl/internal/fault"
 	"teamctl/internal/git"
+	"teamctl/internal/sys/fault"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/state"

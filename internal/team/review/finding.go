@@ -7,8 +7,8 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
-	"teamctl/internal/stray"
 	"teamctl/internal/team/state"
+	"teamctl/internal/words/stray"
 )
 
 // AddFinding records a finding, of which the caller gives the place, the text,

@@ -10,7 +10,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"teamctl/internal/fail"
-	"teamctl/internal/stray"
+	"teamctl/internal/words/stray"
 )
 
 // maxRecordBytes leaves room for a few texts of MaxBodyBytes, escaped.

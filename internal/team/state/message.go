@@ -10,8 +10,8 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
-	"teamctl/internal/stray"
 	"teamctl/internal/words"
+	"teamctl/internal/words/stray"
 )
 
 // Kind says what a message is for. Only teamctl sets it, so no body can pass

@@ -10,7 +10,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
-	"teamctl/internal/settings"
+	"teamctl/internal/team/settings"
 	"teamctl/internal/words"
 	"teamctl/ownership"
 )

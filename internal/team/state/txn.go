@@ -8,7 +8,7 @@ import (
 
 	"teamctl/gitbus"
 	"teamctl/internal/fail"
-	"teamctl/internal/stray"
+	"teamctl/internal/words/stray"
 )
 
 // The trailers by which log finds operations without reading their trees.

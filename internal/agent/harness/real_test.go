@@ -1,0 +1,112 @@
+//go:build agents
+
+package harness_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/usage"
+	"teamctl/internal/sys/logfile"
+	"teamctl/internal/testing/gittest"
+	"teamctl/internal/testing/mockmodel"
+)
+
+func TestRealCLIsAnswerResumeAndFail(t *testing.T) {
+	for _, cli := range harness.Builtin() {
+		t.Run(string(cli), func(t *testing.T) {
+			mockmodel.Require(t, cli)
+			t.Parallel()
+			model := mockmodel.Start(t)
+			model.Script(cli, mockmodel.Say("first answer"), mockmodel.Fail("out of credit"))
+			agent := harness.Agent{Name: cli}
+			dir, outside := gittest.Repo(t), t.TempDir()
+			gittest.Write(t, outside, "private.txt", "not for the model\n")
+			gittest.Write(t, dir, "inside.txt", "not for the model\n")
+			prompt := "first prompt about @" + outside + "/private.txt and @inside.txt by a@b.test"
+			turn := harness.Turn{Dir: dir, Prompt: prompt, NoTools: cli != harness.Codex, Env: model.Env(t.TempDir())}
+
+			answer, err := agent.Run(t.Context(), turn)
+			if err != nil || answer.Text != "first answer" || answer.Session == "" {
+				t.Fatalf("first turn: %+v, %v", answer, err)
+			}
+			if cli == harness.Gemini {
+				prompt = strings.ReplaceAll(prompt, "@", `\@`)
+			}
+			first := model.Await(cli, prompt)
+			if turn.NoTools && len(first.Tools) > 0 {
+				t.Errorf("tools on offer: %v", first.Tools)
+			}
+			if strings.Contains(first.Text, "not for the model") {
+				t.Error("naming a file in the prompt sent its content to the model")
+			}
+
+			turn.Prompt, turn.Session = "second prompt", answer.Session
+			answer, err = agent.Run(t.Context(), turn)
+			if err == nil || !strings.Contains(err.Error(), "out of credit") || answer.Session != turn.Session {
+				t.Errorf("failed turn: %+v, %v", answer, err)
+			}
+			if !strings.Contains(model.Await(cli, "second prompt").Text, "first answer") {
+				t.Error("the resumed conversation has lost its first turn")
+			}
+		})
+	}
+}
+
+func TestRealCLIsTellOfLimitsAndUsage(t *testing.T) {
+	for _, cli := range harness.Builtin() {
+		t.Run(string(cli), func(t *testing.T) {
+			mockmodel.Require(t, cli)
+			model, home, agent := mockmodel.Start(t), t.TempDir(), harness.Agent{Name: cli}
+			log := logfile.New(home + "/log")
+			defer log.Close()
+			turn := harness.Turn{Dir: gittest.Repo(t), Prompt: "go on", Env: model.Env(home), Log: log}
+			resets := time.Now().Add(time.Hour).Truncate(time.Minute)
+			var reported usage.Conversation
+			for _, c := range []struct {
+				step mockmodel.Step
+				want harness.Cause
+			}{
+				{mockmodel.Say("first answer"), ""},
+				{mockmodel.Limit(resets), harness.Limited},
+				{mockmodel.Refuse(http.StatusServiceUnavailable), harness.Outage},
+				{mockmodel.Refuse(http.StatusUnauthorized), harness.SignedOut},
+				{mockmodel.Say("last answer"), ""},
+			} {
+				model.Otherwise(cli, c.step)
+				answer, err := agent.Run(t.Context(), turn)
+				turn.Session = answer.Session
+				reported.Take(answer.Usage)
+				got, isSetback := errors.AsType[*harness.Setback](err)
+				if c.want == "" && err != nil || c.want != "" && (!isSetback || got.Cause != c.want) {
+					t.Fatalf("got %v (%+v), want %q", err, got, c.want)
+				}
+				// Only Codex gives the time to the holder of an API key.
+				if c.want == harness.Limited && cli == harness.Codex && !got.Until.Equal(resets) {
+					t.Errorf("%q ends at %v, want %v", got.Words, got.Until, resets)
+				}
+			}
+
+			t.Setenv("HOME", home)
+			transcript := agent.Transcript(turn.Session)
+			transcript.Read()
+			if served := model.Served(cli); reported.Reported.Tokens != served || transcript.Total.Tokens != served {
+				t.Errorf("served %+v, reported %+v, recorded %+v", served, reported.Reported.Tokens, transcript.Total.Tokens)
+			}
+			if priced := reported.Reported.CostUSD > 0; priced != (cli == harness.Claude) {
+				t.Errorf("it cost %v", reported.Reported.CostUSD)
+			}
+			var steps bytes.Buffer
+			err := logfile.Copy(t.Context(), &harness.Lines{To: harness.EachLine(func(line []byte) { fmt.Fprintln(&steps, harness.Steps(line)) })}, home+"/log", nil)
+			if err != nil || !strings.Contains(steps.String(), "{said last answer") || !strings.Contains(steps.String(), "{error ") {
+				t.Errorf("its log reads (%v):\n%s", err, &steps)
+			}
+		})
+	}
+}

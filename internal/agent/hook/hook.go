@@ -1,0 +1,176 @@
+// Package hook decides what an agent is told at each of its hooks: its
+// briefing, its mail, why an edit is denied and why it may not stop yet. It
+// speaks no CLI's format and holds no rule of the team. With nothing to say it
+// starts no process and takes no lock, because it runs on every tool call.
+package hook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"teamctl/internal/agent/harness"
+	"teamctl/internal/fail"
+	"teamctl/internal/safetext"
+	"teamctl/internal/team"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
+	"teamctl/internal/words"
+)
+
+// mostRefusals is how often in a row an agent is kept from stopping.
+const mostRefusals = 5
+
+type hook struct {
+	session *team.Session
+	call    harness.Call
+	out     io.Writer
+	memory  Memory
+}
+
+// Answer answers one call of a hook on out. Outside a team it does nothing.
+func Answer(ctx context.Context, opts team.Options, call harness.Call, out io.Writer) error {
+	s, err := driver.OpenHooked(ctx, opts)
+	if s != nil {
+		defer s.Close()
+		err = (&hook{session: s, call: call, out: out, memory: MemoryOf(s, s.Me())}).answer(ctx)
+	}
+	switch {
+	case err == nil || fail.TeamDeleted.Is(err):
+		return nil
+	case call.Event == harness.BeforeEdit:
+		// A CLI lets the edit through when its hook fails, so a fault is a denial too.
+		failure := fail.Explain(err)
+		return call.Tell(out, safetext.Block(fmt.Sprintf("teamctl: %s\nhint: %s", failure.Message, failure.Hint)))
+	}
+	return err
+}
+
+func (h *hook) answer(ctx context.Context) error {
+	switch {
+	case h.call.Event == harness.Ask || h.call.Event == harness.Fail || h.call.Event == harness.Interrupt:
+		return h.memory.setBack(h.call.Setback(h.session.Now()))
+	case h.call.Event == harness.BeforeEdit:
+		paths, err := h.call.Edits()
+		if err != nil {
+			return err
+		}
+		return driver.CheckEdits(ctx, h.session, paths)
+	case h.call.Subagent != "":
+		h.memory.GoOn() // it may have been the helper that asked
+		return nil
+	case h.call.Event == harness.Stop:
+		return h.stop(ctx)
+	}
+	if h.memory.Wake(); h.call.Event == harness.Start {
+		return h.start(ctx)
+	}
+	var briefing string
+	owed := h.call.Event == harness.Prompt && h.memory.takeDeferred()
+	if h.memory.noticeCompaction(h.call) || owed {
+		var err error
+		if briefing, err = insight.Prime(ctx, h.session); err != nil {
+			return err
+		}
+	}
+	_, err := h.tell(ctx, briefing)
+	return err
+}
+
+// start briefs the agent. Mail is left for the prompt that follows, if one ever does.
+func (h *hook) start(ctx context.Context) error {
+	if !h.call.CLI.KeepsStartContext() {
+		return errors.Join(h.memory.deferBriefing(), h.memory.start(h.call.Session))
+	}
+	briefing, err := insight.Prime(ctx, h.session)
+	if err != nil {
+		return err
+	}
+	return errors.Join(h.call.Tell(h.out, briefing), h.memory.start(h.call.Session))
+}
+
+// tell gives the model text and the mail that fits beside it, which is then
+// read, and reports whether there was anything to give.
+func (h *hook) tell(ctx context.Context, text string) (told bool, err error) {
+	unread, err := mail.Unread(ctx, h.session)
+	if err != nil {
+		return false, err
+	}
+	var batch mail.Batch
+	if unread > 0 {
+		defer mail.LockMail(ctx, h.session)()
+		if batch, err = mail.NextBatch(ctx, h.session, harness.ContextLimit-len(text)); err != nil && !fail.TurnsUsedUp.Is(err) {
+			return false, err
+		}
+	}
+	if text += batch.Text; text == "" {
+		return false, nil
+	}
+	if err := h.call.Tell(h.out, text); err != nil {
+		return false, err
+	}
+	return true, mail.MarkRead(ctx, h.session, batch.Shown)
+}
+
+// stop keeps the agent going while something waits on it, and else marks it idle.
+func (h *hook) stop(ctx context.Context) error {
+	h.memory.GoOn()
+	standing, err := driver.ReadStanding(ctx, h.session)
+	if err != nil || standing.Stopped {
+		return err
+	}
+	state := h.memory.stops()
+	if state.Refusals < mostRefusals && !standing.Paused {
+		var reminder string
+		if standing.Unread == 0 {
+			if reminder, err = h.reminder(ctx, &state); err != nil {
+				return err
+			}
+		}
+		// A refusal that cannot be counted is not made, or there would be no end to them.
+		state.Refusals++
+		if err := h.memory.saveStops(state); err != nil {
+			return err
+		}
+		if told, err := h.tell(ctx, reminder); told || err != nil {
+			return err
+		}
+	}
+	state.Refusals = 0
+	if err := h.memory.saveStops(state); err != nil {
+		return err
+	}
+	if err := h.memory.rest(); err != nil {
+		return err
+	}
+	return mail.Idle(ctx, h.session)
+}
+
+// reminder names the requests that wait for the agent or, once, its task or
+// one that it could claim.
+func (h *hook) reminder(ctx context.Context, link *stopState) (string, error) {
+	requests, task, err := driver.Unfinished(ctx, h.session)
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	for _, r := range requests[:min(len(requests), 10)] {
+		text.WriteString(words.Sprintf("%s from %s waits for your answer; `teamctl show %[1]s` shows it. %[3]s", r.ID, r.From, r.Kind.HowToAnswer(r.ID)))
+	}
+	if text.Len() > 0 || task == nil {
+		return text.String(), nil
+	}
+	holding := fmt.Sprint(task.ID, " ", task.ClaimedAt.UnixMilli(), " ", task.PlanState)
+	if link.Reminded == holding {
+		return "", nil
+	}
+	if link.Reminded = holding; task.Status == state.Pending {
+		return fmt.Sprintf("You hold no task, and task %d is ready. Take it with `teamctl claim`.", task.ID), nil
+	}
+	return fmt.Sprintf("You still hold task %d, and stopping does not complete it. Finish it and run `teamctl done --summary TEXT`; "+
+		"or tell whoever you wait for; or hand it back with `teamctl task release --note TEXT`.", task.ID), nil
+}

@@ -1,0 +1,157 @@
+// Package mcp offers a member's operations as tools of a Model Context Protocol
+// server on standard input and output. It holds no rule of its own, and no tool
+// of it forces anything.
+package mcp
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"reflect"
+	"strings"
+	"sync"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"teamctl/internal/agent/harness"
+	"teamctl/internal/fail"
+	"teamctl/internal/safetext"
+	"teamctl/internal/team"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/mail"
+	"teamctl/internal/words"
+)
+
+// server is one member's connection. Who that is never changes.
+type server struct {
+	session *team.Session
+	me      *insight.MemberInfo
+	tools   *sdk.Server
+	out     *outlet
+
+	leadTools, teammateTools sync.Once
+	pagesShown               sync.Map // of pageOf
+	inputs                   sync.Map // from a tool's name to the reflect.Type of its input
+
+	noteLock sync.Mutex
+	notes    []string
+}
+
+// Serve answers one client until it hangs up or ctx ends.
+func Serve(ctx context.Context, opts team.Options, version string, in io.ReadCloser, out io.Writer) error {
+	s := &server{}
+	opts.Terminal, opts.Notify = false, s.note
+	var err error
+	if s.session, err = team.Open(ctx, opts); err != nil {
+		return err
+	}
+	defer s.session.Close()
+	if s.me, err = insight.Member(ctx, s.session, ""); err != nil {
+		return err
+	}
+	instructions := fmt.Sprintf("You are %s on team %s. Call prime to learn your task, your files and the rules.", s.me.Name, s.me.Team)
+	if !driver.Hooked(s.session) {
+		instructions = fmt.Sprintf("These tools act as %s on team %s. Use them only if the user asks you to work with that team.", s.me.Name, s.me.Team)
+	}
+	s.tools = sdk.NewServer(&sdk.Implementation{Name: harness.Server, Version: version}, &sdk.ServerOptions{Instructions: instructions})
+	s.out = &outlet{to: out, session: s.session, pending: map[string]delivery{}}
+	s.tools.AddReceivingMiddleware(s.readIDs)
+	s.addMailTools()
+	s.addWorkTools()
+	s.addRoleTools(s.me.Lead)
+	if err = s.tools.Run(ctx, &sdk.IOTransport{Reader: newInlet(in, s.out), Writer: s.out, MaxLineLength: -1}); err != nil && ctx.Err() == nil {
+		return fail.MCPBroken.Errorf("the MCP connection broke: %v", err).
+			Hintf("this command is for an MCP client, which sends one JSON-RPC message a line; `teamctl setup CLI` registers it with one")
+	}
+	return err
+}
+
+// addRoleTools offers a role's tools once. A member can come into the other role
+// while its server runs, and the rules refuse the tools of the one that it left.
+func (s *server) addRoleTools(lead bool) {
+	if lead {
+		s.leadTools.Do(func() {
+			s.addLeadTools()
+			s.addEchoTools()
+		})
+	} else {
+		s.teammateTools.Do(s.addTeammateTools)
+	}
+}
+
+// effect tells a client whether a tool changes anything.
+type effect bool
+
+const (
+	reads  effect = true
+	writes effect = false
+)
+
+// none is the input of a tool that takes no arguments.
+type none struct{}
+
+// addText offers a tool that answers in words.
+func addText[In any](s *server, name string, readOnly effect, description string, run func(context.Context, In) (*sdk.CallToolResult, error)) {
+	no := false
+	tool := &sdk.Tool{Name: name, Description: description, Annotations: &sdk.ToolAnnotations{
+		ReadOnlyHint: bool(readOnly), DestructiveHint: &no, OpenWorldHint: &no,
+	}}
+	s.inputs.Store(name, reflect.TypeFor[In]())
+	sdk.AddTool(s.tools, tool, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
+		result, err := run(ctx, in)
+		if err != nil {
+			result = failed(err)
+		}
+		s.annotate(ctx, result)
+		return result, nil, nil
+	})
+}
+
+// add offers a tool that answers with the JSON that the command line gives.
+func add[In, Out any](s *server, name string, readOnly effect, description string, run func(context.Context, In) (Out, error)) {
+	addText(s, name, readOnly, description, func(ctx context.Context, in In) (*sdk.CallToolResult, error) {
+		return asJSON(run(ctx, in))
+	})
+}
+
+func asJSON[T any](value T, err error) (*sdk.CallToolResult, error) {
+	if err != nil {
+		return nil, err
+	}
+	data, err := safetext.JSON(value, "")
+	return text(string(data)), err
+}
+
+func failed(err error) *sdk.CallToolResult {
+	failure := fail.Explain(err)
+	result := text(fmt.Sprintf("%s: %s\nhint: %s", failure.Code, safetext.Block(failure.Message), safetext.Block(failure.Hint)))
+	result.IsError = true
+	return result
+}
+
+func text(words string) *sdk.CallToolResult {
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: words}}}
+}
+
+func (s *server) note(note string) {
+	s.noteLock.Lock()
+	defer s.noteLock.Unlock()
+	s.notes = append(s.notes, "note: "+safetext.Line(note))
+}
+
+// annotate adds what the command line writes beside a result.
+func (s *server) annotate(ctx context.Context, result *sdk.CallToolResult) {
+	if standing, err := driver.ReadStanding(ctx, s.session); err == nil {
+		s.addRoleTools(standing.Lead)
+	}
+	if n, _ := mail.Unread(ctx, s.session); n > 0 && result.Meta[deliveryKey] == nil {
+		s.note(fmt.Sprintf("you have %s; call inbox", words.Count(n, "unread message")))
+	}
+	s.noteLock.Lock()
+	defer s.noteLock.Unlock()
+	if len(s.notes) > 0 {
+		result.Content = append(result.Content, &sdk.TextContent{Text: strings.Join(s.notes, "\n")})
+	}
+	s.notes = nil
+}
