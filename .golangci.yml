@@ -5,59 +5,48 @@ linters:
   default: standard
   enable: [copyloopvar, depguard, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
   settings:
-    depguard:
+    depguard: # the layers of docs/architecture.md
       rules:
-        # The bottom knows nothing of the product.
-        leaves:
-          files: ["**/internal/git/*.go", "**/internal/words/*.go", "**/internal/safetext/*.go", "**/internal/sys/**", "!$test"]
+        leaves: # know nothing of the product
+          files: ["**/internal/git/**", "**/internal/words/**", "**/internal/safetext/**", "**/internal/sys/**", "!$test"]
           list-mode: lax
-          deny: [{pkg: teamctl/, desc: see the layers in docs/architecture.md}]
           allow: [teamctl/internal/words, teamctl/internal/sys/]
-        # The libraries know no team.
-        libraries:
-          files: ["**/gitbus/**", "**/ownership/**", "**/worktree/**", "**/internal/fail/*.go", "!$test"]
+          deny: [{pkg: teamctl/}]
+        libraries: # know no team
+          files: ["**/gitbus/**", "**/ownership/**", "**/worktree/**", "**/internal/fail/**", "!$test"]
           list-mode: lax
-          deny: [{pkg: teamctl/, desc: see the layers in docs/architecture.md}]
-          allow: [teamctl/gitbus, teamctl/ownership, teamctl/worktree, teamctl/internal/git$, teamctl/internal/words, teamctl/internal/safetext, teamctl/internal/sys/]
-        # The rules have only a snapshot.
-        state:
-          files: ["**/internal/team/state/*.go", "**/internal/team/template/*.go", "!$test"]
+          allow: [teamctl/internal/git, teamctl/internal/words, teamctl/internal/safetext, teamctl/internal/sys/]
+          deny: [{pkg: teamctl/internal/}]
+        rules: # have only a snapshot
+          files: ["**/internal/team/state/**", "**/internal/team/template/**", "**/ownership/**", "!$test"]
           list-mode: lax
-          deny: [{pkg: teamctl/, desc: see the layers in docs/architecture.md}]
-          allow: [teamctl/gitbus, teamctl/ownership, teamctl/internal/git$, teamctl/internal/fail, teamctl/internal/words, teamctl/internal/safetext, teamctl/internal/team/state, teamctl/internal/team/settings]
-        # A session knows no operation.
-        session:
-          files: ["**/internal/team/*.go", "**/internal/team/clone/*.go", "!$test"]
+          allow: [teamctl/internal/team/state, teamctl/internal/team/settings]
+          deny: [{pkg: os}, {pkg: net}, {pkg: context}, {pkg: teamctl/worktree}, {pkg: teamctl/internal/sys}, {pkg: teamctl/internal/team}]
+        session: # knows no operation
+          files: ["**/internal/team/*.go", "**/internal/team/clone/**", "!$test"]
           list-mode: lax
-          deny: [{pkg: teamctl/, desc: see the layers in docs/architecture.md}]
-          allow: [teamctl/gitbus, teamctl/ownership, teamctl/worktree, teamctl/internal/git$, teamctl/internal/fail, teamctl/internal/words, teamctl/internal/safetext, teamctl/internal/sys/, teamctl/internal/team/state, teamctl/internal/team/template, teamctl/internal/team/clone, teamctl/internal/team/settings, teamctl/internal/team/notify, teamctl/internal/agent/harness]
-        # Code moves without knowing who claims what.
-        branches:
-          files: ["**/internal/team/checkout/*.go", "**/internal/team/branches/*.go", "**/internal/team/remote/*.go", "**/internal/team/review/*.go", "!$test"]
+          allow: [teamctl/internal/team/state, teamctl/internal/team/template, teamctl/internal/team/clone, teamctl/internal/team/settings, teamctl/internal/team/notify]
+          deny: [{pkg: teamctl/internal/team/}]
+        branches: # move code, whoever claims what
+          files: ["**/internal/team/checkout/**", "**/internal/team/branches/**", "**/internal/team/remote/**", "**/internal/team/review/**", "!$test"]
+          deny: [{pkg: teamctl/internal/team/flow}, {pkg: teamctl/internal/team/mail}, {pkg: teamctl/internal/team/guard}, {pkg: teamctl/internal/team/insight}, {pkg: teamctl/internal/team/merge}, {pkg: teamctl/internal/team/lifecycle}, {pkg: teamctl/internal/team/driver}]
+        peers: # do not know each other
+          files: ["**/internal/team/flow/**", "**/internal/team/mail/**", "**/internal/team/guard/**", "**/internal/team/insight/**", "!$test"]
+          deny: [{pkg: teamctl/internal/team/flow}, {pkg: teamctl/internal/team/mail}, {pkg: teamctl/internal/team/guard}, {pkg: teamctl/internal/team/insight}, {pkg: teamctl/internal/team/review}, {pkg: teamctl/internal/team/merge}, {pkg: teamctl/internal/team/lifecycle}, {pkg: teamctl/internal/team/driver}]
+        top: # do not know each other either
+          files: ["**/internal/team/merge/**", "**/internal/team/lifecycle/**", "!$test"]
+          deny: [{pkg: teamctl/internal/team/merge$}, {pkg: teamctl/internal/team/lifecycle}, {pkg: teamctl/internal/team/driver}]
+        core: # knows no front end
+          files: ["**/internal/team/**", "!$test"]
           list-mode: lax
-          deny: [{pkg: teamctl/, desc: see the layers in docs/architecture.md}]
-          allow: [teamctl/gitbus, teamctl/ownership, teamctl/worktree, teamctl/internal/git$, teamctl/internal/fail, teamctl/internal/words, teamctl/internal/safetext, teamctl/internal/sys/, teamctl/internal/team/state, teamctl/internal/team/template, teamctl/internal/team/clone, teamctl/internal/team/settings, teamctl/internal/team/notify, teamctl/internal/agent/harness, teamctl/internal/team$, teamctl/internal/team/checkout]
-        # These four do not know each other.
-        flow:
-          files: ["**/internal/team/flow/*.go", "**/internal/team/mail/*.go", "**/internal/team/guard/*.go", "**/internal/team/insight/*.go", "!$test"]
-          list-mode: lax
-          deny: [{pkg: teamctl/, desc: see the layers in docs/architecture.md}]
-          allow: [teamctl/gitbus, teamctl/ownership, teamctl/worktree, teamctl/internal/git$, teamctl/internal/fail, teamctl/internal/words, teamctl/internal/safetext, teamctl/internal/sys/, teamctl/internal/team/state, teamctl/internal/team/template, teamctl/internal/team/clone, teamctl/internal/team/settings, teamctl/internal/team/notify, teamctl/internal/agent/harness, teamctl/internal/team$, teamctl/internal/team/checkout, teamctl/internal/team/branches, teamctl/internal/team/remote]
-        # The core knows no front end.
-        operations:
-          files: ["**/internal/team/merge/*.go", "**/internal/team/lifecycle/*.go", "**/internal/team/driver/*.go", "!$test"]
-          list-mode: lax
-          deny: [{pkg: teamctl/, desc: see the layers in docs/architecture.md}]
-          allow: [teamctl/gitbus, teamctl/ownership, teamctl/worktree, teamctl/internal/git$, teamctl/internal/fail, teamctl/internal/words, teamctl/internal/safetext, teamctl/internal/sys/, teamctl/internal/team, teamctl/internal/agent/harness]
-        catalogue:
+          allow: [teamctl/internal/agent/harness, teamctl/internal/agent/usage]
+          deny: [{pkg: teamctl/internal/ops}, {pkg: teamctl/internal/agent}, {pkg: teamctl/internal/ui}, {pkg: teamctl/internal/doctor}]
+        catalogue: # does not know who asks
           files: ["**/internal/ops/**", "!$test"]
           deny: [{pkg: teamctl/internal/ui}, {pkg: teamctl/internal/agent/mcp}, {pkg: teamctl/internal/agent/echoback}, {pkg: github.com/spf13/cobra}]
-        front-ends:
+        product: # needs neither the command line nor the fixtures
           files: ["**/internal/**", "!**/internal/cmd/**", "!**/internal/testing/**", "!$test"]
           deny: [{pkg: teamctl/commands}, {pkg: teamctl/internal/testing}]
-        no-io:
-          files: ["**/internal/team/state/*.go", "**/ownership/*.go", "!$test"]
-          deny: [{pkg: os}, {pkg: net}, {pkg: context}]
     misspell:
       locale: ""
     nolintlint:
