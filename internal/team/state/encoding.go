@@ -31,8 +31,8 @@ func Encode[T any](value *T) ([]byte, error) {
 	}
 	back := new(T)
 	_, err := parseTOML(data, back)
-	if checked, ok := any(back).(interface{ validate() error }); ok && err == nil {
-		err = checked.validate()
+	if checked, ok := any(back).(interface{ Validate() error }); ok && err == nil {
+		err = checked.Validate()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("it would not read back: %w", err)
