@@ -162,7 +162,7 @@ func (d Disk) Replace(path string, data []byte, durable bool) error {
 		return err
 	}
 	if durable {
-		err = Flush(file)
+		err = Order(file)
 	} else {
 		err = file.Close()
 	}
@@ -180,10 +180,16 @@ func (d Disk) Replace(path string, data []byte, durable bool) error {
 }
 
 // Flush puts the files' content on the disk and closes them, also on failure.
-func Flush(files ...*os.File) error {
+func Flush(files ...*os.File) error { return settle(flush, files) }
+
+// Order is Flush for a step that a Flush follows. The content reaches the disk
+// before anything that is written later, but perhaps only with that Flush.
+func Order(files ...*os.File) error { return settle(order, files) }
+
+func settle(how func([]*os.File) error, files []*os.File) error {
 	err := fault.Step("flush")
 	if err == nil {
-		err = flush(files)
+		err = how(files)
 	}
 	for _, file := range files {
 		if closing := file.Close(); err == nil {

@@ -24,3 +24,6 @@ func flush(files []*os.File) error {
 	}
 	return group.Wait()
 }
+
+// order has no cheaper way than to flush.
+func order(files []*os.File) error { return flush(files) }

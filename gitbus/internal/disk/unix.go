@@ -22,7 +22,12 @@ func rename(from, to string) error {
 }
 
 // FlushFolders puts the names in each folder on the disk.
-func FlushFolders(dirs ...string) error {
+func FlushFolders(dirs ...string) error { return settleFolders(Flush, dirs) }
+
+// OrderFolders is to FlushFolders as Order is to Flush.
+func OrderFolders(dirs ...string) error { return settleFolders(Order, dirs) }
+
+func settleFolders(how func(...*os.File) error, dirs []string) error {
 	var opened []*os.File
 	for _, dir := range dirs {
 		// Git removes a folder only after it has packed what was in it.
@@ -36,7 +41,7 @@ func FlushFolders(dirs ...string) error {
 		opened = append(opened, file)
 	}
 	// Some network file systems cannot flush a folder.
-	if err := Flush(opened...); !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+	if err := how(opened...); !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
 		return err
 	}
 	return nil

@@ -112,7 +112,7 @@ func (d *direct) Put(_ context.Context, objects []object.Object) error {
 	return d.put(objects)
 }
 
-// put stores loose objects, and flushes and closes the other files with them.
+// put stores loose objects, and closes the other files, all ahead of any later write.
 // An object that exists is written again, which also keeps git gc off it.
 func (d *direct) put(objects []object.Object, others ...*os.File) (err error) {
 	temps, open := make([]string, 0, len(objects)), others
@@ -139,12 +139,12 @@ func (d *direct) put(objects []object.Object, others ...*os.File) (err error) {
 		disk.StartFlush(file)
 		temps = append(temps, file.Name())
 		if open = append(open, file); len(open) == openAtOnce {
-			if err, open = disk.Flush(open...), nil; err != nil {
+			if err, open = disk.Order(open...), nil; err != nil {
 				return err
 			}
 		}
 	}
-	if err, open = disk.Flush(open...), nil; err != nil || len(objects) == 0 {
+	if err, open = disk.Order(open...), nil; err != nil || len(objects) == 0 {
 		return err
 	}
 	for _, o := range objects {
@@ -156,7 +156,7 @@ func (d *direct) put(objects []object.Object, others ...*os.File) (err error) {
 	}
 	slices.Sort(folders)
 	for batch := range slices.Chunk(append(slices.Compact(folders), d.objectDir), openAtOnce) {
-		if err := disk.FlushFolders(batch...); err != nil {
+		if err := disk.OrderFolders(batch...); err != nil {
 			return err
 		}
 	}

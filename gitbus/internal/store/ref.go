@@ -132,7 +132,7 @@ func (d *direct) lockRef(ctx context.Context, value []byte) error {
 			// This file system has no hard links.
 			var file *os.File
 			if file, err = d.Disk.Write(lock, os.O_EXCL, 0o666, value); err == nil {
-				err = disk.Flush(file)
+				err = disk.Order(file)
 			}
 		}
 		switch {

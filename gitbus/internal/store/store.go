@@ -30,7 +30,7 @@ type Store interface {
 	Tip(ctx context.Context) (git.Hash, error)
 	// Read returns an object, or fs.ErrNotExist.
 	Read(id object.ID) (object.Kind, []byte, error)
-	// Put stores objects durably.
+	// Put stores objects, durably once an Advance has followed.
 	Put(ctx context.Context, objects []object.Object) error
 	// Advance stores objects and then moves the ref, both durably. The caller
 	// holds the lock that all of the branch's writers queue on.
