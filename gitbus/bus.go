@@ -50,6 +50,9 @@ type Options struct {
 	Background func()
 	// Patience is how long the remote may stay silent. Zero means DefaultPatience.
 	Patience time.Duration
+	// Attended lets git run the user's askpass program, because a person is there
+	// to answer. That ends once Watch or Maintain is called.
+	Attended bool
 }
 
 // DefaultPatience is how long a remote may stay silent unless Options says otherwise.
@@ -65,6 +68,8 @@ type Bus struct {
 	mu      sync.Mutex
 	folders map[object.ID][]node     // parsed trees, never changed
 	lastAt  atomic.Pointer[Snapshot] // a command asks for the same commit several times
+
+	unattended atomic.Bool // it has turned to work that nobody watches
 }
 
 // Open prepares a bus, whose branch need not exist. It starts no process, takes
@@ -95,9 +100,10 @@ func (b *Bus) Close() error {
 
 // The files in Options.StateDir.
 const (
-	queueLock  = "lock"    // held to move the local branch or add to the outbox
-	remoteLock = "network" // held to talk to the remote; taken before queueLock
-	packLock   = "packing"
+	queueLock   = "lock"    // held to move the local branch or add to the outbox
+	remoteLock  = "network" // held to talk to the remote; taken before queueLock
+	packLock    = "packing"
+	courierLock = "courier" // held while a Maintain waits to deliver the outbox
 
 	tallyFile      = "unpacked" // a byte for each commit since the last packing
 	packsFile      = "packs"
@@ -105,6 +111,7 @@ const (
 	contactFile    = "contact"
 	askedFile      = "asked" // dated when RefreshSoon last asked for Maintain
 	outboxDir      = "outbox"
+	refusedDir     = "refused"     // operations that the server would not take, though it took others
 	undeliveredDir = "undelivered" // operations that could be neither replayed nor bounced
 	damagedDir     = "damaged"     // unreadable loose objects that Repair moved out of git's way
 	outcomesDir    = "outcomes"    // decisions whose answer was lost

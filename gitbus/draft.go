@@ -24,6 +24,8 @@ type draft struct {
 
 	// The outbox files that are done with once the remote has confirmed the draft.
 	spent, undeliverable []string
+	from                 string    // their folder
+	due                  time.Time // until then, all of them can wait
 }
 
 func (b *Bus) newDraft(ctx context.Context) (*draft, error) {

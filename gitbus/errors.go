@@ -16,6 +16,10 @@ import (
 var (
 	// ErrUnreachable means that the remote did not answer. Nothing was changed.
 	ErrUnreachable = errors.New("the remote cannot be reached")
+	// ErrThrottled is the ErrUnreachable of a server that asks to be left alone.
+	ErrThrottled error = &variety{"the remote is limiting requests", ErrUnreachable}
+	// ErrSignIn is the ErrRejected of a server that wants other credentials.
+	ErrSignIn error = &variety{"signing in to the remote failed", ErrRejected}
 	// ErrUnknownOutcome means that a change may or may not have been made.
 	ErrUnknownOutcome = errors.New("the outcome is unknown")
 	// ErrRejected means that the remote refused. The error holds its words.
@@ -33,6 +37,15 @@ var (
 	// ErrDamaged means that part of the branch is missing or unreadable.
 	ErrDamaged = errors.New("the branch is damaged")
 )
+
+// variety is a failure that also matches a more general one.
+type variety struct {
+	text string
+	of   error
+}
+
+func (v *variety) Error() string { return v.text }
+func (v *variety) Unwrap() error { return v.of }
 
 // explain names the cause of a failure to write this repository.
 func explain(err error) error {

@@ -114,6 +114,9 @@ func (s *session) overwrite(ctx context.Context, theirs, ours Hash) (err error) 
 			return err
 		}
 	}
+	if err := s.upload(ctx, pinRefs); err != nil {
+		return err
+	}
 	if err := s.remote.Push(ctx, s.link.Ref, theirs, ours, pinRefs); err != nil {
 		return s.fail(err)
 	}
@@ -166,7 +169,7 @@ func (b *Bus) Reconcile(ctx context.Context, winner Side) (kept Ref, err error) 
 		if err == nil && !sound {
 			kept, err = s.choose(ctx, winner, ours, theirs)
 		}
-		if err == nil {
+		if s.hurried = true; err == nil {
 			err = s.exchange(ctx)
 		}
 		return err

@@ -23,10 +23,21 @@ func (b *Bus) tally(commits int) {
 	}
 }
 
-// Maintain does the work that callers should not wait for: it delivers the
-// outbox and fetches, and packs the branch's loose objects when there are enough of them.
+// Maintain does the work that callers should not wait for: it fetches, packs the
+// branch's loose objects when there are enough of them, and delivers the outbox.
+// For that it may stay until what is Unhurried falls due, or a remote that
+// throttles has had its rest.
 func (b *Bus) Maintain(ctx context.Context) error {
-	return errors.Join(b.refresh(ctx, 0), explain(b.packWhileDue(ctx)))
+	b.unattended.Store(true)
+	var err error
+	if b.readContact().rest(b.opts.Now()) == 0 {
+		err = b.refresh(ctx, time.Second, false)
+	}
+	err = errors.Join(err, explain(b.packWhileDue(ctx)))
+	if err == nil || errors.Is(err, ErrThrottled) {
+		err = b.courier(ctx)
+	}
+	return err
 }
 
 func (b *Bus) packWhileDue(ctx context.Context) error {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -22,10 +24,29 @@ type posted struct {
 	time    time.Time
 	base    Hash // if the operation is on the branch, it comes after this commit
 	payload []byte
+
+	unhurried bool
+}
+
+// batchDelay is how long an Unhurried operation waits for another write to
+// travel with. GitHub advises at most six pushes a minute.
+const batchDelay = 10 * time.Second
+
+// due is when the operation should be on its way. A date ahead of the clock
+// does not hold it back.
+func (p posted) due(now time.Time) time.Time {
+	if p.unhurried && !p.time.After(now) {
+		return p.time.Add(batchDelay)
+	}
+	return now
 }
 
 func (p posted) encode() []byte {
-	return append(fmt.Appendf(nil, "%s %d %s\n", p.op, p.time.Unix(), p.base), p.payload...)
+	line := fmt.Appendf(nil, "%s %d %s", p.op, p.time.Unix(), p.base)
+	if p.unhurried {
+		line = append(line, " unhurried"...)
+	}
+	return slices.Concat(line, []byte("\n"), p.payload)
 }
 
 func parsePosted(data []byte) (posted, bool) {
@@ -35,7 +56,7 @@ func parsePosted(data []byte) (posted, bool) {
 		return posted{}, false
 	}
 	seconds, err := strconv.ParseInt(fields[1], 10, 64)
-	return posted{fields[0], time.Unix(seconds, 0), Hash(fields[2]), payload}, err == nil
+	return posted{fields[0], time.Unix(seconds, 0), Hash(fields[2]), payload, slices.Contains(fields[3:], "unhurried")}, err == nil
 }
 
 // list returns the sorted names in one of the state's folders, without files
@@ -102,10 +123,15 @@ func (b *Bus) current(ctx context.Context) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
+	return b.replayed(ctx, outboxDir, names)
+}
+
+// replayed applies the operations in some files of a folder to the confirmed tip.
+func (b *Bus) replayed(ctx context.Context, dir string, names []string) (*draft, error) {
 	entries, bases := map[string]posted{}, []Hash{}
 	var unreadable []string
 	for _, name := range names {
-		data, err := os.ReadFile(b.stateFile(outboxDir, name))
+		data, err := os.ReadFile(b.stateFile(dir, name))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
@@ -122,7 +148,7 @@ func (b *Bus) current(ctx context.Context) (*draft, error) {
 	if err != nil || len(names) == 0 {
 		return d, err
 	}
-	d.undeliverable = unreadable
+	d.undeliverable, d.from, d.due = unreadable, dir, firstDue(maps.Values(entries), b.opts.Now())
 	landed, err := b.opsSince(d.base(), bases...)
 	if err != nil {
 		return nil, err
@@ -137,6 +163,30 @@ func (b *Bus) current(ctx context.Context) (*draft, error) {
 		}
 	}
 	return d, nil
+}
+
+// firstDue is zero if there are no entries.
+func firstDue(entries iter.Seq[posted], now time.Time) (first time.Time) {
+	for entry := range entries {
+		if due := entry.due(now); first.IsZero() || due.Before(first) {
+			first = due
+		}
+	}
+	return first
+}
+
+// stored yields the operations in a folder, by their files' names. A file that
+// cannot be read gives the zero one.
+func (b *Bus) stored(dir string) iter.Seq2[string, posted] {
+	return func(yield func(string, posted) bool) {
+		names, _ := b.list(dir)
+		for _, name := range names {
+			data, err := os.ReadFile(b.stateFile(dir, name))
+			if entry, _ := parsePosted(data); !errors.Is(err, fs.ErrNotExist) && !yield(name, entry) {
+				return
+			}
+		}
+	}
 }
 
 // deliver applies a queued operation, or else its bounce.
@@ -172,11 +222,11 @@ func (b *Bus) opsSince(tip Hash, bases ...Hash) (map[string]bool, error) {
 // recognised by its operation's ID, and dropped next time.
 func (b *Bus) emptyOutbox(d *draft) {
 	for _, name := range d.spent {
-		_ = disk.Remove(b.stateFile(outboxDir, name))
+		_ = disk.Remove(b.stateFile(d.from, name))
 	}
 	for _, name := range d.undeliverable {
 		kept := b.stateFile(undeliveredDir, name)
-		_ = b.layout.Disk.InFolder(kept, func() error { return disk.Rename(b.stateFile(outboxDir, name), kept) })
+		_ = b.layout.Disk.InFolder(kept, func() error { return disk.Rename(b.stateFile(d.from, name), kept) })
 	}
 }
 

@@ -13,6 +13,9 @@ const (
 	Try Delivery = iota
 	// Later queues the operation without touching the network.
 	Later
+	// Unhurried is Later for an operation that is not worth a push of its own. It
+	// goes with the clone's next write, or with its like after ten seconds.
+	Unhurried
 )
 
 // Post makes an operation that can wait: Options.Replay applied to payload. If
@@ -31,11 +34,10 @@ func (b *Bus) Post(ctx context.Context, payload []byte, how Delivery) (queued bo
 	if err != nil {
 		return false, err
 	}
-	entry := posted{op.id, op.time, base, payload}
-	// One message has waited for a silent remote. The next ones need not.
-	if how == Later || b.readContact().stillSilent(b.opts.Now()) {
+	entry := posted{op.id, op.time, base, payload, how == Unhurried}
+	if how != Try || b.readContact().shunned(b.opts.Now()) {
 		if queued, err = b.enqueue(ctx, entry, true); queued {
-			b.background()
+			b.callCourier(ctx)
 		}
 		return queued, err
 	}
@@ -52,8 +54,8 @@ func (b *Bus) Post(ctx context.Context, payload []byte, how Delivery) (queued bo
 	if queueing != nil && unanswered {
 		return false, errors.Join(err, queueing)
 	}
-	if queued && errors.Is(err, ErrBusy) {
-		b.background()
+	if queued && (errors.Is(err, ErrBusy) || errors.Is(b.readContact().problem(), ErrThrottled)) {
+		b.callCourier(ctx)
 	}
 	return queued, queueing
 }

@@ -42,51 +42,6 @@ func record[T link | contactLog | doubt](b *Bus, value T, durable bool, name ...
 	return explain(b.layout.Disk.Replace(b.stateFile(name...), append(data, '\n'), durable))
 }
 
-// contactLog is how the last exchanges with the remote went. Losing it costs a fetch.
-type contactLog struct {
-	Heard    time.Time `json:"heard"` // the local branch was current at this time
-	Failed   time.Time `json:"failed,omitzero"`
-	Cause    string    `json:"cause,omitempty"` // the text of an Err variable
-	Problem  string    `json:"problem,omitempty"`
-	TimedOut bool      `json:"timed_out,omitempty"`
-}
-
-func (b *Bus) readContact() (log contactLog) {
-	if data, err := os.ReadFile(b.stateFile(contactFile)); err != nil || json.Unmarshal(data, &log) != nil {
-		return contactLog{}
-	}
-	return log
-}
-
-// within reports whether then is at most age before now. A time ahead of the
-// clock says nothing.
-func within(then, now time.Time, age time.Duration) bool {
-	return !then.After(now) && !then.Before(now.Add(-age))
-}
-
-func (c contactLog) stillSilent(now time.Time) bool {
-	return c.TimedOut && within(c.Failed, now, 30*time.Second)
-}
-
-// setback is a failed exchange with the remote.
-type setback struct {
-	cause    error // an Err variable
-	words    string
-	timedOut bool
-}
-
-func (s *setback) Error() string { return s.cause.Error() + ": " + s.words }
-func (s *setback) Unwrap() error { return s.cause }
-
-func (c contactLog) problem() error {
-	for _, cause := range []error{ErrUnreachable, ErrRejected, ErrDiverged} {
-		if c.Cause == cause.Error() {
-			return &setback{cause, c.Problem, c.TimedOut}
-		}
-	}
-	return nil
-}
-
 // RemoteState is what this clone knows of its remote.
 type RemoteState struct {
 	Name        string
@@ -106,10 +61,7 @@ type Undelivered struct {
 // Undelivered lists the operations that were set aside. They outlast the remote.
 func (b *Bus) Undelivered() []Undelivered {
 	var undelivered []Undelivered
-	names, _ := b.list(undeliveredDir)
-	for _, name := range names {
-		data, _ := os.ReadFile(b.stateFile(undeliveredDir, name)) // its name alone is worth reporting
-		entry, _ := parsePosted(data)
+	for name, entry := range b.stored(undeliveredDir) {
 		undelivered = append(undelivered, Undelivered{b.stateFile(undeliveredDir, name), entry.payload})
 	}
 	return undelivered
@@ -129,16 +81,18 @@ func (b *Bus) Remote() (RemoteState, bool) {
 // Refresh delivers the outbox and brings the local branch up to date, unless
 // there is no remote or some process of this clone has done so within maxAge.
 // An attempt that failed within maxAge is not repeated; its error is returned.
+// Only a maxAge of zero hurries what was posted as Unhurried, offers the server
+// again what it has Refused, and tries a remote that has asked for a rest.
 // If ctx runs out first, the work is left to Maintain.
 func (b *Bus) Refresh(ctx context.Context, maxAge time.Duration) error {
-	err := b.refresh(ctx, maxAge)
+	err := b.refresh(ctx, maxAge, maxAge == 0)
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) && errors.Is(err, ErrUnreachable) {
 		b.background()
 	}
 	return err
 }
 
-func (b *Bus) refresh(ctx context.Context, maxAge time.Duration) error {
+func (b *Bus) refresh(ctx context.Context, maxAge time.Duration, everything bool) error {
 	if _, linked, err := b.readLink(); !linked || err != nil {
 		return err
 	}
@@ -147,7 +101,7 @@ func (b *Bus) refresh(ctx context.Context, maxAge time.Duration) error {
 		log, now := b.readContact(), b.opts.Now()
 		age := maxAge + now.Sub(asked)
 		if problem := log.problem(); problem != nil {
-			return within(log.Failed, now, age) || maxAge > 0 && log.stillSilent(now), problem
+			return within(log.Failed, now, age) || maxAge > 0 && log.shunned(now), problem
 		}
 		queued, err := b.list(outboxDir)
 		return within(log.Heard, now, age) && (maxAge > 0 || len(queued) == 0), err
@@ -156,28 +110,41 @@ func (b *Bus) refresh(ctx context.Context, maxAge time.Duration) error {
 		return err
 	}
 	return b.contact(ctx, 3*b.opts.Patience, func(s *session) error {
+		var refused []Refused
+		if s.hurried = everything; everything {
+			refused = b.Refused()
+		}
 		// Whoever had the lock may have asked on this process's behalf.
-		if done, err := answered(); done && asked.Before(b.opts.Now()) {
+		if done, err := answered(); done && asked.Before(b.opts.Now()) && len(refused) == 0 {
 			return err
 		}
-		return s.exchange(ctx)
+		if err := s.exchange(ctx); err != nil {
+			return err
+		}
+		return s.offerRefused(ctx, refused)
 	})
 }
 
 // exchange delivers the outbox and catches up. A clone that may not push still reads.
 func (s *session) exchange(ctx context.Context) error {
-	_, err := s.publish(ctx, operation{change: func(*Tx) error { return nil }})
-	if refusal := s.failure; errors.Is(err, ErrRejected) {
+	_, err := s.publish(ctx, operation{change: noChange})
+	if refusal := s.failure; errors.Is(err, ErrRejected) && !errors.Is(err, ErrSignIn) {
 		_, _ = s.catchUp(ctx)
 		s.failure = refusal
 	}
 	return err
 }
 
+func noChange(*Tx) error { return nil }
+
 // RefreshSoon is Refresh for a caller that must not wait: if the last contact is
-// older than maxAge, it asks for Maintain, at most once in that time.
+// older than maxAge, it asks for Maintain, at most once in that time, and not
+// during the pause that follows a failure.
 func (b *Bus) RefreshSoon(maxAge time.Duration) {
-	if _, linked, _ := b.readLink(); !linked || within(b.readContact().Heard, b.opts.Now(), maxAge) {
+	if _, linked, _ := b.readLink(); !linked {
+		return
+	}
+	if log, now := b.readContact(), b.opts.Now(); within(log.Heard, now, maxAge) || log.rest(now) > 0 {
 		return
 	}
 	if info, err := os.Stat(b.stateFile(askedFile)); err == nil && within(info.ModTime(), time.Now(), maxAge) {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"time"
 
 	"teamctl/internal/git"
@@ -23,6 +24,10 @@ type session struct {
 	failure    *setback  // the last exchange, if it failed
 	unanswered *doubt    // the caller's own operation, if it may be on the remote
 	races      int
+
+	hurried  bool   // push the outbox even if all of it can wait
+	accepted bool   // the server has taken a push
+	uploaded []Hash // commits whose Git LFS objects the remote has
 }
 
 // contact runs talk as the clone's only speaker, and records how the remote answered.
@@ -54,7 +59,7 @@ func (b *Bus) takeTurn(ctx context.Context, patience time.Duration, talk func() 
 }
 
 func (b *Bus) newSession(l link) *session {
-	return &session{Bus: b, link: l, remote: b.repo.Remote(l.Name, b.opts.Patience)}
+	return &session{Bus: b, link: l, remote: b.repo.Remote(l.Name, b.opts.Patience).Attended(b.opts.Attended && !b.unattended.Load())}
 }
 
 // log settles what this contact can settle, and writes the contact down.
@@ -65,12 +70,14 @@ func (s *session) log(ctx context.Context) {
 	if s.failure == nil {
 		s.settle(ctx)
 	}
-	log := contactLog{Heard: s.heard}
-	if s.heard.IsZero() {
-		log.Heard = s.readContact().Heard
+	log := s.readContact()
+	if !s.heard.IsZero() {
+		log.Heard = s.heard
 	}
-	if f := s.failure; f != nil {
-		log.Failed, log.Cause, log.Problem, log.TimedOut = s.opts.Now(), f.cause.Error(), f.words, f.timedOut
+	if s.failure != nil {
+		log = log.failed(s.failure, s.opts.Now())
+	} else {
+		log = contactLog{Heard: log.Heard}
 	}
 	_ = record(s.Bus, log, false, contactFile)
 }
@@ -81,26 +88,43 @@ func (s *session) fail(err error) error {
 	if !ok {
 		return explain(err)
 	}
-	s.failure = &setback{ErrRejected, failure.Words, failure.TimedOut}
-	if failure.Setback == git.Unreachable || failure.Setback == git.Unanswered {
+	s.failure = &setback{cause: ErrRejected, words: failure.Words, timedOut: failure.TimedOut, pause: failure.Pause}
+	switch {
+	case failure.Throttled:
+		s.failure.cause = ErrThrottled
+	case failure.Setback == git.Unreachable, failure.Setback == git.Unanswered:
 		s.failure.cause = ErrUnreachable
+	case failure.SignIn:
+		s.failure.cause = ErrSignIn
 	}
 	return s.failure
 }
 
-// publish puts the outbox and then op on the remote, starting from the local
-// branch so that an uncontended change takes one push. When there is nothing to
-// push it fetches, so on success the local branch is current either way.
+// publish puts the outbox and then op on the remote. On success the local branch
+// is current.
 func (s *session) publish(ctx context.Context, op operation) (Commit, error) {
+	commit, err := s.deliver(ctx, op, s.current)
+	if queued, _ := s.list(outboxDir); declined(err) && len(queued) > 0 {
+		if err = s.sift(ctx, queued); err == nil {
+			return s.deliver(ctx, op, s.current)
+		}
+	}
+	return commit, err
+}
+
+// deliver pushes a draft and then op, starting from the local branch so that an
+// uncontended change takes one push. When nothing needs a push it fetches.
+func (s *session) deliver(ctx context.Context, op operation, prepare func(context.Context) (*draft, error)) (Commit, error) {
 	for deadline := time.Now().Add(6 * s.opts.Patience); time.Now().Before(deadline); {
-		d, err := s.current(ctx)
+		d, err := prepare(ctx)
 		if err != nil {
 			return Commit{}, err
 		}
 		commit, refusal := d.apply(op)
+		waits := len(d.commits) > 0 && commit.Hash == "" && !s.hurried && d.due.After(s.opts.Now())
 		var done bool
 		switch {
-		case len(d.commits) > 0:
+		case len(d.commits) > 0 && !waits:
 			done, err = s.push(ctx, d, commit)
 		case !s.heard.IsZero():
 			done = true
@@ -113,7 +137,9 @@ func (s *session) publish(ctx context.Context, op operation) (Commit, error) {
 			return Commit{}, err
 		}
 		if done {
-			s.emptyOutbox(d)
+			if !waits {
+				s.emptyOutbox(d)
+			}
 			return commit, refusal
 		}
 	}
@@ -134,6 +160,9 @@ func (s *session) push(ctx context.Context, d *draft, own Commit) (landed bool, 
 	if err := s.store.Put(ctx, d.objects); err != nil {
 		return false, explain(err)
 	}
+	if err := s.upload(ctx, pinRefs); err != nil {
+		return false, err
+	}
 	sent := false
 	defer func() {
 		if err != nil && sent && own.Hash != "" {
@@ -150,7 +179,7 @@ func (s *session) push(ctx context.Context, d *draft, own Commit) (landed bool, 
 		}
 		failure, ok := errors.AsType[*git.TransportError](err)
 		if !ok || failure.Setback == git.Unreachable && !sent || failure.Setback == git.Refused && !sent {
-			return false, s.fail(err)
+			return false, s.failPush(err)
 		}
 		sent = sent || failure.Setback == git.Unanswered
 		s.backOff(ctx, time.Since(began))
@@ -162,17 +191,37 @@ func (s *session) push(ctx context.Context, d *draft, own Commit) (landed bool, 
 			ops, err := s.opsSince(tip, d.base())
 			return ops[d.commits[len(d.commits)-1].Op] && own.Hash != "", err
 		}
-		if tries == 4 || failure.TimedOut || failure.Setback == git.NotUpdated || failure.Setback == git.Refused {
-			return false, s.fail(err)
+		if tries == 4 || failure.TimedOut || failure.Setback == git.NotUpdated || failure.Setback == git.Refused || failure.Throttled {
+			return false, s.failPush(err)
 		}
 	}
+}
+
+// failPush is fail for a push, which the server may have refused for its content.
+func (s *session) failPush(err error) error {
+	explained := s.fail(err)
+	if failure, ok := errors.AsType[*git.TransportError](err); ok && !failure.SignIn {
+		s.failure.declined = failure.Setback == git.Refused || failure.Setback == git.NotUpdated
+	}
+	return explained
+}
+
+// upload sends the Git LFS objects of the commits that refs are to pin. They go
+// first, so that no clone learns of a commit that it cannot check out.
+func (s *session) upload(ctx context.Context, refs map[Ref]Hash) error {
+	commits := slices.DeleteFunc(slices.Sorted(maps.Values(refs)), func(commit Hash) bool { return commit == "" || slices.Contains(s.uploaded, commit) })
+	if err := s.remote.UploadLFS(ctx, s.opts.GitDir, commits); err != nil {
+		return s.fail(err)
+	}
+	s.uploaded = append(s.uploaded, commits...)
+	return nil
 }
 
 // confirm moves the local branch after a push. The remote has the commits, so a
 // failure here is only a reason to fetch them.
 func (s *session) confirm(ctx context.Context, d *draft, pushed time.Time) {
 	ctx = context.WithoutCancel(ctx)
-	s.failure = nil
+	s.failure, s.accepted = nil, true
 	if s.queue(ctx, func() error { return s.advance(ctx, d.base(), d.head, nil, d.pins, len(d.commits)) }) == nil {
 		s.heard = pushed
 		return
@@ -188,8 +237,5 @@ func (s *session) backOff(ctx context.Context, attempt time.Duration) {
 	if s.races++; s.races == 1 {
 		return
 	}
-	select {
-	case <-ctx.Done():
-	case <-time.After(rand.N(min(attempt*time.Duration(min(s.races, 6)), 2*time.Second) + 1)):
-	}
+	sleep(ctx, rand.N(min(attempt*time.Duration(min(s.races, 6)), 2*time.Second)+1))
 }

@@ -22,11 +22,13 @@ func (b *Bus) Update(ctx context.Context, change func(*Tx) error) (Commit, error
 	if !linked {
 		return commit, err
 	}
-	err = b.contact(ctx, 3*b.opts.Patience, func(s *session) (err error) {
-		if commit, err = s.publish(ctx, op); s.unanswered != nil {
-			s.remember(*s.unanswered)
-		}
-		return err
+	err = b.outlast(ctx, func() error {
+		return b.contact(ctx, 3*b.opts.Patience, func(s *session) (err error) {
+			if commit, err = s.publish(ctx, op); s.unanswered != nil {
+				s.remember(*s.unanswered)
+			}
+			return err
+		})
 	})
 	return commit, err
 }

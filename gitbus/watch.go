@@ -20,6 +20,7 @@ import (
 // operating system's file events and takes no lock; with a remote it also polls
 // that, less often while nothing happens. The channel is closed when ctx ends.
 func (b *Bus) Watch(ctx context.Context) (<-chan struct{}, error) {
+	b.unattended.Store(true)
 	var events <-chan fsnotify.Event
 	var failures <-chan error
 	var tick <-chan time.Time
@@ -78,24 +79,6 @@ func signal(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:
-	}
-}
-
-// poll asks the remote for news, twice a second after activity and every ten
-// seconds after a long quiet. Any process's contact counts as a poll, so a clone
-// asks no more often for having many watchers.
-func (b *Bus) poll(ctx context.Context, activity <-chan struct{}) {
-	const quickest, slowest = 500 * time.Millisecond, 10 * time.Second
-	for pause := quickest; ; {
-		_ = b.refresh(ctx, pause*9/10) // the problem is on record for Remote
-		select {
-		case <-ctx.Done():
-			return
-		case <-activity:
-			pause = quickest
-		case <-time.After(pause):
-			pause = min(pause*5/4, slowest)
-		}
 	}
 }
 

@@ -9,17 +9,17 @@ import (
 
 // Push moves the remote's ref from one commit to another, and only from there.
 // An empty from means that it must not exist. The other refs are set, or with
-// the empty Hash deleted, in the same transaction. No local hook runs. A
-// failure of the exchange is a *TransportError.
+// the empty Hash deleted, in the same transaction. No local hook runs, and
+// ref's remote-tracking ref stays. A failure of the exchange is a *TransportError.
 func (r Remote) Push(ctx context.Context, ref Ref, from, to Hash, others map[Ref]Hash) error {
 	lease := "--force-with-lease=" + string(ref) + ":" + string(from)
 	if fault.Disabled("compare-and-swap") {
 		lease = "--force"
 	}
-	args := []string{
-		"-c", "remote." + r.name + ".mirror=false", "-c", "push.negotiate=false", "-c", "push.autoSetupRemote=false",
+	args := append(r.untracked(ref),
+		"-c", "remote."+r.name+".mirror=false", "-c", "push.negotiate=false", "-c", "push.autoSetupRemote=false",
 		"push", "--porcelain", "--progress", "--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no", lease,
-	}
+	)
 	if len(others) > 0 {
 		args = append(args, "--atomic")
 	}
@@ -44,8 +44,9 @@ func (r Remote) Push(ctx context.Context, ref Ref, from, to Hash, others map[Ref
 	switch {
 	case strings.Contains(reasons, "[rejected] (stale info)"):
 		failure.Setback = Stale
+	case failure.Throttled:
 	case strings.Contains(reasons, "[remote rejected]") && containsAny(reasons, " declined", "(deny ", " denied"):
-		failure.Setback = Refused
+		failure.Setback, failure.SignIn = Refused, false
 	case strings.Contains(reasons, "[remote rejected]") && containsAny(failure.Words, "cannot lock", "failed to lock"):
 		failure.Setback = Locked
 	case strings.Contains(reasons, "[remote rejected]"):
@@ -57,6 +58,14 @@ func (r Remote) Push(ctx context.Context, ref Ref, from, to Hash, others map[Ref
 		failure.Setback = Refused
 	}
 	return failure
+}
+
+// untracked keeps a push of ref from updating its remote-tracking ref, whose
+// lock would make a fetch of the user's fail. Git heeds a negative refspec there
+// only beside a plain one of the same name.
+func (r Remote) untracked(ref Ref) []string {
+	key := "remote." + r.name + ".fetch="
+	return []string{"-c", key + string(ref), "-c", key + "^" + string(ref)}
 }
 
 // Fetch copies the remote's refs to local ones, whatever those held. A pair may

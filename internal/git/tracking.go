@@ -53,6 +53,7 @@ func (r Remote) PushBranch(ctx context.Context, local, theirs Branch) error {
 	switch {
 	case strings.Contains(done.stdout, "[rejected]"):
 		done.failure.Setback = Stale
+	case done.failure.Throttled:
 	case strings.Contains(done.stderr, "failed to push some refs"):
 		done.failure.Setback = Refused
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"slices"
 	"strings"
@@ -14,11 +15,13 @@ import (
 )
 
 // Remote is another repository, reached by git with the user's own SSH settings
-// and credential helpers. Nothing prompts, and no wait is unbounded.
+// and credential helpers. Nothing prompts unless it is Attended, and no wait is
+// unbounded.
 type Remote struct {
 	repo     Repo
 	name     string
 	patience time.Duration
+	attended bool
 }
 
 // Remote returns a named remote, which may stay silent for patience at a time.
@@ -31,6 +34,12 @@ func (r Repo) Remote(name string, patience time.Duration) Remote {
 		"GIT_TERMINAL_PROMPT=0", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never",
 		"GIT_NO_LAZY_FETCH=0", // a partial clone may need the base of a delta
 	)}
+}
+
+// Attended says whether a person is there to answer git's askpass program.
+func (r Remote) Attended(attended bool) Remote {
+	r.attended = attended
+	return r
 }
 
 // RemoteNames lists the configured remotes.
@@ -58,6 +67,10 @@ type TransportError struct {
 	Setback  Setback
 	Words    string // what git and the server said
 	TimedOut bool
+
+	Throttled bool          // it is Unreachable because the server asks to be left alone
+	Pause     time.Duration // for so long, if git passed that on
+	SignIn    bool          // it is Refused for want of credentials that the server accepts
 }
 
 func (e *TransportError) Error() string { return e.Words }
@@ -97,8 +110,15 @@ func (r Remote) talk(ctx context.Context, stdin string, args ...string) (exchang
 
 	var stdout bytes.Buffer
 	stderr := progress{alive: func() { silence.Reset(r.patience) }}
-	cmd := r.repo.command(ctx, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	repo := r.repo
+	if !r.attended {
+		// To git and Git LFS, an empty GIT_ASKPASS also hides core.askPass. OpenSSH
+		// before 8.4 heeds only the other.
+		repo = repo.WithEnv("GIT_ASKPASS=", "SSH_ASKPASS=")
+	}
+	cmd := repo.command(ctx, args...)
+	// Git LFS shows its progress on standard output.
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), io.MultiWriter(&stdout, &progress{alive: stderr.alive}), &stderr
 	cmd.WaitDelay = 500 * time.Millisecond // a shared SSH connection keeps the pipes open
 	err := cmd.Run()
 	done := exchange{stdout: stdout.String(), stderr: string(stderr.text)}
@@ -109,15 +129,30 @@ func (r Remote) talk(ctx context.Context, stdin string, args ...string) (exchang
 		return done, fmt.Errorf("running git: %w", err)
 	}
 	done.failure = &TransportError{Words: words(done.stderr), TimedOut: ctx.Err() != nil}
-	switch {
-	case done.failure.TimedOut:
+	if done.failure.TimedOut {
 		done.failure.Words = fmt.Sprintf("no answer from %s after %s", r.name, time.Since(started).Round(100*time.Millisecond))
-	case containsAny(done.stderr, "Authentication failed", "could not read Username", "could not read Password",
-		"Permission denied (", "Host key verification failed", "returned error: 401", "returned error: 403",
-		"remote error:", "ERROR: ", "does not support --atomic"):
-		done.failure.Setback = Refused
+	} else {
+		done.failure.classify(done.stderr)
 	}
 	return done, nil
+}
+
+// classify goes by the words of git, Git LFS, OpenSSH and the large hosts.
+func (e *TransportError) classify(stderr string) {
+	switch {
+	case containsAny(strings.ToLower(stderr), "returned error: 429", "http 429", "returned error: 503", "rate limited by",
+		"rate limit exceeded", "too many requests", "requested too many times", "rate exceeded", "exceeding usage of resource"):
+		e.Throttled = true
+		_, after, _ := strings.Cut(stderr, "please try again in ")
+		if seconds, _, ok := strings.Cut(after, " seconds"); ok {
+			e.Pause, _ = time.ParseDuration(seconds + "s") // without it the caller chooses
+		}
+	case containsAny(stderr, "Authentication failed", "could not read Username", "could not read Password", "unable to get password",
+		"returned error: 401", "HTTP 401", "Git credentials for", "Permission denied (", "Too many authentication failures", "Host key verification failed"):
+		e.Setback, e.SignIn = Refused, true
+	case containsAny(stderr, "returned error: 403", "remote error:", "ERROR: ", "does not support --atomic"):
+		e.Setback = Refused
+	}
 }
 
 // words drops git's progress and advice from what it printed.

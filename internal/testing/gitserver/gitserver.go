@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,6 +31,7 @@ type Server struct {
 	mu        sync.Mutex
 	down      bool
 	accepted  int
+	intercept func(*http.Request) int
 	conns     []net.Conn
 	processes map[*os.Process]bool
 	running   sync.WaitGroup
