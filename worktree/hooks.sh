@@ -1,10 +1,22 @@
 # Sourced by every hook in this folder. It runs teamctl's guard where there is
 # something to judge, and then the hook that git would have run without teamctl.
-# The usual path starts no process and reads little: git calls it for every ref,
-# and sh reads a byte at a time. The installer sets the variables above.
-hook=${0##*/} own=$dir/teamctl-hooks updates='' displaced='' skipped=0
-newline='
+# The installer sets the variables above.
+hook=${0##*/} own=$dir/teamctl-hooks input='' displaced='' newline='
 '
+
+# Git calls this hook several times for every ref. With no hook of the user's to
+# go on to, all but a branch's update ends here, before sh has parsed the rest.
+if [ "$hook" = reference-transaction ] && [ -L "$own" ] && [ ! -e "$own/$hook" ] && [ ! -e "$dir/adopted/$hook" ] &&
+	[ "$dir/previous" -nt "$common/config" ] && [ ! "$gitdir/config.worktree" -nt "$dir/previous" ] &&
+	[ ! "${GIT_CONFIG_GLOBAL:-$HOME/.gitconfig}" -nt "$dir/previous" ] && [ ! "${XDG_CONFIG_HOME:-$HOME/.config}/git/config" -nt "$dir/previous" ]; then
+	case $1 in prepared | aborted) ;; *) return 0 ;; esac
+	while read -r line; do
+		input=$input$line$newline
+		# sh reads a byte at a time, so a long list is quicker to take in whole.
+		[ ${#input} -lt 1000 ] || { input=$input$(cat && echo .) && input=${input%.}; }
+	done
+	case $input in *' refs/heads/'*) ;; *) return 0 ;; esac
+fi
 
 find_teamctl() {
 	teamctl=$binary
@@ -32,20 +44,10 @@ guard() {
 # one a deletion. Packing reports a branch as made again, but does not lock it
 # as a real update does, and then as deleted, though packed-refs holds it.
 guard_branches() {
+	updates=''
 	while read -r old new ref; do
 		# A fetch into a branch may bring that branch's upstream along.
-		case ${updates:+more}:$ref in
-		*:refs/heads/* | more:refs/remotes/*) ;;
-		more:*) continue ;;
-		*)
-			skipped=$((skipped + 1))
-			[ $skipped = 8 ] || continue
-			# A long list is quicker to take in whole.
-			rest=$(cat)
-			case $rest in *' refs/heads/'*) printf '%s\n' "$rest" | guard_branches "$@" || return ;; esac
-			return 0
-			;;
-		esac
+		case $ref in refs/heads/*) ;; refs/remotes/*) [ -n "$updates" ] || continue ;; *) continue ;; esac
 		case $old:$new in
 		*[!0]*:*[!0]*) [ "$old" != "$new" ] ;;
 		*:*[!0]*) [ ! -e "$common/packed-refs.lock" ] || { read -r locked <"$common/$ref.lock" && [ "$locked" = "$new" ]; } 2>/dev/null ;;
@@ -61,33 +63,15 @@ report() { guard_branches "$@" 2>/dev/null || :; }
 
 remembered_since() { [ ! -e "$1" ] || [ "$dir/previous" -nt "$1" ]; }
 
-remembered() {
-	remembered_since "$common/config" && remembered_since "$gitdir/config.worktree" &&
-		remembered_since "${GIT_CONFIG_GLOBAL:-$HOME/.gitconfig}" &&
-		remembered_since "${XDG_CONFIG_HOME:-$HOME/.config}/git/config"
-}
-
-judge=''
-case $role:$hook:$1 in
-teammate:reference-transaction:prepared) judge=guard_branches ;;
-teammate:reference-transaction:aborted) judge=report ;;
-teammate:pre-push:*) judge=guard ;;
-esac
-
-# With no hook to go on to, only a branch's update gets any further than this.
-if [ "$hook" = reference-transaction ] && [ -L "$own" ] && [ ! -e "$own/$hook" ] && [ ! -e "$dir/adopted/$hook" ] && remembered; then
-	[ -z "$judge" ] || "$judge" "$@" || exit
-	[ -n "$updates" ] || return 0
-	judge='' # it has spoken; what is left is to mend
-fi
-
 # Finds the folder that core.hooksPath would name without teamctl. The answer is
 # remembered until the configuration changes. That misses an included file, so
 # the hooks that matter most always ask.
 find_previous() {
 	previous='' stale=''
 	[ ! -f "$dir/previous" ] || IFS= read -r previous <"$dir/previous"
-	remembered && [ -n "$previous" ] || stale=yes
+	remembered_since "$common/config" && remembered_since "$gitdir/config.worktree" &&
+		remembered_since "${GIT_CONFIG_GLOBAL:-$HOME/.gitconfig}" &&
+		remembered_since "${XDG_CONFIG_HOME:-$HOME/.config}/git/config" && [ -n "$previous" ] || stale=yes
 	case $stale:$hook in yes:* | *:pre-commit | *:pre-push | *:teamctl-probe)
 		values=$(git config --type=path --get-all core.hooksPath)
 		values=$common/hooks$newline$values
@@ -194,11 +178,18 @@ case $hook:$displaced in
 pre-commit:* | commit-msg:*' pre-commit '*) called=$hook hook=pre-commit; guard || exit; hook=$called ;;
 esac
 
-if [ -n "$judge" ] && [ -n "$next" ]; then
+case $role:$hook:$1 in
+teammate:reference-transaction:prepared) judge=guard_branches ;;
+teammate:reference-transaction:aborted) judge=report ;;
+teammate:pre-push:*) judge=guard ;;
+*) judge='' ;;
+esac
+
+if [ -n "$input" ] || { [ -n "$judge" ] && [ -n "$next" ]; }; then
 	# Both read standard input. The dot keeps the last newline.
-	input=$(cat && echo .)
-	printf %s "${input%.}" | "$judge" "$@" || exit
-	printf %s "${input%.}" | as_before "$next" "$@" || exit
+	[ -n "$input" ] || { input=$(cat && echo .) && input=${input%.}; }
+	[ -z "$judge" ] || printf %s "$input" | "$judge" "$@" || exit
+	[ -z "$next" ] || printf %s "$input" | as_before "$next" "$@" || exit
 elif [ -n "$judge" ]; then
 	"$judge" "$@" || exit
 elif [ -n "$next" ]; then

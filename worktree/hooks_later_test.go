@@ -104,7 +104,7 @@ func TestABranchIsJudgedAnywhereInALongTransaction(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.install(s.dir, true)
-	for _, tags := range []string{"7", "8", "40"} {
+	for _, tags := range []string{"0", "10", "11", "40"} {
 		script := `awk 'BEGIN { for (i = 0; i < ` + tags + `; i++) print "create refs/a/" i " HEAD"; print "create refs/heads/b HEAD" }' | VERDICT=3 git update-ref --stdin`
 		if log, _, err := s.try(s.dir, script); err == nil || !strings.Contains(log, "  refs/heads/b\n") {
 			t.Errorf("after %s other refs: %v\n%s", tags, err, log)
