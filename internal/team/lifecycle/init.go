@@ -121,7 +121,7 @@ func draftCharter(ctx context.Context, s *team.Session, spec Spec) (*state.Chart
 		return nil, err
 	}
 	charter := &state.Charter{
-		Format: state.Format, ID: state.ID(state.RandomID(12)), Name: s.Team(), Lead: lead, Base: spec.Base, CreatedAt: s.Now(), Policy: state.DefaultPolicy(),
+		ID: state.ID(state.RandomID(12)), Name: s.Team(), Lead: lead, Base: spec.Base, CreatedAt: s.Now(), Policy: state.DefaultPolicy(),
 		Members: map[state.MemberName]*state.Member{lead: {Name: lead, Type: "lead", Founder: true}},
 	}
 	if spec.Policy != nil {
@@ -198,8 +198,7 @@ func writeTeam(s *team.Session, tx *gitbus.Tx, charter *state.Charter, recruits 
 		for _, name := range leftovers {
 			t.Remove(name)
 		}
-		t.Charter = charter
-		state.Put(t, state.CharterPath, charter)
+		t.PutCharter(charter)
 		for _, r := range recruits {
 			if err := enrol(t, r.member, nil); err != nil {
 				return err

@@ -18,8 +18,12 @@ import (
 	"teamctl/ownership"
 )
 
-// Format is the version of the branch's layout that this binary writes.
-const Format = 1
+// The versions of the branch's layout.
+const (
+	firstFormat = 1
+	// Format is the newest that this binary reads.
+	Format = 2
+)
 
 // CharterPath is the file that holds the Charter.
 const CharterPath = "team.toml"
@@ -70,7 +74,7 @@ func (c *Charter) Validate() error {
 		m.Name = name
 	}
 	return fail.First(
-		Want(c.Format == Format, "format"),
+		Want(firstFormat <= c.Format && c.Format <= Format, "format"),
 		Want(ValidName(c.ID), "id"),
 		Want(ValidName(c.Name), "name"),
 		Want(c.Members[c.Lead] != nil, "lead"),
@@ -79,6 +83,22 @@ func (c *Charter) Validate() error {
 		c.Target.Validate(),
 		c.Policy.Validate(),
 	)
+}
+
+// needsFormat is the earliest format whose every binary gets this team right.
+func (c *Charter) needsFormat() int {
+	if c.Shares() {
+		return 2
+	}
+	return firstFormat
+}
+
+// PutCharter writes team.toml, in a later format only if the team needs one. It
+// never goes back: the other records keep what was written meanwhile.
+func (t *Txn) PutCharter(c *Charter) {
+	c.Format = max(c.Format, c.needsFormat())
+	Put(t, CharterPath, c)
+	t.Charter, t.foldCase = c, nil
 }
 
 // NewerFormat explains a team.toml that failed to load because it is from a

@@ -81,7 +81,7 @@ func (v *View) JudgeChanges(m *Member, paths []string, alreadyMade bool) ([]Verd
 	}
 	shared := v.Fold(ownership.Of(v.Charter.Policy.Shared))
 	// Standing patterns confine their member, whatever the policy on unowned files.
-	free := v.Charter.Commands(m) || v.Charter.Policy.Unowned == UnownedAllow && len(m.Owns) == 0
+	free := v.Charter.Commands(m) || v.Charter.Policy.Unowned != UnownedRefuse && len(m.Owns) == 0
 	var others []Holder
 	verdicts := make([]Verdict, len(paths))
 	for i, path := range paths {

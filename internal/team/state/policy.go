@@ -19,7 +19,7 @@ import (
 // command to run: those belong in Local.
 type Policy struct {
 	Shared              ownership.Set `toml:"shared"               help:"patterns that every teammate may commit, such as lock files"`
-	Unowned             Unowned       `toml:"unowned"              help:"may teammates commit files that nobody holds: refuse or allow"`
+	Unowned             Unowned       `toml:"unowned"              help:"may teammates commit files that nobody holds: refuse, allow, or share (allow, and catch clashes early)"`
 	IgnoreCase          bool          `toml:"ignore_case"          help:"treat paths that differ only in case or Unicode form as one file, on every machine"`
 	Protected           []git.Branch  `toml:"protected"            help:"branches that teammates may not move or push, besides the base"`
 	ConventionalCommits Strictness    `toml:"conventional_commits" help:"check commit subjects: warn, require or off"`
@@ -42,6 +42,7 @@ type Approvals string
 const (
 	UnownedRefuse Unowned = "refuse"
 	UnownedAllow  Unowned = "allow"
+	UnownedShare  Unowned = "share"
 
 	Warn    Strictness = "warn"
 	Require Strictness = "require"
@@ -69,7 +70,7 @@ func DefaultPolicy() Policy {
 func (p *Policy) Validate() error {
 	return fail.First(
 		p.Shared.Validate(),
-		OneOf("unowned", p.Unowned, UnownedRefuse, UnownedAllow),
+		OneOf("unowned", p.Unowned, UnownedRefuse, UnownedAllow, UnownedShare),
 		Want(Every(p.Protected, git.Branch.Valid), "a branch in protected"),
 		OneOf("conventional_commits", p.ConventionalCommits, Warn, Require, Off),
 		OneOf("approvals", p.Approvals, ApprovalsLead, ApprovalsHuman),
@@ -86,6 +87,9 @@ func OneOf[T ~string](field string, value T, choices ...T) error {
 	}
 	return fmt.Errorf("%s is %.60q and must be one of: %s", field, value, words.Join(choices))
 }
+
+// Shares reports whether clashes in files that nobody holds are looked for.
+func (c *Charter) Shares() bool { return c.Policy.Unowned == UnownedShare }
 
 // Protects reports whether teammates must keep off a branch.
 func (c *Charter) Protects(branch git.Branch) bool {

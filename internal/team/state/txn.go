@@ -91,8 +91,7 @@ func (t *Txn) EditCharter(edit func(*Charter)) {
 		return
 	}
 	edit(charter)
-	Put(t, CharterPath, charter)
-	t.Charter, t.foldCase = charter, nil
+	t.PutCharter(charter)
 }
 
 // Begin starts an operation of a member's on the snapshot that tx changes.
