@@ -30,7 +30,7 @@ type app struct {
 	stdin, stdout, stderr *os.File
 
 	dir, team, as string
-	json          bool
+	json, verbose bool
 
 	started bool // the arguments were understood, and a command's own code runs
 	quiet   bool // no reminder of unread mail; for hooks and servers

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"teamctl/internal/fail"
+	"teamctl/internal/ops"
 	"teamctl/internal/team/state"
 )
 
@@ -77,17 +78,7 @@ func optional(args []string, i int) string {
 	return ""
 }
 
-func taskIDs(values []string) ([]state.TaskID, error) {
-	var ids []state.TaskID
-	for _, text := range state.SplitList(values...) {
-		id, err := state.ParseTaskID(text)
-		if err != nil {
-			return nil, err
-		}
-		ids = append(ids, id)
-	}
-	return ids, nil
-}
+func taskIDs(values []string) ([]state.TaskID, error) { return ops.TaskIDs(values) }
 
 // optionalTask reads a task's number, or zero from "".
 func optionalTask(text string) (state.TaskID, error) {

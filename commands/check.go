@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/fail"
+	"teamctl/internal/ops"
 	"teamctl/internal/team/guard"
 	"teamctl/internal/team/state"
 )
@@ -32,7 +33,10 @@ judges them as the member named by --as, or else the one whose branch has them.`
 		case ranged && !staged && len(args) == 0:
 			return a.checkRange(ctx, span)
 		case !ranged && staged == (len(args) == 0):
-			return a.checkFiles(ctx, args)
+			if _, err := a.open(ctx); err != nil {
+				return err
+			}
+			return perform(ctx, a, ops.Check(), ops.CheckInput{Paths: args}, showVerdicts)
 		}
 		return fail.Usage.Errorf("check takes one of: paths, --staged, --range").Hintf("run `teamctl check --help` for examples")
 	})
@@ -41,36 +45,14 @@ judges them as the member named by --as, or else the one whose branch has them.`
 	return cmd
 }
 
-// checkFiles checks the typed paths, or with none what is staged.
-func (a *app) checkFiles(ctx context.Context, typed []string) error {
-	s, err := a.open(ctx)
-	if err != nil {
-		return err
+func showVerdicts(p *page, _ ops.CheckInput, verdicts []state.Verdict) {
+	var rows [][]string
+	for _, d := range verdicts {
+		rows = append(rows, verdictRow(d))
 	}
-	for i := range typed {
-		if typed[i], err = a.path(typed[i]); err != nil {
-			return err
-		}
+	if p.table(nil, rows); len(rows) == 0 {
+		p.linef("No change of your own is staged.")
 	}
-	var verdicts []state.Verdict
-	var refusal error
-	if len(typed) == 0 {
-		verdicts, refusal, err = guard.CheckStaged(ctx, s)
-	} else {
-		verdicts, refusal, err = guard.CheckFiles(ctx, s, typed)
-	}
-	if err != nil {
-		return err
-	}
-	return cmp.Or(emit(a, verdicts, func(p *page) {
-		var rows [][]string
-		for _, d := range verdicts {
-			rows = append(rows, verdictRow(d))
-		}
-		if p.table(nil, rows); len(rows) == 0 {
-			p.linef("No change of your own is staged.")
-		}
-	}), refusal)
 }
 
 func (a *app) checkRange(ctx context.Context, span string) error {

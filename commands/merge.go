@@ -2,27 +2,19 @@ package commands
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"teamctl/internal/git"
-	"teamctl/internal/safetext"
-	"teamctl/internal/team"
-	"teamctl/internal/team/flow"
+	"teamctl/internal/ops"
 	"teamctl/internal/team/merge"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
 func (a *app) mergeCommand() *cobra.Command {
-	var opts merge.Options
-	var into string
-	var landed []string
-	var verbose bool
-	cmd := &cobra.Command{
+	cmd := serve(a, ops.Merge(), &cobra.Command{
 		Use:   "merge",
 		Short: "Land completed tasks on the base",
 		Long: `Land completed tasks in the order they were built. Each is merged, audited and
@@ -36,32 +28,8 @@ a description for the pull request. A later merge recognises it, squashed or not
   teamctl merge
   teamctl merge --into review/auth --push`,
 		Args: cobra.NoArgs,
-		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) (err error) {
-			if opts.Landed, err = taskIDs(landed); err != nil {
-				return err
-			}
-			if opts.Into = git.Branch(into); !a.json && !opts.DryRun {
-				opts.Progress = func(step string) { fmt.Fprintln(a.stderr, safetext.Line(step)) }
-			}
-			if verbose {
-				opts.Output = a.stderr
-			}
-			report, err := merge.Run(ctx, s, opts)
-			if report == nil {
-				return err
-			}
-			if emitted := emit(a, report, func(p *page) { p.mergeReport(report) }); emitted != nil || err != nil {
-				return cmp.Or(err, emitted)
-			}
-			return report.Failure()
-		}),
-	}
-	flags := cmd.Flags()
-	flags.StringVar(&into, "into", "", "gather the work on `BRANCH` for a pull request, and leave the base alone")
-	flags.BoolVar(&opts.Push, "push", false, "fetch first, and push the branch afterwards")
-	flags.BoolVar(&opts.DryRun, "dry-run", false, "merge and audit in memory, and say what would land; runs no check")
-	flags.StringArrayVar(&landed, "landed", nil, "take the tasks with these `IDS` as landed, when their squash was edited past recognition")
-	flags.BoolVarP(&verbose, "verbose", "v", false, "show the check's output as it runs")
+	}, func(p *page, _ ops.MergeInput, report *merge.Report) { p.mergeReport(report) })
+	cmd.Flags().BoolVarP(&a.verbose, "verbose", "v", false, "show the check's output as it runs")
 	cmd.MarkFlagsMutuallyExclusive("dry-run", "push")
 	return cmd
 }
@@ -105,9 +73,7 @@ func (p *page) mergeReport(r *merge.Report) {
 }
 
 func (a *app) taskReopenCommand() *cobra.Command {
-	var feedback string
-	var input textInput
-	cmd := &cobra.Command{
+	return serve(a, ops.TaskReopen(), &cobra.Command{
 		Use:   "reopen ID --feedback TEXT",
 		Short: "Send completed work back to its author",
 		Long: `Give the author of a completed task a follow-up task. Until that is done or
@@ -115,21 +81,7 @@ cancelled, merge holds the work and what was built on it. The lead, a reviewer
 and the author may do this.`,
 		Example: `  teamctl task reopen 3 --feedback "The handler ignores the page size"`,
 		Args:    cobra.ExactArgs(1),
-		RunE: a.withTask(func(ctx context.Context, s *team.Session, id state.TaskID, _ []string) error {
-			feedback, err := a.text(ctx, input, feedback)
-			if err != nil {
-				return err
-			}
-			task, err := flow.Reopen(ctx, s, id, feedback)
-			if err != nil {
-				return err
-			}
-			return emit(a, task, func(p *page) {
-				p.linef("Reopened task %d as task %d, for %s.", id, task.ID, cmp.Or(meantFor(task), "whoever claims it"))
-			})
-		}),
-	}
-	cmd.Flags().StringVar(&feedback, "feedback", "", "what must change, as `TEXT`")
-	input.bind(cmd)
-	return cmd
+	}, func(p *page, in ops.ReopenInput, task *state.Task) {
+		p.linef("Reopened task %d as task %d, for %s.", in.ID, task.ID, cmp.Or(meantFor(task), "whoever claims it"))
+	})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/ops"
 	"teamctl/internal/team"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/insight"
@@ -100,60 +101,42 @@ func stakeReason(stake insight.Stake, owner state.MemberName) string {
 	return fmt.Sprintf("%s has %s", stake.Owner, stake.Tenure)
 }
 
-// moving adapts a command that moves files.
-func (a *app) moving(move func(ctx context.Context, s *team.Session, args []string) (*flow.Moved, error)) runFunc {
-	return a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-		moved, err := move(ctx, s, args)
-		if err != nil {
-			return err
-		}
-		return emit(a, moved, func(p *page) {
-			p.linef("%s now holds %s.", moved.To, moved.Patterns)
-			if len(moved.From) > 0 {
-				p.linef("Taken from: %s", words.Join(moved.From))
-			}
-		})
-	})
+func showMoved[In any](p *page, _ In, moved *flow.Moved) {
+	p.linef("%s now holds %s.", moved.To, moved.Patterns)
+	if len(moved.From) > 0 {
+		p.linef("Taken from: %s", words.Join(moved.From))
+	}
 }
 
 func (a *app) ownTakeCommand() *cobra.Command {
-	return &cobra.Command{
+	return serve(a, ops.OwnTake(), &cobra.Command{
 		Use:   "take GLOB...",
 		Short: "Take files outside your task",
 		Long: `Take files that nobody holds or awaits, until your next done. Otherwise it exits 3
 and puts the case to the lead. Patterns start at the repository's root.`,
 		Example: `  teamctl own take src/routes.go`,
 		Args:    cobra.MinimumNArgs(1),
-		RunE: a.moving(func(ctx context.Context, s *team.Session, args []string) (*flow.Moved, error) {
-			return flow.Take(ctx, s, args)
-		}),
-	}
+	}, showMoved)
 }
 
 func (a *app) ownGiveCommand() *cobra.Command {
-	return &cobra.Command{
+	return serve(a, ops.OwnGive(), &cobra.Command{
 		Use:   "give GLOB NAME",
 		Short: "Move files to another member, with their commits",
 		Long: `Move files to a member, whose branch takes in the commits made to them. The lead
 may move anyone's, and a teammate its own. Uncommitted changes to them refuse it.`,
 		Example: `  teamctl own give src/routes.go bob`,
 		Args:    cobra.MinimumNArgs(2),
-		RunE: a.moving(func(ctx context.Context, s *team.Session, args []string) (*flow.Moved, error) {
-			return flow.Give(ctx, s, args[:len(args)-1], args[len(args)-1])
-		}),
-	}
+	}, showMoved)
 }
 
 func (a *app) ownAbsorbCommand() *cobra.Command {
-	return &cobra.Command{
+	return serve(a, ops.OwnAbsorb(), &cobra.Command{
 		Use:   "absorb GLOB...",
 		Short: "Keep files that several tasks need, as the lead",
 		Long: `Make files the lead's until it gives them away. Every task goes on without them,
 and teammates ask the lead for changes.`,
 		Example: `  teamctl own absorb src/routes.go`,
 		Args:    cobra.MinimumNArgs(1),
-		RunE: a.moving(func(ctx context.Context, s *team.Session, args []string) (*flow.Moved, error) {
-			return flow.Absorb(ctx, s, args)
-		}),
-	}
+	}, showMoved)
 }

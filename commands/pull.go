@@ -5,14 +5,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/ops"
 	"teamctl/internal/team"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/words"
 )
 
 func (a *app) pullCommand() *cobra.Command {
-	var from string
-	cmd := &cobra.Command{
+	return serve(a, ops.Pull(), &cobra.Command{
 		Use:   "pull",
 		Short: "Bring the base, or a teammate's commits, into your branch",
 		Long: `Merge the base, your branch's upstream and the work that your files build on, all
@@ -23,20 +23,11 @@ The teammate keeps its files.`,
 		Example: `  teamctl pull
   teamctl pull --from alice`,
 		Args: cobra.NoArgs,
-		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			pulled, err := branches.Pull(ctx, s, from)
-			if err != nil {
-				return err
-			}
-			return emit(a, pulled, func(p *page) {
-				if p.pulled(pulled); len(pulled.Merged) == 0 {
-					p.linef("%s is up to date.", pulled.Branch)
-				}
-			})
-		}),
-	}
-	cmd.Flags().StringVar(&from, "from", "", "also take the commits of teammate `NAME`")
-	return cmd
+	}, func(p *page, _ ops.PullInput, pulled *branches.Pulled) {
+		if p.pulled(pulled); len(pulled.Merged) == 0 {
+			p.linef("%s is up to date.", pulled.Branch)
+		}
+	})
 }
 
 func (p *page) pulled(pulled *branches.Pulled) {

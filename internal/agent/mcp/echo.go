@@ -7,15 +7,16 @@ import (
 
 	"teamctl/internal/agent/echoback"
 	"teamctl/internal/agent/harness"
+	"teamctl/internal/ops"
 )
 
 type echoPromptInput struct {
-	Name   string `json:"name" jsonschema:"the worker"`
+	Name   string `json:"name" cli:"arg" jsonschema:"the worker"`
 	Replay bool   `json:"replay,omitempty" jsonschema:"add the conversation so far, for a worker that has lost it"`
 }
 
 type echoStepInput struct {
-	Name  string `json:"name" jsonschema:"the worker"`
+	Name  string `json:"name" cli:"arg" jsonschema:"the worker"`
 	Reply string `json:"reply,omitempty" jsonschema:"its whole reply, unchanged; leave it out to look again after the status waiting"`
 }
 
@@ -28,9 +29,10 @@ func (s *server) worker(ctx context.Context, name string) (*echoback.Worker, err
 	return w, err
 }
 
-func (s *server) addEchoTools() {
-	addText(s, "echo_prompt", writes, "Get the prompt that starts a teammate who has no tools. It claims a task for the teammate if need be.",
-		func(ctx context.Context, in echoPromptInput) (*sdk.CallToolResult, error) {
+// echoTools drive a worker. They stand above the catalogue, since a worker is served from it.
+func (s *server) echoTools() []ops.Operation {
+	prompt := ops.Define(ops.Spec{Name: "echo_prompt", For: ops.Lead, About: "Get the prompt that starts a teammate who has no tools. It claims a task for the teammate if need be."},
+		func(ctx context.Context, _ ops.Caller, in echoPromptInput) (*sdk.CallToolResult, error) {
 			w, err := s.worker(ctx, in.Name)
 			if err != nil {
 				return nil, err
@@ -42,9 +44,9 @@ func (s *server) addEchoTools() {
 			}
 			return s.out.relay(ctx, text(prompt.Text), func(ctx context.Context) error { return w.MarkShown(ctx, prompt.Mail) }), nil
 		})
-	addText(s, "echo_step", writes, "Carry out one reply of a teammate who has no tools. Resume it with the field resume, until status is done. "+
-		"On waiting, call again once the request is answered. Only the user can answer a bash or search request, in a terminal.",
-		func(ctx context.Context, in echoStepInput) (*sdk.CallToolResult, error) {
+	step := ops.Define(ops.Spec{Name: "echo_step", For: ops.Lead, About: "Carry out one reply of a teammate who has no tools. Resume it with the field resume, until status is done. " +
+		"On waiting, call again once the request is answered. Only the user can answer a bash or search request, in a terminal."},
+		func(ctx context.Context, _ ops.Caller, in echoStepInput) (*sdk.CallToolResult, error) {
 			w, err := s.worker(ctx, in.Name)
 			if err != nil {
 				return nil, err
@@ -57,4 +59,5 @@ func (s *server) addEchoTools() {
 			}
 			return s.out.relay(ctx, result, func(ctx context.Context) error { return w.MarkShown(ctx, step.Mail) }), nil
 		})
+	return []ops.Operation{prompt, step}
 }

@@ -5,10 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
-	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"teamctl/internal/ops"
 	"teamctl/internal/team/state"
 )
 
@@ -20,7 +20,7 @@ func (s *server) readIDs(next sdk.MethodHandler) sdk.MethodHandler {
 		if call, ok := request.(*sdk.CallToolRequest); ok && call.Params != nil {
 			if input, known := s.inputs.Load(call.Params.Name); known {
 				var err error
-				if call.Params.Arguments, err = respellIDs(call.Params.Arguments, input.(reflect.Type)); err != nil {
+				if call.Params.Arguments, err = respellIDs(call.Params.Arguments, input.(ops.Spec)); err != nil {
 					return failed(err), nil
 				}
 			}
@@ -31,13 +31,13 @@ func (s *server) readIDs(next sdk.MethodHandler) sdk.MethodHandler {
 
 // respellIDs gives each ID among the arguments the type of its field in input.
 // Anything else that is wrong with them is left for the SDK to report.
-func respellIDs(arguments json.RawMessage, input reflect.Type) (json.RawMessage, error) {
+func respellIDs(arguments json.RawMessage, input ops.Spec) (json.RawMessage, error) {
 	if !bytes.HasPrefix(arguments, []byte("{")) {
 		return arguments, nil
 	}
 	given := members(arguments)
-	for _, field := range reflect.VisibleFields(input) {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	for _, field := range input.Params() {
+		name := field.Name
 		var err error
 		switch value := given[name]; {
 		case value == nil:

@@ -7,9 +7,9 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"reflect"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -26,13 +26,14 @@ import (
 // server is one member's connection. Who that is never changes.
 type server struct {
 	session *team.Session
+	options team.Options
 	me      *insight.MemberInfo
 	tools   *sdk.Server
 	out     *outlet
 
-	leadTools, teammateTools sync.Once
-	pagesShown               sync.Map // of pageOf
-	inputs                   sync.Map // from a tool's name to the reflect.Type of its input
+	pagesShown sync.Map     // of pageOf
+	inputs     sync.Map     // from a tool's name to its ops.Spec
+	role       atomic.Value // the ops.Role that the member has now
 
 	noteLock sync.Mutex
 	notes    []string
@@ -42,6 +43,7 @@ type server struct {
 func Serve(ctx context.Context, opts team.Options, version string, in io.ReadCloser, out io.Writer) error {
 	s := &server{}
 	opts.Terminal, opts.Notify = false, s.note
+	s.options = opts
 	var err error
 	if s.session, err = team.Open(ctx, opts); err != nil {
 		return err
@@ -57,62 +59,12 @@ func Serve(ctx context.Context, opts team.Options, version string, in io.ReadClo
 	s.tools = sdk.NewServer(&sdk.Implementation{Name: harness.Server, Version: version}, &sdk.ServerOptions{Instructions: instructions})
 	s.out = &outlet{to: out, session: s.session, pending: map[string]delivery{}}
 	s.tools.AddReceivingMiddleware(s.readIDs)
-	s.addMailTools()
-	s.addWorkTools()
-	s.addRoleTools(s.me.Lead)
+	s.offer(s.me.Lead)
 	if err = s.tools.Run(ctx, &sdk.IOTransport{Reader: newInlet(in, s.out), Writer: s.out, MaxLineLength: -1}); err != nil && ctx.Err() == nil {
 		return fail.MCPBroken.Errorf("the MCP connection broke: %v", err).
 			Hintf("this command is for an MCP client, which sends one JSON-RPC message a line; `teamctl setup CLI` registers it with one")
 	}
 	return err
-}
-
-// addRoleTools offers a role's tools once. A member can come into the other role
-// while its server runs, and the rules refuse the tools of the one that it left.
-func (s *server) addRoleTools(lead bool) {
-	if lead {
-		s.leadTools.Do(func() {
-			s.addLeadTools()
-			s.addEchoTools()
-		})
-	} else {
-		s.teammateTools.Do(s.addTeammateTools)
-	}
-}
-
-// effect tells a client whether a tool changes anything.
-type effect bool
-
-const (
-	reads  effect = true
-	writes effect = false
-)
-
-// none is the input of a tool that takes no arguments.
-type none struct{}
-
-// addText offers a tool that answers in words.
-func addText[In any](s *server, name string, readOnly effect, description string, run func(context.Context, In) (*sdk.CallToolResult, error)) {
-	no := false
-	tool := &sdk.Tool{Name: name, Description: description, Annotations: &sdk.ToolAnnotations{
-		ReadOnlyHint: bool(readOnly), DestructiveHint: &no, OpenWorldHint: &no,
-	}}
-	s.inputs.Store(name, reflect.TypeFor[In]())
-	sdk.AddTool(s.tools, tool, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
-		result, err := run(ctx, in)
-		if err != nil {
-			result = failed(err)
-		}
-		s.annotate(ctx, result)
-		return result, nil, nil
-	})
-}
-
-// add offers a tool that answers with the JSON that the command line gives.
-func add[In, Out any](s *server, name string, readOnly effect, description string, run func(context.Context, In) (Out, error)) {
-	addText(s, name, readOnly, description, func(ctx context.Context, in In) (*sdk.CallToolResult, error) {
-		return asJSON(run(ctx, in))
-	})
 }
 
 func asJSON[T any](value T, err error) (*sdk.CallToolResult, error) {
@@ -143,7 +95,7 @@ func (s *server) note(note string) {
 // annotate adds what the command line writes beside a result.
 func (s *server) annotate(ctx context.Context, result *sdk.CallToolResult) {
 	if standing, err := driver.ReadStanding(ctx, s.session); err == nil {
-		s.addRoleTools(standing.Lead)
+		s.offer(standing.Lead)
 	}
 	if n, _ := mail.Unread(ctx, s.session); n > 0 && result.Meta[deliveryKey] == nil {
 		s.note(fmt.Sprintf("you have %s; call inbox", words.Count(n, "unread message")))

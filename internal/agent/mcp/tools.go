@@ -1,0 +1,98 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"teamctl/internal/ops"
+	"teamctl/internal/team/mail"
+)
+
+// catalogue is ops.All as this server answers it: mail is shown in pages, and
+// marked read once it has left.
+func (s *server) catalogue() []ops.Operation {
+	all := append(ops.All(), s.echoTools()...)
+	for _, own := range []ops.Operation{ops.Define(ops.Inbox().Spec, s.inbox), ops.Define(ops.Wait().Spec, s.wait), ops.Define(ops.Show().Spec, s.show)} {
+		all[slices.IndexFunc(all, func(op ops.Operation) bool { return op.Describe().Name == own.Describe().Name })] = own
+	}
+	return all
+}
+
+// offer adds a role's tools. A member can come into another role while its
+// server runs, and the rules refuse the tools of the one that it left.
+func (s *server) offer(lead bool) {
+	role := ops.Writer
+	if lead {
+		role = ops.Lead
+	} else if s.me.ReadOnly {
+		role = ops.ReadOnly
+	}
+	if s.role.Swap(role) == role {
+		return
+	}
+	for _, op := range s.catalogue() {
+		if spec := op.Describe(); spec.For&role != 0 {
+			if _, has := s.inputs.LoadOrStore(spec.Name, spec); !has {
+				s.add(op)
+			}
+		}
+	}
+}
+
+func (s *server) add(op ops.Operation) {
+	spec, no := op.Describe(), false
+	tool := &sdk.Tool{Name: spec.Name, Description: spec.About, InputSchema: schemaOf(spec), Annotations: &sdk.ToolAnnotations{
+		ReadOnlyHint: spec.Reads, DestructiveHint: &no, OpenWorldHint: &no,
+	}}
+	sdk.AddTool(s.tools, tool, func(ctx context.Context, _ *sdk.CallToolRequest, arguments json.RawMessage) (*sdk.CallToolResult, any, error) {
+		result := s.answer(op.Call(ctx, ops.Caller{Session: s.session, Options: s.options}, func(input any) error { return json.Unmarshal(arguments, input) }))
+		s.annotate(ctx, result)
+		return result, nil, nil
+	})
+}
+
+// schemaOf gives a single value a single type, since not every model's API accepts a choice.
+func schemaOf(spec ops.Spec) *jsonschema.Schema {
+	schema, err := jsonschema.ForType(spec.Input, nil)
+	if err != nil {
+		panic(err) // the catalogue is at fault, whatever the input
+	}
+	for _, p := range spec.Params() {
+		if property := schema.Properties[p.Name]; property != nil && !p.IsList() && property.Types != nil {
+			property.Type, property.Types = property.Types[len(property.Types)-1], nil
+		}
+	}
+	return schema
+}
+
+// answer is an operation's result, its error, or the error and then the result.
+func (s *server) answer(value any, err error) *sdk.CallToolResult {
+	if !ops.HasResult(err) {
+		return failed(err)
+	}
+	result, unshown := s.present(value)
+	if unshown != nil {
+		return failed(unshown)
+	}
+	if err != nil {
+		result.IsError, result.Content = true, append(failed(err).Content, result.Content...)
+	}
+	return result
+}
+
+// present gives the JSON of the command line, except where a model is better served.
+func (s *server) present(value any) (*sdk.CallToolResult, error) {
+	switch v := value.(type) {
+	case *sdk.CallToolResult:
+		return v, nil
+	case ops.Briefing:
+		return text(v.Text), nil
+	case *mail.Receipt:
+		value = receipt{ID: v.ID, To: v.To, Queued: v.Queued, Duplicate: v.Duplicate}
+	}
+	return asJSON(value, nil)
+}
