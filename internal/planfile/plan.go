@@ -1,0 +1,121 @@
+// Package planfile reads the plans that people already have, in several
+// formats, into one Plan: the open tasks in an order in which they can be done,
+// and the text around them. It knows no team and runs no git.
+package planfile
+
+import (
+	"fmt"
+	"strings"
+)
+
+// The limits on a plan.
+const (
+	maxBytes   = 64 << 20
+	maxTasks   = 20000 // open ones
+	maxSubject = 120   // characters; a longer item is cut
+	maxContext = 2000  // bytes of a heading's or a parent's text that each task under it carries
+
+	// MaxAfter is how many others one task may wait for.
+	MaxAfter = 200
+)
+
+// Format names a kind of plan.
+type Format string
+
+// The formats.
+const (
+	Checklist  Format = "checklist"
+	SpecKit    Format = "spec-kit"
+	TaskMaster Format = "task-master"
+	Beads      Format = "beads"
+	Backlog    Format = "backlog"
+	GitHub     Format = "github"
+	TeamFile   Format = "team-file"
+)
+
+// Options say how to read a plan.
+type Options struct {
+	Sequential bool     // each task waits for the one before
+	Tag        string   // which of Task Master's lists; by default its current one
+	Origin     string   // what tells this plan's file from others; by default its path
+	Files      []string // the repository's files, which show what a bare name means
+}
+
+// A Plan is what is still to be done.
+type Plan struct {
+	Name     string // its title, or else the name of its file
+	Format   Format
+	Origin   string // the same whenever this plan is read; a task's key is unique within it
+	Brief    string
+	Tasks    []Task   // each after those that it waits for
+	Finished int      // how many were skipped as done or cancelled
+	Notes    []string // what the user should know, such as what was held back
+}
+
+// A Task is one open task of a plan.
+type Task struct {
+	Key         string
+	Subject     string
+	Description string
+	Owns        []string // patterns as typed, those of an ownership section included
+	After       []int    // positions in Plan.Tasks
+	Place       Place
+
+	// Only a team file has these.
+	NeedsPlan   bool
+	Assign, For string
+	Finished    bool // for Of; a Plan holds no such task
+}
+
+// A Place is where something was written. Line 0 is the file as a whole.
+type Place struct {
+	File string
+	Line int
+}
+
+func (p Place) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
+}
+
+// A Fault is one thing that is wrong with a plan.
+type Fault struct {
+	Place Place
+	Text  string
+}
+
+func (f Fault) String() string { return f.Place.String() + ": " + f.Text }
+
+// Faults is the error of a plan that cannot be read.
+type Faults []Fault
+
+func (fs Faults) Error() string {
+	lines := make([]string, len(fs))
+	for i, f := range fs {
+		lines[i] = f.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+func faultf(at Place, format string, args ...any) Faults {
+	return Faults{{at, fmt.Sprintf(format, args...)}}
+}
+
+// Of makes a plan of tasks that were read elsewhere. Their After are positions among them.
+func Of(name string, format Format, tasks []Task, opts Options) (*Plan, error) {
+	d := &draft{Plan: Plan{Name: name, Format: format, Origin: opts.Origin}}
+	for _, task := range tasks {
+		n := d.add(&node{Task: task, label: task.Key, verbatim: true})
+		if task.Finished {
+			n.state = finished
+		}
+	}
+	for i, task := range tasks {
+		for _, at := range task.After {
+			d.nodes[i].waitFor(d.nodes[at])
+		}
+	}
+	return d.finish(opts)
+}
