@@ -15,6 +15,8 @@ import (
 func (a *app) taskCommand() *cobra.Command {
 	return noun("task", "Add, list, assign and change tasks",
 		a.taskAddCommand(),
+		a.taskImportCommand(),
+		a.taskBriefCommand(),
 		a.taskListCommand(),
 		a.taskShowCommand(),
 		a.taskGraphCommand(),

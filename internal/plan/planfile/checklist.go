@@ -41,6 +41,7 @@ type document struct {
 	around   []line // all that is no task
 	passed   []line // open checkboxes that are no tasks
 	headings []heading
+	title    int // the line of the heading that names the plan
 	phase    int
 	context  *string // of the current heading, once it is needed
 }
@@ -64,7 +65,9 @@ func (d *draft) readMarkdown(src *source) error {
 		doc.read(lines, false)
 	}
 	doc.order()
-	d.Brief = textOfLines(doc.around)
+	if slices.ContainsFunc(doc.around, func(l line) bool { return l.level == 0 && strings.Trim(l.raw, " -") != "" }) { // headings alone say nothing
+		d.Brief = textOfLines(doc.around)
+	}
 	if len(doc.passed) > 0 {
 		d.notef("%s: taken as part of the brief, not as tasks: %s from here on", Place{src.path, doc.passed[0].number}, words.Count(len(doc.passed), "open item"))
 	}
@@ -174,6 +177,7 @@ func (doc *document) leave(level int) {
 
 func (doc *document) enter(l line) {
 	if l.level == 1 && doc.phase == 0 {
+		doc.title = l.number
 		doc.Name = cmp.Or(itemText().title.ReplaceAllString(l.text, ""), doc.Name)
 	}
 	doc.leave(l.level)
@@ -187,7 +191,7 @@ func (doc *document) whereabouts() string {
 		var parts []string
 		for i := range doc.headings {
 			h := &doc.headings[i]
-			if h.closed = true; h.level > 1 || h.number != doc.around[slices.IndexFunc(doc.around, func(l line) bool { return l.level > 0 })].number {
+			if h.closed = true; h.number != doc.title {
 				parts = append(parts, section("Under: "+cut(h.text, maxSubject), excerpt(textOfLines(h.intro[:min(len(h.intro), 100)]))+" "))
 			}
 		}
@@ -278,6 +282,7 @@ func (doc *document) newItem(l line, parent *item) *item {
 		if strings.Count(rest, "**") == 1 {
 			rest = strings.TrimSuffix(rest, "**")
 		}
+		it.Title = rest
 		it.label = strings.ToUpper(it.id[:min(1, len(it.id))]) + it.id[min(1, len(it.id)):]
 		if it.Subject = strings.Join(slices.Concat([]string{it.label}, kept, []string{rest}), " "); it.id != "txxx" && it.id != "" {
 			it.Key = it.id

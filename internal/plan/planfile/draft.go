@@ -1,6 +1,7 @@
 package planfile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -137,7 +138,7 @@ func (d *draft) finish(opts Options) (*Plan, error) {
 	tasks := d.flatten(order, opts.Sequential)
 	d.findFiles(tasks, opts.Files)
 	for _, n := range tasks {
-		if !n.verbatim {
+		if n.Title = oneLine(cmp.Or(n.Title, n.Subject)); !n.verbatim {
 			n.compose()
 		}
 		d.Tasks = append(d.Tasks, n.Task)
@@ -145,8 +146,14 @@ func (d *draft) finish(opts Options) (*Plan, error) {
 	if len(d.faults) > 0 {
 		return nil, d.faults
 	}
+	if more := len(d.Notes) - maxNotes; more > 1 {
+		d.Notes = append(d.Notes[:maxNotes], fmt.Sprintf("there are %d more notes like these", more))
+	}
 	var held []string
 	for _, n := range d.nodes {
+		if n.Key != "" && n.state != open {
+			d.Skipped = append(d.Skipped, Task{Key: n.Key, Title: oneLine(cmp.Or(n.Title, n.Subject))})
+		}
 		if n.state == shelved && n.label != "" && n.why != "" {
 			held = append(held, fmt.Sprintf("%s (%s)", n.label, n.why))
 		}

@@ -16,7 +16,7 @@ const (
 		generate implement implements init initialize initialise modify modifies move new output path port put record refactor register remove rename replace rewrite save scaffold set setup split
 		touches update updates updating wire write writes writing `
 	reading = ` check compare confirm consult ensure execute follow inspect read review run see study validate verify analyze analyse investigate reference references `
-	citing  = ` according against based cf described defined documented e.g following from import imports like listed match matches matching mirror mirroring mirrors outlined per ref
+	citing  = ` according against based cf copy described defined documented e.g following from import imports like listed match matches matching mirror mirroring mirrors outlined per ref
 		similar specified use uses using via `
 	refusing = ` avoid don't except leave never not untouched without read-only `
 
@@ -41,8 +41,8 @@ func vocabularyOf(lists ...string) vocabulary {
 type finder struct {
 	writing, reading, citing, refusing, documents, extensions, bareNames vocabulary
 
-	exists vocabulary
-	called map[string][]string // paths by their last part
+	exists, folders vocabulary          // the repository's files, and its top folders
+	called          map[string][]string // paths by their last part
 }
 
 // A mention is a file that a task names.
@@ -57,7 +57,7 @@ func (d *draft) findFiles(tasks []*node, existing []string) {
 	f := finder{
 		writing: vocabularyOf(writing), reading: vocabularyOf(reading), citing: vocabularyOf(citing), refusing: vocabularyOf(refusing),
 		documents: vocabularyOf(documents), extensions: vocabularyOf(extensions, documents), bareNames: vocabularyOf(bareNames),
-		exists: vocabulary{}, called: map[string][]string{},
+		exists: vocabulary{}, folders: vocabulary{}, called: map[string][]string{},
 	}
 	know := func(file string) {
 		if name := path.Base(file); name != file && len(f.called[name]) < 2 && !slices.Contains(f.called[name], file) {
@@ -65,7 +65,7 @@ func (d *draft) findFiles(tasks []*node, existing []string) {
 		}
 	}
 	for _, file := range existing {
-		f.exists[file] = true
+		f.exists[file], f.folders[topOf(file)] = true, true
 		know(file)
 	}
 	named := make([][]mention, len(tasks))
@@ -80,12 +80,8 @@ func (d *draft) findFiles(tasks []*node, existing []string) {
 	namers := map[string][]int{}
 	for i := range tasks {
 		for j, m := range named[i] {
-			if paths := f.called[m.path]; len(paths) > 0 && !f.exists[m.path] && !f.bareNames[m.path] { // a bare name of a file in a folder
-				if m.path = paths[0]; len(paths) > 1 {
-					m.path = ""
-				}
-				named[i][j] = m
-			}
+			m.path = f.inFull(m.path)
+			named[i][j] = m
 			if by := namers[strings.ToLower(m.path)]; len(by) == 0 || by[len(by)-1] != i {
 				namers[strings.ToLower(m.path)] = append(by, i)
 			}
@@ -96,14 +92,34 @@ func (d *draft) findFiles(tasks []*node, existing []string) {
 			continue
 		}
 		for _, m := range named[i] {
-			pattern := string(ownership.Literal(m.path))
-			if m.written && m.path != "" && len(namers[strings.ToLower(m.path)]) == 1 && len(n.Owns) < MaxAfter && !slices.Contains(n.Owns, pattern) {
-				if _, err := ownership.Parse([]string{pattern}, nil); err == nil {
-					n.Owns = append(n.Owns, pattern)
-				}
+			pattern := ownership.Literal(m.path)
+			if m.written && m.path != "" && len(namers[strings.ToLower(m.path)]) == 1 &&
+				len(n.Writes) < maxWrites && !slices.Contains(n.Writes, pattern) && (ownership.Set{pattern}).Validate() == nil {
+				n.Writes = append(n.Writes, pattern)
 			}
 		}
 	}
+}
+
+// inFull completes the name of a file that is elsewhere given with its folders.
+// If that could be several, it returns nothing.
+func (f *finder) inFull(name string) string {
+	if f.exists[name] || f.bareNames[name] {
+		return name
+	}
+	paths := f.called[path.Base(name)]
+	if !strings.Contains(name, "/") && len(paths) > 1 {
+		return ""
+	}
+	if at := slices.IndexFunc(paths, func(full string) bool { return strings.HasSuffix(full, "/"+name) }); at >= 0 && (!strings.Contains(name, "/") || !f.folders[topOf(name)]) {
+		return paths[at]
+	}
+	return name
+}
+
+func topOf(file string) string {
+	top, _, _ := strings.Cut(file, "/")
+	return top
 }
 
 // readOwnership reports whether a task says outright what it owns.
@@ -111,6 +127,7 @@ func (d *draft) readOwnership(n *node) bool {
 	text := n.Description
 	if !n.verbatim {
 		text = n.Subject + "\n" + n.body
+		// "Files to modify" only names files, which another task may name too.
 		if lower := strings.ToLower(text); !slices.ContainsFunc([]string{"ownership", "owns", "owned", "you own"}, func(w string) bool { return strings.Contains(lower, w) }) {
 			return false
 		}
@@ -144,8 +161,11 @@ func (f *finder) mentions(text string) (found []mention) {
 		c := lead
 		// A task's title needs no verb: "Login page in web/login.tsx".
 		c.writes = c.writes || first
-		from := len(found)
+		from, outer := len(found), c // outer holds while a remark in brackets goes on
 		for raw := range strings.FieldsSeq(line) {
+			if raw[0] == '(' {
+				outer = c
+			}
 			word := strings.TrimRight(strings.TrimLeft(raw, "*([\"'`“"), "*)]\"'`”.,;:!?")
 			if file := f.fileIn(word); file != "" {
 				found = append(found, mention{file, c.isWritten(f.documents[strings.ToLower(path.Ext(file))], raw)})
@@ -156,8 +176,8 @@ func (f *finder) mentions(text string) (found []mention) {
 			}
 			if end := strings.TrimRight(raw, "*`\"'"); strings.HasSuffix(end, ";") || strings.HasSuffix(end, ".") && word != "e.g" && strings.ContainsFunc(word, unicode.IsLetter) {
 				c = clause{}
-			} else if strings.HasSuffix(strings.TrimRight(end, ","), ")") {
-				c.cited, c.refused = 0, false
+			} else if strings.HasSuffix(strings.TrimRight(end, ",:"), ")") && (raw[0] == '(' || !strings.Contains(raw, "(")) {
+				c = outer
 			}
 		}
 		trimmed := strings.TrimSpace(line)

@@ -4,8 +4,14 @@
 package planfile
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/safetext"
+	"teamctl/internal/words"
+	"teamctl/ownership"
 )
 
 // The limits on a plan.
@@ -13,7 +19,9 @@ const (
 	maxBytes   = 64 << 20
 	maxTasks   = 20000 // open ones
 	maxSubject = 120   // characters; a longer item is cut
-	maxContext = 2000  // bytes of a heading's or a parent's text that each task under it carries
+	maxNotes   = 8
+	maxWrites  = 200  // files that one task is found to write
+	maxContext = 2000 // bytes of a heading's or a parent's text that each task under it carries
 
 	// MaxAfter is how many others one task may wait for.
 	MaxAfter = 200
@@ -33,6 +41,9 @@ const (
 	TeamFile   Format = "team-file"
 )
 
+// Renumbers reports whether a task's key may change while it stays the same task.
+func (f Format) Renumbers() bool { return f == SpecKit || f == TaskMaster || f == TeamFile }
+
 // Options say how to read a plan.
 type Options struct {
 	Sequential bool     // each task waits for the one before
@@ -48,6 +59,7 @@ type Plan struct {
 	Origin   string // the same whenever this plan is read; a task's key is unique within it
 	Brief    string
 	Tasks    []Task   // each after those that it waits for
+	Skipped  []Task   // the key and title of each task that is finished or held back
 	Finished int      // how many were skipped as done or cancelled
 	Notes    []string // what the user should know, such as what was held back
 }
@@ -55,10 +67,12 @@ type Plan struct {
 // A Task is one open task of a plan.
 type Task struct {
 	Key         string
+	Title       string // whole, and without its id
 	Subject     string
 	Description string
-	Owns        []string // patterns as typed, those of an ownership section included
-	After       []int    // positions in Plan.Tasks
+	Owns        []string      // the patterns that it states, as typed
+	Writes      ownership.Set // if it states none, the files that it alone is to write
+	After       []int         // positions in Plan.Tasks
 	Place       Place
 
 	// Only a team file has these.
@@ -99,6 +113,25 @@ func (fs Faults) Error() string {
 	return strings.Join(lines, "\n")
 }
 
+// Explain returns the faults as one error for the user, or nil if there are none.
+func (fs Faults) Explain() error {
+	const shown = 20
+	if len(fs) == 0 {
+		return nil
+	}
+	text := safetext.Excerpt(fs[0].String(), 600)
+	if len(fs) > 1 {
+		text = "the plan has " + words.Count(len(fs), "fault") + ":"
+		for _, f := range fs[:min(len(fs), shown)] {
+			text += "\n  " + safetext.Excerpt(f.String(), 600)
+		}
+	}
+	if more := len(fs) - shown; more > 0 {
+		text += "\n  and " + words.Count(more, "other")
+	}
+	return fail.BadPlanFile.Errorf("%s", text).Hintf("nothing was imported; correct the plan and run this again")
+}
+
 func faultf(at Place, format string, args ...any) Faults {
 	return Faults{{at, fmt.Sprintf(format, args...)}}
 }
@@ -107,14 +140,15 @@ func faultf(at Place, format string, args ...any) Faults {
 func Of(name string, format Format, tasks []Task, opts Options) (*Plan, error) {
 	d := &draft{Plan: Plan{Name: name, Format: format, Origin: opts.Origin}}
 	for _, task := range tasks {
-		n := d.add(&node{Task: task, label: task.Key, verbatim: true})
+		task.Key = cmp.Or(task.Key, keyOf(task.Subject))
+		n := d.add(&node{Task: task, label: labelOf(task.Subject), verbatim: true})
 		if task.Finished {
 			n.state = finished
 		}
 	}
 	for i, task := range tasks {
 		for _, at := range task.After {
-			d.nodes[i].waitFor(d.nodes[at])
+			d.link(d.nodes[i], d.nodes[at], "", task.Place)
 		}
 	}
 	return d.finish(opts)

@@ -84,7 +84,7 @@ func (d *draft) readTaskMaster(src *source, file gjson.Result, tag string) error
 		}
 		if byID[id] == nil {
 			byID[id] = n
-		} else if n.state == open {
+		} else if n.state == open && n.Key == id+"~2" {
 			d.notef("%s: the id %s is used twice; what depends on it waits for the first", n.Place, id)
 		}
 		written[n] = task

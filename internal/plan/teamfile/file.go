@@ -46,7 +46,10 @@ type Patterns func(specs []string) (ownership.Set, error)
 
 // Read reads a team.toml, or an Agent Teams config.json or folder.
 func Read(path string, patterns Patterns) (*File, error) {
-	r := &reader{patterns: patterns}
+	return (&reader{patterns: patterns}).read(path)
+}
+
+func (r *reader) read(path string) (*File, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		r.readAgentTeamsFolder(path)
 	} else if text, ok := r.load(path); ok && strings.HasPrefix(strings.TrimSpace(text), "{") {

@@ -56,7 +56,7 @@ func Prime(ctx context.Context, s Session) (string, error) {
 		p.linef("You have shut down. Change nothing, and end your session.")
 		return p.text.String(), nil
 	}
-	if err := fail.First(p.work(), p.waiting(), p.handled()); err != nil {
+	if err := fail.First(p.work(), p.waiting(), p.handled(), p.brief()); err != nil {
 		return "", err
 	}
 	rules := writerRules + teammateRules

@@ -121,6 +121,7 @@ const EventLead Event = "lead"
 const (
 	EventTaskAdd  Event = "task_add"
 	EventTaskEdit Event = "task_edit"
+	EventImport   Event = "import"
 )
 
 // EventTemplate is a change to the team's own templates.

@@ -29,6 +29,7 @@ type Txn struct {
 	Now      time.Time
 	Subject  string
 	trailers []gitbus.Trailer
+	tagged   map[gitbus.Trailer]bool
 	Err      error
 }
 
@@ -52,8 +53,11 @@ func (t *Txn) Describe(event Event, format string, args ...any) {
 
 // Tag adds a trailer to the commit.
 func (t *Txn) Tag(key, value string) {
-	if trailer := (gitbus.Trailer{Key: key, Value: value}); !slices.Contains(t.trailers, trailer) {
-		t.trailers = append(t.trailers, trailer)
+	if t.tagged == nil {
+		t.tagged = map[gitbus.Trailer]bool{}
+	}
+	if trailer := (gitbus.Trailer{Key: key, Value: value}); !t.tagged[trailer] {
+		t.trailers, t.tagged[trailer] = append(t.trailers, trailer), true
 	}
 }
 

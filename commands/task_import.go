@@ -1,0 +1,140 @@
+package commands
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/plan/planfile"
+	"teamctl/internal/plan/teamfile"
+	"teamctl/internal/team"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/ui/taskgraph"
+	"teamctl/internal/words"
+)
+
+func (a *app) taskImportCommand() *cobra.Command {
+	var opts planfile.Options
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:   "import FILE",
+		Short: "Add the tasks of a plan",
+		Long: `Add the open tasks of a Markdown checklist, spec-kit's tasks.md, Task Master's
+tasks.json, Beads' issues.jsonl, a Backlog.md folder, the JSON of gh issue list,
+or a team file, with their order and their files. The text around them becomes
+the team's brief. It is one commit or nothing, and importing again adds only
+what is new.`,
+		Example: `  teamctl task import PLAN.md --dry-run
+  teamctl task import specs/001-shop/tasks.md
+  teamctl task import backlog --sequential`,
+		Args: cobra.ExactArgs(1),
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			plan, _, err := a.readPlan(ctx, args[0], opts)
+			if err != nil {
+				return err
+			}
+			result, err := a.importPlan(ctx, plan, dryRun)
+			if err != nil {
+				return err
+			}
+			return emit(a, result, func(p *page) { p.imported(result) })
+		}),
+	}
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the tasks and their graph, and store nothing")
+	cmd.Flags().BoolVar(&opts.Sequential, "sequential", false, "make each task wait for the one before")
+	cmd.Flags().StringVar(&opts.Tag, "tag", "", "which of Task Master's lists, by its `TAG`; by default the current one")
+	return cmd
+}
+
+// readPlan reads the plan at a path as typed, and passes on its notes. The file is nil unless it is a team file.
+func (a *app) readPlan(ctx context.Context, typed string, opts planfile.Options) (*planfile.Plan, *teamfile.File, error) {
+	path, err := a.path(typed)
+	if err != nil {
+		return nil, nil, err
+	}
+	if a.dir == "." {
+		path = typed // faults then name the file as it was typed
+	}
+	plan, file, err := teamfile.ReadPlan(ctx, a.dir, path, opts)
+	if err == nil {
+		for _, note := range plan.Notes {
+			a.notef("%s", note)
+		}
+	}
+	return plan, file, err
+}
+
+// importPlan needs no team for a dry run.
+func (a *app) importPlan(ctx context.Context, plan *planfile.Plan, dryRun bool) (*flow.Imported, error) {
+	s, err := a.open(ctx)
+	if err == nil {
+		return flow.Import(ctx, s, plan, dryRun)
+	}
+	if !dryRun || !fail.NoTeam.Is(err) {
+		return nil, err
+	}
+	patterns, err := team.PatternsAt(ctx, a.dir)
+	if err != nil {
+		return nil, err
+	}
+	return flow.DraftImport(plan, patterns)
+}
+
+func (p *page) imported(r *flow.Imported) {
+	const mostListed = 50
+	verb := "Imported"
+	if r.DryRun {
+		verb = "Would import"
+	}
+	p.linef("%s %s from %s (%s).", verb, words.Count(len(r.Added), "task"), r.Name, r.Format)
+	if len(r.Existing) > 0 {
+		p.linef("Already on the team: %s.", words.Count(len(r.Existing), "task"))
+	}
+	if r.Finished > 0 {
+		p.linef("Skipped as finished: %s.", words.Count(r.Finished, "task"))
+	}
+	switch {
+	case len(r.Added) == 0:
+	case r.DryRun:
+		p.graph(taskgraph.New(r.Added))
+		var files [][]string
+		for _, task := range r.Added {
+			if len(task.Owns) > 0 {
+				files = append(files, []string{number(task.ID), task.Owns.String()})
+			}
+		}
+		if len(files) > 0 {
+			p.heading("Files")
+			p.table(nil, files)
+		}
+	case len(r.Added) > mostListed:
+		p.linef("They are %d to %d; see them with `teamctl task list --open`.", r.Added[0].ID, r.Added[len(r.Added)-1].ID)
+	default:
+		p.tasks(r.Added)
+	}
+}
+
+func (a *app) taskBriefCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "brief",
+		Short:   "Show the text around the tasks of the imported plans",
+		Example: `  teamctl task brief`,
+		Args:    cobra.NoArgs,
+		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
+			briefs, err := insight.Briefs(ctx, s)
+			if err != nil {
+				return err
+			}
+			return emit(a, briefs, func(p *page) {
+				for _, b := range briefs {
+					p.quote("brief of the plan "+b.Name, b.Text)
+				}
+				if len(briefs) == 0 {
+					p.linef("The team has no brief. It gets one from `teamctl task import FILE`.")
+				}
+			})
+		}),
+	}
+}

@@ -1,0 +1,2 @@
+project_name: "Shop"
+statuses: ["To Do", "Doing", "Shipped"]
