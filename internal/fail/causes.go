@@ -32,6 +32,7 @@ var (
 	BadTarget            = cause("bad_target", BadInput, "the work to review cannot be found")
 	BadTaskID            = cause("bad_task_id", BadInput, "a task's ID is not a number")
 	BadTeamFile          = cause("bad_team_file", BadInput, "a team file has a fault")
+	BadPlanFile          = cause("bad_plan_file", BadInput, "a plan to import has a fault")
 	BadTemplate          = cause("bad_template", BadInput, "a template cannot be added or removed as given")
 	BaseBehind           = cause("base_behind", Refused, "the base lacks work that has landed on it")
 	BaseMoved            = cause("base_moved", Refused, "the base moved during a merge")
