@@ -27,6 +27,7 @@ func rows() []row {
 		{"send", sendRow}, {"read", readRow}, {"backlog", backlogRow}, {"history", historyRow}, {"objects", objectsRow},
 		{"wake", wakeRow}, {"writers", writersRow}, {"commit", commitRow},
 		{"lead-git", leadGitRow}, {"teammate-git", teammateGitRow}, {"crowd", crowdRow}, {"disk", diskRow}, {"remote", remoteRow},
+		{"conversation", conversationRow},
 	}
 }
 
@@ -42,18 +43,20 @@ type scale struct {
 	clones, remoteSends int
 	refs, rebased       int // fetched, and commits replayed, by the user's own git
 	asleep              time.Duration
+	talk                int           // messages of a conversation
+	beat                time.Duration // between two of them
 }
 
 var (
 	fullScale = scale{
 		release: true, rounds: 200, unread: 10_000, messages: 100_000, closed: 10_000, objects: 1_000_000, files: 50_000,
 		openTasks: 1000, holders: 50, writers: 32, sendsEach: 10, clones: 8, remoteSends: 5, asleep: 5 * time.Second,
-		refs: 300, rebased: 50,
+		refs: 300, rebased: 50, talk: 30, beat: time.Second,
 	}
 	quickScale = scale{
 		rounds: 3, unread: 20, messages: 150, closed: 5, objects: 400, files: 50,
 		openTasks: 10, holders: 3, writers: 4, sendsEach: 2, clones: 2, remoteSends: 2, asleep: 100 * time.Millisecond,
-		refs: 3, rebased: 2,
+		refs: 3, rebased: 2, talk: 2,
 	}
 )
 

@@ -13,11 +13,12 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/team"
 	"teamctl/internal/team/remote"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
 func (a *app) remoteCommand() *cobra.Command {
-	return noun("remote", "Share the team through a git remote", a.remoteSetCommand(), a.remoteShowCommand(), a.remoteUnsetCommand())
+	return noun("remote", "Share the team through a git remote", a.remoteSetCommand(), a.remoteShowCommand(), a.remoteDropCommand(), a.remoteUnsetCommand())
 }
 
 func (a *app) remoteSetCommand() *cobra.Command {
@@ -27,7 +28,10 @@ func (a *app) remoteSetCommand() *cobra.Command {
 		Short: "Publish the team on a git remote",
 		Long: `Publish the team on one of the repository's git remotes. From then on a decision
 counts only once the remote has it, and other clones can join. Whoever can push
-to the remote can write as any member.`,
+to the remote can write as any member.
+
+The team is a branch there, and pushes to a branch may start CI and deployments.
+With --ref refs/teamctl/TEAM it is none.`,
 		Example: `  teamctl remote set origin
   teamctl remote set origin --ref refs/teamctl/shop`,
 		Args: cobra.ExactArgs(1),
@@ -65,6 +69,37 @@ func (a *app) remoteShowCommand() *cobra.Command {
 				return emit(a, shownRemote{}, func(p *page) { p.noRemote(ctx, s) })
 			}
 			return emit(a, shownRemote{r}, func(p *page) { p.remote(r, s.Now()) })
+		}),
+	}
+}
+
+type droppedMail struct {
+	Dropped []remote.Dropped `json:"dropped"`
+}
+
+func (a *app) remoteDropCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "drop ID...",
+		Short: "Drop a queued message that the remote refused, keeping its text",
+		Long: `Give up on a queued message that the server will not take, as when it finds a
+secret in it. The text is kept in a file of this clone. Until then the message
+holds nothing up, and each sync offers it to the server again.`,
+		Example: `  teamctl remote drop nk1cyztxq8bcas`,
+		Args:    cobra.MinimumNArgs(1),
+		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
+			var ids []state.OpID
+			for _, arg := range args {
+				ids = append(ids, state.OpID(arg))
+			}
+			dropped, err := remote.Drop(ctx, s, ids)
+			if err != nil {
+				return err
+			}
+			return emit(a, droppedMail{dropped}, func(p *page) {
+				for _, d := range dropped {
+					p.linef("Dropped %s. Its text is kept in %s", d.Refusal, d.File)
+				}
+			})
 		}),
 	}
 }
@@ -121,6 +156,10 @@ func (p *page) leftovers(r *remote.Status) {
 			verdict = "did not take effect and never will; run it again if you still mean it"
 		}
 		p.linef("%s's unanswered %q %s.", o.Author, o.Subject, verdict)
+	}
+	for _, refusal := range r.Refused {
+		p.linef("The remote refused %s. `teamctl remote drop %s` drops it and keeps its text.", refusal, refusal.ID)
+		p.block(refusal.Reason)
 	}
 	p.parcels(r.Undelivered)
 }

@@ -112,6 +112,7 @@ const (
 	askedFile      = "asked" // dated when RefreshSoon last asked for Maintain
 	outboxDir      = "outbox"
 	refusedDir     = "refused"     // operations that the server would not take, though it took others
+	droppedDir     = "dropped"     // what Drop has kept of them
 	undeliveredDir = "undelivered" // operations that could be neither replayed nor bounced
 	damagedDir     = "damaged"     // unreadable loose objects that Repair moved out of git's way
 	outcomesDir    = "outcomes"    // decisions whose answer was lost

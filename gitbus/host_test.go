@@ -216,9 +216,11 @@ func TestARefusedPostIsSetAsideAndTheRestDelivered(t *testing.T) {
 	equal(t, a.fresh(t, "log"), "start,1,2,3,4,decided,5,6")
 	equal(t, len(a.Refused()), 2)
 
-	check(t, a.Drop(t.Context(), refused[0]))
+	kept := must(a.Drop(t.Context(), refused[0], []byte("its text")))(t)
+	equal(t, string(must(os.ReadFile(kept))(t)), "its text")
 	gittest.Write(t, server.Dir, "allowed", "")
 	equal(t, a.fresh(t, "log"), "start,1,2,3,4,decided,5,6,secret2")
 	equal(t, len(a.Refused()), 0)
-	fails(t, a.Drop(t.Context(), refused[1]), fs.ErrNotExist)
+	_, err = a.Drop(t.Context(), refused[1], nil)
+	fails(t, err, fs.ErrNotExist)
 }

@@ -15,6 +15,7 @@ import (
 // others, as when it finds a secret. It has left the outbox and the snapshots, so
 // that it holds nothing up, and stays until Refresh gets it through or Drop ends it.
 type Refused struct {
+	Op      string // its ID, as in Commit
 	File    string
 	Payload []byte
 	Words   string // what the server said
@@ -24,20 +25,25 @@ type Refused struct {
 func (b *Bus) Refused() (refused []Refused) {
 	for name, entry := range b.stored(refusedDir) {
 		words, _ := os.ReadFile(b.wordsFile(name)) // the operation is worth reporting without them
-		refused = append(refused, Refused{b.stateFile(refusedDir, name), entry.payload, string(words)})
+		refused = append(refused, Refused{entry.op, b.stateFile(refusedDir, name), entry.payload, string(words)})
 	}
 	return refused
 }
 
 func (b *Bus) wordsFile(name string) string { return b.stateFile(refusedDir, "."+name) }
 
-// Drop ends a refused operation. It returns fs.ErrNotExist if that has been
-// delivered or dropped meanwhile.
-func (b *Bus) Drop(ctx context.Context, refused Refused) error {
+// Drop ends a refused operation, and returns a file in which it has first put
+// keepsake. It fails with fs.ErrNotExist if the operation has been delivered or
+// dropped meanwhile.
+func (b *Bus) Drop(ctx context.Context, refused Refused, keepsake []byte) (file string, err error) {
 	name := filepath.Base(refused.File)
-	return b.takeTurn(ctx, 3*b.opts.Patience, func() error {
+	file = b.stateFile(droppedDir, name+".txt")
+	return file, b.takeTurn(ctx, 3*b.opts.Patience, func() error {
 		if names, _ := b.list(refusedDir); !slices.Contains(names, name) {
 			return fs.ErrNotExist
+		}
+		if err := b.layout.Disk.Replace(file, keepsake, true); err != nil {
+			return explain(err)
 		}
 		return explain(errors.Join(disk.Remove(b.stateFile(refusedDir, name)), disk.Remove(b.wordsFile(name))))
 	})

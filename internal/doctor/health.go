@@ -39,6 +39,12 @@ func (e *exam) examineStore(ctx context.Context, store *lifecycle.Store) (readab
 			cite("the last contact", "%v; %s queued", remote.Problem, words.Count(remote.Queued, "operation")).
 			prescribe("Mend the cause, then sync. Nothing queued is lost meanwhile.", "teamctl", "sync"))
 	}
+	refusals := store.Refusals()
+	for _, r := range refusals[:min(len(refusals), mostCited)] {
+		e.report(newFinding(RemoteTrouble, "", "the remote refused %s", r).
+			cite("the remote", "%s", r.Reason).
+			prescribe("Have the host allow it and sync, or drop it, which keeps its text.", "teamctl", "remote", "drop", string(r.ID)))
+	}
 	for _, parcel := range h.Undelivered[:min(len(h.Undelivered), mostCited)] {
 		e.report(newFinding(RemoteTrouble, "", "a queued operation was neither delivered nor returned").
 			cite(parcel.File, "this is its only copy").

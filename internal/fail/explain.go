@@ -22,6 +22,10 @@ func Explain(err error) *Error {
 		return explained(WorktreeDisconnected, "if the repository was moved or the worktree pruned, run `teamctl doctor --fix` in the lead's checkout")
 	case errors.Is(err, gitbus.ErrUnknownOutcome):
 		return explained(OutcomeUnknown, "do not repeat it; run `teamctl sync` to learn whether it took effect")
+	case errors.Is(err, gitbus.ErrThrottled):
+		return explained(RemoteUnreachable, "nothing was changed; run it again in a minute")
+	case errors.Is(err, gitbus.ErrSignIn):
+		return explained(RemoteRejected, "nothing was changed; give git a credential helper, or ssh an agent and the host's key, since no password dialog opens unattended; then run `teamctl sync`")
 	case errors.Is(err, gitbus.ErrUnreachable):
 		return explained(RemoteUnreachable, "nothing was changed; run it again once `teamctl sync` succeeds")
 	case errors.Is(err, gitbus.ErrRejected):

@@ -29,9 +29,10 @@ func (s *Session) Post(ctx context.Context, op state.Posted, how gitbus.Delivery
 	if err != nil {
 		return false, err
 	}
-	if s.opts.Offline {
+	if s.opts.Offline && how == gitbus.Try {
 		how = gitbus.Later
 	}
+	defer s.noteRefused()
 	return s.bus.Post(ctx, payload, how)
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"teamctl/gitbus"
 	"teamctl/internal/git"
+	"teamctl/internal/words"
 )
 
 // UsualRemote is the git remote for a hint to name: the team's, origin, or
@@ -45,6 +46,17 @@ func (s *Session) refresh(ctx context.Context) {
 	defer cancel()
 	if err := s.bus.Refresh(wait, max(1, min(s.Now().Sub(s.opened), FreshFor))); err != nil && ctx.Err() == nil {
 		s.NoteStale(err)
+	}
+	s.noteRefused()
+}
+
+// noteRefused tells the caller of its messages that were queued and then refused.
+func (s *Session) noteRefused() {
+	for _, refused := range s.bus.Refused() {
+		if op, _ := ParsePosted(refused.Payload); op.Send != nil && op.Actor == s.me {
+			m := op.Send.Message
+			s.NoteOnce(refused.Op, "the remote refused your message %s, so %s did not get it; `teamctl remote drop %[1]s` drops it and keeps its text", m.ID, words.Join(m.To))
+		}
 	}
 }
 

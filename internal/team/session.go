@@ -37,6 +37,10 @@ type Options struct {
 	Resetup func(ctx context.Context, c git.Checkout, binary string) error
 }
 
+// Attended reports whether somebody is there to answer a password dialog. An
+// agent's command and a hook may have a terminal that nobody looks at.
+func (o Options) Attended() bool { return o.Terminal && o.Agent == "" && !o.Offline }
+
 // Session is one member's, or an onlooker's, view of one team. It is safe for
 // concurrent use.
 type Session struct {
@@ -106,6 +110,7 @@ func Connect(opts Options, here git.Checkout, name state.Name) (*Session, error)
 		Bounce:   s.bounce,
 		Now:      opts.Now,
 		Patience: opts.Patience,
+		Attended: opts.Attended(),
 	}
 	if opts.Background != nil {
 		busOptions.Background = func() { opts.Background(name) }

@@ -3,9 +3,11 @@ package branches
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
+	"teamctl/gitbus"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
@@ -102,7 +104,7 @@ func PushBranch(ctx context.Context, s Session, v *state.View, branch git.Branch
 	if !byLead && v.Charter.Protects(upstream.Branch) {
 		return upstream, fail.ProtectedBranch.Errorf("a teammate cannot push %s, which is protected", upstream.Branch).Hintf("run `teamctl done`; the lead lands the work")
 	}
-	failure := explainTransport(repo.Remote(upstream.Remote, pushPatience).PushBranch(ctx, branch, upstream.Branch), upstream)
+	failure := explainTransport(repo.Remote(upstream.Remote, pushPatience).Attended(s.Options().Attended()).PushBranch(ctx, branch, upstream.Branch), upstream)
 	// Following a branch that is ahead lets the next pull bring it in.
 	if upstream != followed && (failure == nil || fail.BranchBehind.Is(failure)) {
 		unlock, err := clone.LockSeats(ctx, s.Here())
@@ -132,7 +134,7 @@ func FetchUpstreams(ctx context.Context, s Session, branches ...git.Branch) erro
 // FetchBranch takes a branch that the remote lacks, as after a merged pull
 // request, for one with nothing new.
 func FetchBranch(ctx context.Context, s Session, t git.Tracked) error {
-	remote := s.Here().Repo().WithoutHooks().Remote(t.Remote, fetchPatience)
+	remote := s.Here().Repo().WithoutHooks().Remote(t.Remote, fetchPatience).Attended(s.Options().Attended())
 	err := remote.FetchBranch(ctx, t)
 	if _, local := errors.AsType[*git.Error](err); local {
 		err = remote.FetchBranch(ctx, t) // another worktree's fetch held the same ref
@@ -150,6 +152,8 @@ func explainTransport(err error, t git.Tracked) error {
 		return err
 	case failure.Setback == git.Stale:
 		return fail.BranchBehind.Errorf("%s has commits that this branch lacks", t).Hintf("run the command again, which brings them in first")
+	case failure.SignIn:
+		return fail.Explain(fmt.Errorf("%w: %w", gitbus.ErrSignIn, failure))
 	case failure.Setback == git.Refused:
 		return fail.RemoteRejected.Errorf("%s was refused: %v", t, failure).Hintf("your commits are safe here; mend the cause and run the command again")
 	}

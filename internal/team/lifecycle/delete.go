@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"teamctl/gitbus"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team"
@@ -254,6 +255,9 @@ func unsetup(ctx context.Context, s *team.Session, seat *clone.Seat) {
 func parcels(s *team.Session) (parcels []remote.Parcel) {
 	for _, file := range s.Bus().Undelivered() {
 		parcels = append(parcels, remote.ParcelOf(file))
+	}
+	for _, refused := range s.Bus().Refused() {
+		parcels = append(parcels, remote.ParcelOf(gitbus.Undelivered{File: refused.File, Payload: refused.Payload}))
 	}
 	return parcels
 }

@@ -61,7 +61,9 @@ func Sync(ctx context.Context, s *team.Session, keep Keep) (*Synced, error) {
 		synced.count(v, before.Queue)
 	}
 	if _, gone := s.Live(v, nil); gone == nil {
-		synced.Removed, err = clearRemoved(ctx, s, v.Charter)
+		if synced.Removed, err = clearRemoved(ctx, s, v.Charter); len(synced.Removed) == 0 {
+			err = fail.First(err, remote.RequireNoRefusal(s))
+		}
 	} else if s.Seat() != nil {
 		synced.Deletion, err = Delete(ctx, s, false)
 	}
@@ -121,6 +123,8 @@ func explainSync(s *team.Session, err error, before *remote.Status) error {
 		failure.Message += "\nstill queued in this clone: " + words.Count(len(before.Queue), "operation")
 	}
 	switch {
+	case errors.Is(err, gitbus.ErrThrottled):
+		return failure.Hintf("nothing is lost; run `teamctl sync` again in a minute")
 	case errors.Is(err, gitbus.ErrUnreachable), errors.Is(err, gitbus.ErrUnknownOutcome):
 		return failure.Hintf("nothing is lost; run `teamctl sync` again when the remote is back")
 	case errors.Is(err, gitbus.ErrDiverged):
@@ -141,6 +145,9 @@ func (synced *Synced) count(v *state.View, queue []*state.Entry) {
 		}
 	}
 }
+
+// Refusals lists what the server has refused of this clone's queue.
+func (st *Store) Refusals() []remote.Refusal { return remote.Refusals(st.s) }
 
 // Acknowledge drops the caller's own settled outcomes, once they have been shown.
 func Acknowledge(s *team.Session, shown []remote.LostAnswer) error {

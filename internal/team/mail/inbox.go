@@ -43,7 +43,7 @@ func MarkRead(ctx context.Context, s Session, messages []*state.Message) error {
 		return nil
 	}
 	s.CountTurn()
-	_, err := s.Post(ctx, state.Posted{Read: ids}, gitbus.Later)
+	_, err := s.Post(ctx, state.Posted{Read: ids}, gitbus.Unhurried)
 	if errors.Is(err, gitbus.ErrReadOnly) || errors.Is(err, gitbus.ErrDiskFull) {
 		s.Notef("this mail stays unread: %v", err)
 		return nil
@@ -125,9 +125,16 @@ func Idle(ctx context.Context, s Session) error {
 	if err != nil {
 		return err
 	}
-	if _, err := s.Actor(v); err != nil {
+	me, err := s.Actor(v)
+	if err != nil {
 		return err
 	}
-	_, err = s.Post(ctx, state.Posted{Idle: true}, gitbus.Later)
+	op := state.Posted{Idle: true}
+	if _, linked := s.Link(); linked {
+		if op.Saw, err = v.OutlookOf(me); err != nil {
+			return err
+		}
+	}
+	_, err = s.Post(ctx, op, gitbus.Unhurried)
 	return err
 }

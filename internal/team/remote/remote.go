@@ -26,6 +26,7 @@ type Status struct {
 	Queue       []*state.Entry `json:"queue"`             // what waits for the remote, oldest first
 	Outcomes    []LostAnswer   `json:"outcomes"`
 	Undelivered []Parcel       `json:"undelivered"`
+	Refused     []Refusal      `json:"refused"`
 }
 
 // LostAnswer is what became of a decision whose answer was lost.
@@ -52,7 +53,7 @@ func StatusIn(s Session, v *state.View) (*Status, error) {
 	if !linked {
 		return nil, nil
 	}
-	r := &Status{Name: link.Name, Ref: link.Ref, LastContact: link.LastContact.UTC(), Queue: []*state.Entry{}, Outcomes: []LostAnswer{}, Undelivered: []Parcel{}}
+	r := &Status{Name: link.Name, Ref: link.Ref, LastContact: link.LastContact.UTC(), Queue: []*state.Entry{}, Outcomes: []LostAnswer{}, Undelivered: []Parcel{}, Refused: Refusals(s)}
 	if link.Problem != nil {
 		r.Problem = link.Problem.Error()
 	}
@@ -100,6 +101,10 @@ func Set(ctx context.Context, s Session, name string, ref git.Ref) (*Status, err
 	}
 	if linked && ref != state.Ref && name == state.Name {
 		s.Notef("every other clone must now run `teamctl remote set %s --ref %s`; until then it follows %s", name, ref, state.Ref)
+	}
+	if _, isBranch := ref.Branch(); isBranch && (!linked || ref != state.Ref || name != state.Name) {
+		s.Notef("the team is a branch there, and every message pushes to it, which may start CI, webhooks and deployments. "+
+			"Exclude it from those, or before others join run `teamctl remote set %s --ref %s` and `git push %[1]s --delete %[3]s`", name, s.Team().HiddenRef(), ref)
 	}
 	if err := s.Bus().Refresh(ctx, time.Minute); err != nil {
 		return nil, err
@@ -156,7 +161,7 @@ func Link(ctx context.Context, s Session, name string, ref git.Ref) error {
 	if errors.Is(err, gitbus.ErrUnreachable) {
 		return fail.Explain(err).Hintf("nothing was changed; check `git ls-remote %s`, then run this again", name)
 	}
-	if errors.Is(err, gitbus.ErrRejected) && ref == s.Team().Ref() {
+	if errors.Is(err, gitbus.ErrRejected) && !errors.Is(err, gitbus.ErrSignIn) && ref == s.Team().Ref() {
 		return fail.Explain(err).Hintf("nothing was changed; if a branch there is in the way, or branches are restricted, run `teamctl remote set %s --ref %s`", name, s.Team().HiddenRef())
 	}
 	return err
@@ -211,6 +216,9 @@ func Unset(ctx context.Context, s Session) error {
 	err = s.Bus().UnsetRemote(ctx)
 	for _, parcel := range s.Bus().Undelivered() {
 		s.Notef("a queued message could not be delivered; remove %s once you no longer need it", parcel.File)
+	}
+	for _, r := range Refusals(s) {
+		s.Notef("%s stays undelivered; `teamctl remote drop %s` drops it and keeps its text", r, r.ID)
 	}
 	return err
 }

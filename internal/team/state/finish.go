@@ -85,9 +85,12 @@ func (v *View) wantsWork(m *Member) (bool, error) {
 	return task == nil, err
 }
 
-func (t *Txn) announce(to MemberName, task *Task) {
+func (t *Txn) announce(to MemberName, task *Task) { t.Tell(to, t.offer(to, task)) }
+
+// offer ends a member's wait for work, and returns the message that says so.
+func (t *Txn) offer(to MemberName, task *Task) Message {
 	t.EditMailbox(to, func(box *Mailbox) { box.Offered = false })
-	t.Tell(to, Message{Kind: KindUnblocked, Task: task.ID, Body: fmt.Sprintf("Task %d (%s) is ready to be claimed.\nStart it with: teamctl claim %[1]d", task.ID, task.Subject)})
+	return Message{Kind: KindUnblocked, Task: task.ID, Body: fmt.Sprintf("Task %d (%s) is ready to be claimed.\nStart it with: teamctl claim %[1]d", task.ID, task.Subject)}
 }
 
 // Vacate makes a task in progress pending again. A plan was its holder's, and

@@ -188,14 +188,3 @@ func (v *View) UnreadMessages(name MemberName, limit int) ([]*Message, error) {
 	}
 	return messages, nil
 }
-
-func (t *Txn) becomeIdle() error {
-	box, err := t.Mailbox(t.Me.Name)
-	if err != nil || box.Idle {
-		return err
-	}
-	box.Idle = true
-	Put(t, mailboxPath(t.Me.Name), box)
-	t.Describe(EventIdle, "go idle")
-	return nil
-}

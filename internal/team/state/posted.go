@@ -20,6 +20,7 @@ type Posted struct {
 	Actor MemberName `json:"actor"`
 	Clone CloneID    `json:"clone"`
 	At    time.Time  `json:"at"`
+	Saw   *Outlook   `json:"saw,omitempty"` // with Idle, where that may be applied late
 
 	Send     *Outgoing   `json:"send,omitempty"`
 	Read     []MessageID `json:"read,omitempty"`
@@ -37,7 +38,7 @@ func (op Posted) Apply(t *Txn) error {
 	case len(op.Escalate) > 0:
 		return t.escalate(op.Escalate)
 	case op.Idle:
-		return t.becomeIdle()
+		return t.becomeIdle(op.Saw)
 	}
 	if n := t.dequeue(t.Me.Name, op.Read); n > 0 {
 		t.Describe(EventRead, "read %s", words.Count(n, "message"))
