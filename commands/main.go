@@ -12,6 +12,7 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
+	"teamctl/internal/team/driver"
 	"teamctl/internal/team/mail"
 	"teamctl/internal/ui/tint"
 	"teamctl/internal/words"
@@ -37,6 +38,9 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	a.settleDraft(err == nil)
 	if a.session != nil {
 		a.remindOfMail(ctx)
+		if !a.quiet {
+			driver.Announce(ctx, a.session)
+		}
 		a.session.Close()
 	}
 	return code

@@ -75,6 +75,8 @@ func catalogue() []group {
 			{"pause", (*app).pauseCommand},
 			{"resume", (*app).resumeCommand},
 			{"stop", (*app).stopCommand},
+			{"logs", (*app).logsCommand},
+			{"usage", (*app).usageCommand},
 			{"supervise", (*app).superviseCommand},
 			{"mcp", (*app).mcpCommand},
 			{"echo", (*app).echoCommand},

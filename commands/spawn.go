@@ -20,14 +20,16 @@ import (
 
 // spawnOptions are the flags that spawn and up share.
 type spawnOptions struct {
-	agent           string
-	headless, allow bool
+	agent, model                  string
+	headless, allow, freshPerTask bool
 }
 
 func (o *spawnOptions) bind(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.agent, "agent", "", "the `AGENT`: claude, codex, gemini, or one under agents in the clone's configuration")
 	cmd.Flags().BoolVar(&o.headless, "headless", false, "run in the background with no terminal, in place of a tmux window")
 	cmd.Flags().BoolVar(&o.allow, "allow", false, "let it edit its checkout, use teamctl and commit without asking you")
+	cmd.Flags().StringVar(&o.model, "model", "", "the `MODEL`, as the agent's CLI names it")
+	cmd.Flags().BoolVar(&o.freshPerTask, "fresh-per-task", false, "start a new conversation for each task")
 }
 
 func (o *spawnOptions) request(cmd *cobra.Command, member string) spawn.Request {
@@ -37,6 +39,12 @@ func (o *spawnOptions) request(cmd *cobra.Command, member string) spawn.Request 
 	}
 	if cmd.Flags().Changed("allow") {
 		r.Allow = &o.allow
+	}
+	if cmd.Flags().Changed("model") {
+		r.Model = &o.model
+	}
+	if cmd.Flags().Changed("fresh-per-task") {
+		r.FreshPerTask = &o.freshPerTask
 	}
 	return r
 }
@@ -48,8 +56,9 @@ func (a *app) spawnCommand() *cobra.Command {
 		Use:   "spawn NAME",
 		Short: "Start a member's agent in its worktree",
 		Long: `Set an agent up in a member's worktree and start it, in a tmux window or headless.
-Mail wakes it, and it ends when it has shut down. For an agent that has stopped
-or crashed, spawn resumes its conversation, with the options it last had.`,
+Mail and work wake it, it waits out limits, and it ends when it has shut down. For
+an agent that has stopped or crashed, spawn resumes its conversation, with the
+options it last had.`,
 		Example: `  teamctl spawn alice --agent claude
   teamctl spawn bob --agent codex --headless --allow`,
 		Args: cobra.ExactArgs(1),
@@ -141,7 +150,7 @@ func (p *page) agents(members []*insight.MemberInfo, now time.Time) {
 			if run.Headless {
 				where = "headless"
 			}
-			rows = append(rows, []string{string(m.Name), string(run.Agent), where, string(run.State), ago(now, run.Since), fmt.Sprintf("%d/%d", run.Turns, run.MaxTurns)})
+			rows = append(rows, []string{string(m.Name), string(run.Agent), where, run.Condition(now), ago(now, run.Since), fmt.Sprintf("%d/%d", run.Turns, run.MaxTurns)})
 		}
 	}
 	if len(rows) == 0 {
@@ -152,6 +161,11 @@ func (p *page) agents(members []*insight.MemberInfo, now time.Time) {
 	for _, m := range members {
 		switch run := m.Agent; {
 		case run == nil || m.State == insight.ShutDown:
+		case run.Returning():
+			p.linef("%s: %s", m.Name, run.Problem)
+		case run.State == clone.RunSignedOut:
+			p.linef("%s was refused by its provider: %s", m.Name, run.Problem)
+			p.linef("  Sign in to %s again, then run `teamctl spawn %s`.", run.Agent, m.Name)
 		case run.State == clone.RunCrashed:
 			p.linef("%s crashed: %s", m.Name, run.Problem)
 			p.linef("  Its log is %s", run.Log)
@@ -166,6 +180,7 @@ func (p *page) agents(members []*insight.MemberInfo, now time.Time) {
 
 func (a *app) superviseCommand() *cobra.Command {
 	var environment string
+	var ward int
 	cmd := &cobra.Command{
 		Use:    "supervise",
 		Short:  "Watch over the agent that spawn has recorded",
@@ -183,6 +198,9 @@ func (a *app) superviseCommand() *cobra.Command {
 				return err
 			}
 			opts.Notify = nil // its terminal, if it has one, is the agent's
+			if ward > 0 {
+				return spawn.Ward(ctx, opts, ward, a.stdin)
+			}
 			if a.session, err = team.Open(ctx, opts); err != nil {
 				return err
 			}
@@ -192,5 +210,6 @@ func (a *app) superviseCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&environment, "environment", "", "take the environment from `FILE`")
+	cmd.Flags().IntVar(&ward, "ward", 0, "only stand by for the supervisor with this process `ID` to be killed")
 	return cmd
 }

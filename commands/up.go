@@ -108,6 +108,12 @@ func upCommands(up *spawn.Up, path string) []string {
 		if plan.Run.Headless {
 			line += " --headless"
 		}
+		if plan.Run.Model != "" {
+			line += words.Command(" --model %s", plan.Run.Model)
+		}
+		if plan.Run.FreshPerTask {
+			line += " --fresh-per-task"
+		}
 		if plan.Run.Allow {
 			line += " --allow"
 		}

@@ -101,7 +101,7 @@ func (c *crew) await(name string, state clone.RunState) (run *clone.Run) {
 	c.t.Helper()
 	eventually(c.t, name+"'s agent is "+string(state), func() bool {
 		m := c.member(name)
-		if run = m.Agent; run != nil && run.State == clone.RunCrashed && state != run.State {
+		if run = m.Agent; run != nil && run.State == clone.RunCrashed && !run.Returning() && state != run.State {
 			c.t.Fatalf("%s crashed: %s", name, run.Problem)
 		}
 		return run != nil && run.State == state && (state != clone.RunWaiting || m.Unread == 0)

@@ -4,9 +4,16 @@ package e2e
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
 
 	"teamctl/internal/testing/clitest"
+	"teamctl/internal/testing/mockmodel"
 )
 
-func TestMain(m *testing.M) { os.Exit(clitest.Main(m)) }
+func TestMain(m *testing.M) {
+	if filepath.Base(os.Args[0]) == "claude" {
+		os.Exit(mockmodel.StandIn())
+	}
+	os.Exit(clitest.Main(m))
+}

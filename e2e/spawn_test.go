@@ -147,6 +147,7 @@ func TestTwoAgentsCannotTalkForever(t *testing.T) {
 	c.plays("bob", `grep -q '| Ping' "$notes.prompt" && teamctl send alice Pong; :`)
 	c.plays("alice", "teamctl send bob Ping")
 	c.run("spawn", "alice", "--headless")
+	c.await("alice", clone.RunWaiting) // so that each of bob's turns has a ping to answer
 	c.run("spawn", "bob", "--headless")
 	c.await("alice", clone.RunCapped)
 	c.wantTurns("new", "resume", "resume")
@@ -260,7 +261,7 @@ func TestPauseKeepsEverythingAndResumeCarriesOn(t *testing.T) {
 		t.Fatalf("paused: %+v", alice)
 	}
 
-	c.plays("alice", "")
+	c.plays("alice", "git add api; git commit -qm 'feat: add the API'; teamctl done -m 'Wrote the whole API'")
 	c.run("resume")
 	c.await("alice", clone.RunWaiting)
 	c.wantTurns("new", "resume")

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"errors"
+	"slices"
 	"strings"
 )
 
@@ -14,4 +15,9 @@ func ParseModel(text string) (string, error) {
 		return "", errors.New("a model is one word as its CLI names it, such as sonnet or gpt-5.5")
 	}
 	return name, nil
+}
+
+// NeedsModel reports whether the agent's command has a place for one.
+func (a Agent) NeedsModel() bool {
+	return slices.ContainsFunc(slices.Concat(a.Command, a.Resume), func(arg string) bool { return strings.Contains(arg, "{model}") })
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"teamctl/internal/agent/harness"
 	"teamctl/internal/fail"
@@ -21,73 +22,98 @@ const (
 	promptMail = 64 << 10
 )
 
-// takeTurns runs a turn whenever there is mail, until one fails or the agent
-// has to end.
+// takeTurns runs a turn whenever there is mail or work, until one fails or the
+// agent has to end.
 func (v *supervisor) takeTurns(ctx context.Context) error {
 	// The agent is not woken twice for mail that it has left unread.
 	ignored := 0
 	for {
-		prompt := v.opening()
-		if v.run.AtRest {
-			if err := clone.SaveRun(v.session, v.run, clone.RunWaiting); err != nil {
-				return err
-			}
-			prompt = wakePrompt
-		}
-		standing, err := driver.AwaitStanding(ctx, v.session, func(now driver.Standing) bool {
-			ignored = min(ignored, now.Unread)
-			return now.Stopped || !v.run.AtRest || now.Unread > ignored
-		})
-		switch before := v.turns(); {
-		case standing.Stopped || fail.TeamDeleted.Is(err):
+		prompt, standing, err := v.awaitWork(ctx, &ignored)
+		if standing.Stopped || fail.TeamDeleted.Is(err) {
 			return ending(clone.RunStopped)
-		case err != nil:
+		} else if err != nil {
 			return err
-		case before >= v.run.MaxTurns:
-			return ending(clone.RunCapped)
-		default:
-			if err := v.takeTurn(ctx, prompt); err != nil {
-				return err
-			}
-			if ignored = 0; v.turns() == before {
-				v.session.CountTurn()
-				if prompt == wakePrompt {
-					ignored = standing.Unread
-				}
-			}
+		}
+		if err := cmp.Or(v.overLimit(ctx, v.turns()+1), v.renew(standing.Task)); err != nil {
+			return err
+		}
+		before, forMail := v.turns(), prompt == wakePrompt
+		if prompt == "" || v.run.Session == "" {
+			prompt = strings.TrimSpace(v.opening() + " " + prompt)
+		}
+		if err := v.takeTurn(ctx, prompt); err != nil {
+			return err
+		}
+		if v.turns() != before {
+			ignored = 0
+		} else if v.session.CountTurn(); forMail {
+			ignored = standing.Unread
+		}
+		if err := v.overLimit(ctx, v.turns()); err != nil {
+			return err
+		}
+	}
+}
+
+// awaitWork returns the reason for the next turn, which is empty if the last
+// one never ended.
+func (v *supervisor) awaitWork(ctx context.Context, ignored *int) (string, driver.Standing, error) {
+	for {
+		standing, err := driver.ReadStanding(ctx, v.session)
+		if err != nil || standing.Stopped || !v.run.AtRest {
+			return "", standing, err
+		}
+		if *ignored = min(*ignored, standing.Unread); standing.Unread > *ignored {
+			return wakePrompt, standing, nil
+		}
+		prompt, wait, err := v.nudge(ctx)
+		if prompt != "" || err != nil {
+			return prompt, standing, err
+		}
+		if v.run.State != clone.RunWaiting {
+			err = clone.SaveRun(v.session, v.run, clone.RunWaiting)
+		}
+		if err = cmp.Or(err, doze(ctx, v.changed, wait)); err != nil {
+			return "", standing, err
 		}
 	}
 }
 
 func (v *supervisor) takeTurn(ctx context.Context, prompt string) error {
-	var letter mail.Batch
+	var batch mail.Batch
 	if v.hookless {
 		briefing, err := insight.Prime(ctx, v.session)
 		if err != nil {
 			return err
 		}
-		if letter, err = mail.NextBatch(ctx, v.session, promptMail); err != nil {
+		if batch, err = mail.NextBatch(ctx, v.session, promptMail); err != nil {
 			return err
 		}
-		prompt += "\n\n" + briefing + "\n" + letter.Text
+		prompt += "\n\n" + briefing + "\n" + batch.Text
 	}
-	timeout := v.limits.TurnTimeout
-	limited, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("its turn took more than %s (spawn.turn_timeout)", words.Span(timeout)))
-	defer cancel()
-	err := v.launch(limited, prompt, func(turn harness.Turn) error {
-		answer, err := v.agent.Run(limited, turn)
-		v.run.Session = cmp.Or(answer.Session, v.run.Session)
-		return err
+	timeout := v.local.Spawn.TurnTimeout
+	err := v.launch(ctx, prompt, func(running context.Context, turn harness.Turn) (harness.Answer, error) {
+		running, cancel := context.WithTimeout(running, timeout)
+		defer cancel()
+		answer, err := v.driver.Run(running, turn)
+		if errors.Is(err, context.DeadlineExceeded) {
+			err = fmt.Errorf("its turn took more than %s (spawn.turn_timeout)", words.Span(timeout))
+		}
+		return answer, err
+	}, func(ctx context.Context) error {
+		// Hooks and tools give no mail past the cap, but a shell can still read it.
+		return cmp.Or(v.meter.tick(ctx, true), v.overLimit(ctx, v.turns()))
 	})
 	if err != nil {
-		return cmp.Or(context.Cause(limited), err)
+		return err
 	}
-	v.run.AtRest, v.run.Problem = true, ""
+	v.run.AtRest = true
+	v.succeeded()
 	if v.hookless = v.agent.Templated() || v.memory.Session() == ""; v.hookless && !v.agent.Templated() {
 		v.run.Problem = "its hooks did not run, so mail reaches it only between turns and its edits are not checked; " + v.agent.Name.Trust()
 	}
 	// Only a turn that succeeded is known to have shown its prompt to the model.
-	err = errors.Join(mail.MarkRead(ctx, v.session, letter.Shown), mail.Idle(ctx, v.session))
+	err = errors.Join(mail.MarkRead(ctx, v.session, batch.Shown), mail.Idle(ctx, v.session))
 	if err != nil && fail.Explain(err).Class == fail.Refused {
 		return nil // it has shut down, which the next look finds
 	}

@@ -1,6 +1,7 @@
 // Package spawn starts members' agents and watches over them. Each agent has a
-// supervisor, a teamctl process that wakes it for mail, restarts it after a
-// crash, and ends it at shutdown, pause or its cap. Nothing else depends on a
+// supervisor, a teamctl process that wakes it for mail and work, waits out
+// limits, restarts it after a crash, counts what it spends, and ends it at
+// shutdown, pause, its cap or a budget. Nothing else depends on a
 // supervisor: the team works the same without them.
 package spawn
 
@@ -13,14 +14,15 @@ import (
 	"time"
 
 	"teamctl/internal/agent/harness"
-	"teamctl/internal/agent/hook"
 	"teamctl/internal/agent/setup"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
+	"teamctl/internal/sys/logfile"
 	"teamctl/internal/sys/proc"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/driver"
+	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 )
 
@@ -30,7 +32,12 @@ type Request struct {
 	Agent    string
 	Headless *bool
 	Allow    *bool
-	Fresh    bool // start a new conversation
+	Fresh    bool    // start a new conversation
+	Model    *string // empty leaves the choice to the agent's CLI
+	// FreshPerTask starts a new conversation for each task.
+	FreshPerTask *bool
+	// TurnsPerTask counts spawn.max_turns for each task, which is given up when it has had them.
+	TurnsPerTask *bool
 }
 
 // Plan is an agent that can be started.
@@ -40,8 +47,9 @@ type Plan struct {
 	Checkout git.Checkout
 	Running  bool // already, so that starting it does nothing
 
-	byAgent bool
-	local   clone.Local
+	byAgent  bool
+	reviving bool // after a kill, which gives it no new turns and forgives no crash
+	local    clone.Local
 }
 
 // Prepare checks a request and fills in what it leaves open. It changes nothing.
@@ -68,21 +76,27 @@ func Prepare(ctx context.Context, s *team.Session, r Request) (*Plan, error) {
 		return nil, fail.PersonOnly.Errorf("an agent may not grant permissions, or start an agent that has stopped").
 			Hintf("ask the person leading the team to run `teamctl spawn %s` in their own terminal", place.Member)
 	}
-	if p.Run.State == clone.RunCrashed && p.Run.Session == "" {
-		// A supervisor that is killed in the first turn has not learned it yet.
-		p.Run.Session = hook.MemoryOf(s, place.Member).Session()
-	}
 	name := cmp.Or(r.Agent, string(p.Run.Agent))
 	if installed := setup.Installed(p.Checkout); name == "" && len(installed) == 1 {
 		name = string(installed[0])
 	}
-	return p, p.settle(r, name)
+	if err := p.settle(r, name); err != nil {
+		return nil, err
+	}
+	spent, err := insight.Spending(s)
+	if err != nil {
+		return nil, err
+	}
+	return p, requireBudget(p.local, spent, p.Run)
 }
 
 // sketch is a Plan that can be shown before its member has a checkout.
 func sketch(local clone.Local, run *clone.Run, r Request) (*Plan, error) {
 	p := &Plan{Run: run, local: local, Checkout: git.Checkout{GitDir: ".git/worktrees/" + r.Member, CommonDir: ".git"}}
-	return p, p.settle(r, cmp.Or(r.Agent, string(run.Agent)))
+	if err := p.settle(r, cmp.Or(r.Agent, string(run.Agent))); err != nil || run.State != "" {
+		return p, err
+	}
+	return p, RequirePrice(local, run.Agent, run.Model, run.Headless)
 }
 
 func (p *Plan) settle(r Request, name string) (err error) {
@@ -93,8 +107,18 @@ func (p *Plan) settle(r Request, name string) (err error) {
 		p.Run.Session, p.Run.AtRest = "", false
 	}
 	if p.Run.Agent != p.Agent.Name {
-		p.Run.Allow = false // it was given to another program
+		p.Run.Allow, p.Run.Model = false, "" // they were given to another program
 	}
+	if p.Run.Model = *cmp.Or(r.Model, &p.Run.Model); p.Run.Model != "" {
+		if p.Run.Model, err = harness.ParseModel(p.Run.Model); err != nil {
+			return fail.BadModel.Errorf("%v", err).Hintf("pass --model NAME, or --model '' for the agent's own choice")
+		}
+	}
+	if p.Agent.NeedsModel() && p.Run.Model == "" {
+		return fail.BadModel.Errorf("the command of %s has a place for {model}, and none is given", p.Agent.Name).Hintf("pass --model NAME")
+	}
+	fresh := p.Run.FreshPerTask || p.local.Spawn.FreshPerTask
+	p.Run.FreshPerTask, p.Run.TurnsPerTask = *cmp.Or(r.FreshPerTask, &fresh), *cmp.Or(r.TurnsPerTask, &p.Run.TurnsPerTask)
 	p.Run.Agent = p.Agent.Name
 	p.Run.Headless, p.Run.Allow = *cmp.Or(r.Headless, &p.Run.Headless), *cmp.Or(r.Allow, &p.Run.Allow)
 	p.Run.MaxTurns = p.local.Spawn.MaxTurns
@@ -109,7 +133,7 @@ func (p *Plan) settle(r Request, name string) (err error) {
 
 // Command is the agent's command line, for showing.
 func (p *Plan) Command() []string {
-	return p.Agent.Preview(harness.Turn{Prompt: "PROMPT", Session: p.Run.Session, Grant: grant(p.Run, p.Checkout, "teamctl")}, !p.Run.Headless)
+	return p.Agent.Preview(harness.Turn{Prompt: "PROMPT", Session: p.Run.Session, Model: p.Run.Model, Grant: grant(p.Run, p.Checkout, "teamctl")}, !p.Run.Headless)
 }
 
 func grant(run *clone.Run, c git.Checkout, binary string) *harness.Grant {
@@ -138,11 +162,13 @@ func (p *Plan) Start(ctx context.Context, s *team.Session, binary string) (*Star
 	if started.Settings, err = (setup.Setup{CLI: p.Agent.Name, Checkout: p.Checkout, Binary: binary}).Install(ctx); err != nil {
 		return nil, err
 	}
-	p.Run.Problem, p.Run.Crashes, p.Run.PID = "", 0, 0
+	if p.Run.PID, p.Run.Until = 0, (time.Time{}); !p.reviving {
+		p.Run.Problem, p.Run.Crashes = "", 0
+	}
 	if err := p.record(ctx, s, clone.RunStarting); err != nil {
 		return nil, err
 	}
-	command := []string{binary, "supervise", "-C", p.Checkout.Root, "--team", string(s.Team())}
+	command := superviseCommand(binary, p.Checkout, s.Team())
 	env := append(git.Environ(), "TEAMCTL_MEMBER="+string(p.Run.Member), "TEAMCTL_TEAM="+string(s.Team()), "TEAMCTL_AS=")
 	if p.Run.Headless {
 		err = detach(command, env, clone.AgentLog(s, p.Run.Member))
@@ -162,21 +188,30 @@ func (p *Plan) Start(ctx context.Context, s *team.Session, binary string) (*Star
 	return started, err
 }
 
-func (p *Plan) record(ctx context.Context, s *team.Session, state clone.RunState) error {
-	unlock, err := clone.LockRun(ctx, s, p.Run.Member, 2*time.Second)
+func superviseCommand(binary string, c git.Checkout, name state.Name) []string {
+	return []string{binary, "supervise", "-C", c.Root, "--team", string(name)}
+}
+
+func (p *Plan) record(ctx context.Context, s *team.Session, next clone.RunState) error {
+	unlock, err := clone.LockRun(ctx, s, p.Run.Member, 8*time.Second) // a warden may be ending the last agent
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if err := clone.ResetTurns(s, p.Run.Member); err != nil {
+	if !p.reviving {
+		err = clone.ResetTurns(s, p.Run.Member)
+	} else if now, _ := clone.RunOf(s, p.Run.Member); next == clone.RunStarting && (now == nil || !now.Returning()) {
+		err = errors.New("it has been stopped or started meanwhile")
+	}
+	if err != nil {
 		return err
 	}
-	return clone.SaveRun(s, p.Run, state)
+	return clone.SaveRun(s, p.Run, next)
 }
 
 // detach starts a process whose own failures go to the agent's log.
 func detach(command, env []string, logPath string) error {
-	log, err := openLog(logPath)
+	log, err := logfile.Append(logPath)
 	if err != nil {
 		return err
 	}
@@ -205,22 +240,4 @@ func awaitSupervisor(ctx context.Context, s *team.Session, name state.MemberName
 			return nil, err
 		}
 	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// openLog appends to a log, first setting one aside that has grown large.
-func openLog(path string) (*os.File, error) {
-	const large = 16 << 20
-	if info, err := os.Stat(path); err == nil && info.Size() > large {
-		_ = os.Rename(path, path+".old") // failing that, it grows on
-	}
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"teamctl/internal/agent/harness"
@@ -17,9 +18,11 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
+	"teamctl/internal/sys/logfile"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/driver"
+	"teamctl/internal/team/state"
 )
 
 // supervisor watches over the agent of the session's member.
@@ -27,12 +30,21 @@ type supervisor struct {
 	session *team.Session
 	binary  string
 	run     *clone.Run
+	local   clone.Local
 	agent   harness.Agent
-	limits  clone.LocalSpawn
+	driver  harness.Driver
 	memory  hook.Memory
+	warden  warden
+	log     *logfile.Writer
 	screen  io.Writer
+	changed <-chan struct{} // the team has
 
-	hookless bool // no hook brings the agent its briefing and mail
+	meter     *meter
+	allowance float64      // what the next turn may cost, or zero for any amount
+	counted   state.TaskID // the task that its turns count for
+	spell     spell
+	nudges    nudges
+	hookless  bool // no hook brings the agent its briefing and mail
 }
 
 // ending is why a supervisor stops, as the cause of a cancelled context.
@@ -52,7 +64,11 @@ func Supervise(ctx context.Context, s *team.Session, binary string, screen io.Wr
 	if v.run, err = clone.RunOf(s, s.Me()); v.run == nil || v.run.State != clone.RunStarting {
 		return err
 	}
-	v.run.PID, v.run.Path = os.Getpid(), agentPath(binary)
+	if v.warden, err = postWarden(superviseCommand(binary, s.Here(), s.Team())); err != nil {
+		return err
+	}
+	v.run.PID, v.run.Path, v.log = os.Getpid(), agentPath(binary), logfile.New(v.run.Log)
+	defer v.log.Close()
 
 	working, end := context.WithCancelCause(ctx)
 	defer end(nil)
@@ -61,25 +77,30 @@ func Supervise(ctx context.Context, s *team.Session, binary string, screen io.Wr
 		err = context.Cause(working)
 	}
 
-	state := clone.RunCrashed
+	next := clone.RunCrashed
 	if why, ok := errors.AsType[ending](err); ok {
-		state = clone.RunState(why)
+		next = clone.RunState(why)
 	} else if ctx.Err() != nil {
-		state = clone.RunStopped
+		next = clone.RunStopped
 	} else {
-		v.run.Problem = safetext.Excerpt(err.Error(), 700)
+		v.run.Problem = excerpt(err.Error())
 	}
-	if err := clone.SaveRun(s, v.run, state); err != nil || state != clone.RunCrashed && state != clone.RunCapped {
-		return err
+	v.logf("%s", strings.TrimSuffix("the agent's state is "+string(next)+": "+v.run.Problem, ": "))
+	if v.run.Until = (time.Time{}); next.Down() {
+		err = reportDown(ctx, s, v.run, next)
+	} else {
+		v.run.Problem = ""
+		err = clone.SaveRun(s, v.run, next)
 	}
-	return driver.ReportEnd(ctx, s, v.run)
+	v.warden.dismiss() // not deferred, so that a panic counts as a kill
+	return err
 }
 
 // monitor returns when the team no longer wants the agent to run.
 func (v *supervisor) monitor(ctx context.Context) error {
 	standing, err := driver.AwaitStanding(ctx, v.session, func(now driver.Standing) bool {
-		// Hooks and tools give no mail past the cap, but a shell can still read it.
-		return now.Stopped || now.Paused || v.turns() > v.run.MaxTurns
+		driver.Announce(ctx, v.session)
+		return now.Stopped || now.Paused
 	})
 	lastWords := 3 * time.Second
 	switch deleted := fail.TeamDeleted.Is(err); {
@@ -88,28 +109,37 @@ func (v *supervisor) monitor(ctx context.Context) error {
 	case deleted || standing.Stopped:
 	case err != nil:
 		return err
-	case standing.Paused:
-		return ending(clone.RunPaused)
 	default:
-		return ending(clone.RunCapped)
+		return ending(clone.RunPaused)
 	}
 	_ = sleep(ctx, lastWords) // cut short when the agent ends by itself
 	return ending(clone.RunStopped)
 }
 
-func (v *supervisor) turns() int { return clone.TurnsOf(v.session, v.run.Member) }
+func (v *supervisor) turns() int { return clone.TurnsOf(v.session, v.session.Me()) }
 
-// work runs the agent, and again after each crash, until it ends for good.
-func (v *supervisor) work(ctx context.Context) error {
-	local, err := v.session.Local()
-	if err != nil {
+func (v *supervisor) pace() pace { return pace(v.local.Spawn.Backoff) }
+
+func (v *supervisor) logf(format string, args ...any) {
+	fmt.Fprintf(v.log, "%s%s %s\n", harness.NotePrefix, v.session.Now().Local().Format(time.DateTime), safetext.Line(fmt.Sprintf(format, args...)))
+}
+
+// work runs the agent, and again after whatever stops it, until it ends for good.
+func (v *supervisor) work(ctx context.Context) (err error) {
+	if v.local, err = v.session.Local(); err != nil {
 		return err
 	}
-	if v.agent, err = local.Agent(string(v.run.Agent)); err != nil {
+	if v.agent, err = v.local.Agent(string(v.run.Agent)); err != nil {
 		return err
 	}
-	v.limits, v.hookless = local.Spawn, v.agent.Templated()
-	for {
+	if v.changed, err = v.session.Watch(ctx); err != nil {
+		return err
+	}
+	if v.meter, err = openMeter(ctx, v.session, v.agent, v.run.Model); err != nil {
+		return err
+	}
+	v.driver, v.hookless = v.agent, v.agent.Templated()
+	for err == nil {
 		if v.run.Headless || v.agent.Templated() {
 			err = v.takeTurns(ctx)
 		} else {
@@ -118,44 +148,102 @@ func (v *supervisor) work(ctx context.Context) error {
 		if _, ended := errors.AsType[ending](err); ended || ctx.Err() != nil {
 			return err
 		}
-		if v.run.Crashes++; v.run.Crashes >= v.limits.MaxCrashes {
-			return err
-		}
-		v.run.Problem = "restarted after: " + safetext.Excerpt(err.Error(), 700)
-		if err := errors.Join(clone.SaveRun(v.session, v.run, clone.RunWorking), sleep(ctx, time.Second<<min(v.run.Crashes-1, 8))); err != nil {
-			return err
-		}
+		err = v.recover(ctx, err)
 	}
+	return err
+}
+
+// renew leaves a conversation behind if it was for a task that the agent no longer has.
+func (v *supervisor) renew(held state.TaskID) error {
+	if v.outgrown(held) {
+		v.run.Session = ""
+	}
+	if v.run.Session != "" && held == 0 {
+		return nil
+	}
+	return clone.SetConversationTask(v.session, v.run.Member, held)
+}
+
+func (v *supervisor) outgrown(held state.TaskID) bool {
+	served := clone.ConversationTask(v.session, v.run.Member)
+	return served != 0 && served != held
 }
 
 // launch records that the agent runs, and gives start the turn to run it with.
-func (v *supervisor) launch(ctx context.Context, prompt string, start func(harness.Turn) error) error {
+// Meanwhile it calls look, on this goroutine, and ends the turn if that fails.
+func (v *supervisor) launch(ctx context.Context, prompt string, start func(context.Context, harness.Turn) (harness.Answer, error), look func(context.Context) error) error {
 	here := v.session.Here()
 	// A merge may have replaced a tracked settings file since the last time.
 	if _, err := (setup.Setup{CLI: v.agent.Name, Checkout: here, Binary: v.binary}).Install(ctx); err != nil {
 		return err
 	}
-	log, err := openLog(v.run.Log)
-	if err != nil {
-		return err
-	}
-	defer log.Close()
 	v.memory.Forget()
-	v.run.AtRest = false
+	v.run.AtRest, v.run.Until = false, time.Time{}
 	if err := clone.SaveRun(v.session, v.run, clone.RunWorking); err != nil {
 		return err
 	}
-	fmt.Fprintf(log, "=== %s %s starts\n", v.session.Now().Format(time.DateTime), v.agent.Name)
-	err = start(harness.Turn{
-		Dir: here.Root, Prompt: prompt, Session: v.run.Session, Grant: grant(v.run, here, v.binary),
-		Env: append(git.Environ(), "PATH="+v.run.Path, "PWD="+here.Root), Log: io.MultiWriter(log, v.screen),
-	})
-	if why := cmp.Or(context.Cause(ctx), err); errors.Is(why, context.Canceled) {
-		fmt.Fprintf(log, "=== %s told to end\n", v.session.Now().Format(time.DateTime))
-	} else if err != nil {
-		fmt.Fprintf(log, "=== %s %v\n", v.session.Now().Format(time.DateTime), why)
+	v.logf("%s starts", v.agent.Name)
+	v.meter.begin(ctx, v.run.Session)
+
+	running, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	var answer harness.Answer
+	began, ended := make(chan string, 8), make(chan error)
+	turn := harness.Turn{
+		Dir: here.Root, Prompt: prompt, Session: v.run.Session, Model: v.run.Model, Grant: grant(v.run, here, v.binary), MaxCostUSD: v.allowance,
+		Env: append(git.Environ(), "PATH="+v.run.Path, "PWD="+here.Root), Log: io.MultiWriter(v.log, v.screen),
+		Started: v.warden.watch, Began: func(session string) { began <- session },
 	}
-	return err
+	go func() {
+		var err error
+		answer, err = start(running, turn)
+		ended <- err
+	}()
+	for {
+		var err error
+		select {
+		case session := <-began:
+			err = v.enter(session)
+		case <-time.After(lookEvery):
+			if running.Err() == nil {
+				err = look(running)
+			}
+		case err = <-ended:
+			if err != nil {
+				err = cmp.Or(context.Cause(running), err)
+			}
+			return v.land(ctx, answer, err)
+		}
+		if err != nil {
+			end(err)
+		}
+	}
+}
+
+// enter records the conversation at once, so that it can be resumed after a kill.
+func (v *supervisor) enter(session string) error {
+	if session == "" || session == v.run.Session {
+		return nil
+	}
+	v.run.Session = session
+	v.meter.follow(session)
+	return clone.SaveRun(v.session, v.run, v.run.State)
+}
+
+// land books a turn that has ended with err.
+func (v *supervisor) land(ctx context.Context, answer harness.Answer, err error) error {
+	v.warden.watch(0)
+	v.run.Session = cmp.Or(answer.Session, v.run.Session)
+	v.meter.follow(v.run.Session)
+	if errors.Is(err, context.Canceled) {
+		v.logf("told to end")
+	} else if err != nil {
+		v.logf("%v", err)
+	}
+	if harness.ConversationLost(err) {
+		v.run.Session = ""
+	}
+	return cmp.Or(err, v.meter.end(ctx, answer))
 }
 
 // opening is the prompt that starts or restarts an agent. No prompt holds a

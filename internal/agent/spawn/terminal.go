@@ -3,6 +3,7 @@ package spawn
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -10,95 +11,167 @@ import (
 	"teamctl/internal/agent/harness"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/driver"
+	"teamctl/internal/team/notify"
 )
 
-// converse runs the agent's own interface in this tmux pane until it exits.
-func (v *supervisor) converse(ctx context.Context) error {
-	pane := pane(os.Getenv("TMUX_PANE"))
-	return v.launch(ctx, v.opening(), func(turn harness.Turn) error {
-		talking, end := context.WithCancelCause(ctx)
-		nudging := make(chan struct{})
-		go func() {
-			defer close(nudging)
-			if v.agent.NeedsPromptTyped(turn) {
-				v.open(talking, pane, turn.Prompt)
-			}
-			end(v.nudge(talking, pane))
-		}()
-		err := v.agent.Converse(talking, turn)
-		if talking.Err() != nil {
-			err = context.Cause(talking)
-		}
-		end(nil)
-		<-nudging
-		v.run.Session = cmp.Or(v.memory.Session(), v.run.Session)
-		// The window closes with this process, and takes the last words with it.
-		if screen, err := pane.text(context.WithoutCancel(ctx)); err == nil {
-			if log, err := openLog(v.run.Log); err == nil {
-				fmt.Fprintln(log, screen)
-				log.Close()
-			}
-		}
-		return cmp.Or(err, error(ending(clone.RunStopped))) // the user quit it
-	})
+// window is an agent's own interface in the tmux pane of its supervisor. The
+// hooks bring the mail; what is typed is only ever teamctl's own words.
+type window struct {
+	*supervisor
+	pane pane
+
+	opening         string // the first prompt, while it has yet to be typed
+	ignored, before int    // the mail that it left unread, and its turns by then
+	madeWay         time.Time
 }
 
-// open enters the first prompt, once the agent's hooks show that it has started.
-func (v *supervisor) open(ctx context.Context, pane pane, prompt string) {
-	for v.memory.Session() == "" {
-		if sleep(ctx, 100*time.Millisecond) != nil {
-			return
-		}
+// converse runs the agent's own interface until it exits.
+func (v *supervisor) converse(ctx context.Context) error {
+	standing, err := driver.ReadStanding(ctx, v.session)
+	if err != nil {
+		return err
 	}
-	v.prompt(ctx, pane, prompt, func() bool { return true })
+	if err := cmp.Or(v.overLimit(ctx, v.turns()), v.renew(standing.Task)); err != nil {
+		return err
+	}
+	w := &window{supervisor: v, pane: pane(os.Getenv("TMUX_PANE")), before: -1}
+	if v.agent.NeedsPromptTyped(harness.Turn{Session: v.run.Session}) {
+		w.opening = v.opening()
+	}
+	v.meter.onStep = func(step harness.Step) { _, _ = v.log.Write(step.Line()) }
+	return v.launch(ctx, v.opening(), func(running context.Context, turn harness.Turn) (harness.Answer, error) {
+		err := v.agent.Converse(running, turn)
+		// The window closes with this process, and takes the last words with it.
+		if screen, lost := w.pane.text(context.WithoutCancel(ctx)); lost == nil && err != nil && running.Err() == nil {
+			fmt.Fprintln(v.log, screen)
+		}
+		return harness.Answer{Session: v.memory.Session()}, cmp.Or(err, error(ending(clone.RunStopped))) // the user quit it
+	}, w.look)
+}
+
+// look keeps the Run in step with the agent, and prompts it when it is due.
+func (w *window) look(ctx context.Context) error {
+	if err := cmp.Or(w.enter(w.memory.Session()), w.meter.tick(ctx, w.run.State == clone.RunWorking)); err != nil {
+		return err
+	}
+	if err := w.overLimit(ctx, w.turns()); err != nil {
+		return err
+	}
+	// Once its hooks have run, it has started.
+	if w.opening != "" && w.memory.Session() != "" {
+		w.prompt(ctx, w.opening, func() bool { return true })
+		w.opening = ""
+	}
+	setback := cmp.Or(w.meter.setback(), w.memory.Setback())
+	switch {
+	case setback != nil && (setback.Cause != harness.Refused || !w.memory.AtRest()):
+		return w.halted(ctx, setback)
+	case !w.memory.AtRest():
+		return w.show(clone.RunWorking)
+	case w.run.State != clone.RunWaiting:
+		w.succeeded()
+	}
+	return cmp.Or(w.show(clone.RunWaiting), w.wake(ctx))
+}
+
+func (w *window) show(next clone.RunState) error {
+	if next == w.run.State {
+		return nil
+	}
+	if w.run.Until = (time.Time{}); next == clone.RunWorking && w.run.State != clone.RunWaiting {
+		w.run.Problem = ""
+	}
+	return clone.SaveRun(w.session, w.run, next)
+}
+
+// halted shows why the agent stands still, and has it try again if that can help.
+func (w *window) halted(ctx context.Context, setback *harness.Setback) error {
+	switch {
+	case setback.Cause == harness.SignedOut:
+		return setback
+	case setback.Cause == harness.Interrupted: // by a person, who may have reasons
+		w.run.Problem = ""
+		return w.show(clone.RunInterrupted)
+	case setback.Cause == harness.Asking:
+		return w.asking(setback)
+	case w.run.Until.IsZero():
+		return w.setBack(setback)
+	case time.Now().Before(w.spell.retry):
+		if time.Since(w.madeWay) > 5*time.Second {
+			w.madeWay = time.Now()
+			w.makeWay(ctx)
+		}
+		return nil
+	}
+	w.meter.goOn()
+	w.memory.Wake()
+	// A CLI may meet a limit with a dialog, which no key of ours may answer.
+	if err := w.pane.submit(ctx, "Carry on where the API error stopped you", func() bool { return true }); err != nil {
+		return errors.Join(errAgain, err)
+	}
+	return w.show(clone.RunWorking)
+}
+
+func (w *window) asking(setback *harness.Setback) error {
+	if w.run.State == clone.RunAsking {
+		return nil
+	}
+	w.run.Problem = excerpt(setback.Words)
+	if err := w.show(clone.RunAsking); err != nil {
+		return err
+	}
+	w.session.Notify(notify.Event{
+		Kind: notify.AgentWaits, Key: fmt.Sprint(w.run.Member, "@", w.run.Since.UnixMilli()), Member: string(w.run.Member),
+		Message: fmt.Sprintf("The agent of %s waits at a permission prompt: %s", w.run.Member, w.run.Problem), Hint: "answer it in its tmux window",
+	})
+	return nil
+}
+
+// wake prompts an agent that rests while there is mail or work.
+func (w *window) wake(ctx context.Context) error {
+	standing, err := driver.ReadStanding(ctx, w.session)
+	if err != nil || standing.Stopped {
+		return nil //nolint:nilerr // the monitor sees to both
+	}
+	if w.turns() != w.before {
+		w.ignored = 0
+	}
+	prompt, forMail := "Team mail has arrived", true
+	if w.ignored = min(w.ignored, standing.Unread); standing.Unread == w.ignored {
+		if prompt, _, err = w.nudge(ctx); prompt == "" {
+			return err
+		}
+		forMail = false
+	}
+	if err := w.overLimit(ctx, w.turns()+1); err != nil {
+		return err
+	}
+	if w.outgrown(standing.Task) {
+		return errAgain
+	}
+	if !forMail {
+		w.session.CountTurn() // the hooks count those with mail
+	}
+	w.ignored, w.before = standing.Unread, w.turns()
+	w.prompt(ctx, prompt, w.memory.AtRest)
+	return nil
 }
 
 // prompt enters words of teamctl's own. A failure shows in the Run.
-func (v *supervisor) prompt(ctx context.Context, pane pane, words string, ready func() bool) {
+func (w *window) prompt(ctx context.Context, words string, ready func() bool) {
 	var problem string
-	if err := pane.submit(ctx, words, ready); err != nil && ctx.Err() == nil {
+	if err := w.pane.submit(ctx, words, ready); err != nil && ctx.Err() == nil {
 		problem = "it could not be woken: " + err.Error()
 	}
-	if problem != v.run.Problem {
-		v.run.Problem = problem
-		_ = clone.SaveRun(v.session, v.run, v.run.State) // the next change of state saves it too
+	// Its hook may take a moment to say that a turn has begun.
+	for range 50 {
+		if problem != "" || !w.memory.AtRest() || w.turns() != w.before || sleep(ctx, 100*time.Millisecond) != nil {
+			break
+		}
 	}
-}
-
-// nudge keeps the Run in step with the agent, and prompts it whenever it rests
-// while there is mail. The hooks bring the mail; what is typed never varies but
-// for the time.
-func (v *supervisor) nudge(ctx context.Context, pane pane) error {
-	ignored, before := 0, -1
-	for {
-		// The hooks leave their marks in files, and not all of them touch the bus.
-		if err := sleep(ctx, 500*time.Millisecond); err != nil {
-			return err
-		}
-		state, session := clone.RunWorking, cmp.Or(v.memory.Session(), v.run.Session)
-		if v.memory.AtRest() {
-			state = clone.RunWaiting
-		}
-		if state != v.run.State || session != v.run.Session {
-			v.run.Session = session
-			if err := clone.SaveRun(v.session, v.run, state); err != nil {
-				return err
-			}
-		}
-		if state != clone.RunWaiting {
-			continue
-		}
-		standing, err := driver.ReadStanding(ctx, v.session)
-		if v.turns() != before {
-			ignored = 0
-		}
-		if ignored = min(ignored, standing.Unread); err != nil || standing.Stopped || standing.Unread == ignored {
-			continue
-		}
-		if v.turns() >= v.run.MaxTurns {
-			return ending(clone.RunCapped)
-		}
-		ignored, before = standing.Unread, v.turns()
-		v.prompt(ctx, pane, "Team mail has arrived", v.memory.AtRest)
+	w.nudges.rest()
+	if problem != w.run.Problem {
+		w.run.Problem = problem
+		_ = clone.SaveRun(w.session, w.run, w.run.State) // the next change of next saves it too
 	}
 }

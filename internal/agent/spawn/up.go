@@ -73,6 +73,9 @@ func PlanUp(ctx context.Context, opts team.Options, file *teamfile.File, common 
 		}
 		r := common
 		r.Member, r.Agent = string(name), file.Agents[name]
+		if model, named := file.Models[name]; named {
+			r.Model = &model
+		}
 		if i > 0 {
 			r.Agent = cmp.Or(r.Agent, common.Agent)
 		}

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"teamctl/internal/words"
 )
 
 // Load reads a stored Ledger. A missing file is an empty one.
@@ -55,8 +57,10 @@ func (s *Spent) add(o Spent) {
 	*s = Spent{s.Plus(o.Tokens), s.Total + o.Total, s.Unpriced + o.Unpriced, round(s.CostUSD+o.CostUSD, 1e9), round(s.Seconds+o.Seconds, 1e3)}
 }
 
-// Time is how long the turns took.
-func (s Spent) Time() time.Duration { return time.Duration(s.Seconds * float64(time.Second)) }
+// Duration is how long the turns took, in words.
+func (s Spent) Duration() string {
+	return words.Span(time.Duration(math.Round(s.Seconds)) * time.Second)
+}
 
 // Cost is the money in words, which never pass a part off as the whole.
 func (s Spent) Cost() string {

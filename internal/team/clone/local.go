@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"teamctl/internal/agent/usage"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/sys/fault"
@@ -22,6 +23,8 @@ type Local struct {
 	Spawn    LocalSpawn            `toml:"spawn,omitempty"`
 	Echo     LocalEcho             `toml:"echo,omitempty"`
 	Notify   LocalNotify           `toml:"notify,omitempty"`
+	Budget   usage.Budgets         `toml:"budget,omitempty"`
+	Prices   usage.Prices          `toml:"prices,omitempty"`
 	Agents   map[string]LocalAgent `toml:"agents,omitempty"`
 }
 

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -20,20 +22,40 @@ import (
 // RunState is what a spawned agent's process is doing.
 type RunState string
 
-// The states of a Run. It has a process in the first three.
+// The states of a Run that has a process.
 const (
-	RunStarting RunState = "starting"
-	RunWorking  RunState = "running"
-	RunWaiting  RunState = "waiting" // for mail to wake it
-	RunPaused   RunState = "paused"
-	RunStopped  RunState = "stopped" // by a person, or after its shutdown
-	RunCrashed  RunState = "crashed"
-	RunCapped   RunState = "capped" // it has used up its turns
+	RunStarting    RunState = "starting"
+	RunWorking     RunState = "running"
+	RunWaiting     RunState = "waiting"     // for mail or work
+	RunLimited     RunState = "limited"     // by its provider, until Run.Until
+	RunAPIError    RunState = "api_error"   // it tries again at Run.Until
+	RunAsking      RunState = "permission"  // in its window, it asks for one
+	RunInterrupted RunState = "interrupted" // by the person at its window
+)
+
+// The states of a Run that has none.
+const (
+	RunPaused     RunState = "paused"
+	RunStopped    RunState = "stopped" // by a person, or after its shutdown
+	RunCrashed    RunState = "crashed"
+	RunCapped     RunState = "capped" // it has used up its turns
+	RunSignedOut  RunState = "signed_out"
+	RunOverBudget RunState = "over_budget"
 )
 
 // Live reports whether a Run in this state has a process.
-func (state RunState) Live() bool {
-	return state == RunStarting || state == RunWorking || state == RunWaiting
+func (s RunState) Live() bool {
+	return s == RunStarting || s == RunWorking || s == RunWaiting || s.HeldUp()
+}
+
+// HeldUp reports whether it has a process that can do nothing for now.
+func (s RunState) HeldUp() bool {
+	return s == RunLimited || s == RunAPIError || s == RunAsking || s == RunInterrupted
+}
+
+// Down reports whether it has ended although nobody asked it to.
+func (s RunState) Down() bool {
+	return s == RunCrashed || s == RunCapped || s == RunSignedOut || s == RunOverBudget
 }
 
 // StartupTime is how long a Run may take to get its process.
@@ -56,6 +78,33 @@ type Run struct {
 	Log      string           `toml:"-"                 json:"log"`
 	Path     string           `toml:"path,omitempty"    json:"-"` // the agent's PATH
 	AtRest   bool             `toml:"at_rest"           json:"-"` // its last turn ran to its end
+
+	Model        string    `toml:"model,omitempty"          json:"model,omitempty"`
+	FreshPerTask bool      `toml:"fresh_per_task,omitempty" json:"fresh_per_task,omitempty"` // each task gets a new conversation
+	TurnsPerTask bool      `toml:"turns_per_task,omitempty" json:"turns_per_task,omitempty"` // and MaxTurns of its own
+	Until        time.Time `toml:"until,omitempty"          json:"until,omitzero"`           // when it is tried again
+}
+
+// Returning reports whether a Run that has crashed is about to be started again.
+func (r *Run) Returning() bool { return r.State == RunCrashed && !r.Until.IsZero() }
+
+// Condition is the state in words, such as "limited until 03:10".
+func (r *Run) Condition(now time.Time) string {
+	until := r.Until.Local().Format("15:04")
+	if r.Until.Sub(now) > 20*time.Hour {
+		until = r.Until.Local().Format("Jan 2 15:04")
+	}
+	switch {
+	case r.State == RunAsking:
+		return "at a permission prompt"
+	case r.State == RunLimited:
+		return "limited until " + until
+	case r.State == RunAPIError:
+		return "API error, retry at " + until
+	case r.Returning():
+		return "crashed, starts again at " + until
+	}
+	return strings.ReplaceAll(string(r.State), "_", " ")
 }
 
 // AgentDir is the folder for all that is kept about a member's agent. It is
@@ -71,6 +120,9 @@ func AgentFile(s Session, name state.MemberName, file string) string {
 
 // AgentLog is the file that gets the output of a member's agent.
 func AgentLog(s Session, name state.MemberName) string { return AgentFile(s, name, "log") }
+
+// Ledger is the file that counts what a member's agents have spent.
+func Ledger(s Session, name state.MemberName) string { return AgentFile(s, name, "usage.json") }
 
 // The process that watches over an agent holds this lock for as long as it lives.
 func runLock(s Session, name state.MemberName) *flock.Flock {
@@ -101,12 +153,15 @@ func LockRun(ctx context.Context, s Session, name state.MemberName, patience tim
 // RunOf returns a member's Run, or nil if no agent was ever spawned for it here.
 func RunOf(s Session, name state.MemberName) (*Run, error) {
 	run, err := readRun(s, name)
+	if run != nil && run.Returning() && s.Now().Sub(run.Until) > StartupTime {
+		run.Until = time.Time{} // whatever was to start it has been killed too
+	}
 	if run == nil || !run.State.Live() || run.State == RunStarting && s.Now().Sub(run.Since) < StartupTime || runLocked(s, name) {
 		return run, err
 	}
 	// The process may have ended in good order since the first reading.
 	if run, err = readRun(s, name); run != nil && run.State.Live() {
-		run.State, run.Problem, run.PID = RunCrashed, "its process was killed, or the machine restarted", 0
+		run.State, run.Problem, run.PID, run.Until = RunCrashed, "its process was killed, or the machine restarted", 0, time.Time{}
 	}
 	return run, err
 }
@@ -123,8 +178,8 @@ func readRun(s Session, name state.MemberName) (*Run, error) {
 }
 
 // SaveRun records a Run in a new state. The caller holds LockRun.
-func SaveRun(s Session, run *Run, link RunState) error {
-	if run.State, run.Since = link, s.Now(); !link.Live() {
+func SaveRun(s Session, run *Run, next RunState) error {
+	if run.State, run.Since = next, s.Now(); !next.Live() {
 		run.PID = 0
 	}
 	data, err := state.Encode(run)
@@ -138,7 +193,7 @@ func SaveRun(s Session, run *Run, link RunState) error {
 func EndRun(ctx context.Context, s Session, name state.MemberName, state RunState) (*Run, error) {
 	const patience = 10 * time.Second
 	run, err := RunOf(s, name)
-	if run == nil || !run.State.Live() {
+	if run == nil || !run.State.Live() && !run.Returning() {
 		return nil, err
 	}
 	// The lock proves that the ID is still that process's. One that has yet to
@@ -159,6 +214,7 @@ func EndRun(ctx context.Context, s Session, name state.MemberName, state RunStat
 	if run, err = readRun(s, name); run == nil {
 		return nil, err
 	}
+	run.Until = time.Time{}
 	return run, SaveRun(s, run, state)
 }
 
@@ -176,4 +232,26 @@ func TurnsOf(s Session, name state.MemberName) int {
 // ResetTurns gives a member's agent all its turns again.
 func ResetTurns(s Session, name state.MemberName) error {
 	return WriteFile(AgentFile(s, name, "turns"), nil)
+}
+
+// ConversationTask is the task to which a member's agent has given its
+// conversation, if it gets a new one for each. Otherwise it is zero.
+func ConversationTask(s Session, name state.MemberName) state.TaskID {
+	data, _ := os.ReadFile(AgentFile(s, name, "conversation-task"))
+	id, _ := strconv.Atoi(string(data))
+	if id == 0 {
+		return 0
+	}
+	if run, _ := RunOf(s, name); run == nil || !run.State.Live() || !run.FreshPerTask {
+		return 0
+	}
+	return state.TaskID(id)
+}
+
+// SetConversationTask records it, unless the agent keeps one conversation.
+func SetConversationTask(s Session, name state.MemberName, id state.TaskID) error {
+	if run, err := readRun(s, name); run == nil || !run.FreshPerTask {
+		return err
+	}
+	return WriteFile(AgentFile(s, name, "conversation-task"), []byte(strconv.Itoa(int(id))))
 }

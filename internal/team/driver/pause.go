@@ -40,8 +40,8 @@ func Pause(ctx context.Context, s *team.Session) ([]*clone.Run, error) {
 	return ended, err
 }
 
-// Resume starts the team's timers again, and returns the paused agents of this
-// clone that the caller is to start.
+// Resume starts the team's timers again, and returns the agents of this clone
+// that the caller is to start: those that a pause or the budget has stopped.
 func Resume(ctx context.Context, s *team.Session) ([]*clone.Run, error) {
 	v, me, err := s.ReadAsActor(ctx)
 	if err = fail.First(err, s.RequireNoAgent("resume the team")); err != nil {
@@ -60,7 +60,7 @@ func Resume(ctx context.Context, s *team.Session) ([]*clone.Run, error) {
 	paused := []*clone.Run{}
 	for _, m := range v.Charter.Roster() {
 		run, runErr := clone.RunOf(s, m.Name)
-		if err = fail.First(err, runErr); run != nil && run.State == clone.RunPaused && state.IsActive(m) && (m == me || v.Charter.Commands(me)) {
+		if err = fail.First(err, runErr); run != nil && (run.State == clone.RunPaused || run.State == clone.RunOverBudget) && state.IsActive(m) && (m == me || v.Charter.Commands(me)) {
 			paused = append(paused, run)
 		}
 	}

@@ -2,10 +2,14 @@ package driver
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/notify"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
@@ -16,6 +20,7 @@ type Standing struct {
 	Stopped bool // it has shut down
 	Paused  bool
 	Unread  int
+	Task    state.TaskID // the one that it holds
 }
 
 // ReadStanding never waits for the network.
@@ -64,7 +69,11 @@ func standing(s *team.Session, v *state.View) (Standing, error) {
 	if err != nil {
 		return Standing{}, err
 	}
-	return Standing{Lead: me.Name == v.Charter.Lead, Stopped: me.Stopped, Paused: v.Pauses().Current(), Unread: box.Count}, nil
+	now := Standing{Lead: me.Name == v.Charter.Lead, Stopped: me.Stopped, Paused: v.Pauses().Current(), Unread: box.Count}
+	if held, err := v.Holding(me.Name); err == nil { // a malformed record ends no agent
+		now.Task = held.Task
+	}
+	return now, nil
 }
 
 // Unfinished returns what the caller should see to before it goes idle: the
@@ -83,6 +92,14 @@ func Unfinished(ctx context.Context, s *team.Session) ([]*state.Request, *state.
 		mayAnswer := r.Kind == state.ShutdownRequest || r.Kind == state.PlanRequest && v.Charter.Policy.Approvals != state.ApprovalsHuman
 		return r.To != s.Me() || !mayAnswer
 	})
+	task, err := workFor(s, v)
+	if task != nil && task.Status == state.Pending && s.Options().Agent != "" && clone.ConversationTask(s, s.Me()) != 0 {
+		task = nil // that is for its next conversation
+	}
+	return open, task, err
+}
+
+func workFor(s *team.Session, v *state.View) (*state.Task, error) {
 	task, err := v.CurrentTask(s.Me())
 	switch me := v.Charter.Members[s.Me()]; {
 	case task != nil && task.PlanState == state.Unanswered:
@@ -90,16 +107,53 @@ func Unfinished(ctx context.Context, s *team.Session) ([]*state.Request, *state.
 	case task == nil && err == nil && me != nil && me.Name != v.Charter.Lead:
 		task, _, err = v.Choose(me, 0)
 	}
-	return open, task, err
+	return task, err
 }
 
-// ReportEnd tells the lead that the caller's agent will not answer any more.
-func ReportEnd(ctx context.Context, s *team.Session, run *clone.Run) error {
+// Outstanding returns the task that the caller's agent should be working on, or
+// nil: the one that it holds, unless it waits for someone, or else one that it
+// could claim and has not just handed back.
+func Outstanding(ctx context.Context, s *team.Session) (*state.Task, error) {
+	v, err := s.ReadLocal(ctx)
+	if err != nil {
+		return nil, err
+	}
+	task, err := workFor(s, v)
+	blockers, blockersErr := v.Blockers()
+	if err = fail.First(err, blockersErr); task == nil || err != nil {
+		if v.Tolerate(err) {
+			err = nil
+		}
+		return nil, err
+	}
+	waits := len(task.BlockedBy) > 0 || slices.ContainsFunc(blockers, func(b *state.Blocker) bool { return b.From == s.Me() })
+	released := task.Owner == "" && len(task.Notes) > 0 && task.Notes[len(task.Notes)-1].By == s.Me()
+	if waits || released {
+		return nil, nil
+	}
+	return task, nil
+}
+
+// ReportEnd tells the lead and the person that the caller's agent is down. It
+// has handed back task, unless that is nil.
+func ReportEnd(ctx context.Context, s *team.Session, run *clone.Run, task *state.Task) error {
+	event := notify.Event{
+		Kind: notify.AgentDown, Key: fmt.Sprint(run.Member, "@", run.Since.UnixMilli()), Member: string(run.Member),
+		Message: strings.TrimSuffix(fmt.Sprintf("The agent of %s is down (%s): %s", run.Member, run.Condition(s.Now()), run.Problem), ": "),
+		Hint:    words.Sprintf("read `teamctl logs %s`, and start it again with `teamctl spawn %[1]s`", run.Member),
+	}
+	kept := "My task, files and mail are kept."
+	if task != nil {
+		event.Task, kept = int(task.ID), fmt.Sprintf("I have handed back task %d with its work.", task.ID)
+	}
+	if run.State != clone.RunOverBudget { // which has an event of its own, for the whole team
+		s.Notify(event)
+	}
 	v, err := s.ReadLocal(ctx)
 	if err != nil {
 		return err
 	}
 	// The cause stays in this clone: an agent's output can hold paths and keys.
-	body := words.Sprintf("My agent is not running any more (%s). My task, files and mail are kept. `teamctl status` says why; a person can start me again with `teamctl spawn %s`.", run.State, s.Me())
+	body := words.Sprintf("My agent is not running any more (%s). %s `teamctl status` says why; a person can start me again with `teamctl spawn %s`.", run.State, kept, s.Me())
 	return s.TellLeadOnce(ctx, v, state.Message{Kind: state.KindNotice, Body: body}, run.Since.String())
 }

@@ -28,6 +28,7 @@ func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
 	var fresh bool
 	var assignee state.MemberName
 	var nothing error
+	served := conversationTask(s)
 	err := s.Decide(ctx, func(t *state.Txn) (err error) {
 		nothing, fresh = nil, false
 		if task, err = t.CurrentTask(t.Me.Name); err != nil || task != nil && task.ID == id {
@@ -41,6 +42,10 @@ func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
 		if task, waits, err = t.Choose(t.Me, id); err != nil {
 			return err
 		}
+		if task != nil && served != 0 && served != task.ID {
+			return fail.NoTask.Errorf("this conversation was for task %d, and each task gets one of its own", served).
+				Hintf("end your turn now; you will be started afresh for the next task")
+		}
 		if task == nil {
 			nothing, err = offerHelp(t, waits)
 			return err
@@ -52,6 +57,7 @@ func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
 	if err = fail.First(err, nothing); err != nil {
 		return nil, err
 	}
+	noteConversationTask(s, task.ID)
 	checkout.MendGuard(ctx, s)
 	v, err := s.ReadLocal(ctx)
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 type Session interface {
 	branches.Session
 	DecideAsLead(ctx context.Context, what string, op func(t *state.Txn) error) error
+	Options() team.Options
 	MemberEnv() []string
 	ParsePatterns(ctx context.Context, specs []string) (ownership.Set, error)
 	PatternReader(ctx context.Context) *team.PatternReader

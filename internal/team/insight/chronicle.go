@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"teamctl/internal/agent/usage"
 	"teamctl/internal/fail"
 	"teamctl/internal/team/state"
 )
@@ -15,7 +16,8 @@ type Chronicle struct {
 	Moments []Moment // oldest first, from init
 	Tasks   []*state.Task
 	Plans   []*state.Request
-	End     time.Time // of the team, or now
+	Usage   *usage.Summary // of this clone's agents; nil if it cannot be read
+	End     time.Time      // of the team, or now
 }
 
 // Moment is an operation with the state that it left behind.
@@ -34,6 +36,7 @@ func ReadChronicle(ctx context.Context, s Session) (*Chronicle, error) {
 		return nil, err
 	}
 	c := &Chronicle{Charter: v.Charter, End: v.Charter.DeletedAt}
+	c.Usage, _ = Spending(s) // `teamctl usage` says what is wrong
 	entries, logErr := log(ctx, v, LogFilter{})
 	all, tasksErr := v.AllTasks()
 	asked, err := state.Requests.All(v)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"teamctl/internal/agent/usage"
 	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
@@ -14,10 +15,11 @@ import (
 type Overview struct {
 	*Status
 	Shared   ownership.Set
+	Usage    *usage.Summary   // nil if it cannot be read
 	Mail     []*state.Message // the lead's latest unread messages, oldest first
 	Blockers []*state.Blocker
 	Silent   []state.MemberName                // they hold a task, wait for nobody, and have shown no life for too long
-	Halted   []*clone.Run                      // agents that crashed or used up their turns
+	Halted   []*clone.Run                      // agents that are down
 	InTheWay map[state.TaskID]state.MemberName // who holds files of a task that nothing else blocks
 	Feed     []*state.Entry                    // the latest operations, oldest first
 	Closed   []*state.Task                     // the tasks that ended in those, newest first
@@ -42,6 +44,7 @@ func ReadOverview(ctx context.Context, s Session, recent int) (*Overview, error)
 		return nil, err
 	}
 	o.readLife(s, v)
+	o.Usage, _ = Spending(s) // `teamctl usage` says what is wrong
 	for _, read := range []func(*state.View) error{o.readClosed, o.readInTheWay, func(v *state.View) error { return o.readMail(v, recent) }} {
 		if err := read(v); err != nil && !v.Tolerate(err) {
 			return nil, err
@@ -58,7 +61,7 @@ func (o *Overview) readLife(s Session, v *state.View) {
 			slices.ContainsFunc(o.Blockers, func(b *state.Blocker) bool { return b.From == m.Name })
 		switch {
 		case m.State == ShutDown || run != nil && run.State.Live():
-		case run != nil && (run.State == clone.RunCrashed || run.State == clone.RunCapped):
+		case run != nil && run.State.Down():
 			o.Halted = append(o.Halted, run)
 		case m.State == Idle || m.Task == 0 || m.Lead || waits || m.LastSeen.IsZero():
 		case limit > 0 && v.Age(m.LastSeen) > limit && !clone.IsWaiting(s, m.Name):

@@ -18,6 +18,7 @@ type MemberState string
 const (
 	Active   MemberState = "active"
 	Idle     MemberState = "idle"
+	Down     MemberState = "down" // its agent has ended, and nobody has carried on
 	ShutDown MemberState = "shutdown"
 )
 
@@ -67,10 +68,19 @@ func memberInfo(s Session, v *state.View, m *state.Member, seat *clone.Seat) (*M
 	} else if !v.Tolerate(err) {
 		return nil, err
 	}
+	if run := info.Agent; run != nil && run.State.Down() && !carriedOn(s, info) {
+		info.State = Down
+	}
 	if m.Stopped {
 		info.State = ShutDown
 	}
 	return info, nil
+}
+
+// carriedOn reports whether someone has acted as a member since its agent went
+// down. The time of a kill may be unknown, and then only the caller is sure to have.
+func carriedOn(s Session, m *MemberInfo) bool {
+	return m.LastSeen.After(m.Agent.Since.Add(clone.StartupTime)) && (m.Agent.State != clone.RunCrashed || m.Agent.Crashes > 0 || m.Name == s.Me())
 }
 
 func members(s Session, v *state.View) ([]*MemberInfo, error) {

@@ -38,6 +38,8 @@ type Task struct {
 	Rejections  int       `toml:"rejections,omitzero"    json:"rejections,omitempty"`
 	Cleared     bool      `toml:"cleared,omitempty"      json:"-"` // its holder was free to commit at some time
 
+	FailedBy []MemberName `toml:"failed_by,omitempty" json:"failed_by,omitempty"` // whose agents have stalled or crashed on it, in order
+
 	Follows   TaskID   `toml:"follows,omitzero"     json:"follows,omitempty"` // the completed task that it mends
 	FollowUps []TaskID `toml:"follow_ups,omitempty" json:"follow_ups,omitempty"`
 	Mends     bool     `toml:"mends,omitempty"      json:"-"` // it is a follow-up, also of work that had no task
@@ -70,6 +72,7 @@ func (task *Task) Validate() error {
 		OneOf("status", task.Status, Pending, InProgress, Completed, Cancelled),
 		Want(validOrEmpty(task.Owner) && (task.Status != InProgress || task.Owner != ""), "owner"),
 		Want(validOrEmpty(task.For), "for"),
+		Want(Every(task.FailedBy, ValidName), "failed_by"),
 		Want(len(task.After) <= MaxDependencies, "after"),
 		Want(validOrEmpty(task.PlanState), "plan_state"),
 		Want(validOrEmpty(task.PlanRequest), "plan_request"),

@@ -1,0 +1,136 @@
+package spawn
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/usage"
+	"teamctl/internal/fail"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/notify"
+	"teamctl/internal/team/state"
+	"teamctl/internal/words"
+)
+
+// lookEvery is how often a running turn is counted and held against its limits.
+const lookEvery = 500 * time.Millisecond
+
+// overLimit returns why the agent may not go on as it is, or nil. It would
+// have had turns with the one that it is in, or is about to take.
+func (v *supervisor) overLimit(ctx context.Context, turns int) error {
+	standing, err := driver.ReadStanding(ctx, v.session)
+	if err != nil {
+		return nil //nolint:nilerr // the monitor meets the same error, and knows what it means
+	}
+	// One that has used its last turn to finish a task has all of them for the next.
+	if standing.Task == 0 && turns > v.run.MaxTurns && v.counted != 0 {
+		if last, err := insight.Task(ctx, v.session, v.counted); err == nil && !last.Open() {
+			v.meter.task = 0
+		}
+	}
+	if v.run.TurnsPerTask && v.meter.task != v.counted && (v.meter.task != 0 || turns > v.run.MaxTurns) {
+		if err := v.countFor(v.meter.task); err != nil {
+			return err
+		}
+		turns = 0
+	}
+	switch {
+	case turns <= v.run.MaxTurns:
+		return v.overBudget(ctx, standing.Task)
+	case v.run.TurnsPerTask && standing.Task != 0:
+		return &flow.Lapse{Why: fmt.Sprintf("it has taken %d turns (spawn.max_turns)", v.run.MaxTurns), Failure: true}
+	}
+	return ending(clone.RunCapped)
+}
+
+// countFor starts the count of turns again for another task, if they count for each.
+func (v *supervisor) countFor(task state.TaskID) error {
+	if v.counted, v.meter.task = task, task; !v.run.TurnsPerTask {
+		return nil
+	}
+	return clone.ResetTurns(v.session, v.run.Member)
+}
+
+// overBudget also works out what the next turn may cost.
+func (v *supervisor) overBudget(ctx context.Context, task state.TaskID) error {
+	// A budget may be set or raised while the agent runs, and a slip in the file leaves it as it was.
+	if local, err := v.session.Local(); err == nil {
+		v.local = local
+	}
+	budgets := v.local.Budget
+	if v.allowance = 0; budgets == (usage.Budgets{}) {
+		return nil
+	}
+	spent, err := insight.Spending(v.session)
+	if err != nil {
+		return err
+	}
+	if refusal := requireBudget(v.local, spent, v.run); refusal != nil {
+		explained := fail.Explain(refusal)
+		v.run.Problem = explained.Message + "; " + explained.Hint
+		v.session.Notify(notify.Event{Kind: notify.BudgetReached, Key: fmt.Sprint(budgets.Team, explained.Code), Message: explained.Message, Hint: explained.Hint})
+		return ending(clone.RunOverBudget)
+	}
+	var onTask usage.Spent
+	if task != 0 {
+		onTask = spent.Task(int(task))
+	}
+	if budgets.Task.ReachedBy(onTask) {
+		v.session.Notify(notify.Event{
+			Kind: notify.BudgetReached, Key: fmt.Sprint(budgets.Task, " of task ", task), Member: string(v.run.Member), Task: int(task),
+			Message: fmt.Sprintf("task %d has reached its budget of %s: it has used %s", task, budgets.Task, onTask),
+			Hint:    words.Sprintf("its work is kept; to go on, run `teamctl config set budget.task %s` and then `teamctl task assign %d %s`", budgets.Task.Raised(onTask).String(), task, v.run.Member),
+		})
+		return &flow.Lapse{Why: "it has reached its budget; to go on, first raise the setting budget.task", ToLead: true}
+	}
+	// Each agent gets its share of what is left, and a new one when that is spent.
+	if left := min(budgets.Team.LeftUSD(spent.Total)/float64(v.agentsRunning(ctx)), budgets.Task.LeftUSD(onTask)); !math.IsInf(left, 1) {
+		v.allowance = left
+	}
+	return nil
+}
+
+func (v *supervisor) agentsRunning(ctx context.Context) int {
+	members, _ := insight.Members(ctx, v.session) // at worst the share is too large, and the next look ends the turn
+	others := 0
+	for _, m := range members {
+		if m.Name != v.run.Member && m.Agent != nil && m.Agent.State.Live() {
+			others++
+		}
+	}
+	return others + 1
+}
+
+// RequirePrice refuses an agent whose cost a budget in money could not count.
+// Only Claude Code gives prices, and only when it is headless.
+func RequirePrice(local clone.Local, agent harness.Name, model string, headless bool) error {
+	_, priced := local.Prices.For(string(agent), model)
+	if priced || !local.Budget.InMoney() || agent == harness.Claude && headless && len(local.Agents[string(agent)].Command) == 0 {
+		return nil
+	}
+	name := strings.ToLower(cmp.Or(model, string(agent)))
+	return fail.NoPrice.Errorf("the budget is in money, and %s gives no price for its tokens", agent).
+		Hintf("give yours, in US dollars for a million tokens, with `teamctl config set %s PRICE` and `teamctl config set %s PRICE`; or set the budget in tokens, such as 5M",
+			"prices."+name+".input", "prices."+name+".output")
+}
+
+// requireBudget refuses an agent that the team cannot pay for, or whose cost
+// would go uncounted.
+func requireBudget(local clone.Local, spent *usage.Summary, run *clone.Run) error {
+	if err := RequirePrice(local, run.Agent, run.Model, run.Headless); err != nil && (!run.Headless || !spent.Priced(string(run.Agent))) {
+		return err
+	}
+	if budget := local.Budget.Team; budget.ReachedBy(spent.Total) {
+		return fail.BudgetReached.Errorf("the team has reached its budget of %s: it has used %s", budget, spent.Total).
+			Hintf("all work is kept; to go on, run `teamctl config set budget.team %s` and then `teamctl resume`", budget.Raised(spent.Total).String())
+	}
+	return nil
+}

@@ -1,0 +1,163 @@
+package spawn
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/usage"
+	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
+)
+
+// meter keeps the ledger of the session's member, which only its supervisor writes.
+type meter struct {
+	session *team.Session
+	agent   harness.Agent
+	model   string // as asked for
+	ledger  *usage.Ledger
+
+	conversation *usage.Conversation
+	transcript   *harness.Transcript
+	onStep       func(harness.Step) // if set, is given what the transcript gains
+
+	task          state.TaskID // the latest of this turn
+	seen          state.OpID   // how far the team's history has been searched for claims
+	ticked, saved time.Time
+	spent         bool // in this turn
+}
+
+// openMeter first books what a supervisor that was killed left uncounted.
+func openMeter(ctx context.Context, s *team.Session, agent harness.Agent, model string) (*meter, error) {
+	ledger, err := usage.Load(clone.Ledger(s, s.Me()))
+	if err != nil {
+		return nil, err
+	}
+	m := &meter{session: s, agent: agent, model: model, ledger: ledger}
+	if n := len(ledger.Conversations); n > 0 && ledger.Conversations[n-1].Agent == string(agent.Name) {
+		m.begin(ctx, ledger.Conversations[n-1].ID)
+		m.follow(ledger.Conversations[n-1].ID)
+		err = m.end(ctx, harness.Answer{})
+	}
+	return m, err
+}
+
+// begin starts a turn in a conversation, or in a new one.
+func (m *meter) begin(ctx context.Context, session string) {
+	if session != "" || m.agent.Templated() {
+		m.resume(session)
+	} else {
+		m.conversation = nil
+	}
+	m.task, m.ticked, m.spent = 0, time.Now(), false
+	if standing, err := driver.ReadStanding(ctx, m.session); err == nil {
+		m.task = standing.Task
+	}
+	if latest, _ := insight.Log(ctx, m.session, insight.LogFilter{Reads: true, Limit: 1}); len(latest) > 0 {
+		m.seen = latest[0].ID
+	}
+}
+
+// follow makes a conversation the one that is counted.
+func (m *meter) follow(session string) {
+	if m.agent.Templated() {
+		session = "" // it has no transcript to find, so one entry serves for all
+	}
+	if m.conversation != nil && m.conversation.ID == session {
+		return
+	}
+	if m.conversation != nil {
+		m.transcript.Read()
+		m.conversation.Count(m.transcript.Total, 0, []int{int(m.task)})
+	}
+	m.conversation, m.transcript = m.ledger.Conversation(string(m.agent.Name), session), m.agent.Transcript(session)
+	m.saved = time.Time{}
+}
+
+// resume follows a conversation whose past is neither news nor a reason to stand still.
+func (m *meter) resume(session string) {
+	m.follow(session)
+	m.transcript.OnStep = nil
+	m.transcript.Read()
+	m.goOn()
+}
+
+// setback is what ended the latest turn, as far as the transcript tells.
+func (m *meter) setback() *harness.Setback {
+	if m.conversation == nil {
+		return nil
+	}
+	return m.transcript.Setback
+}
+
+func (m *meter) goOn() {
+	if m.conversation != nil {
+		m.transcript.Setback = nil
+	}
+}
+
+// held lists the tasks that the agent has had since the last look. One that has
+// finished its task is still spending on it.
+func (m *meter) held(ctx context.Context) []int {
+	var tasks []int
+	note := func(id state.TaskID) {
+		if id != 0 && !slices.Contains(tasks, int(id)) {
+			m.task, tasks = id, append(tasks, int(id))
+		}
+	}
+	note(m.task)
+	entries, _ := insight.Log(ctx, m.session, insight.LogFilter{Reads: true, After: m.seen}) // the next look finds what this one cannot
+	for _, e := range entries {
+		if m.seen = e.ID; e.Event == state.EventClaim && e.Author == m.session.Me() && len(e.Tasks) > 0 {
+			note(e.Tasks[0])
+		}
+	}
+	return tasks
+}
+
+// tick books what has been spent since the last one, and the time if the agent
+// was working.
+func (m *meter) tick(ctx context.Context, working bool) error {
+	if m.conversation == nil {
+		return nil
+	}
+	now := time.Now()
+	if !working {
+		m.ticked = now
+	}
+	m.transcript.OnStep = m.onStep
+	m.transcript.Read()
+	m.conversation.Model = cmp.Or(m.conversation.Model, m.model, m.transcript.Model)
+	spent := m.conversation.Count(m.transcript.Total, now.Sub(m.ticked), m.held(ctx))
+	m.ticked, m.spent = now, m.spent || spent
+	if spent || m.saved.IsZero() || working && now.Sub(m.saved) > 15*time.Second {
+		return m.save()
+	}
+	return nil
+}
+
+// end books the rest of a turn, however that ended.
+func (m *meter) end(ctx context.Context, answer harness.Answer) error {
+	m.conversation.Take(answer.Usage)
+	m.conversation.Model = cmp.Or(m.conversation.Model, m.model, answer.Model)
+	if err := m.tick(context.WithoutCancel(ctx), true); err != nil {
+		return err
+	}
+	m.conversation.EndTurn()
+	return m.save()
+}
+
+func (m *meter) save() error {
+	data, err := json.Marshal(m.ledger)
+	if err != nil {
+		return err
+	}
+	m.saved = time.Now()
+	return clone.WriteFile(clone.Ledger(m.session, m.session.Me()), data)
+}

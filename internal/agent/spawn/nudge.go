@@ -1,0 +1,76 @@
+package spawn
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"teamctl/internal/git"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/state"
+	"teamctl/worktree"
+)
+
+// mostNudges is how often an agent is nudged in vain before it loses its task.
+const mostNudges = 3
+
+// nudges tracks an agent that ends its turns with work to do.
+type nudges struct {
+	task     state.TaskID
+	progress string // how the work stood at the last look
+	count    int    // since either changed
+	rested   time.Time
+	looked   bool // at the work, since it rested
+}
+
+func (n *nudges) rest() { n.rested, n.looked = time.Now(), false }
+
+// nudge returns the words that a resting agent is to be given now, or else how
+// long it may rest. The error is a *flow.Lapse once words have failed.
+func (v *supervisor) nudge(ctx context.Context) (prompt string, wait time.Duration, err error) {
+	n := &v.nudges
+	task, err := driver.Outstanding(ctx, v.session)
+	if task == nil {
+		n.count = 0
+		return "", time.Hour, err
+	}
+	if !n.looked || task.ID != n.task {
+		if progress := fmt.Sprint(task.Status, task.PlanRequest, progressIn(ctx, v.session.Here())); progress != n.progress || task.ID != n.task {
+			n.task, n.progress, n.count = task.ID, progress, 0
+		}
+		n.looked = true
+	}
+	switch wait = time.Until(n.rested.Add(v.pace().beforeNudge(n.count))); {
+	case n.count >= mostNudges && task.Status == state.Pending:
+		return "", time.Hour, nil // anyone may take it
+	case n.count >= mostNudges:
+		return "", 0, &flow.Lapse{Why: fmt.Sprintf("its agent made no progress after %d nudges", mostNudges), Failure: true}
+	case wait > 0:
+		return "", wait, nil
+	}
+	if n.count++; task.Status == state.Pending {
+		return fmt.Sprintf("You hold no task, and task %d is ready. Claim it and do it.", task.ID), 0, nil
+	}
+	return fmt.Sprintf("You ended your turn, but task %d is not done and you wait for nobody. Go on with it, and finish with teamctl done. "+
+		"If you wait for someone, send them a blocker. If you cannot do it, release it.", task.ID), 0, nil
+}
+
+// progressIn changes whenever a commit is made or a file is edited. What cannot
+// be read shows no progress.
+func progressIn(ctx context.Context, c git.Checkout) string {
+	var marks strings.Builder
+	head, _ := c.Repo().Resolve(ctx, "HEAD")
+	marks.WriteString(string(head))
+	unsaved, _ := worktree.Unsaved(ctx, c)
+	for _, path := range unsaved.Paths() {
+		marks.WriteString("\x00" + path)
+		if info, err := os.Lstat(filepath.Join(c.Root, path)); err == nil {
+			fmt.Fprint(&marks, " ", info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return marks.String()
+}

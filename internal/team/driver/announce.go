@@ -1,0 +1,106 @@
+package driver
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"teamctl/internal/safetext"
+	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/notify"
+	"teamctl/internal/team/state"
+	"teamctl/internal/words"
+)
+
+// Announce tells the person of each plan and question that waits, and that all
+// is done. There is no daemon, so every command and supervisor calls it, and
+// only the first to see an event sends it. It never waits for the network, and
+// what it cannot read is left to the next caller.
+func Announce(ctx context.Context, s *team.Session) {
+	if s.Notifier().Command == "" {
+		return
+	}
+	// An agent's sandbox may have no network, and its supervisor has none of that.
+	if run, _ := clone.RunOf(s, s.Me()); s.Options().Agent != "" && run != nil && run.State.Live() && run.PID != os.Getpid() {
+		return
+	}
+	v, err := s.ReadLocal(ctx)
+	if err != nil {
+		return
+	}
+	for _, event := range slices.Concat(requestEvents(s, v), questionEvents(v), doneEvent(s, v)) {
+		s.Notify(event)
+	}
+}
+
+func gist(text string) string { return safetext.Excerpt(text, 300) }
+
+func requestEvents(s *team.Session, v *state.View) (events []notify.Event) {
+	plans, _ := v.OpenRequests(state.PlanRequest)
+	permissions, _ := clone.OpenPermissions(s, v.Charter)
+	for _, r := range slices.Concat(plans, permissions) {
+		event := notify.Event{
+			Kind: notify.PlanWaits, Key: string(r.ID), Member: string(r.From), Task: int(r.Task),
+			Message: fmt.Sprintf("The plan of %s for task %d waits for a verdict: %s", r.From, r.Task, gist(r.Body)),
+			Hint:    words.Sprintf("read it with `teamctl show %s`, then run `teamctl approve %[1]s` or `teamctl reject %[1]s --feedback TEXT`", r.ID),
+		}
+		if r.Kind != state.PlanRequest {
+			event.Kind, event.Message = notify.QuestionWaits, fmt.Sprintf("%s asks for leave to run: %s", r.From, gist(r.Body))
+		}
+		events = append(events, event)
+	}
+	return events
+}
+
+// questionEvents covers the blockers that have reached the lead, and its latest
+// unread messages that ask something.
+func questionEvents(v *state.View) (events []notify.Event) {
+	question := func(id state.MessageID, from state.MemberName, task state.TaskID, message string) {
+		if from != v.Charter.Lead {
+			events = append(events, notify.Event{
+				Kind: notify.QuestionWaits, Key: string(id), Member: string(from), Task: int(task), Message: message,
+				Hint: words.Sprintf("read it with `teamctl show %s`, and answer with `teamctl send %s TEXT --reply-to %[1]s`", id, from),
+			})
+		}
+	}
+	blockers, _ := v.Blockers()
+	for _, b := range blockers {
+		if b.LeadKnows {
+			question(b.Message, b.From, b.Task, fmt.Sprintf("%s is blocked on %s: %s", b.From, b.On, b.About))
+		}
+	}
+	const latest = 16
+	ids, _ := state.Collect(v.Unread(v.Charter.Lead))
+	unread := &state.Entry{MessageIDs: ids[max(0, len(ids)-latest):]}
+	_ = v.LoadMessages(unread)
+	for _, m := range unread.Messages {
+		if m.Kind == state.KindMessage && m.Template == "" && (strings.Contains(m.Body+" ", "? ") || strings.Contains(m.Body, "?\n")) {
+			question(m.ID, m.From, m.Task, fmt.Sprintf("%s asks: %s", m.From, gist(m.Body)))
+		}
+	}
+	return events
+}
+
+// doneEvent is sent once for each number of closed tasks. While something is
+// landing the work, it waits for that.
+func doneEvent(s *team.Session, v *state.View) []notify.Event {
+	open, openErr := state.Tasks.OpenNumbers(v)
+	unlanded, unlandedErr := state.Handovers.OpenNumbers(v)
+	closed, err := state.LoadOrZero[state.Tally](v, state.TallyPath)
+	if err != nil || openErr != nil || unlandedErr != nil || len(open) > 0 || closed.Completed == 0 || len(unlanded) > 0 && clone.IsLanding(s) {
+		return nil
+	}
+	event := notify.Event{
+		Kind: notify.AllDone, Key: fmt.Sprint(closed.Completed + closed.Cancelled),
+		Message: fmt.Sprintf("All is done: %s completed, and the work is on %s.", words.Count(closed.Completed, "task"), v.Charter.Base),
+		Hint:    "see how it went with `teamctl report`",
+	}
+	if len(unlanded) > 0 {
+		event.Message = fmt.Sprintf("All is done: %s completed, with %s not on %s yet.", words.Count(closed.Completed, "task"), words.Count(len(unlanded), "handover"), v.Charter.Base)
+		event.Hint = "land the work with `teamctl merge`"
+	}
+	return []notify.Event{event}
+}
