@@ -25,10 +25,11 @@ func (a *app) taskImportCommand() *cobra.Command {
 tasks.json, Beads' issues.jsonl, a Backlog.md folder, the JSON of gh issue list,
 or a team file, with their order and their files. The text around them becomes
 the team's brief. It is one commit or nothing, and importing again adds only
-what is new.`,
+what is new. A FILE of - is standard input.`,
 		Example: `  teamctl task import PLAN.md --dry-run
   teamctl task import specs/001-shop/tasks.md
-  teamctl task import backlog --sequential`,
+  teamctl task import backlog --sequential
+  gh issue list --json number,title,body,state | teamctl task import -`,
 		Args: cobra.ExactArgs(1),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			plan, _, err := a.readPlan(ctx, args[0], opts)
@@ -54,7 +55,7 @@ func (a *app) readPlan(ctx context.Context, typed string, opts planfile.Options)
 	if err != nil {
 		return nil, nil, err
 	}
-	if a.dir == "." {
+	if opts.Stdin = a.stdin; a.dir == "." || typed == "-" {
 		path = typed // faults then name the file as it was typed
 	}
 	plan, file, err := teamfile.ReadPlan(ctx, a.dir, path, opts)
@@ -98,6 +99,7 @@ func (p *page) imported(r *flow.Imported) {
 	switch {
 	case len(r.Added) == 0:
 	case r.DryRun:
+		p.linef("At most %d can run side by side.", flow.Width(r.Added))
 		p.graph(taskgraph.New(r.Added))
 		var files [][]string
 		for _, task := range r.Added {

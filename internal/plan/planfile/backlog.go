@@ -3,18 +3,22 @@ package planfile
 import (
 	"cmp"
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // A card is one task file of Backlog.md.
 type card struct {
 	*node
-	fields yamlFields
-	rank   []int // the numbers of its id
+	fields  yamlFields
+	rank    []int   // the numbers of its id
+	ordinal float64 // where it was dragged to on the board; the others come last
 }
 
 // readBacklog reads a folder of task files, and what lies beside it for the ids that they name.
@@ -32,7 +36,7 @@ func (d *draft) readBacklog(folder string) error {
 	if len(cards) == 0 && len(d.faults) == 0 && len(config) == 0 {
 		return faultf(Place{File: folder}, "this folder holds no plan in a known format; a plan is %s", formats)
 	}
-	slices.SortStableFunc(cards, func(a, b card) int { return slices.Compare(a.rank, b.rank) })
+	slices.SortStableFunc(cards, func(a, b card) int { return cmp.Or(cmp.Compare(a.ordinal, b.ordinal), slices.Compare(a.rank, b.rank)) })
 	byID := map[string]*node{}
 	index := func(c card) {
 		for _, name := range []string{c.Key, numberIn(c.Key)} { // the prefix can be changed, and old references keep theirs
@@ -83,12 +87,20 @@ func backlogConfig(root string) yamlFields {
 func (d *draft) cardsIn(folder string, matter bool) (cards []card) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		if entry.IsDir() || !strings.EqualFold(filepath.Ext(entry.Name()), ".md") || strings.EqualFold(entry.Name(), "readme.md") {
+		path := filepath.Join(folder, entry.Name())
+		if entry.IsDir() && matter {
+			d.notef("%s: passed over, as Backlog.md reads no folder within its tasks; import it by itself", path)
+		}
+		if entry.IsDir() || !strings.EqualFold(filepath.Ext(path), ".md") || strings.EqualFold(entry.Name(), "readme.md") {
 			continue
 		}
-		c, err := readCard(filepath.Join(folder, entry.Name()))
+		c, err := readCard(path)
 		faults, failed := errors.AsType[Faults](err)
 		switch {
+		case errors.Is(err, errNoCard):
+			if matter {
+				d.notef("%s: passed over, as %v", path, err)
+			}
 		case !failed:
 			cards = append(cards, c)
 		case matter:
@@ -104,16 +116,17 @@ func readCard(path string) (card, error) {
 		return card{}, err
 	}
 	head, body, ok := frontMatter(src.text)
-	if !ok {
-		return card{}, faultf(Place{path, 1}, "a task of Backlog.md opens with its id and title between two lines of ---")
+	if !ok && strings.HasPrefix(strings.TrimSpace(body), "---") {
+		return card{}, faultf(Place{path, 1}, "the --- that opens this task's fields is not closed by another")
 	}
-	fields, bad := readYAML(head, 2, "id", "title", "status", "dependencies", "parent_task_id", "parent", "modified_files", "references", "documentation")
+	fields, bad := readYAML(head, 2, "id", "title", "status", "ordinal", "dependencies", "parent_task_id", "parent", "modified_files", "references", "documentation")
 	if bad != nil {
 		return card{}, faultf(Place{path, bad.line}, "a quote or a bracket of this value is not closed")
 	}
+	fields.complete(filepath.Base(path), body)
 	id := fields.one("id")
 	if id == "" {
-		return card{}, faultf(Place{path, 1}, "this task has no id")
+		return card{}, errNoCard
 	}
 	c := card{fields: fields, node: &node{Task: Task{Key: cardID(id), Subject: fields.one("title"), Place: Place{path, 1}}, label: id}}
 	c.body = paragraphs(withoutComments(body), section("Files:", strings.Join(fields.all("modified_files"), "\n")))
@@ -122,7 +135,35 @@ func readCard(path string) (card, error) {
 		number, _ := strconv.Atoi(part)
 		c.rank = append(c.rank, number)
 	}
+	if c.ordinal, err = strconv.ParseFloat(fields.one("ordinal"), 64); err != nil {
+		c.ordinal = math.Inf(1)
+	}
 	return c, nil
+}
+
+var errNoCard = errors.New("it has no id, in its fields or in its name")
+
+var cardText = sync.OnceValue(func() (m struct{ name, title, status *regexp.Regexp }) {
+	m.name = regexp.MustCompile(`^([A-Za-z]+-\d+(?:\.\d+)*)(?:[ _-]+(.*))?\.\w+$`)
+	m.title = regexp.MustCompile(`(?im)^# +(?:task[ -]?[\d.]*\s*[:–—-]\s*)?(.+)`)
+	m.status = regexp.MustCompile(`(?im)^[#*_ -]*status[*_]*[:\n][*_\s]*[^\pL\n]*([\pL']+(?: [\pL']+)?)`)
+	return m
+})
+
+// complete takes from a file's name and text what one written by hand lacks in its fields.
+func (f yamlFields) complete(name, body string) {
+	from := func(key string, pattern *regexp.Regexp, text string, group int) {
+		if f.one(key) == "" {
+			if at := pattern.FindStringSubmatch(text); at != nil {
+				f[key] = &yamlField{line: 1, values: at[group : group+1]}
+			}
+		}
+	}
+	m := cardText()
+	from("id", m.name, name, 1)
+	from("title", m.title, body, 1)
+	from("title", m.name, name, 2)
+	from("status", m.status, body, 1)
 }
 
 // cardID gives an id its one spelling: "TASK-007.01" is "task-7.1".

@@ -16,9 +16,13 @@ const (
 		generate implement implements init initialize initialise modify modifies move new output path port put record refactor register remove rename replace rewrite save scaffold set setup split
 		touches update updates updating wire write writes writing `
 	reading = ` check compare confirm consult ensure execute follow inspect read review run see study validate verify analyze analyse investigate reference references `
-	citing  = ` according against based cf copy described defined documented e.g following from import imports like listed match matches matching mirror mirroring mirrors outlined per ref
-		similar specified use uses using via `
+	citing  = ` according against based cf copy described defined documented e.g equivalent following from import imports like listed match matches matching mirror mirroring mirrors outlined per ref
+		same similar specified than use uses using via `
 	refusing = ` avoid don't except leave never not untouched without read-only `
+
+	// Chinese, Japanese and Korean have no spaces to tell these from their neighbours.
+	writingWithin = `建立 创建 創建 新增 添加 更新 编写 編寫 撰写 撰寫 修改 作成 追加 작성`
+	citingWithin  = `根据 根據 参考 參考 参照 參照 按照 依照 遵循 参见 參見 詳見 详见 참조 참고`
 
 	documents  = ` .md .mdx .rst .adoc .pdf .docx `
 	extensions = ` .astro .c .cc .cfg .cjs .conf .cpp .cs .css .csv .dart .el .ex .exs .go .gradle .graphql .h .hpp .html .ini .java .js .json .jsx .kt .lock .lua .mjs .mod .php .prisma .proto .py
@@ -162,20 +166,26 @@ func (f *finder) mentions(text string) (found []mention) {
 		// A task's title needs no verb: "Login page in web/login.tsx".
 		c.writes = c.writes || first
 		from, outer := len(found), c // outer holds while a remark in brackets goes on
-		for raw := range strings.FieldsSeq(line) {
+		named := -1                  // a file that may be followed by its folder, as in "a.go in api/"
+		for raw := range strings.FieldsSeq(spaced(line)) {
 			if raw[0] == '(' {
 				outer = c
 			}
 			word := strings.TrimRight(strings.TrimLeft(raw, "*([\"'`“"), "*)]\"'`”.,;:!?")
 			if file := f.fileIn(word); file != "" {
+				if !f.exists[file] && !strings.Contains(file, "/") {
+					named = len(found)
+				}
 				found = append(found, mention{file, c.isWritten(f.documents[strings.ToLower(path.Ext(file))], raw)})
+			} else if named >= 0 && strings.HasSuffix(word, "/") && (c.before == "in" || c.before == "under" || c.before == "into") {
+				found[named].path, named = cmp.Or(f.fileIn(word+found[named].path), found[named].path), -1
 			} else if word = strings.ToLower(strings.ReplaceAll(word, "’", "'")); word == "read-only" && len(found) > from {
 				found[len(found)-1].written = false
 			} else if strings.ContainsFunc(word, unicode.IsLetter) && word != "and" && word != "or" {
 				f.hear(&c, word)
 			}
 			if end := strings.TrimRight(raw, "*`\"'"); strings.HasSuffix(end, ";") || strings.HasSuffix(end, ".") && word != "e.g" && strings.ContainsFunc(word, unicode.IsLetter) {
-				c = clause{}
+				c, named = clause{}, -1
 			} else if strings.HasSuffix(strings.TrimRight(end, ",:"), ")") && (raw[0] == '(' || !strings.Contains(raw, "(")) {
 				c = outer
 			}
@@ -192,8 +202,47 @@ func (f *finder) mentions(text string) (found []mention) {
 	return found
 }
 
+// spaced parts a line's paths from the Chinese, Japanese or Korean text that touches them.
+func spaced(line string) string {
+	if !strings.ContainsFunc(line, isWide) {
+		return line
+	}
+	var b strings.Builder
+	last := ' '
+	for _, r := range line {
+		switch {
+		case r == '（':
+			b.WriteByte(' ')
+			r = '('
+		case r == '）':
+			b.WriteByte(')')
+			r = ' '
+		case isWide(r) && !unicode.IsLetter(r):
+			r = ' '
+		case isWide(r) != isWide(last) && !strings.ContainsRune("/._-()", r) && !strings.ContainsRune("/_-(", last): // docs/설계.md is one word
+			b.WriteByte(' ')
+		}
+		b.WriteRune(r)
+		last = r
+	}
+	return b.String()
+}
+
+func isWide(r rune) bool { return r >= 0x3000 && r <= 0xd7ff || r >= 0xff00 && r <= 0xffef }
+
+func holdsOneOf(word, list string) bool {
+	return strings.ContainsFunc(word, isWide) && slices.ContainsFunc(strings.Fields(list), func(part string) bool { return strings.Contains(word, part) })
+}
+
 func (f *finder) hear(c *clause, word string) {
 	c.cited, c.near = max(0, c.cited-1), max(0, c.near-1)
+	if holdsOneOf(word, citingWithin) {
+		word = "per"
+	} else if holdsOneOf(word, writingWithin) {
+		word, c.cited = "write", 0
+	} else if strings.HasSuffix(word, "於") || strings.HasSuffix(word, "于") {
+		word = "in"
+	}
 	switch {
 	case f.refusing[word]:
 		c.refused = true

@@ -6,6 +6,7 @@ package planfile
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"strings"
 
 	"teamctl/internal/fail"
@@ -46,10 +47,11 @@ func (f Format) Renumbers() bool { return f == SpecKit || f == TaskMaster || f =
 
 // Options say how to read a plan.
 type Options struct {
-	Sequential bool     // each task waits for the one before
-	Tag        string   // which of Task Master's lists; by default its current one
-	Origin     string   // what tells this plan's file from others; by default its path
-	Files      []string // the repository's files, which show what a bare name means
+	Sequential bool      // each task waits for the one before
+	Tag        string    // which of Task Master's lists; by default its current one
+	Origin     string    // what tells this plan's file from others; by default its path
+	Stdin      io.Reader // what the path "-" reads
+	Files      []string  // the repository's files, which show what a bare name means
 }
 
 // A Plan is what is still to be done.

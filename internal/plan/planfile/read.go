@@ -75,14 +75,25 @@ func (d *draft) readFile(path string, opts Options) error {
 	if ext == ".toml" {
 		return ErrTeamFile
 	}
-	src, err := load(path)
+	var src *source
+	var err error
+	if path == "-" && opts.Stdin != nil {
+		d.Name = "plan"
+		src, err = decode("standard input", opts.Stdin)
+	} else {
+		src, err = load(path)
+	}
 	if err != nil {
 		return err
 	}
+	return d.readText(src, ext, opts)
+}
+
+func (d *draft) readText(src *source, ext string, opts Options) error {
 	text := strings.TrimSpace(src.text)
 	switch {
 	case text == "":
-		return faultf(Place{File: path}, "it is empty")
+		return faultf(Place{File: src.path}, "it is empty")
 	case ext == ".json", ext == ".jsonl", text[0] == '{', text[0] == '[' && strings.ContainsAny(firstOf(text[1:]), "{]") && !strings.HasPrefix(text, "[] "):
 		return d.readJSON(src, opts)
 	case slices.ContainsFunc([]string{"[[task]]", "[[tasks]]", "[[member]]", "[[members]]"}, func(table string) bool {
@@ -107,16 +118,24 @@ type source struct {
 
 func load(path string) (*source, error) {
 	file, err := os.Open(filepath.Clean(path))
-	var data []byte
-	if err == nil {
-		defer file.Close()
-		data, err = io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	if err != nil {
+		return nil, unreadable(path, err)
 	}
+	defer file.Close()
+	return decode(path, file)
+}
+
+func unreadable(path string, err error) Faults {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
+	return faultf(Place{File: path}, "%v", err)
+}
+
+func decode(path string, from io.Reader) (*source, error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), maxBytes+1))
 	if err != nil {
-		return nil, faultf(Place{File: path}, "%v", err)
+		return nil, unreadable(path, err)
 	}
 	if len(data) > maxBytes {
 		return nil, faultf(Place{File: path}, "it is larger than the limit of 64 MiB")

@@ -131,6 +131,11 @@ func TestATaskGetsOnlyTheFilesThatItWrites(t *testing.T) {
 		"Add a.go (see docs/design.md) and b.go":                              "a.go, b.go",
 		"Document the flags in docs/cli.md":                                   "docs/cli.md",
 		"Read docs/a.md and write b.go":                                       "b.go",
+		"Create A.swift with two cases in Tests/Commands/":                    "Tests/Commands/A.swift",
+		"Write a.mjs, the equivalent of b.ts":                                 "a.mjs",
+		"建立元件於web/Bar.vue（顯示進度）":                                              "web/Bar.vue",
+		"根据docs/设计.md，更新 docs/用法.md":                                          "docs/用法.md",
+		"bin/start.sh에서 권한 확인":                                                "bin/start.sh",
 		"Review a.go":                                                         "",
 		"Add a.go; do not touch b.go":                                         "a.go",
 		"Upgrade Node.js to v20.1, e.g. via https://example.com/x.js":         "",
@@ -213,5 +218,24 @@ func TestBigPhasesKeepTheirOrderWithinTheLimit(t *testing.T) {
 			t.Errorf("only %d of a phase of %d run side by side", free, size)
 		}
 		start += size
+	}
+}
+
+func TestBacklogFilesWrittenByHand(t *testing.T) {
+	folder := t.TempDir()
+	for name, text := range map[string]string{
+		"task-1 - Old.md":   "# Task: Old\n\n**Status:** Done\n",
+		"task-2 - Bare.md":  "# Task 2: Written by hand\n\n## Status\n\nTo Do\n",
+		"task-3 - Next.md":  "---\nid: task-3\ntitle: Next\ndependencies: [task-1, task-2]\n---\n",
+		"task-4 - Moved.md": "---\nid: task-4\ntitle: Dragged to the top\nordinal: 500\n---\n",
+		"thoughts.md":       "# Thoughts\n",
+	} {
+		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	plan := mustRead(t, folder, Options{})
+	if sketch(plan) != "Dragged to the top\nWritten by hand\nNext <1>" || len(plan.Notes) != 1 || !strings.Contains(plan.Notes[0], "thoughts.md: passed over") {
+		t.Errorf("got:\n%s\n%q", sketch(plan), plan.Notes)
 	}
 }

@@ -26,7 +26,9 @@ func ReadPlan(ctx context.Context, dir, path string, opts planfile.Options) (*pl
 	if opts.Origin, err = filepath.Abs(planfile.Locate(path)); err != nil {
 		return nil, nil, err
 	}
-	if inRepository, inside := here.Relative(opts.Origin); inside { // the same in every checkout
+	if path == "-" {
+		opts.Origin = path
+	} else if inRepository, inside := here.Relative(opts.Origin); inside { // the same in every checkout
 		opts.Origin = inRepository
 	}
 	plan, err := planfile.Read(path, opts)

@@ -63,6 +63,9 @@ func (r *Imported) recognise(v *state.View, record *ImportRecord, plan *planfile
 		if pass == 1 && !plan.Format.Renumbers() {
 			continue
 		}
+		if pass == 2 && plan.Format.Renumbers() && len(plan.Tasks) > 1 && !sharesTitle(record, plan) {
+			continue // another plan has taken the file's place, and counts from one again
+		}
 		free := map[string][]state.TaskID{}
 		for _, e := range record.Tasks {
 			if !taken[e.ID] && (pass == 0 || !skipped[exact(e)]) {
@@ -84,12 +87,20 @@ func (r *Imported) recognise(v *state.View, record *ImportRecord, plan *planfile
 		}
 	}
 	if len(reworded) > 0 {
-		r.notes = append(r.notes, "these tasks have another title in the plan now, and stay as they were imported: "+words.Some(reworded)+"; change one with `teamctl task edit ID`, or import a new plan from a file of another name")
+		r.notes = append(r.notes, "these tasks have another title in the plan, and stay as they were imported: "+words.Some(reworded)+"; change one with `teamctl task edit ID`, or import a new plan from a file of another name")
 	}
 	if len(gone) > 0 {
 		r.notes = append(r.notes, "these tasks are open here, and no longer open in the plan: "+words.Some(gone)+"; drop one with `teamctl task cancel ID`")
 	}
 	return ids, nil
+}
+
+func sharesTitle(record *ImportRecord, plan *planfile.Plan) bool {
+	titles := map[string]bool{}
+	for _, e := range record.Tasks {
+		titles[e.Title] = true
+	}
+	return slices.ContainsFunc(slices.Concat(plan.Tasks, plan.Skipped), func(task planfile.Task) bool { return titles[entryOf(task, 0).Title] })
 }
 
 // adopt finds the tasks that init made from a team file.
