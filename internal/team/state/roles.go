@@ -87,13 +87,12 @@ func (c *Charter) Elsewhere(m *Member) error {
 		Hintf("run it there, or take the name over with `teamctl join %s %s --takeover`", c.Name, m.Name)
 }
 
-// IsReview reports whether a task is meant for a reviewer, or is called a
-// review and changes no files.
+// IsReview reports whether a task is held by a reviewer or meant for one.
 func (c *Charter) IsReview(task *Task) bool {
 	if owner := c.Members[task.Owner]; owner != nil && owner.IsReviewer() {
 		return true
 	}
-	return task.For.isReviewer() || len(task.Owns) == 0 && !task.Mends && strings.Contains(strings.ToLower(" "+task.Subject), " review")
+	return task.For.isReviewer()
 }
 
 // IsReviewer reports whether the member's job is to review.
