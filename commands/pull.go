@@ -19,12 +19,23 @@ func (a *app) pullCommand() *cobra.Command {
 or nothing. Uncommitted changes to other files stay as they are.
 
 --from also takes a teammate's commits so far, such as an interface or a stub.
-The teammate keeps its files.`,
+The teammate keeps its files.
+
+Under the policy unowned = "share" it also takes the finished work that your
+commits clash with. A conflict is then left in your worktree, with markers:
+settle it and commit.`,
 		Example: `  teamctl pull
   teamctl pull --from alice`,
 		Args: cobra.NoArgs,
 	}, func(p *page, _ ops.PullInput, pulled *branches.Pulled) {
-		if p.pulled(pulled); len(pulled.Merged) == 0 {
+		switch p.pulled(pulled); {
+		case len(pulled.Conflicts) > 0:
+			p.linef("A merge has started in your worktree, with conflicts in:")
+			for _, file := range pulled.Conflicts {
+				p.linef("  %s", file)
+			}
+			p.linef("Next: %s.", pulled.Next)
+		case len(pulled.Merged) == 0:
 			p.linef("%s is up to date.", pulled.Branch)
 		}
 	})

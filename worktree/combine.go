@@ -23,18 +23,9 @@ func Combine(ctx context.Context, repo git.Checkout, start git.Hash, commits []g
 // combine is given the commits' history beyond tip as missing.
 func combine(ctx context.Context, c git.Checkout, tip git.Hash, commits []git.Hash, missing git.Graph, opts TakeOptions) (git.Hash, error) {
 	// A commit that another contains comes with it, its conflicts already settled.
-	var parents, todo []git.Hash
-	for _, commit := range commits {
-		parents = append(parents, missing[commit]...)
-	}
-	contained := missing.From(parents...)
-	for _, commit := range commits {
-		if missing.Has(commit) && !contained.Has(commit) && !slices.Contains(todo, commit) {
-			todo = append(todo, commit)
-		}
-	}
+	todo := missing.Heads(commits...)
 	for i, commit := range todo {
-		if descends(missing.From(commit), tip) {
+		if missing.From(commit).BuildsOn(tip) {
 			tip, todo = commit, slices.Delete(todo, i, i+1)
 			break
 		}
@@ -52,15 +43,6 @@ func combine(ctx context.Context, c git.Checkout, tip git.Hash, commits []git.Ha
 		tip, failures = merged, 0
 	}
 	return tip, nil
-}
-
-func descends(history git.Graph, ancestor git.Hash) bool {
-	for _, parents := range history {
-		if slices.Contains(parents, ancestor) {
-			return true
-		}
-	}
-	return false
 }
 
 func mergeOne(ctx context.Context, c git.Checkout, ours, theirs git.Hash, opts TakeOptions) (git.Hash, error) {

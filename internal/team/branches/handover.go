@@ -84,7 +84,7 @@ func HandOver(t *state.Txn, m *state.Member, w *Work, cause state.Event) error {
 		return nil
 	case held.Handed != w.since && m.Name != t.Me.Name:
 		return fail.TaskTaken.Errorf("%s has just handed over other commits", m.Name).Hintf("run the command again")
-	case len(w.Files) == 0 && (task == nil || !task.Mends):
+	case len(w.Files)+len(w.Settled) == 0 && (task == nil || !task.Mends):
 		// Merges that change nothing are no work, unless settling a conflict was the task.
 		t.EditHolding(m.Name, func(held *state.Holding) { held.Handed = w.Tip })
 		return nil
@@ -100,10 +100,10 @@ func HandOver(t *state.Txn, m *state.Member, w *Work, cause state.Event) error {
 	if err != nil {
 		return err
 	}
-	id := state.Handovers.Next(t)
+	id, files := state.Handovers.Next(t), slices.Compact(slices.Sorted(slices.Values(slices.Concat(w.Files, w.Settled))))
 	state.Handovers.Put(t, &state.Handover{
 		ID: id, Member: m.Name, Previous: held.Latest, Task: held.Task, Cause: cause, Commit: w.Tip, At: t.Now,
-		Files: w.Files, Free: slices.DeleteFunc(slices.Clone(w.Files), mine.Match), Grants: grants,
+		Files: state.OrEmpty(files), Free: slices.DeleteFunc(slices.Clone(files), mine.Match), Grants: grants,
 	})
 	t.EditHolding(m.Name, func(held *state.Holding) { held.Handed, held.Latest, held.Left = w.Tip, id, nil })
 	t.Tx.Pin(w.Tip)

@@ -16,19 +16,22 @@ type Pulled struct {
 	Branch git.Branch `json:"branch"`
 	Merged []git.Hash `json:"merged"` // the commits that it lacked
 	Files  []string   `json:"files"`  // what they changed there
+
+	// Where the team shares files: those that hold markers of a merge that is yet to be committed.
+	Conflicts []string `json:"conflicts,omitempty"`
+	Next      string   `json:"next,omitempty"` // what to do about them
 }
 
 // Pull brings the base, the branch's upstream and the work that the caller
 // builds on into its branch, and with from that teammate's commits so far. An
-// unreachable remote is a note: what this clone has still comes in.
+// unreachable remote is a note: what this clone has still comes in. Where the
+// team shares files, a conflict is left in the worktree for the caller to settle.
 func Pull(ctx context.Context, s Session, from string) (*Pulled, error) {
-	return pull(ctx, s, from, func(err error) error {
-		s.Notef("going on with what this clone has: %v", err)
-		return nil
-	})
+	return pull(ctx, s, from, false)
 }
 
-func pull(ctx context.Context, s Session, from string, unreachable func(error) error) (*Pulled, error) {
+// pull needs the remote, and starts no merge that it cannot finish, if it is for a push.
+func pull(ctx context.Context, s Session, from string, forPush bool) (*Pulled, error) {
 	v, me, err := s.ReadAsActor(ctx)
 	if err != nil {
 		return nil, err
@@ -43,12 +46,10 @@ func pull(ctx context.Context, s Session, from string, unreachable func(error) e
 		}
 	}
 	if err := FetchUpstreams(ctx, s, v.Charter.Base, pulled.Branch); err != nil {
-		if fail.Explain(err).Class != fail.Unreachable {
+		if forPush || fail.Explain(err).Class != fail.Unreachable {
 			return nil, err
 		}
-		if err := unreachable(err); err != nil {
-			return nil, err
-		}
+		s.Notef("going on with what this clone has: %v", err)
 	}
 	if v, err = AfterParking(ctx, s, v, me); err != nil {
 		return nil, ExplainConflict(err, "teamctl pull")
@@ -71,16 +72,22 @@ func pull(ctx context.Context, s Session, from string, unreachable func(error) e
 	if v, err = s.ReadLocal(ctx); err != nil {
 		return nil, err
 	}
-	if me.Branch == "" {
+	switch {
+	case me.Branch == "":
 		var work []*state.Handover
 		if work, err = v.NeededWork(me); err == nil {
 			pulled.Merged, err = BringIn(ctx, s, v, me, s.Here(), pulled.Branch, append(also, state.CommitsOf(work)...))
 		}
-	} else {
+	case v.Charter.Shares() && !forPush:
+		pulled.Merged, pulled.Conflicts, err = takeInSettling(ctx, s, v, me, also)
+	default:
 		pulled.Merged, err = TakeIn(ctx, s, v, me, also...)
 	}
 	if err != nil {
 		return nil, reportConflict(ctx, s, v, err)
+	}
+	if len(pulled.Conflicts) > 0 {
+		pulled.Next = howToSettle + ", commit with `git commit -a --no-edit`, and when your work is complete run `teamctl done --summary TEXT`"
 	}
 	if len(pulled.Merged) > 0 {
 		pulled.Files, err = repo.ChangedPaths(ctx, before, git.Hash(pulled.Branch.Ref()))
@@ -118,9 +125,10 @@ func permittedUpstream(ctx context.Context, s Session, v *state.View, me *state.
 	return state.NonEmpty(upstream), nil
 }
 
-// reportConflict explains a failed pull, and tells the lead of a real conflict once.
+// reportConflict explains a failed pull, and tells the lead of a real conflict
+// once, unless conflicts are their authors' to settle.
 func reportConflict(ctx context.Context, s Session, v *state.View, err error) error {
-	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok && !conflict.Uncommitted {
+	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok && !conflict.Uncommitted && !v.Charter.Shares() {
 		body := fmt.Sprintf("I cannot bring %s into my branch: %v", conflict.Commit.Short(), conflict)
 		if err := s.TellLeadOnce(ctx, v, state.Message{Kind: state.KindNotice, Body: body}, conflict.Paths...); err != nil {
 			s.Notef("the lead could not be told: %v", err)

@@ -37,7 +37,7 @@ func Push(ctx context.Context, s Session) (*Pushed, error) {
 	}
 	// Someone may push between the pull and the push.
 	for tries := 3; ; tries-- {
-		pulled, err := pull(ctx, s, "", func(err error) error { return err })
+		pulled, err := pull(ctx, s, "", true)
 		if err == nil && me.Branch != "" {
 			err = auditBranch(ctx, s, me)
 		}

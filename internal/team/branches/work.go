@@ -22,6 +22,10 @@ type Work struct {
 	Files   []string    // those that the changes touch, sorted
 	Seat    *clone.Seat // where its unsaved work is, or nil
 	Unsaved worktree.Work
+
+	// Where the team shares files: those whose conflicts its merges settle, and the parents of those merges.
+	Settled     []string
+	settlements [][]git.Hash
 }
 
 // WorkOf inspects a member's branch and checkout. It runs git, so call it
@@ -50,7 +54,10 @@ func findChanges(ctx context.Context, s Session, v *state.View, m *state.Member,
 	}
 	w.Changes, err = worktree.OwnChanges(ctx, s.Here().Repo(), w.Tip, trusted)
 	w.Files, w.since = PathsOf(w.Changes), v.Held[m.Name].Handed
-	return err
+	if err != nil || !v.Charter.Shares() {
+		return err
+	}
+	return findSettled(ctx, s.Here().Repo(), w)
 }
 
 // FindUnsaved fills in the uncommitted part of a member's work.

@@ -67,6 +67,9 @@ func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
 	merged, err := takeInResuming(ctx, s, v, task, fresh)
 	err = branches.ExplainConflict(err, fmt.Sprintf("teamctl claim %d", task.ID))
 	switch {
+	case v.Charter.Shares() && fail.MergeConflict.Is(err):
+		s.Notef("the task is yours, and begins with a %v; %s", err, fail.Explain(err).Hint)
+		err = nil
 	case task.Mends && fail.MergeConflict.Is(err):
 		// Settling the conflict may be the very task.
 		s.Notef("the task is yours, and begins with a conflict: %v; %s again for the rest of the code", err, fail.Explain(err).Hint)

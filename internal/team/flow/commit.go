@@ -39,6 +39,11 @@ func Commit(ctx context.Context, s Session, message string, paths []string) (git
 	if len(files) == 0 && !merging {
 		return "", fail.NothingToCommit.Errorf("no such file has changed").Hintf("if the work is committed, run `teamctl done --summary TEXT`")
 	}
+	if merging {
+		if err := branches.RequireUnmarked(ctx, v, w.Seat.Checkout, git.InWorktree); err != nil {
+			return "", err
+		}
+	}
 	// A merge also changes others' files, which only the hook can tell apart.
 	if refusal := v.Permit(me, files); refusal != nil && !merging {
 		if explained := fail.Explain(refusal); explained.Code == fail.NotOwner.Code && len(paths) == 0 {

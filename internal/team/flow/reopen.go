@@ -90,7 +90,9 @@ func AddFollowUp(t *state.Txn, f FollowUp) (*state.Task, error) {
 			state.Handovers.Put(t, h)
 		}
 	}
-	next.Owns = widen(t.View, next.Owns, paths)
+	if !t.Charter.Shares() { // there it may change them without keeping others from them
+		next.Owns = widen(t.View, next.Owns, paths)
+	}
 	t.AboutTask(f.Of)
 	t.AboutTask(next.ID)
 	if author := t.Charter.Members[f.Author]; author != nil && !author.Stopped && !author.ReadOnly {

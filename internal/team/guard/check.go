@@ -2,7 +2,9 @@ package guard
 
 import (
 	"context"
+	"slices"
 
+	"teamctl/internal/team/branches"
 	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/state"
 )
@@ -47,6 +49,15 @@ func Check(ctx context.Context, s Session, paths []string) (verdicts []state.Ver
 	}
 	if verdicts, err = v.Judge(me, paths); err != nil {
 		return nil, nil, err
+	}
+	if v.Charter.Shares() && slices.ContainsFunc(verdicts, state.Verdict.Refused) {
+		conflicts, err := branches.Settling(ctx, s.Here())
+		if err != nil {
+			return nil, nil, err
+		}
+		for i, d := range verdicts {
+			verdicts[i].Allowed = d.Allowed || slices.Contains(conflicts, d.Path)
+		}
 	}
 	return verdicts, v.Refusal(me, verdicts), nil
 }

@@ -8,6 +8,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team"
+	"teamctl/internal/team/branches"
 	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
@@ -96,6 +97,9 @@ func ownersCheckout(opts team.Options, name state.Name) bool {
 // Commit refuses a commit that changes files which the member may not change.
 func (g *Guard) Commit(ctx context.Context) error {
 	paths, err := aboutToCommit(ctx, g.s, g.v, g.me)
+	if err == nil && !g.s.Seat().Home {
+		err = branches.RequireUnmarked(ctx, g.v, g.s.Here(), git.InIndex)
+	}
 	if err != nil {
 		return err
 	}

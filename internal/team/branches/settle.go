@@ -1,0 +1,183 @@
+package branches
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/git"
+	"teamctl/internal/team/state"
+	"teamctl/internal/words"
+	"teamctl/worktree"
+)
+
+const howToSettle = "replace each part from <<<<<<< to >>>>>>> with lines that keep what both sides meant"
+
+// settleable is a conflict that `pull` would put into the member's worktree.
+type settleable struct{ *worktree.ConflictError }
+
+func (e settleable) Unwrap() error { return e.ConflictError }
+
+// Settling lists the files that conflict in a checkout's unfinished merge.
+// Whoever merges may settle them, no matter who holds them.
+func Settling(ctx context.Context, c git.Checkout) ([]string, error) {
+	parents, err := c.MergeParents(ctx)
+	if len(parents) == 0 || err != nil {
+		return nil, err
+	}
+	automatic, err := c.Repo().Remerge(ctx, parents, false)
+	return automatic.Conflicts, err
+}
+
+// takeInSettling is TakeIn for a team that shares files. It also brings in the
+// handovers that m's work clashes with, and where that takes a decision it
+// starts the merge and returns the files that conflict.
+func takeInSettling(ctx context.Context, s Session, v *state.View, m *state.Member, also []git.Hash) (merged []git.Hash, conflicts []string, err error) {
+	w, err := WorkOf(ctx, s, v, m)
+	if err != nil {
+		return nil, nil, err
+	}
+	if w.Unsaved.Operation == "merge" {
+		if conflicts, err = Settling(ctx, w.Seat.Checkout); len(conflicts) > 0 || err != nil {
+			return nil, conflicts, err
+		}
+	}
+	trial, err := TryWork(ctx, s, v, m, w)
+	if err != nil {
+		return nil, nil, err
+	}
+	unsaved := w.RequireSaved(m)
+	if unsaved == nil {
+		also = append(also, state.CommitsOf(trial.With)...)
+	} else if len(trial.With) > 0 {
+		s.Notef("your commits clash with %s; commit the rest of your work, and `teamctl pull` will start that merge", trial.opponents(v))
+	}
+	merged, err = TakeIn(ctx, s, v, m, also...)
+	if _, ok := errors.AsType[settleable](err); !ok {
+		return merged, nil, err
+	}
+	if unsaved != nil {
+		return nil, nil, fail.UnsavedWork.Errorf("there is a %v, and that merge cannot start while %s", err, unsaved.Message).Hintf("%s", unsaved.Hint)
+	}
+	if v, err = s.ReadLocal(ctx); err != nil {
+		return nil, nil, err
+	}
+	return startMerge(ctx, s, v, m, w.Seat.Checkout, also)
+}
+
+// startMerge merges as much as it can at once, so that one settlement does for all of it.
+func startMerge(ctx context.Context, s Session, v *state.View, m *state.Member, c git.Checkout, also []git.Hash) (merged []git.Hash, conflicts []string, err error) {
+	needed, err := Needed(ctx, s, v, m)
+	if err != nil {
+		return nil, nil, err
+	}
+	needed = append(needed, also...)
+	undos, err := UndosFor(ctx, s, v, needed, m.Branch)
+	if err != nil {
+		return nil, nil, err
+	}
+	opts, err := MergeOptions(s, v, m.Name, m.Branch)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer Resetup(ctx, s, c)
+	for needed = append(needed, undos...); ; {
+		missing, err := c.Repo().Beyond(ctx, needed, "HEAD")
+		if err != nil || len(missing) == 0 {
+			return merged, nil, err
+		}
+		heads := missing.Heads(needed...)
+		theirs, err := combineMost(ctx, c, heads, opts)
+		if err != nil {
+			return merged, nil, err
+		}
+		took, err := worktree.TakeIn(ctx, c, []git.Hash{theirs}, opts)
+		if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok && !conflict.Uncommitted {
+			message := opts.Messages[theirs]
+			if message == "" {
+				message = fmt.Sprintf("Merge commit '%s' into %s", theirs.Short(), m.Branch)
+			}
+			// Interrupted, git would leave the files half merged.
+			if err := c.Repo().StartMerge(context.WithoutCancel(ctx), theirs, message); err != nil {
+				return merged, nil, err
+			}
+			if conflicts, err = Settling(ctx, c); len(conflicts) == 0 && err == nil {
+				err = conflict
+			}
+			return merged, conflicts, err
+		}
+		if err != nil {
+			return merged, nil, err
+		}
+		merged = append(merged, took...)
+	}
+}
+
+// combineMost merges into the first commit those of the rest that go with it.
+func combineMost(ctx context.Context, c git.Checkout, commits []git.Hash, opts worktree.TakeOptions) (git.Hash, error) {
+	for rest := slices.Clone(commits[1:]); ; {
+		combined, err := worktree.Combine(ctx, c, commits[0], rest, opts)
+		conflict, ok := errors.AsType[*worktree.ConflictError](err)
+		if !ok {
+			return combined, err
+		}
+		rest = slices.DeleteFunc(rest, func(commit git.Hash) bool { return commit == conflict.Commit })
+	}
+}
+
+// findSettled fills in the files whose conflicts the work's merges settle.
+func findSettled(ctx context.Context, repo git.Repo, w *Work) error {
+	for _, change := range w.Changes {
+		if len(change.Parents) < 2 {
+			continue
+		}
+		automatic, err := repo.Remerge(ctx, change.Parents, false)
+		if err != nil {
+			return err
+		}
+		if len(automatic.Conflicts) > 0 {
+			w.Settled, w.settlements = append(w.Settled, automatic.Conflicts...), append(w.settlements, change.Parents)
+		}
+	}
+	return nil
+}
+
+// RequireSettled refuses work that is in the middle of a settlement, or has committed its markers.
+func (w *Work) RequireSettled(ctx context.Context, v *state.View) error {
+	if !v.Charter.Shares() || w.Seat == nil {
+		return nil
+	}
+	if conflicts, err := Settling(ctx, w.Seat.Checkout); len(conflicts) > 0 || err != nil {
+		return fail.First(err, fail.UnsavedWork.Errorf("the merge in your worktree is not committed").
+			Hintf("settle %s, commit with `git commit -a --no-edit`, and run this again", words.Some(conflicts)))
+	}
+	for _, parents := range w.settlements {
+		if err := requireUnmarked(ctx, w.Seat.Checkout, parents, git.Content(w.Tip)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// RequireUnmarked refuses to conclude a checkout's merge while its markers stand.
+func RequireUnmarked(ctx context.Context, v *state.View, c git.Checkout, content git.Content) error {
+	if !v.Charter.Shares() {
+		return nil
+	}
+	parents, err := c.MergeParents(ctx)
+	if len(parents) == 0 || err != nil {
+		return err
+	}
+	return requireUnmarked(ctx, c, parents, content)
+}
+
+func requireUnmarked(ctx context.Context, c git.Checkout, parents []git.Hash, content git.Content) error {
+	marked, err := c.Repo().Marked(ctx, parents, content)
+	if len(marked) == 0 {
+		return err
+	}
+	return fail.Unsettled.Errorf("conflict markers are left in %s", words.Some(marked)).
+		Hintf(howToSettle + ", then commit")
+}
