@@ -57,7 +57,7 @@ func (p *page) block(text string) {
 // quote writes a teammate's text inside a frame.
 func (p *page) quote(title, body string) { p.out.WriteString(p.frame(safetext.Frame(title, body))) }
 
-func (p *page) message(m *state.Message) { p.out.WriteString(p.frame(m.Frame())) }
+func (p *page) message(m *state.Message) { p.out.WriteString(p.frame(m.Frame(nil))) }
 
 // heading starts a section.
 func (p *page) heading(title string) {

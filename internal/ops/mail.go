@@ -103,7 +103,7 @@ func (in SendInput) draft() (d mail.Draft, err error) {
 
 // Send sends a message.
 func Send() Op[SendInput, *mail.Receipt] {
-	return Define(Spec{Name: "send", For: Members, About: "Send a message to a teammate or the lead. They do not see what you write anywhere else."},
+	return Define(Spec{Name: "send", For: Members, Covers: []string{"send --set"}, About: "Send a message to a teammate or the lead. They do not see what you write anywhere else."},
 		func(ctx context.Context, c Caller, in SendInput) (*mail.Receipt, error) {
 			d, err := in.draft()
 			if err != nil {

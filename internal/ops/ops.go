@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"teamctl/internal/team"
+	"teamctl/internal/words"
 )
 
 // Role is a set of the kinds of agent that are offered an operation. It keeps
@@ -38,7 +39,8 @@ type Spec struct {
 	About string // a model reads this on every turn
 
 	// Covers lists other commands, without "teamctl", for which a hint may
-	// name this operation. Their arguments must be its own, or it must have none.
+	// name this operation. Their arguments must be its own; a flag given here
+	// is one that the operation does not need.
 	Covers []string
 
 	Input reflect.Type // a struct; see Param for its tags
@@ -85,6 +87,7 @@ type None struct{}
 type Caller struct {
 	*team.Session
 	Options  team.Options // what the session was opened with
+	Reader   words.Reader // how it reads hints; nil in a shell
 	Progress func(string) // is told each step of a long operation; may be nil
 	Output   io.Writer    // gets what the programs that it runs print; may be nil
 }

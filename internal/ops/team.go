@@ -28,7 +28,7 @@ func Prime() Op[None, Briefing] {
 
 // Status says who is doing what.
 func Status() Op[None, *insight.Status] {
-	return Define(Spec{Name: "status", For: Members, Reads: true, Covers: []string{"members", "task list", "plan list", "shutdown status", "own list"},
+	return Define(Spec{Name: "status", For: Members, Reads: true, Covers: []string{"members", "task list --open", "plan list --open", "shutdown status", "own list"},
 		About: "List the members, the open tasks and the open requests."},
 		func(ctx context.Context, c Caller, _ None) (*insight.Status, error) {
 			return insight.ReadStatus(ctx, c.Session)
@@ -90,13 +90,12 @@ func Add() Op[AddInput, Added] {
 // ShutdownRequestInput is the input of ShutdownRequest.
 type ShutdownRequestInput struct {
 	To     string `json:"to,omitempty"     cli:"arg"      jsonschema:"names with commas between; leave it out for every teammate"`
-	All    bool   `json:"-"                cli:"--all"    help:"ask every active teammate, each with its own ID"`
 	Reason string `json:"reason,omitempty" cli:"--reason" help:"why, as TEXT"`
 }
 
 // ShutdownRequest asks teammates to shut down.
 func ShutdownRequest() Op[ShutdownRequestInput, []*state.Request] {
-	return Define(Spec{Name: "shutdown_request", For: Lead, About: "Ask teammates to shut down. Each answers by mail."},
+	return Define(Spec{Name: "shutdown_request", For: Lead, Covers: []string{"shutdown request --all"}, About: "Ask teammates to shut down. Each answers by mail."},
 		func(ctx context.Context, c Caller, in ShutdownRequestInput) ([]*state.Request, error) {
 			return lifecycle.RequestShutdown(ctx, c.Session, state.SplitList(in.To), in.Reason)
 		})

@@ -10,21 +10,25 @@ type Hint []Part
 
 // Part is a stretch of a Hint.
 type Part struct {
-	Text string   // as written; a command's has its backticks
+	Text string   // as written; with a command's backticks
 	Argv []string // a command's program and arguments, as a shell would pass them; nil for prose
 }
 
 // Parse takes apart what Sprintf wrote. Nothing is lost on the way through
 // text, so a hint can be stored, or set in another, and still be read as data.
-// Only a simple command of teamctl or git counts; any other span is prose.
+// Only a simple command of teamctl or git counts; any other span is prose. It
+// stands between backticks, or runs from a colon to the end of its line.
 func Parse(text string) Hint {
 	var hint Hint
 	start := 0
 	for at := 0; at < len(text); at++ {
-		if text[at] != '`' {
-			continue
+		line, closed, ticks := "", true, 0
+		if text[at] == '`' {
+			line, _, closed = strings.Cut(text[at+1:], "`")
+			ticks = len("``")
+		} else if strings.HasSuffix(text[:at], ": ") && strings.HasPrefix(text[at:], "teamctl ") {
+			line, _, _ = strings.Cut(text[at:], "\n")
 		}
-		line, _, closed := strings.Cut(text[at+1:], "`")
 		if !closed || !strings.HasPrefix(line, "teamctl ") && !strings.HasPrefix(line, "git ") {
 			continue
 		}
@@ -32,7 +36,7 @@ func Parse(text string) Hint {
 			if at > start {
 				hint = append(hint, Part{Text: text[start:at]})
 			}
-			start = at + len(line) + len("``")
+			start = at + len(line) + ticks
 			hint, at = append(hint, Part{text[at:start], argv}), start-1
 		}
 	}
@@ -42,15 +46,21 @@ func Parse(text string) Hint {
 	return hint
 }
 
-// Render puts the hint together for a reader, with what command returns in
-// place of each command: its Text for a shell, or a call for a reader with tools.
-func (h Hint) Render(command func(Part) string) string {
+// Reader words a command for someone who has no shell. The nil Reader has one.
+type Reader func(command Part) string
+
+// Reword puts the commands of a hint as its reader can use them. It is for
+// what teamctl wrote, and never for a user's text.
+func (r Reader) Reword(hint string) string {
+	if r == nil {
+		return hint
+	}
 	var out strings.Builder
-	for _, part := range h {
+	for _, part := range Parse(hint) {
 		if part.Argv == nil {
 			out.WriteString(part.Text)
 		} else {
-			out.WriteString(command(part))
+			out.WriteString(r(part))
 		}
 	}
 	return out.String()

@@ -42,12 +42,11 @@ func TestAShellPassesEachArgumentAsItWas(t *testing.T) {
 func TestAHintGivesItsArgumentsBack(t *testing.T) {
 	for _, name := range awkward() {
 		text := words.Sprintf("%s is held; run `teamctl own take %[1]s --note \"WHY NOT\"`, or `%s`.", name, words.Command("git log %s^ %v", name, []int{1, 2}))
-		hint := words.Parse(text)
 		var got [][]string
-		whole := hint.Render(func(p words.Part) string {
+		whole := words.Reader(func(p words.Part) string {
 			got = append(got, p.Argv)
 			return p.Text
-		})
+		}).Reword(text)
 		want := [][]string{{"teamctl", "own", "take", name, "--note", "WHY NOT"}, {"git", "log", name + "^", "1", "2"}}
 		if whole != text || !strings.HasPrefix(text, name+" is held") || !slices.EqualFunc(got, want, slices.Equal) {
 			t.Errorf("%q reads as %q", text, got)

@@ -103,7 +103,7 @@ func (h *hook) tell(ctx context.Context, text string) (told bool, err error) {
 	var batch mail.Batch
 	if unread > 0 {
 		defer mail.LockMail(ctx, h.session)()
-		if batch, err = mail.NextBatch(ctx, h.session, harness.ContextLimit-len(text)); err != nil && !fail.TurnsUsedUp.Is(err) {
+		if batch, err = mail.NextBatch(ctx, h.session, nil, harness.ContextLimit-len(text)); err != nil && !fail.TurnsUsedUp.Is(err) {
 			return false, err
 		}
 	}

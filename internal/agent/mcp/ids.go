@@ -21,7 +21,7 @@ func (s *server) readIDs(next sdk.MethodHandler) sdk.MethodHandler {
 			if input, known := s.inputs.Load(call.Params.Name); known {
 				var err error
 				if call.Params.Arguments, err = respellIDs(call.Params.Arguments, input.(ops.Spec)); err != nil {
-					return failed(err), nil
+					return s.failed(err), nil
 				}
 			}
 		}

@@ -11,7 +11,6 @@ import (
 	"teamctl/internal/agent/harness"
 	"teamctl/internal/fail"
 	"teamctl/internal/ops"
-	"teamctl/internal/safetext"
 	"teamctl/internal/team/mail"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
@@ -25,7 +24,7 @@ func (s *server) inbox(ctx context.Context, c ops.Caller, _ ops.InboxInput) (*sd
 	if _, err := ops.Inbox().Run(ctx, c, ops.InboxInput{Limit: 1}); err != nil { // hears from the remote
 		return nil, err
 	}
-	batch, err := mail.NextBatch(ctx, s.session, harness.ContextLimit)
+	batch, err := mail.NextBatch(ctx, s.session, c.Reader, harness.ContextLimit)
 	return s.out.show(ctx, cmp.Or(batch.Text, "No unread messages."), batch.Shown), err
 }
 
@@ -53,20 +52,18 @@ func (s *server) show(ctx context.Context, c ops.Caller, in ops.ShowInput) (*sdk
 		return s.present(found.Request)
 	}
 	m, id := found.Message, found.Message.ID
-	pages, page := safetext.Pages(safetext.Block(m.Body), harness.ContextLimit-1000), max(in.Page, 1)
+	pages, page := m.Pages(c.Reader, harness.ContextLimit), max(in.Page, 1)
 	if page > len(pages) {
 		return nil, fail.NoPage.Errorf("message %s has %s", id, words.Count(len(pages), "page")).Hintf("ask for one of those")
 	}
-	part := *m
-	part.Body = pages[page-1]
 	s.pagesShown.Store(pageOf{id, page}, true)
 	for next := 1; next <= len(pages); next++ {
 		if _, shown := s.pagesShown.Load(pageOf{id, next}); !shown {
-			return s.out.show(ctx, safetext.Frame(m.Title(), part.Body)+
+			return s.out.show(ctx, pages[page-1]+
 				fmt.Sprintf("That was page %d of %d. It stays unread until you have seen them all; next is page %d.", page, len(pages), next), nil), nil
 		}
 	}
-	return s.out.show(ctx, part.Frame(), []*state.Message{m}), nil
+	return s.out.show(ctx, pages[page-1], []*state.Message{m}), nil
 }
 
 type pageOf struct {

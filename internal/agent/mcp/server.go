@@ -15,6 +15,7 @@ import (
 
 	"teamctl/internal/agent/harness"
 	"teamctl/internal/fail"
+	"teamctl/internal/ops"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 	"teamctl/internal/team/driver"
@@ -75,9 +76,15 @@ func asJSON[T any](value T, err error) (*sdk.CallToolResult, error) {
 	return text(string(data)), err
 }
 
-func failed(err error) *sdk.CallToolResult {
+// reader words hints as calls of the tools that the member has now.
+func (s *server) reader() words.Reader {
+	role, _ := s.role.Load().(ops.Role)
+	return ops.ToolReader(role)
+}
+
+func (s *server) failed(err error) *sdk.CallToolResult {
 	failure := fail.Explain(err)
-	result := text(fmt.Sprintf("%s: %s\nhint: %s", failure.Code, safetext.Block(failure.Message), safetext.Block(failure.Hint)))
+	result := text(fmt.Sprintf("%s: %s\nhint: %s", failure.Code, safetext.Block(failure.Message), safetext.Block(s.reader().Reword(failure.Hint))))
 	result.IsError = true
 	return result
 }
@@ -103,7 +110,7 @@ func (s *server) annotate(ctx context.Context, result *sdk.CallToolResult) {
 	s.noteLock.Lock()
 	defer s.noteLock.Unlock()
 	if len(s.notes) > 0 {
-		result.Content = append(result.Content, &sdk.TextContent{Text: strings.Join(s.notes, "\n")})
+		result.Content = append(result.Content, &sdk.TextContent{Text: s.reader().Reword(strings.Join(s.notes, "\n"))})
 	}
 	s.notes = nil
 }

@@ -49,7 +49,7 @@ func (s *server) add(op ops.Operation) {
 		ReadOnlyHint: spec.Reads, DestructiveHint: &no, OpenWorldHint: &no,
 	}}
 	sdk.AddTool(s.tools, tool, func(ctx context.Context, _ *sdk.CallToolRequest, arguments json.RawMessage) (*sdk.CallToolResult, any, error) {
-		result := s.answer(op.Call(ctx, ops.Caller{Session: s.session, Options: s.options}, func(input any) error { return json.Unmarshal(arguments, input) }))
+		result := s.answer(op.Call(ctx, ops.Caller{Session: s.session, Options: s.options, Reader: s.reader()}, func(input any) error { return json.Unmarshal(arguments, input) }))
 		s.annotate(ctx, result)
 		return result, nil, nil
 	})
@@ -72,14 +72,14 @@ func schemaOf(spec ops.Spec) *jsonschema.Schema {
 // answer is an operation's result, its error, or the error and then the result.
 func (s *server) answer(value any, err error) *sdk.CallToolResult {
 	if !ops.HasResult(err) {
-		return failed(err)
+		return s.failed(err)
 	}
 	result, unshown := s.present(value)
 	if unshown != nil {
-		return failed(unshown)
+		return s.failed(unshown)
 	}
 	if err != nil {
-		result.IsError, result.Content = true, append(failed(err).Content, result.Content...)
+		result.IsError, result.Content = true, append(s.failed(err).Content, result.Content...)
 	}
 	return result
 }

@@ -86,7 +86,7 @@ func (v *supervisor) takeTurn(ctx context.Context, prompt string) error {
 		if err != nil {
 			return err
 		}
-		if batch, err = mail.NextBatch(ctx, v.session, promptMail); err != nil {
+		if batch, err = mail.NextBatch(ctx, v.session, nil, promptMail); err != nil {
 			return err
 		}
 		prompt += "\n\n" + briefing + "\n" + batch.Text

@@ -26,7 +26,7 @@ const batchHeading = "Team mail. Lines that start with \"|\" are a teammate's wo
 
 // NextBatch returns as many whole messages as fit in size bytes, in order, and
 // says what is left. It never waits for the network.
-func NextBatch(ctx context.Context, s Session, size int) (Batch, error) {
+func NextBatch(ctx context.Context, s Session, r words.Reader, size int) (Batch, error) {
 	const closing, smallestFrame = 300, 80
 	v, err := s.ReadLocal(ctx)
 	if err != nil {
@@ -47,10 +47,10 @@ func NextBatch(ctx context.Context, s Session, size int) (Batch, error) {
 	var text strings.Builder
 	text.WriteString(batchHeading)
 	for i, m := range unread {
-		frame := m.Frame()
+		frame := m.Frame(r)
 		if text.Len()+len(frame)+closing > size {
 			if len(batchHeading)+len(frame)+closing > size {
-				text.WriteString(words.Sprintf("Message %s from %s is too long to show here: read it with the show tool or `teamctl show %[1]s`.\n", m.ID, m.From))
+				text.WriteString(r.Reword(words.Sprintf("Message %s from %s is too long to show here: read it with `teamctl show %[1]s`.\n", m.ID, m.From)))
 				listBehind(&text, unread[i+1:], size-closing/2)
 			}
 			break

@@ -52,6 +52,15 @@ type Message struct {
 	Task      TaskID       `toml:"task,omitzero"        json:"task,omitempty"`
 	Because   Because      `toml:"because,omitempty"    json:"because,omitempty"`
 	Template  string       `toml:"template,omitempty"   json:"template,omitempty"`
+	HintSize  int          `toml:"hint_size,omitzero" json:"-"` // how many bytes at the end of Body are a hint
+}
+
+// Hintf ends the body with what its recipient should do next. Only that part is
+// reworded for a reader with no shell, so it must hold no text of a user's.
+func (m Message) Hintf(format string, args ...any) Message {
+	hint := words.Sprintf(format, args...)
+	m.Body, m.HintSize = m.Body+hint, m.HintSize+len(hint)
+	return m
 }
 
 // Validate checks a record as it is read or written.
@@ -88,15 +97,40 @@ func (m *Message) Title() string {
 
 // Frame is the message as a reader is shown it: the body quoted as data, then
 // the command that answers it, if it needs an answer.
-func (m *Message) Frame() string {
-	frame := safetext.Frame(m.Title(), m.Body)
+func (m *Message) Frame(r words.Reader) string {
+	return safetext.Frame(m.Title(), m.bodyFor(r)) + m.howToAnswer(r)
+}
+
+// Pages is Frame for a reader who takes about size bytes at once.
+func (m *Message) Pages(r words.Reader, size int) []string {
+	const framing = 1000
+	pages := safetext.Pages(safetext.Block(m.bodyFor(r)), size-framing)
+	if len(pages) <= 1 {
+		return []string{m.Frame(r)}
+	}
+	for i, page := range pages {
+		pages[i] = safetext.Frame(fmt.Sprintf("%s, page %d of %d", m.Title(), i+1, len(pages)), page)
+	}
+	pages[len(pages)-1] += m.howToAnswer(r)
+	return pages
+}
+
+func (m *Message) bodyFor(r words.Reader) string {
+	at := len(m.Body) - m.HintSize
+	if at < 0 || at >= len(m.Body) {
+		return m.Body
+	}
+	return m.Body[:at] + r.Reword(m.Body[at:])
+}
+
+func (m *Message) howToAnswer(r words.Reader) string {
 	switch m.Kind {
 	case KindPlanRequest:
-		frame += PlanRequest.HowToAnswer(m.RequestID)
+		return r.Reword(PlanRequest.HowToAnswer(m.RequestID))
 	case KindShutdownRequest:
-		frame += ShutdownRequest.HowToAnswer(m.RequestID)
+		return r.Reword(ShutdownRequest.HowToAnswer(m.RequestID))
 	}
-	return frame
+	return ""
 }
 
 // A new message goes into one small folder, so that a send rewrites few trees.
