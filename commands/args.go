@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"teamctl/internal/fail"
-	"teamctl/internal/ops"
 	"teamctl/internal/team/state"
 )
 
@@ -77,8 +76,6 @@ func optional(args []string, i int) string {
 	}
 	return ""
 }
-
-func taskIDs(values []string) ([]state.TaskID, error) { return ops.TaskIDs(values) }
 
 // optionalTask reads a task's number, or zero from "".
 func optionalTask(text string) (state.TaskID, error) {

@@ -1,18 +1,16 @@
 package commands
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
-	"teamctl/internal/team"
+	"teamctl/internal/ops"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
 func (a *app) claimCommand() *cobra.Command {
-	return &cobra.Command{
+	return serve(a, ops.Claim(), &cobra.Command{
 		Use:   "claim [ID]",
 		Short: "Take a task and its files",
 		Long: `Take the lowest-numbered task that is unblocked, not meant for someone else and
@@ -21,31 +19,22 @@ nothing to take it exits 4 and says why.`,
 		Example: `  teamctl claim
   teamctl claim 3`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: a.withTask(func(ctx context.Context, s *team.Session, id state.TaskID, _ []string) error {
-			task, err := flow.Claim(ctx, s, id)
-			if err != nil {
-				return err
-			}
-			return emit(a, task, func(p *page) {
-				p.linef("Claimed task %d: %s", task.ID, task.Subject)
-				p.taskBrief(task.Task)
-				if len(task.Merged) > 0 {
-					p.linef("Your branch took in the work that this task builds on.")
-				}
-				if task.AwaitsPlan {
-					p.linef("Next: change nothing yet; run `teamctl plan submit TEXT`, then `teamctl wait`.")
-				} else {
-					p.linef("Next: commit your work, then run `teamctl done --summary TEXT`.")
-				}
-			})
-		}),
-	}
+	}, func(p *page, _ ops.ClaimInput, task *flow.Claimed) {
+		p.linef("Claimed task %d: %s", task.ID, task.Subject)
+		p.taskBrief(task.Task)
+		if len(task.Merged) > 0 {
+			p.linef("Your branch took in the work that this task builds on.")
+		}
+		if task.AwaitsPlan {
+			p.linef("Next: change nothing yet; run `teamctl plan submit TEXT`, then `teamctl wait`.")
+		} else {
+			p.linef("Next: commit your work, then run `teamctl done --summary TEXT`.")
+		}
+	})
 }
 
 func (a *app) doneCommand() *cobra.Command {
-	var summary string
-	var input textInput
-	cmd := &cobra.Command{
+	return serve(a, ops.Done(), &cobra.Command{
 		Use:   "done [ID] --summary TEXT",
 		Short: "Complete your task and report to the lead",
 		Long: `Complete your task. Its commits are checked and handed over, its files are freed,
@@ -53,24 +42,10 @@ and the lead and whoever was waiting are told. The worktree must be clean.
 A member with standing patterns needs no task: done hands its commits over.`,
 		Example: `  teamctl done --summary "GET /users lists users; page with ?after=ID"`,
 		Args:    optionalTaskNot("--summary"),
-		RunE: a.withTask(func(ctx context.Context, s *team.Session, id state.TaskID, _ []string) error {
-			summary, err := a.compose(ctx, input, summary)
-			if err != nil {
-				return err
-			}
-			task, err := flow.Done(ctx, s, id, summary)
-			if err != nil {
-				return err
-			}
-			return emit(a, task, func(p *page) {
-				p.finished("Completed", task)
-				p.linef("Next: run `teamctl claim`.")
-			})
-		}),
-	}
-	cmd.Flags().StringVarP(&summary, "summary", "m", "", "what changed and what others need to know, as `TEXT`")
-	input.bind(cmd)
-	return cmd
+	}, func(p *page, _ ops.DoneInput, task *state.Finished) {
+		p.finished("Completed", task)
+		p.linef("Next: run `teamctl claim`.")
+	})
 }
 
 func (p *page) finished(verb string, task *state.Finished) {
@@ -85,23 +60,13 @@ func (p *page) finished(verb string, task *state.Finished) {
 }
 
 func (a *app) taskReleaseCommand() *cobra.Command {
-	var note string
-	var force bool
-	cmd := &cobra.Command{
+	return serve(a, ops.TaskRelease(), &cobra.Command{
 		Use:     "release [ID] --note TEXT",
 		Short:   "Hand a task back unfinished",
 		Long:    `Hand a task back. Its commits and your note pass to whoever claims it next.`,
 		Example: `  teamctl task release --note "The model is done; the handlers are not"`,
 		Args:    optionalTaskNot("--note"),
-		RunE: a.withTask(func(ctx context.Context, s *team.Session, id state.TaskID, _ []string) error {
-			task, err := flow.Release(ctx, s, id, note, force)
-			if err != nil {
-				return err
-			}
-			return emit(a, task, func(p *page) { p.linef("Released task %d: %s", task.ID, task.Subject) })
-		}),
-	}
-	cmd.Flags().StringVar(&note, "note", "", "what is done and what is not, as `TEXT`")
-	cmd.Flags().BoolVar(&force, "force", false, forceUsage)
-	return cmd
+	}, func(p *page, _ ops.ReleaseInput, task *state.Task) {
+		p.linef("Released task %d: %s", task.ID, task.Subject)
+	})
 }

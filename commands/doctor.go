@@ -1,17 +1,18 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/doctor"
+	"teamctl/internal/ops"
 	"teamctl/internal/words"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
-	var o doctor.Options
 	cmd := &cobra.Command{
 		Use:   "doctor [NAME]",
 		Short: "Find out why nothing is moving, and fix it",
@@ -23,28 +24,28 @@ scenario that fits, and gives nothing time to clear by itself.`,
   teamctl doctor --symptom "not responding"
   teamctl doctor --fix`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: a.run(func(ctx context.Context, args []string) (err error) {
-			if o.Team, err = a.options(); err != nil {
-				return err
-			}
-			o.Member = optional(args, 0)
-			found, err := doctor.Run(ctx, o)
-			if err == nil {
-				err = emit(a, found, func(p *page) { p.diagnosis(found, o) })
-			}
-			_, _ = a.open(ctx) // for the reminder of unread mail, if the team opens at all
-			if err == nil && slices.ContainsFunc(found, func(f *doctor.Finding) bool { return !f.Fixed }) {
-				return exitStatus(1)
-			}
-			return err
-		}),
 	}
-	cmd.Flags().BoolVar(&o.Fix, "fix", false, "apply the fixes that lose nothing and take nothing from anyone")
-	cmd.Flags().StringVar(&o.Symptom, "symptom", "", "a scenario's name, or the `SYMPTOM` in a few words")
+	read := bind(a, ops.Doctor(), cmd)
+	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
+		opts, err := a.options()
+		in, unread := read(ctx, args)
+		if err := cmp.Or(err, unread); err != nil {
+			return err
+		}
+		found, err := ops.Doctor().Run(ctx, ops.Caller{Options: opts}, in)
+		if err == nil {
+			err = emit(a, found, func(p *page) { p.diagnosis(found, in) })
+		}
+		_, _ = a.open(ctx) // for the reminder of unread mail, if the team opens at all
+		if err == nil && slices.ContainsFunc(found, func(f *doctor.Finding) bool { return !f.Fixed }) {
+			return exitStatus(1)
+		}
+		return err
+	})
 	return cmd
 }
 
-func (p *page) diagnosis(found []*doctor.Finding, o doctor.Options) {
+func (p *page) diagnosis(found []*doctor.Finding, o ops.DoctorInput) {
 	left, safe := 0, 0
 	for _, f := range found {
 		p.heading(string(f.Scenario) + ": " + f.Summary)
@@ -71,7 +72,7 @@ func (p *page) diagnosis(found []*doctor.Finding, o doctor.Options) {
 		}
 	}
 	switch {
-	case left == 0 && (o.Member != "" || o.Symptom != ""):
+	case left == 0 && (o.Name != "" || o.Symptom != ""):
 		p.heading("Nothing is wrong there.")
 	case left == 0:
 		p.heading("The team is healthy.")

@@ -2,11 +2,11 @@ package commands
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/ops"
 	"teamctl/internal/team"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/mail"
@@ -49,7 +49,7 @@ func (a *app) inboxCommand() *cobra.Command {
   teamctl inbox --peek --limit 10`,
 		Args: cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			messages, err := mail.Inbox(ctx, s, o.limit)
+			messages, err := ops.Inbox().Run(ctx, a.caller(), ops.InboxInput{Limit: o.limit})
 			if err != nil {
 				return err
 			}
@@ -77,7 +77,7 @@ func (a *app) waitCommand() *cobra.Command {
 			waiting, cancel = context.WithTimeout(ctx, timeout)
 			defer cancel()
 		}
-		messages, err := mail.Wait(waiting, s, o.limit)
+		messages, err := ops.Wait().Run(waiting, a.caller(), ops.WaitInput{Limit: o.limit})
 		if err != nil {
 			return err
 		}
@@ -97,20 +97,16 @@ func (a *app) showCommand() *cobra.Command {
   teamctl show ID --raw > notes.txt`,
 		Args: cobra.ExactArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-			if id, err := state.ParseTaskID(args[0]); err == nil {
-				return a.showTask(ctx, s, id)
-			}
-			if strings.Contains(args[0], "-") {
-				return a.showRequest(ctx, s, args[0])
-			}
-			id, err := state.ParseMessageID(args[0])
-			if err != nil {
+			found, err := ops.Show().Run(ctx, a.caller(), ops.ShowInput{ID: args[0]})
+			switch {
+			case err != nil:
 				return err
+			case found.Task != nil:
+				return emit(a, found.Task, func(p *page) { p.task(found.Task) })
+			case found.Request != nil:
+				return emit(a, found.Request, func(p *page) { p.request(found.Request) })
 			}
-			m, err := mail.Message(ctx, s, id)
-			if err != nil {
-				return err
-			}
+			m := found.Message
 			err = emit(a, m, func(p *page) {
 				if raw && !isTerminal(a.stdout) {
 					p.out.WriteString(m.Body)

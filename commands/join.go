@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/git"
+	"teamctl/internal/ops"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/lifecycle"
 )
@@ -39,7 +40,7 @@ uncommitted changes.`,
 			if err != nil {
 				return err
 			}
-			return emit(a, addedMember{ID: m.Name, MemberInfo: m}, func(p *page) {
+			return emit(a, ops.Added{ID: m.Name, MemberInfo: m}, func(p *page) {
 				p.linef("Joined team %s as %s (%s).", m.Team, m.Name, role(m))
 				p.fields("Worktree", m.Worktree, "Branch", string(m.Branch), "Task", number(m.Task), "Holds", m.Holds)
 				p.linef("Next: teamctl status, then teamctl claim")

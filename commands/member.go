@@ -6,59 +6,32 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/fail"
-	"teamctl/internal/git"
+	"teamctl/internal/ops"
 	"teamctl/internal/team"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/lifecycle"
-	"teamctl/internal/team/state"
 )
 
-type addedMember struct {
-	ID state.MemberName `json:"id"`
-	*insight.MemberInfo
-}
-
 func (a *app) addCommand() *cobra.Command {
-	var spec lifecycle.MemberSpec
-	var branch string
-	cmd := &cobra.Command{
+	return serve(a, ops.Add(), &cobra.Command{
 		Use:   "add NAME",
 		Short: "Add a teammate with its own worktree",
 		Example: `  teamctl add dana
   teamctl add tess --type tester --owns 'tests/*'
   teamctl add auth --path ../app-auth`,
 		Args: cobra.ExactArgs(1),
-		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) (err error) {
-			spec.Name, spec.Branch = args[0], git.Branch(branch)
-			if spec.Path != "" {
-				if spec.Path, err = a.path(spec.Path); err != nil {
-					return err
-				}
-			}
-			m, err := lifecycle.AddMember(ctx, s, spec)
-			if err != nil {
-				return err
-			}
-			return emit(a, addedMember{ID: m.Name, MemberInfo: m}, func(p *page) {
-				p.linef("Added %s (%s).", m.Name, m.Type)
-				if m.Worktree == "" {
-					p.linef("It has no worktree: act as it from here with --as %s.", m.Name)
-				} else {
-					p.linef("Worktree: %s", m.Worktree)
-					p.linef("Branch: %s, from %s", m.Branch, m.Start.Short())
-				}
-				if m.Holds != "" {
-					p.linef("Holds for life: %s", m.Holds)
-				}
-			})
-		}),
-	}
-	flags := cmd.Flags()
-	bindRole(cmd, &spec)
-	flags.StringVar(&spec.Path, "path", "", "adopt the worktree at `DIR`, or make it there")
-	flags.StringVar(&branch, "branch", "", "its `BRANCH` (default team/TEAM/NAME)")
-	flags.BoolVar(&spec.NoWorktree, "no-worktree", false, "it acts from the lead's checkout, with --as")
-	return cmd
+	}, func(p *page, _ ops.AddInput, m ops.Added) {
+		p.linef("Added %s (%s).", m.Name, m.Type)
+		if m.Worktree == "" {
+			p.linef("It has no worktree: act as it from here with --as %s.", m.Name)
+		} else {
+			p.linef("Worktree: %s", m.Worktree)
+			p.linef("Branch: %s, from %s", m.Branch, m.Start.Short())
+		}
+		if m.Holds != "" {
+			p.linef("Holds for life: %s", m.Holds)
+		}
+	})
 }
 
 // bindRole adds the flags that say what a new member is.

@@ -1,18 +1,19 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/ops"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 	"teamctl/internal/team/driver"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/insight"
-	"teamctl/internal/team/mail"
 	"teamctl/internal/team/state"
 )
 
@@ -21,54 +22,16 @@ func (a *app) planCommand() *cobra.Command {
 }
 
 func (a *app) planSubmitCommand() *cobra.Command {
-	var input textInput
-	var mailed string
 	cmd := &cobra.Command{
 		Use:   "submit [TEXT]",
 		Short: "Ask the lead to approve your plan",
 		Example: `  teamctl plan submit "Add a users table, then GET /users behind the auth middleware"
   teamctl plan submit --file plan.md`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-			read := a.compose
-			if mailed != "" {
-				read = a.text
-			}
-			plan, err := read(ctx, input, optional(args, 0))
-			if err == nil && mailed != "" {
-				plan, err = mailedPlan(ctx, s, mailed, plan)
-			}
-			if err != nil {
-				return err
-			}
-			r, err := flow.SubmitPlan(ctx, s, plan)
-			if err != nil {
-				return err
-			}
-			return emit(a, r, func(p *page) {
-				p.linef("Submitted %s for task %d to %s. Run `teamctl wait` for the verdict.", r.ID, r.Task, r.To)
-			})
-		}),
 	}
-	input.bind(cmd)
-	cmd.Flags().StringVar(&mailed, "message", "", "take the plan from the message with this `ID`")
-	return cmd
-}
-
-// mailedPlan returns a message's text, followed by any more that was given.
-func mailedPlan(ctx context.Context, s *team.Session, typedID, more string) (string, error) {
-	id, err := state.ParseMessageID(typedID)
-	if err != nil {
-		return "", err
-	}
-	m, err := mail.Message(ctx, s, id)
-	if err != nil {
-		return "", err
-	}
-	if more != "" {
-		more = "\n" + more
-	}
-	return m.Body + more, nil
+	return serve(a, ops.PlanSubmit(), cmd, func(p *page, _ ops.PlanInput, r *state.Request) {
+		p.linef("Submitted %s for task %d to %s. Run `teamctl wait` for the verdict.", r.ID, r.Task, r.To)
+	}, func(_ context.Context, in *ops.PlanInput) error { return a.orEdit(cmd, in.Message == "", &in.Plan) })
 }
 
 func (a *app) planListCommand() *cobra.Command {
@@ -104,107 +67,75 @@ func (p *page) requests(requests []*state.Request, now time.Time) {
 	p.table([]string{"ID", "STATUS", "FROM", "TO", "TASK", "ASKED", "TEXT"}, rows)
 }
 
-func (a *app) showRequest(ctx context.Context, s *team.Session, id string) error {
-	r, err := insight.Request(ctx, s, id)
-	if err != nil {
-		return err
+func (p *page) request(r *state.Request) {
+	p.linef("%s is %s", r.ID, r.Status)
+	p.fields("Task", number(r.Task))
+	p.quote(fmt.Sprintf("%s request from %s to %s", r.Kind, r.From, r.To), r.Body)
+	if r.Answer != "" {
+		p.quote("answer from "+string(r.To), r.Answer)
 	}
-	return emit(a, r, func(p *page) {
-		p.linef("%s is %s", r.ID, r.Status)
-		p.fields("Task", number(r.Task))
-		p.quote(fmt.Sprintf("%s request from %s to %s", r.Kind, r.From, r.To), r.Body)
-		if r.Answer != "" {
-			p.quote("answer from "+string(r.To), r.Answer)
-		}
-	})
 }
 
 func (a *app) planRevokeCommand() *cobra.Command {
-	var feedback string
-	cmd := &cobra.Command{
+	return serve(a, ops.PlanRevoke(), &cobra.Command{
 		Use:     "revoke [ID|NAME] --feedback TEXT",
 		Short:   "Stop a teammate who has gone off plan",
 		Long:    `Withdraw an approval. The teammate can commit nothing until a new plan is approved.`,
 		Example: `  teamctl plan revoke plan-2 --feedback "You are rewriting the router; that was not the plan"`,
 		Args:    cobra.MaximumNArgs(1),
-		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-			r, err := flow.RevokePlan(ctx, s, optional(args, 0), feedback)
-			if err != nil {
-				return err
-			}
-			return emit(a, r, func(p *page) {
-				p.linef("Revoked %s. %s can commit nothing until a new plan is approved.", r.ID, r.From)
-			})
-		}),
-	}
-	cmd.Flags().StringVar(&feedback, "feedback", "", "what went wrong, as `TEXT`")
-	return cmd
+	}, func(p *page, _ ops.RevokeInput, r *state.Request) {
+		p.linef("Revoked %s. %s can commit nothing until a new plan is approved.", r.ID, r.From)
+	})
 }
 
 func (a *app) approveCommand() *cobra.Command {
-	var feedback string
-	var input textInput
 	cmd := &cobra.Command{
 		Use:   "approve ID",
 		Short: "Approve a plan, or a worker's command or search",
 		Example: `  teamctl approve plan-1
   teamctl approve bash-1`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-			feedback, err := a.text(ctx, input, feedback)
-			if err != nil {
-				return err
-			}
-			if state.IsPermission(optional(args, 0)) {
-				return a.answerPermission(ctx, s, args[0], state.Approved, feedback)
-			}
-			v, err := flow.ApprovePlan(ctx, s, optional(args, 0), feedback)
-			if err != nil {
-				return err
-			}
-			return emit(a, v, func(p *page) { p.linef("Approved %s. %s can go ahead with task %d.", v.ID, v.From, v.Task) })
-		}),
 	}
-	cmd.Flags().StringVar(&feedback, "feedback", "", "`TEXT` to send along")
-	input.bind(cmd)
+	read := bind(a, ops.Approve(), cmd)
+	cmd.RunE = a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
+		in, err := read(ctx, args)
+		if err != nil {
+			return err
+		}
+		if state.IsPermission(in.ID) {
+			return a.answerPermission(ctx, s, in.ID, state.Approved, in.Feedback)
+		}
+		return perform(ctx, a, ops.Approve(), in, func(p *page, _ ops.ApproveInput, v *flow.PlanVerdict) {
+			p.linef("Approved %s. %s can go ahead with task %d.", v.ID, v.From, v.Task)
+		})
+	})
 	return cmd
 }
 
 func (a *app) rejectCommand() *cobra.Command {
-	var feedback string
-	var input textInput
 	cmd := &cobra.Command{
 		Use:     "reject ID --feedback TEXT",
 		Short:   "Reject a plan, or a worker's command or search",
 		Long:    `Send a plan back with feedback. The second rejection hands the task to the lead.`,
 		Example: `  teamctl reject plan-1 --feedback "Hash the passwords first"`,
 		Args:    cobra.MaximumNArgs(1),
-		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-			read, permission := a.compose, state.IsPermission(optional(args, 0))
-			if permission {
-				read = a.text // it needs no feedback
-			}
-			feedback, err := read(ctx, input, feedback)
-			if err != nil {
-				return err
-			}
-			if permission {
-				return a.answerPermission(ctx, s, args[0], state.Rejected, feedback)
-			}
-			v, err := flow.RejectPlan(ctx, s, optional(args, 0), feedback)
-			if err != nil {
-				return err
-			}
-			return emit(a, v, func(p *page) {
-				p.linef("Rejected %s; %s has your feedback.", v.ID, v.From)
-				if v.HandedToLead {
-					p.linef("That was the second rejection, so task %d is now yours: run `teamctl claim %[1]d`, or `teamctl task assign %[1]d NAME`.", v.Task)
-				}
-			})
-		}),
 	}
-	cmd.Flags().StringVar(&feedback, "feedback", "", "what to change, as `TEXT`")
-	input.bind(cmd)
+	read := bind(a, ops.Reject(), cmd)
+	cmd.RunE = a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
+		in, err := read(ctx, args)
+		if err == nil && state.IsPermission(in.ID) {
+			return a.answerPermission(ctx, s, in.ID, state.Rejected, in.Feedback)
+		}
+		if err := cmp.Or(err, a.orEdit(cmd, err == nil, &in.Feedback)); err != nil {
+			return err
+		}
+		return perform(ctx, a, ops.Reject(), in, func(p *page, _ ops.RejectInput, v *flow.PlanVerdict) {
+			p.linef("Rejected %s; %s has your feedback.", v.ID, v.From)
+			if v.HandedToLead {
+				p.linef("That was the second rejection, so task %d is now yours: run `teamctl claim %[1]d`, or `teamctl task assign %[1]d NAME`.", v.Task)
+			}
+		})
+	})
 	return cmd
 }
 

@@ -109,3 +109,11 @@ func markPlaceholder(help string) string {
 	}
 	return help
 }
+
+// orEdit is compose for a text that serve has read already, and that only some uses of cmd need.
+func (a *app) orEdit(cmd *cobra.Command, needed bool, text *string) (err error) {
+	if needed && *text == "" && !cmd.Flags().Changed("file") && a.canEdit() {
+		*text, err = a.edit("")
+	}
+	return err
+}

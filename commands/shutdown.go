@@ -3,10 +3,12 @@ package commands
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/fail"
+	"teamctl/internal/ops"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 	"teamctl/internal/team/lifecycle"
@@ -21,76 +23,51 @@ func (a *app) shutdownCommand() *cobra.Command {
 
 func (a *app) shutdownRequestCommand() *cobra.Command {
 	var all bool
-	var reason string
 	cmd := &cobra.Command{
 		Use:   "request NAME...|--all",
 		Short: "Ask teammates to shut down",
 		Example: `  teamctl shutdown request alice bob
   teamctl shutdown request --all`,
-		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-			names := state.SplitList(args...)
-			if all == (len(names) > 0) {
-				return fail.Usage.Errorf("name the teammates, or pass --all").Hintf("run `teamctl shutdown request NAME` or `teamctl shutdown request --all`")
-			}
-			asked, err := lifecycle.RequestShutdown(ctx, s, names, reason)
-			if err != nil {
-				return err
-			}
-			return emit(a, asked, func(p *page) {
-				for _, r := range asked {
-					p.linef("Asked %s to shut down: %s", r.To, r.ID)
-				}
-				if len(asked) == 0 {
-					p.linef("No teammate is active. Run `teamctl delete` to end the team.")
-				}
-			})
-		}),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "ask every active teammate, each with its own ID")
-	cmd.Flags().StringVar(&reason, "reason", "", "why, as `TEXT`")
-	return cmd
+	return serve(a, ops.ShutdownRequest(), cmd, func(p *page, _ ops.ShutdownRequestInput, asked []*state.Request) {
+		for _, r := range asked {
+			p.linef("Asked %s to shut down: %s", r.To, r.ID)
+		}
+		if len(asked) == 0 {
+			p.linef("No teammate is active. Run `teamctl delete` to end the team.")
+		}
+	}, func(_ context.Context, in *ops.ShutdownRequestInput) error {
+		names := state.SplitList(cmd.Flags().Args()...)
+		if in.To = strings.Join(names, ","); all == (len(names) > 0) {
+			return fail.Usage.Errorf("name the teammates, or pass --all").Hintf("run `teamctl shutdown request NAME` or `teamctl shutdown request --all`")
+		}
+		return nil
+	})
 }
 
 func (a *app) shutdownApproveCommand() *cobra.Command {
-	var pending string
-	cmd := &cobra.Command{
+	return serve(a, ops.ShutdownApprove(), &cobra.Command{
 		Use:   "approve ID",
 		Short: "Agree to shut down, once your work is saved",
 		Example: `  teamctl shutdown approve shutdown-3
   teamctl shutdown approve shutdown-3 --pending "Paging is not written"`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-			sd, err := lifecycle.ApproveShutdown(ctx, s, optional(args, 0), pending)
-			if err != nil {
-				return err
-			}
-			return emit(a, sd, func(p *page) {
-				p.linef("Approved %s: %s has shut down, and can end its session.", sd.Request, sd.Member)
-				p.fields("Task status", sd.TaskStatus, "Files modified", words.Join(sd.Files), "Pending work", sd.Pending)
-			})
-		}),
-	}
-	cmd.Flags().StringVar(&pending, "pending", "", "hand back your unfinished task, with `TEXT` saying what is left")
-	return cmd
+	}, func(p *page, _ ops.ShutdownApproveInput, sd *state.Shutdown) {
+		p.linef("Approved %s: %s has shut down, and can end its session.", sd.Request, sd.Member)
+		p.fields("Task status", sd.TaskStatus, "Files modified", words.Join(sd.Files), "Pending work", sd.Pending)
+	})
 }
 
 func (a *app) shutdownRejectCommand() *cobra.Command {
-	var reason string
-	cmd := &cobra.Command{
+	return serve(a, ops.ShutdownReject(), &cobra.Command{
 		Use:     "reject ID --reason TEXT",
 		Short:   "Keep running for a critical operation",
 		Example: `  teamctl shutdown reject shutdown-3 --reason "The migration is half applied"`,
 		Args:    cobra.MaximumNArgs(1),
-		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-			sd, err := lifecycle.RejectShutdown(ctx, s, optional(args, 0), reason)
-			if err != nil {
-				return err
-			}
-			return emit(a, sd, func(p *page) { p.linef("Rejected %s. You will be asked again when your task ends.", sd.Request) })
-		}),
-	}
-	cmd.Flags().StringVar(&reason, "reason", "", "what cannot be interrupted, as `TEXT`")
-	return cmd
+	}, func(p *page, _ ops.ShutdownRejectInput, sd *state.Shutdown) {
+		p.linef("Rejected %s. You will be asked again when your task ends.", sd.Request)
+	})
 }
 
 func (a *app) shutdownStatusCommand() *cobra.Command {

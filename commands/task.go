@@ -90,25 +90,23 @@ func (a *app) taskShowCommand() *cobra.Command {
 		Example: `  teamctl task show 3`,
 		Args:    cobra.ExactArgs(1),
 		RunE: a.withTask(func(ctx context.Context, s *team.Session, id state.TaskID, _ []string) error {
-			return a.showTask(ctx, s, id)
+			task, err := insight.Task(ctx, s, id)
+			if err != nil {
+				return err
+			}
+			return emit(a, task, func(p *page) { p.task(task) })
 		}),
 	}
 }
 
-func (a *app) showTask(ctx context.Context, s *team.Session, id state.TaskID) error {
-	task, err := insight.Task(ctx, s, id)
-	if err != nil {
-		return err
+func (p *page) task(task *state.Task) {
+	p.linef("Task %d: %s", task.ID, task.Subject)
+	p.fields("Status", string(task.Status), "Owner", meantFor(task))
+	p.taskBrief(task)
+	p.fields("Changed", words.Join(task.Files))
+	if task.Summary != "" {
+		p.quote("summary by "+string(task.Owner), task.Summary)
 	}
-	return emit(a, task, func(p *page) {
-		p.linef("Task %d: %s", task.ID, task.Subject)
-		p.fields("Status", string(task.Status), "Owner", meantFor(task))
-		p.taskBrief(task)
-		p.fields("Changed", words.Join(task.Files))
-		if task.Summary != "" {
-			p.quote("summary by "+string(task.Owner), task.Summary)
-		}
-	})
 }
 
 // taskBrief writes what whoever does a task needs to know.
