@@ -69,8 +69,11 @@ func (a *app) gitHookCommand() *cobra.Command {
 			case "reference-transaction":
 				updates, err = git.ReadTransaction(a.stdin)
 				check = func(g *guard.Guard) error {
-					if optional(args, 1) == "aborted" {
+					switch optional(args, 1) {
+					case "aborted":
 						return g.Aborted(ctx, updates)
+					case "committed":
+						return g.Committed(ctx, updates)
 					}
 					return g.Transaction(ctx, updates)
 				}

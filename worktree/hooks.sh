@@ -9,7 +9,7 @@ hook=${0##*/} own=$dir/teamctl-hooks input='' displaced='' newline='
 if [ "$hook" = reference-transaction ] && [ -L "$own" ] && [ ! -e "$own/$hook" ] && [ ! -e "$dir/adopted/$hook" ] &&
 	[ "$dir/previous" -nt "$common/config" ] && [ ! "$gitdir/config.worktree" -nt "$dir/previous" ] &&
 	[ ! "${GIT_CONFIG_GLOBAL:-$HOME/.gitconfig}" -nt "$dir/previous" ] && [ ! "${XDG_CONFIG_HOME:-$HOME/.config}/git/config" -nt "$dir/previous" ]; then
-	case $1 in prepared | aborted) ;; *) return 0 ;; esac
+	case $1 in prepared | aborted) ;; committed) [ -e "$gitdir/teamctl-pending" ] || return 0 ;; *) return 0 ;; esac
 	while read -r line; do
 		input=$input$line$newline
 		# sh reads a byte at a time, so a long list is quicker to take in whole.
@@ -181,6 +181,7 @@ esac
 case $role:$hook:$1 in
 teammate:reference-transaction:prepared) judge=guard_branches ;;
 teammate:reference-transaction:aborted) judge=report ;;
+teammate:reference-transaction:committed) judge=report; [ -e "$gitdir/teamctl-pending" ] || judge='' ;;
 teammate:pre-push:*) judge=guard ;;
 *) judge='' ;;
 esac

@@ -39,6 +39,15 @@ func (s surroundings) At(commit git.Hash) (state.Snapshot, error) {
 	return s.bus.At(context.Background(), commit)
 }
 
+func (s surroundings) Compare(mine, theirs git.Hash) (conflicts []string, apart bool, err error) {
+	ctx, repo := context.Background(), s.here.Repo()
+	if within, err := repo.IsAncestor(ctx, theirs, mine); within || err != nil {
+		return nil, false, err
+	}
+	merged, err := repo.MergeTree(ctx, mine, theirs)
+	return merged.Conflicts, true, err
+}
+
 // ViewAt reads the team as an earlier commit left it.
 func (s *Session) ViewAt(ctx context.Context, commit git.Hash) (*state.View, error) {
 	snap, err := s.bus.At(ctx, commit)

@@ -13,8 +13,11 @@ import (
 
 // ownUpdate judges what the member's branch gains and loses.
 func (g *Guard) ownUpdate(ctx context.Context, update git.RefUpdate) error {
-	if plain, err := g.plainCommit(ctx, update); plain || err != nil {
+	switch plain, err := g.plainCommit(ctx, update); {
+	case err != nil:
 		return err
+	case plain != nil:
+		return g.prepareDraft(ctx, update, plain.Paths, false)
 	}
 	gained, err := g.gained(ctx, update)
 	if err != nil {
@@ -30,24 +33,42 @@ func (g *Guard) ownUpdate(ctx context.Context, update git.RefUpdate) error {
 	if err := g.keepsHandovers(lost); err != nil {
 		return err
 	}
-	if err := g.v.Permit(g.me, branches.PathsOf(gained)); err != nil {
+	files := branches.PathsOf(gained)
+	verdicts, err := g.v.Judge(g.me, files)
+	if err != nil {
+		return err
+	}
+	if len(lost) > 0 {
+		draft, err := g.v.Draft(g.me.Name)
+		if err != nil {
+			return err
+		}
+		draft.Excuse(verdicts) // an amend or a rebase makes the same changes again
+	}
+	if err := g.v.Refusal(g.me, verdicts); err != nil {
 		return err
 	}
 	// A rebased commit's subject was looked at when it was first made.
-	return branches.CheckSubjects(g.s, g.v, slices.DeleteFunc(gained, func(c worktree.Change) bool {
+	if err := branches.CheckSubjects(g.s, g.v, slices.DeleteFunc(gained, func(c worktree.Change) bool {
 		return slices.ContainsFunc(lost, func(old git.Authored) bool { return old.Subject == c.Subject })
-	}))
+	})); err != nil {
+		return err
+	}
+	return g.prepareDraft(ctx, update, files, len(lost) > 0)
 }
 
-// plainCommit reports whether an update is one new commit that breaks no rule.
-// Most are, and they pass without a look at the base or the handovers.
-func (g *Guard) plainCommit(ctx context.Context, update git.RefUpdate) (bool, error) {
+// plainCommit returns an update's commit, if it is one new commit that breaks no
+// rule. Most are, and they pass without a look at the base or the handovers.
+func (g *Guard) plainCommit(ctx context.Context, update git.RefUpdate) (*git.Authored, error) {
 	commit, err := g.s.Here().Repo().Child(ctx, update.Old, update.New)
 	if commit == nil || !branches.Conventional(commit.Subject) && g.v.Charter.Policy.ConventionalCommits != state.Off {
-		return false, err
+		return nil, err
 	}
 	verdicts, err := g.v.Judge(g.me, commit.Paths)
-	return !slices.ContainsFunc(verdicts, state.Verdict.Refused), err
+	if err != nil || slices.ContainsFunc(verdicts, state.Verdict.Refused) {
+		return nil, err
+	}
+	return commit, nil
 }
 
 // gained lists the commits that an update adds and nobody has audited. What the

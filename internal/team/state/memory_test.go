@@ -111,3 +111,5 @@ func (*memory) NoteOnce(string, string, ...any)            {}
 func (*memory) IgnoresCase() bool                          { return false }
 func (*memory) HasRemote() bool                            { return false }
 func (*memory) Strict() bool                               { return true }
+
+func (*memory) Compare(git.Hash, git.Hash) ([]string, bool, error) { return nil, true, nil }

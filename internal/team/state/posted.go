@@ -26,6 +26,7 @@ type Posted struct {
 	Read     []MessageID `json:"read,omitempty"`
 	Idle     bool        `json:"idle,omitempty"`
 	Escalate []MessageID `json:"escalate,omitempty"`
+	Draft    *Draft      `json:"draft,omitempty"`
 }
 
 // Apply makes the operation's changes.
@@ -37,6 +38,8 @@ func (op Posted) Apply(t *Txn) error {
 		return op.Send.apply(t)
 	case len(op.Escalate) > 0:
 		return t.escalate(op.Escalate)
+	case op.Draft != nil:
+		return op.Draft.apply(t)
 	case op.Idle:
 		return t.becomeIdle(op.Saw)
 	}

@@ -36,6 +36,8 @@ type Surroundings interface {
 	HasRemote() bool
 	// Strict reports whether a malformed record is refused, and gets no stand-in.
 	Strict() bool
+	// Compare merges two commits in memory, unless the first has the second already.
+	Compare(mine, theirs git.Hash) (conflicts []string, apart bool, err error)
 	// At returns an earlier snapshot.
 	At(commit git.Hash) (Snapshot, error)
 }
