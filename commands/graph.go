@@ -11,6 +11,7 @@ import (
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 	"teamctl/internal/ui/taskgraph"
 	"teamctl/internal/ui/tint"
 	"teamctl/internal/words"
@@ -50,6 +51,11 @@ func (a *app) taskGraphCommand() *cobra.Command {
 
 // graph writes a table with the rails down its left side.
 func (p *page) graph(g taskgraph.Graph) {
+	p.graphOr(g, "`teamctl task graph --open` or `--format dot`")
+}
+
+// graphOr names what to try instead if the graph cannot be drawn.
+func (p *page) graphOr(g taskgraph.Graph, instead string) {
 	if len(g.Tasks) == 0 {
 		p.tasks(nil)
 		return
@@ -57,7 +63,7 @@ func (p *page) graph(g taskgraph.Graph) {
 	rails, drawn := g.Rails()
 	rows, width := make([][]string, len(g.Tasks)), 0
 	for i, task := range g.Tasks {
-		rows[i] = []string{number(task.ID), taskgraph.MarkOf(task).State, meantFor(task), words.Join(task.After), safetext.Excerpt(task.Subject, 60)}
+		rows[i] = []string{number(task.ID), taskgraph.MarkOf(task).State, meantFor(task), numbers(task.After), safetext.Excerpt(task.Subject, 60)}
 		width = max(width, ansi.StringWidth(rails[i].Left+rails[i].Right))
 	}
 	table := page{painter: p.painter}
@@ -73,6 +79,26 @@ func (p *page) graph(g taskgraph.Graph) {
 		p.out.WriteString(strings.Repeat(" ", width+2-ansi.StringWidth(rail.Left+rail.Right)) + lines[i+1])
 	}
 	if !drawn {
-		p.linef("Too many dependencies cross to draw here; try `teamctl task graph --open` or `--format dot`.")
+		p.linef("Too many dependencies cross to draw here; try %s.", instead)
 	}
+}
+
+// numbers writes each run in a long list as "4-90", so that a big phase keeps a row short.
+func numbers(ids []state.TaskID) string {
+	const short = 8
+	if len(ids) <= short {
+		return words.Join(ids)
+	}
+	var runs []string
+	for len(ids) > 0 {
+		run, n := number(ids[0]), 1
+		for n < len(ids) && ids[n] == ids[n-1]+1 {
+			n++
+		}
+		if n > 1 {
+			run += "-" + number(ids[n-1])
+		}
+		runs, ids = append(runs, run), ids[n:]
+	}
+	return words.Some(runs)
 }

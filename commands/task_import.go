@@ -100,7 +100,7 @@ func (p *page) imported(r *flow.Imported) {
 	case len(r.Added) == 0:
 	case r.DryRun:
 		p.linef("At most %d can run side by side.", flow.Width(r.Added))
-		p.graph(taskgraph.New(r.Added))
+		p.graphOr(taskgraph.New(r.Added), "`teamctl task graph --format dot` once they are imported")
 		var files [][]string
 		for _, task := range r.Added {
 			if len(task.Owns) > 0 {

@@ -115,6 +115,9 @@ func readCard(path string) (card, error) {
 	if err != nil {
 		return card{}, err
 	}
+	if strings.TrimSpace(src.text) == "" {
+		return card{}, faultf(Place{File: path}, "it is empty")
+	}
 	head, body, ok := frontMatter(src.text)
 	if !ok && strings.HasPrefix(strings.TrimSpace(body), "---") {
 		return card{}, faultf(Place{path, 1}, "the --- that opens this task's fields is not closed by another")

@@ -51,7 +51,7 @@ func (d *draft) readBeads(src *source, records []gjson.Result) {
 			switch kind := cmp.Or(textOf(link, "type"), textOf(link, "dependency_type"), "blocks"); {
 			case kind == "parent-child" && target != nil:
 				target.adopt(n)
-			case n.state != open, kind != "blocks" && kind != "waits-for" && kind != "conditional-blocks":
+			case n.state != open, id == "", kind != "blocks" && kind != "waits-for" && kind != "conditional-blocks":
 			case strings.HasPrefix(id, "external:"):
 				n.state, n.why = shelved, "it waits for "+id
 			case kind == "conditional-blocks" && target != nil && target.state != finished:

@@ -13,10 +13,10 @@ import (
 )
 
 var itemText = sync.OnceValue(func() (m struct{ id, specID, tag, titled, criteria, filler, title *regexp.Regexp }) {
-	m.id = regexp.MustCompile(`^[*_\[` + "`" + `]*(?i:(?:task\s+)?(T-?\d+[a-z]?(?:[.-]\d{1,2}[a-z]?)?|TXXX)|task\s+(\d+(?:\.\d+)*)|(\d+(?:\.\d+)+|\d+[.):]))(?:[*_\]` + "`" + `.:]+\s*|\s+|$)(?:[-–—]\s+)?`)
-	m.specID = regexp.MustCompile(`^t(?:\d{3}|xxx)`)
+	m.id = regexp.MustCompile(`^[*_\[` + "`" + `]*(?i:(?:task\s+)?(T(?:ASK-|-)?\d+[a-z]?(?:[.-]\d{1,3}[a-z]?)?|TXXX)(?:-(?-i:[A-Z]{2,8}))?|task\s+(\d+(?:\.\d+)*)|(\d+(?:\.\d+)+|\d+[.):]))(?:[*_\]` + "`" + `.:]+\s*|\s+|$)(?:[-–—]\s+)?`)
+	m.specID = regexp.MustCompile(`^t(?:(?:\d+-)?\d{3}|xxx)`)
 	m.tag = regexp.MustCompile("^[*`]*\\[([\\w ,+-]{1,16}|✅|✓)\\][*`:]*(?:\\s+|$|\\B)")
-	m.titled = regexp.MustCompile(`(?i)^[*_\[]*(?:task\s+\d|T\d{3}\S*\s)`)
+	m.titled = regexp.MustCompile(`(?i)^[*_\[]*(?:task(?:\s+T?|-)\d|T(?:\d+-|-)?\d{3}\S*\s)`)
 	m.criteria = regexp.MustCompile(`(?i)^[\s\d.*_+-]*(?:acceptance(?: criteria)?|success criteria|definition of done|done when|out of scope|non-goals)[*_:\s]*$`)
 	m.filler = regexp.MustCompile(`(?i)^(?:format\b|parallel (?:execution )?examples?|execution flow|task generation rules)`)
 	m.title = regexp.MustCompile(`(?i)^(?:implementation )?(?:tasks?|plan|todo|to do|checklist)(?:\s*[:–—-]\s*|$)`)
@@ -55,6 +55,8 @@ type heading struct {
 
 func (d *draft) readMarkdown(src *source) error {
 	lines := outline(src.text)
+	boxBullets(lines)
+	markCriteria(lines)
 	doc := &document{draft: d, path: src.path}
 	if !doc.recognise(lines) {
 		return faultf(Place{src.path, 1}, "it has no tasks in a known format; a plan is %s", formats)
@@ -72,6 +74,43 @@ func (d *draft) readMarkdown(src *source) error {
 		d.notef("%s: taken as part of the brief, not as tasks: %s from here on", Place{src.path, doc.passed[0].number}, words.Count(len(doc.passed), "open item"))
 	}
 	return nil
+}
+
+// boxBullets takes "- T001 Add a model" as a task, if that is the only way in which the file has any.
+func boxBullets(lines []line) {
+	if slices.ContainsFunc(lines, func(l line) bool { return (l.box || l.level > 0) && hasSpecID(l) }) {
+		return
+	}
+	seen, boxed := map[string]bool{}, 0
+	var bullets []int
+	for i, l := range lines {
+		if l.box {
+			boxed++
+		} else if mark := markdown().bullet.FindString(l.raw); mark != "" && !l.code {
+			l.text = strings.TrimSpace(l.raw[len(mark):])
+			if id, rest := idIn(l.text); hasSpecID(l) && rest != "" && !seen[id] { // named again, it is a remark on the order
+				seen[id], lines[i].text, bullets = true, l.text, append(bullets, i)
+			}
+		}
+	}
+	if len(bullets) > boxed {
+		for _, i := range bullets {
+			lines[i].box = true
+		}
+	}
+}
+
+// markCriteria marks the checkboxes of a list that a line such as "**Acceptance criteria:**" opens.
+func markCriteria(lines []line) {
+	for i, l := range lines {
+		if l.indent > 0 || l.code || l.box || markdown().bullet.MatchString(l.raw) || !itemText().criteria.MatchString(strings.TrimLeft(l.raw, "#")) {
+			continue
+		}
+		begun := false
+		for j := i + 1; j < len(lines) && (lines[j].box || lines[j].indent > 0 && lines[j].level == 0 || lines[j].blank() && !begun); j++ {
+			lines[j].criterion, begun = true, begun || lines[j].box
+		}
+	}
 }
 
 // idIn splits an item's id from its text, and gives the id its one spelling.
@@ -107,7 +146,7 @@ func (doc *document) recognise(lines []line) bool {
 		case l.box:
 			if boxes++; hasSpecID(l) {
 				numbered++
-			} else if strings.HasPrefix(strings.ToLower(strings.TrimLeft(l.text, "*_")), "step ") {
+			} else if l.criterion || strings.HasPrefix(strings.ToLower(strings.TrimLeft(l.text, "*_")), "step ") {
 				steps++
 			} else if l.indent == 0 {
 				outer++
@@ -131,6 +170,7 @@ func (doc *document) read(lines []line, choosy bool) {
 		return slices.ContainsFunc(doc.headings, func(h heading) bool { return kind.MatchString(h.text) })
 	}
 	criteria, filler := false, false
+	amongTasks := false // nothing but blank lines has come since a task
 	for i := 0; i < len(lines); {
 		l, end := lines[i], i+1
 		switch {
@@ -140,11 +180,11 @@ func (doc *document) read(lines []line, choosy bool) {
 			}
 			doc.leave(l.level)
 			doc.headedItem(l, lines[i+1:end])
-		case l.box && !doc.headed && doc.isTask(l, criteria):
-			end = i + extent(lines[i:])
+		case l.box && !doc.headed && (doc.isTask(l, criteria || choosy && l.criterion) || amongTasks && l.text != ""):
+			end, amongTasks = i+extent(lines[i:]), true
 			doc.item(lines[i:end], nil)
 		default:
-			if l.level > 0 {
+			if amongTasks = amongTasks && l.blank(); l.level > 0 {
 				doc.enter(l)
 				criteria, filler = choosy && under(itemText().criteria), doc.Format == SpecKit && under(itemText().filler)
 			} else if n := len(doc.headings); n > 0 && !doc.headings[n-1].closed {
@@ -283,12 +323,16 @@ func (doc *document) newItem(l line, parent *item) *item {
 			rest = strings.TrimSuffix(rest, "**")
 		}
 		it.Title = rest
-		it.label = strings.ToUpper(it.id[:min(1, len(it.id))]) + it.id[min(1, len(it.id)):]
-		if it.Subject = strings.Join(slices.Concat([]string{it.label}, kept, []string{rest}), " "); it.id != "txxx" && it.id != "" {
+		if it.id != "" {
+			number := strings.IndexAny(it.id+"0", "0123456789")
+			it.label = strings.ToUpper(it.id[:number]) + it.id[number:]
+			kept = slices.Insert(kept, 0, it.label)
+		}
+		if it.Subject = strings.Join(append(kept, rest), " "); it.id != "txxx" && it.id != "" {
 			it.Key = it.id
 		}
 	}
-	if isTicked(l.mark) || l.mark == "-" && doc.Format == Checklist || strings.HasPrefix(text, "~~") && strings.Count(text, "~~") > 1 || strings.HasPrefix(l.text, "~~") {
+	if isTicked(l.mark) || l.mark == "-" && doc.Format == Checklist || strings.HasPrefix(text, "~~") && strings.Count(text, "~~") > 1 || strings.HasPrefix(l.text, "~~") || strings.HasPrefix(text, "SKIP:") {
 		it.state = finished
 	}
 	if l.mark == "-" && it.state == finished {

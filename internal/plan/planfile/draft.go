@@ -154,7 +154,7 @@ func (d *draft) finish(opts Options) (*Plan, error) {
 		if n.Key != "" && n.state != open {
 			d.Skipped = append(d.Skipped, Task{Key: n.Key, Title: oneLine(cmp.Or(n.Title, n.Subject))})
 		}
-		if n.state == shelved && n.label != "" && n.why != "" {
+		if n.state == shelved && n.label != "" && n.why != "" && (n.parent == nil || n.parent.state != shelved) {
 			held = append(held, fmt.Sprintf("%s (%s)", n.label, n.why))
 		}
 	}

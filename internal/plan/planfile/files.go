@@ -270,6 +270,23 @@ func (c *clause) isWritten(isDocument bool, raw string) bool {
 	return !isDocument || c.edits && raw[0] != '(' && (c.near > 1 || c.before == "in" || c.before == "to" || c.before == "into")
 }
 
+// fromRoot makes "/src/a.go" and "/home/ann/shop/src/a.go" relative, if the repository has a src.
+func (f *finder) fromRoot(rooted string) string {
+	found, rest := rooted, rooted[1:]
+	inCheckout := slices.Contains([]string{"Users", "home", "workspace", "workspaces", "mnt"}, topOf(rest))
+	for more := true; more; {
+		if f.exists[rest] {
+			return rest
+		}
+		if f.folders[topOf(rest)] {
+			found = rest
+		}
+		_, rest, more = strings.Cut(rest, "/")
+		more = more && inCheckout
+	}
+	return found
+}
+
 // fileIn returns the path of a file in the repository that a word is, or nothing.
 func (f *finder) fileIn(word string) string {
 	if !strings.Contains(word, ".") && !f.bareNames[path.Base(word)] && !(strings.Contains(word, "/") && f.exists[word]) {
@@ -284,8 +301,8 @@ func (f *finder) fileIn(word string) string {
 	word, _, _ = strings.Cut(word, ":") // a.go:12
 	word, _, _ = strings.Cut(word, "#")
 	word = strings.TrimPrefix(strings.TrimRight(word, "`"), "./")
-	if rest, rooted := strings.CutPrefix(word, "/"); rooted && f.exists[rest] {
-		word = rest
+	if strings.HasPrefix(word, "/") {
+		word = f.fromRoot(word)
 	}
 	name, ext := path.Base(word), path.Ext(word)
 	top, _, inFolder := strings.Cut(word, "/")

@@ -96,7 +96,7 @@ func textOf(object gjson.Result, name string) string {
 	value := field(object, name)
 	text := value.String()
 	if value.Type == gjson.Number {
-		text = value.Raw // 1.10 is not 1.1
+		text = strings.TrimSuffix(value.Raw, ".0") // 1.10 is not 1.1
 	}
 	if value.IsArray() {
 		text = ""

@@ -26,6 +26,8 @@ type line struct {
 	box    bool   // it is an item with a checkbox
 	mark   string // what is in the box
 	text   string // of a heading or an item
+
+	criterion bool // it is in a list of acceptance criteria
 }
 
 func (l line) blank() bool { return strings.TrimSpace(l.raw) == "" }

@@ -10,7 +10,7 @@ import (
 
 var referenceText = sync.OnceValue(func() (m struct{ needs, rule, ref *regexp.Regexp }) {
 	const (
-		id   = `(?:T-?\d+[a-z]?(?:\.\d+)?|\d+(?:\.\d+)*)\b`
+		id   = `(?:T\d{1,2}-\d{3}|T(?:ASK-|-)?\d+[a-z]?(?:\.\d+)?|\d+(?:\.\d+)*)\b`
 		list = `(?:(?:tasks?\s+|#)?` + id + `(?:[*_` + "`" + `]*\s*(?:,\s*and|[,/&+–—-]|and|to|through|\.\.)\s*[*_` + "`" + `]*)?)+`
 		spec = `T\d+[a-z]?\b(?:\s*(?:,\s*and|[,/&+–—-]|and)\s*T\d+[a-z]?\b)*`
 	)

@@ -92,6 +92,9 @@ func (d *draft) readFile(path string, opts Options) error {
 func (d *draft) readText(src *source, ext string, opts Options) error {
 	text := strings.TrimSpace(src.text)
 	switch {
+	case text == "" && ext == ".jsonl": // as bd init leaves it
+		d.readBeads(src, nil)
+		return nil
 	case text == "":
 		return faultf(Place{File: src.path}, "it is empty")
 	case ext == ".json", ext == ".jsonl", text[0] == '{', text[0] == '[' && strings.ContainsAny(firstOf(text[1:]), "{]") && !strings.HasPrefix(text, "[] "):

@@ -97,7 +97,7 @@ func (d *draft) readTaskMaster(src *source, file gjson.Result, tag string) error
 	}
 	for _, n := range d.nodes {
 		for _, ref := range listed(field(written[n], "dependencies")) {
-			id := strings.TrimSpace(strings.Trim(ref.Raw, `"`))
+			id := strings.TrimSpace(strings.Trim(strings.TrimSuffix(ref.Raw, ".0"), `"`))
 			target := byID[id]
 			// In a subtask a plain number means a sibling, if there is one.
 			if n.parent != nil && !strings.Contains(id, ".") {
