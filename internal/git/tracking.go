@@ -40,13 +40,13 @@ func (r Repo) Track(ctx context.Context, branch Branch, upstream Tracked) error 
 // FetchBranch updates the copy of a branch, as a plain git fetch would. A failure
 // of the exchange is a *TransportError.
 func (r Remote) FetchBranch(ctx context.Context, t Tracked) error {
-	return r.fetch(ctx, "fetch.showForcedUpdates=false", []string{"+" + string(t.Branch.Ref()) + ":" + string(t.Copy)})
+	return r.anchored().fetch(ctx, "fetch.showForcedUpdates=false", []string{"+" + string(t.Branch.Ref()) + ":" + string(t.Copy)})
 }
 
 // PushBranch fast-forwards a branch on the remote, with the user's pre-push
 // hooks. A failure of the exchange is a *TransportError.
 func (r Remote) PushBranch(ctx context.Context, local, theirs Branch) error {
-	done, err := r.talk(ctx, "", "push", "--porcelain", "--progress", "--", r.name, string(local.Ref())+":"+string(theirs.Ref()))
+	done, err := r.anchored().talk(ctx, "", "push", "--porcelain", "--progress", "--", r.name, string(local.Ref())+":"+string(theirs.Ref()))
 	if err != nil || done.failure == nil {
 		return err
 	}
