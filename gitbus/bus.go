@@ -53,6 +53,13 @@ type Options struct {
 	// Attended lets git run the user's askpass program, because a person is there
 	// to answer. That ends once Watch or Maintain is called.
 	Attended bool
+	// Sign, unless nil, sees each commit before it is stored or pushed. It returns
+	// an armoured signature of its Payload, or nil to leave it unsigned. Its error
+	// fails the operation.
+	Sign func(c *Change) (signature []byte, err error)
+	// Verify, unless nil, sees a fetched tip before the local branch moves to it from
+	// ours, which may be empty or no ancestor of it. It refuses with a *Forgery.
+	Verify func(ctx context.Context, ours, theirs Hash) error
 }
 
 // DefaultPatience is how long a remote may stay silent unless Options says otherwise.

@@ -85,7 +85,7 @@ func (s *setback) Error() string { return s.cause.Error() + ": " + s.words }
 func (s *setback) Unwrap() error { return s.cause }
 
 func (c contactLog) problem() error {
-	for _, cause := range []error{ErrUnreachable, ErrThrottled, ErrRejected, ErrSignIn, ErrDiverged} {
+	for _, cause := range []error{ErrUnreachable, ErrThrottled, ErrRejected, ErrSignIn, ErrDiverged, ErrForged} {
 		if c.Cause == cause.Error() {
 			return &setback{cause: cause, words: c.Problem, timedOut: c.TimedOut}
 		}

@@ -21,6 +21,7 @@ type draft struct {
 	commits []Commit
 	objects []object.Object
 	pins    pins
+	preview bool // it is only to be read, and so goes unsigned
 
 	// The outbox files that are done with once the remote has confirmed the draft.
 	spent, undeliverable []string
@@ -76,7 +77,10 @@ func (d *draft) apply(op operation) (Commit, error) {
 	if err != nil {
 		return Commit{}, err
 	}
-	encoded := format.Commit(raw)
+	encoded, err := d.sign(&Change{Commit: parseCommit("", raw), After: &view}, format.Commit(raw))
+	if err != nil {
+		return Commit{}, err
+	}
 	objects = append(objects, encoded)
 	if slices.ContainsFunc(objects[len(d.objects):], func(o object.Object) bool { return len(o.Data) > object.MaxSize }) {
 		return Commit{}, fmt.Errorf("gitbus: a folder or a description: %w", object.ErrTooLarge)

@@ -26,6 +26,12 @@ var (
 	ErrRejected = errors.New("the remote refused")
 	// ErrDiverged means that the remote's branch was rewritten or deleted.
 	ErrDiverged = errors.New("the remote no longer has this history")
+	// ErrForged means that Options.Verify has refused a commit on the remote. The
+	// local branch has what came before it.
+	ErrForged = errors.New("the remote has a forgery")
+	// ErrCannotSign is for Options.Sign to wrap while this clone can sign nothing.
+	// The outbox then waits, where another error would bounce it.
+	ErrCannotSign = errors.New("this clone cannot sign")
 	// ErrReadOnly means that the repository may not be written.
 	ErrReadOnly = errors.New("the repository is read-only")
 	// ErrDiskFull means that there was no room to write.

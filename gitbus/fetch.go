@@ -127,6 +127,14 @@ func (s *session) catchUp(ctx context.Context) (Hash, error) {
 			s.heard = started
 			return tip, nil
 		}
+		err = s.verify(ctx, base, tip)
+		if forgery, forged := errors.AsType[*Forgery](err); forged && look == 1 {
+			continue
+		} else if forged {
+			return "", s.forged(ctx, base, forgery)
+		} else if err != nil {
+			return "", err
+		}
 		n, continues, err := s.newsSince(base, tip)
 		if err != nil {
 			return "", err
@@ -164,11 +172,8 @@ func (s *session) diverged(local, remote Hash) error {
 	return s.failure
 }
 
-// adopt moves the local branch to a fetched tip.
+// adopt moves the local branch to a fetched tip that has been verified.
 func (s *session) adopt(ctx context.Context, base, tip Hash, n news) error {
-	if err := s.complete(ctx, base, tip); err != nil {
-		return err
-	}
 	if _, err := s.readCommit(tip); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package gitbus
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -37,7 +38,7 @@ func (b *Bus) Follow(ctx context.Context, name string, ref Ref) (kept Ref, err e
 		}
 		ours, err := s.tip(ctx)
 		if err == nil {
-			err = s.complete(ctx, "", theirs)
+			err = s.verify(ctx, "", theirs)
 		}
 		if err == nil {
 			kept, err = s.setAside(ctx, ours, theirs)
@@ -92,7 +93,10 @@ func (s *session) meet(ctx context.Context, theirs Hash) error {
 	}
 	if behind {
 		// A branch that came with the clone may lack objects anywhere in its history.
-		if err := s.complete(ctx, "", theirs); err != nil || ours == theirs {
+		if err := s.complete(ctx, "", theirs); err != nil {
+			return err
+		}
+		if err := s.verify(ctx, ours, theirs); err != nil || ours == theirs {
 			return err
 		}
 		s.dropMissing(n.pins)
@@ -154,7 +158,8 @@ const (
 
 // Reconcile ends ErrDiverged by carrying on with one side's history, here and on
 // the remote, and then delivers the outbox. It returns a local ref that keeps the
-// other side's history, if that had any commit of its own.
+// other side's history, if that had any commit of its own. With Ours it also ends
+// ErrForged, and keeps the commits that came before the forgery.
 func (b *Bus) Reconcile(ctx context.Context, winner Side) (kept Ref, err error) {
 	err = b.contact(ctx, 3*b.opts.Patience, func(s *session) error {
 		ours, err := s.tip(ctx)
@@ -165,9 +170,14 @@ func (b *Bus) Reconcile(ctx context.Context, winner Side) (kept Ref, err error) 
 		if err != nil {
 			return err
 		}
-		_, sound, err := s.newsSince(ours, theirs)
-		if err == nil && !sound {
-			kept, err = s.choose(ctx, winner, ours, theirs)
+		err = s.verify(ctx, ours, theirs)
+		if forgery, forged := errors.AsType[*Forgery](err); forged && winner == Ours {
+			kept, err = s.purge(ctx, ours, theirs, forgery)
+		} else if err == nil {
+			var sound bool
+			if _, sound, err = s.newsSince(ours, theirs); err == nil && !sound {
+				kept, err = s.choose(ctx, winner, ours, theirs)
+			}
 		}
 		if s.hurried = true; err == nil {
 			err = s.exchange(ctx)

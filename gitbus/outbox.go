@@ -80,7 +80,8 @@ func (b *Bus) list(dir string) ([]string, error) {
 func (b *Bus) enqueue(ctx context.Context, entry posted, check bool) (queued bool, err error) {
 	err = b.queue(ctx, func() error {
 		if check {
-			d, err := b.current(ctx)
+			_, linked, _ := b.readLink()
+			d, err := b.withOutbox(ctx, linked)
 			if err != nil {
 				return err
 			}
@@ -88,7 +89,7 @@ func (b *Bus) enqueue(ctx context.Context, entry posted, check bool) (queued boo
 			if err != nil || commit.Hash == "" {
 				return err
 			}
-			if _, linked, _ := b.readLink(); !linked {
+			if !linked {
 				return b.keep(ctx, d) // the remote was unset a moment ago
 			}
 		}
@@ -116,18 +117,20 @@ func (b *Bus) enqueue(ctx context.Context, entry posted, check bool) (queued boo
 }
 
 // current replays the outbox over the confirmed tip.
-func (b *Bus) current(ctx context.Context) (*draft, error) {
+func (b *Bus) current(ctx context.Context) (*draft, error) { return b.withOutbox(ctx, false) }
+
+func (b *Bus) withOutbox(ctx context.Context, preview bool) (*draft, error) {
 	// The outbox is read first and emptied last, so an operation is always seen
 	// in one place or in both.
 	names, err := b.list(outboxDir)
 	if err != nil {
 		return nil, err
 	}
-	return b.replayed(ctx, outboxDir, names)
+	return b.replayed(ctx, outboxDir, names, preview)
 }
 
 // replayed applies the operations in some files of a folder to the confirmed tip.
-func (b *Bus) replayed(ctx context.Context, dir string, names []string) (*draft, error) {
+func (b *Bus) replayed(ctx context.Context, dir string, names []string, preview bool) (*draft, error) {
 	entries, bases := map[string]posted{}, []Hash{}
 	var unreadable []string
 	for _, name := range names {
@@ -145,8 +148,11 @@ func (b *Bus) replayed(ctx context.Context, dir string, names []string) (*draft,
 		}
 	}
 	d, err := b.newDraft(ctx)
-	if err != nil || len(names) == 0 {
-		return d, err
+	if err != nil {
+		return nil, err
+	}
+	if d.preview = preview; len(names) == 0 {
+		return d, nil
 	}
 	d.undeliverable, d.from, d.due = unreadable, dir, firstDue(maps.Values(entries), b.opts.Now())
 	landed, err := b.opsSince(d.base(), bases...)
@@ -154,10 +160,17 @@ func (b *Bus) replayed(ctx context.Context, dir string, names []string) (*draft,
 		return nil, err
 	}
 	for _, name := range names {
-		switch entry, ok := entries[name]; {
+		entry, ok := entries[name]
+		var err error
+		if ok && !landed[entry.op] {
+			err = d.deliver(entry)
+		}
+		switch {
 		case !ok:
-		case landed[entry.op] || d.deliver(entry):
+		case err == nil:
 			d.spent = append(d.spent, name)
+		case errors.Is(err, ErrCannotSign):
+			return d, nil
 		default:
 			d.undeliverable = append(d.undeliverable, name)
 		}
@@ -190,17 +203,17 @@ func (b *Bus) stored(dir string) iter.Seq2[string, posted] {
 }
 
 // deliver applies a queued operation, or else its bounce.
-func (d *draft) deliver(entry posted) bool {
+func (d *draft) deliver(entry posted) error {
 	opts := d.view.bus.opts
 	if opts.Replay == nil {
-		return false
+		return errors.ErrUnsupported
 	}
 	_, cause := d.apply(operation{entry.op, entry.time, d.view.bus.replay(entry.payload)})
-	if cause == nil || opts.Bounce == nil {
-		return cause == nil
+	if cause == nil || opts.Bounce == nil || errors.Is(cause, ErrCannotSign) {
+		return cause
 	}
 	_, err := d.apply(operation{entry.op, entry.time, func(tx *Tx) error { return opts.Bounce(tx, entry.payload, cause) }})
-	return err == nil
+	return err
 }
 
 // opsSince returns the operations from tip back to the oldest of bases.

@@ -24,7 +24,7 @@ type Snapshot struct {
 // Snapshot returns what this clone knows: the confirmed tip, with the outbox
 // replayed over it. It takes no lock and never contacts the remote.
 func (b *Bus) Snapshot(ctx context.Context) (*Snapshot, error) {
-	d, err := b.current(ctx)
+	d, err := b.withOutbox(ctx, true)
 	if err != nil {
 		return nil, err
 	}

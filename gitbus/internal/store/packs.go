@@ -13,6 +13,9 @@ import (
 // scan lists the packs again, opening none, and reports whether they changed.
 func (d *direct) scan() (changed bool, err error) {
 	dirs := withAlternates(d.objectDir, nil)
+	if incoming := os.Getenv("GIT_QUARANTINE_PATH"); incoming != "" {
+		dirs = append(dirs, incoming) // where a push waits for the verdict of the hook that this runs in
+	}
 	d.alternates = dirs[1:]
 	var names []string
 	for _, dir := range dirs {
