@@ -58,6 +58,10 @@ func (s Spec) call(args, needless []string) (Call, bool) {
 		switch {
 		case word == "--":
 			positional, args = append(positional, args...), nil
+		case strings.HasPrefix(word, "[--"): // optional, and so left to the tool's schema
+			if !strings.HasSuffix(word, "]") && len(args) > 0 {
+				args = args[1:]
+			}
 		case !isFlag(word):
 			positional = append(positional, word)
 		case (at < 0 || params[at].Name == "") && !slices.Contains(needless, word):

@@ -21,7 +21,7 @@ type Briefing struct {
 func Prime() Op[None, Briefing] {
 	return Define(Spec{Name: "prime", For: Members, Reads: true, Covers: []string{"whoami"}, About: "Learn who you are, your task and files, what waits on you, and the rules."},
 		func(ctx context.Context, c Caller, _ None) (Briefing, error) {
-			text, err := insight.Prime(ctx, c.Session)
+			text, err := insight.Prime(ctx, c.Session, c.Reader)
 			return Briefing{c.Me(), c.Team(), text}, err
 		})
 }
@@ -46,7 +46,14 @@ type DoctorInput struct {
 func Doctor() Op[DoctorInput, []*doctor.Finding] {
 	return Define(Spec{Name: "doctor", For: Lead, About: "Find out why nothing is moving, and how to fix it."},
 		func(ctx context.Context, c Caller, in DoctorInput) ([]*doctor.Finding, error) {
-			return doctor.Run(ctx, doctor.Options{Team: c.Options, Member: in.Name, Symptom: in.Symptom, Fix: in.Fix})
+			found, err := doctor.Run(ctx, doctor.Options{Team: c.Options, Member: in.Name, Symptom: in.Symptom, Fix: in.Fix})
+			for _, f := range found {
+				f.Advice, f.Fix = c.Reader.Reword(f.Advice), c.Reader.Command(f.Fix)
+				for i, e := range f.Evidence {
+					f.Evidence[i].Source = c.Reader.Command(e.Source)
+				}
+			}
+			return found, err
 		})
 }
 

@@ -114,7 +114,7 @@ func (s *Session) TellLeadOnce(ctx context.Context, v *state.View, m state.Messa
 	}
 	out := &state.Outgoing{Message: s.NewMessage(m.Body), Key: state.NewSendKey(s.me, append([]string{string(m.Kind)}, occasion...)...)}
 	out.Message.Kind, out.Message.Task, out.Message.To = m.Kind, m.Task, []state.MemberName{v.Charter.Lead}
-	out.Message.RequestID = m.RequestID
+	out.Message.RequestID, out.Message.HintSize = m.RequestID, m.HintSize
 	if first, err := v.Keyed(out.Key); first != "" || err != nil {
 		return err
 	}

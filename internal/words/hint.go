@@ -66,6 +66,14 @@ func (r Reader) Reword(hint string) string {
 	return out.String()
 }
 
+// Command is Reword for a text that is one command, without backticks.
+func (r Reader) Command(line string) string {
+	if hint := Parse("`" + line + "`"); r != nil && len(hint) == 1 && hint[0].Argv != nil {
+		return r(hint[0])
+	}
+	return line
+}
+
 // Fields undoes Shell, and also reads a placeholder in double quotes. It
 // returns nil for a line that needs more of a shell than that.
 func Fields(line string) []string {

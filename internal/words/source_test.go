@@ -17,7 +17,7 @@ var (
 	openCommand = regexp.MustCompile("`(git|teamctl) [^`]*$")
 	filledIn    = regexp.MustCompile("`(git|teamctl) [^`]*%[^%d][^`]*`")
 	inQuotes    = regexp.MustCompile("`(git|teamctl) [^`'\"]*(('[^`']*'|\"[^`\"]*\")[^`'\"]*)*('[^`']*|\"[^`\"]*)%[^%d]")
-	formatters  = regexp.MustCompile(`^(words\.Sprintf|.*\.(Hintf|Notef|notef|NoteOnce|linef|cite)|newFinding|carriedOut|waitingFor)$`)
+	formatters  = regexp.MustCompile(`^(words\.Sprintf|.*\.(Hintf|Notef|notef|NoteOnce|linef|hintf|cite)|newFinding|carriedOut|waitingFor)$`)
 	quoters     = regexp.MustCompile(`^words\.(Quote|Shell)\(`)
 )
 

@@ -73,7 +73,7 @@ func (h *hook) answer(ctx context.Context) error {
 	owed := h.call.Event == harness.Prompt && h.memory.takeDeferred()
 	if h.memory.noticeCompaction(h.call) || owed {
 		var err error
-		if briefing, err = insight.Prime(ctx, h.session); err != nil {
+		if briefing, err = insight.Prime(ctx, h.session, nil); err != nil {
 			return err
 		}
 	}
@@ -86,7 +86,7 @@ func (h *hook) start(ctx context.Context) error {
 	if !h.call.CLI.KeepsStartContext() {
 		return errors.Join(h.memory.deferBriefing(), h.memory.start(h.call.Session))
 	}
-	briefing, err := insight.Prime(ctx, h.session)
+	briefing, err := insight.Prime(ctx, h.session, nil)
 	if err != nil {
 		return err
 	}

@@ -82,7 +82,7 @@ func (v *supervisor) awaitWork(ctx context.Context, ignored *int) (string, drive
 func (v *supervisor) takeTurn(ctx context.Context, prompt string) error {
 	var batch mail.Batch
 	if v.hookless {
-		briefing, err := insight.Prime(ctx, v.session)
+		briefing, err := insight.Prime(ctx, v.session, nil)
 		if err != nil {
 			return err
 		}

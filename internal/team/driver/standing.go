@@ -154,6 +154,6 @@ func ReportEnd(ctx context.Context, s *team.Session, run *clone.Run, task *state
 		return err
 	}
 	// The cause stays in this clone: an agent's output can hold paths and keys.
-	body := words.Sprintf("My agent is not running any more (%s). %s `teamctl status` says why; a person can start me again with `teamctl spawn %s`.", run.State, kept, s.Me())
-	return s.TellLeadOnce(ctx, v, state.Message{Kind: state.KindNotice, Body: body}, run.Since.String())
+	notice := state.Message{Kind: state.KindNotice}.Hintf("My agent is not running any more (%s). %s `teamctl status` says why; a person can start me again with `teamctl spawn %s`.", run.State, kept, s.Me())
+	return s.TellLeadOnce(ctx, v, notice, run.Since.String())
 }

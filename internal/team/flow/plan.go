@@ -80,7 +80,7 @@ func RejectPlan(ctx context.Context, s Session, id, feedback string) (*PlanVerdi
 			}
 		}
 		t.Tell(verdict.From, state.Message{Kind: state.KindPlanRejected, RequestID: verdict.ID, Task: task.ID,
-			Body: fmt.Sprintf("Your plan %s for task %d is rejected.\nFeedback: %s\n%s", verdict.ID, task.ID, feedback, next)})
+			Body: fmt.Sprintf("Your plan %s for task %d is rejected.\nFeedback: %s\n", verdict.ID, task.ID, feedback)}.Hintf("%s", next))
 		t.Describe(state.EventPlanReject, "reject %s of %s for task %d", verdict.ID, verdict.From, task.ID)
 		return nil
 	})
@@ -174,7 +174,7 @@ func RevokePlan(ctx context.Context, s Session, target, feedback string) (*state
 		state.Tasks.Put(t, task)
 		t.Tag(state.TrailerRequest, string(r.ID))
 		t.Tell(task.Owner, state.Message{Kind: state.KindPlanRevoked, RequestID: r.ID, Task: task.ID, Body: fmt.Sprintf(
-			"Stop: your plan %s for task %d is revoked, and you can commit nothing until a new one is approved.\nFeedback: %s\nRun: teamctl plan submit TEXT", r.ID, task.ID, feedback)})
+			"Stop: your plan %s for task %d is revoked, and you can commit nothing until a new one is approved.\nFeedback: %s\n", r.ID, task.ID, feedback)}.Hintf("Run: teamctl plan submit TEXT"))
 		t.Describe(state.EventPlanRevoke, "revoke %s of %s for task %d", r.ID, task.Owner, task.ID)
 		return nil
 	})

@@ -146,14 +146,15 @@ func assign(t *state.Txn, task *state.Task, to *state.Member, contract string) e
 	for _, note := range task.Notes {
 		requirements += fmt.Sprintf("\nNote from %s: %s", note.By, note.Text)
 	}
-	if task.Plan {
-		requirements += "\nChange nothing until your plan is approved: teamctl plan submit TEXT"
-	}
 	body := template.Assignment.Render(template.Values{
 		"task": strconv.Itoa(int(task.ID)), "subject": task.Subject, "files": task.Owns.String(),
 		"requirements": requirements, "contract": contract,
 	})
-	t.Tell(to.Name, state.Message{Kind: state.KindAssignment, Task: task.ID, Body: body + fmt.Sprintf("Start it with: teamctl claim %d\n", task.ID)})
+	assignment := state.Message{Kind: state.KindAssignment, Task: task.ID, Body: body}
+	if task.Plan {
+		assignment = assignment.Hintf("Change nothing until your plan is approved: teamctl plan submit TEXT\n")
+	}
+	t.Tell(to.Name, assignment.Hintf("Start it with: teamctl claim %d\n", task.ID))
 	return nil
 }
 

@@ -51,12 +51,13 @@ func Unblock(ctx context.Context, s Session, waiter, provider string) (*Stub, er
 				return err
 			}
 			need += "\nIt is for task " + task.Title() + "."
-			start = fmt.Sprintf("Task %d no longer waits for task %s. Start it (teamctl claim %[1]d)", task.ID, words.Join(stub.Dropped))
+			start = fmt.Sprintf("Task %d no longer waits for task %s. Start it (`teamctl claim %[1]d`)", task.ID, words.Join(stub.Dropped))
 		}
 		t.Tell(on.Name, state.Message{Kind: state.KindNotice, Task: stub.Task, Body: fmt.Sprintf(
-			"%s is waiting for you. Commit a stub now: the names and signatures, with no behaviour yet.%s\nThen run: teamctl send %[1]s %[3]s", from.Name, need, template.Integration.Flags())})
-		t.Tell(from.Name, state.Message{Kind: state.KindUnblocked, Task: stub.Task, Body: fmt.Sprintf(
-			"%s has been asked for a stub. %s, and write against the interface.\nOnce it is committed, run: teamctl pull --from %[1]s", on.Name, start)})
+			"%s is waiting for you. Commit a stub now: the names and signatures, with no behaviour yet.%s\n", from.Name, need)}.
+			Hintf("Then run: teamctl send %s %s", from.Name, template.Integration.Flags()))
+		t.Tell(from.Name, state.Message{Kind: state.KindUnblocked, Task: stub.Task}.Hintf(
+			"%s has been asked for a stub. %s, and write against the interface.\nOnce it is committed, run: teamctl pull --from %[1]s", on.Name, start))
 		t.Describe(state.EventUnblock, "ask %s for a stub, and let %s start against it", on.Name, from.Name)
 		return nil
 	})

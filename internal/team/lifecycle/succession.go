@@ -31,7 +31,7 @@ func HandOverLead(ctx context.Context, s *team.Session, name string) (*insight.M
 			if m.Name == next.Name {
 				body = fmt.Sprintf("You are now the lead, in place of %s.\nSee what waits on you with: teamctl prime", previous)
 			}
-			t.Tell(m.Name, state.Message{Kind: state.KindNotice, Body: body})
+			t.Tell(m.Name, state.Message{Kind: state.KindNotice}.Hintf("%s", body))
 		}
 		t.AboutMember(next.Name)
 		t.Describe(state.EventLead, "make %s the lead in place of %s", next.Name, previous)

@@ -90,7 +90,8 @@ func (t *Txn) endBlockers(task *Task) {
 	for _, b := range open {
 		if b.On == task.Owner {
 			t.Tell(b.From, Message{Kind: KindUnblocked, Task: b.Task, ReplyTo: b.Message, Body: fmt.Sprintf(
-				"%s, whom you wait on, no longer holds task %s.\nBring in its commits with: teamctl pull --from %[1]s\nIf you are still blocked, send the blocker again.", b.On, task.Title())})
+				"%s, whom you wait on, no longer holds task %s.\n", b.On, task.Title())}.
+				Hintf("Bring in its commits with: teamctl pull --from %s\nIf you are still blocked, send the blocker again.", b.On))
 		}
 		if b.On == task.Owner || b.From == task.Owner {
 			t.Remove(b.Path())
@@ -123,7 +124,8 @@ func (t *Txn) escalate(ids []MessageID) error {
 			body = m.Body
 		}
 		t.Mail(t.Charter.Lead, Message{From: first.From, Kind: KindEscalation, Task: first.Task, ReplyTo: id, Body: fmt.Sprintf(
-			"%s has not answered this blocker within %s.\n\n%s\nSee why with: teamctl doctor %s\n", words.Join(silent), words.Span(t.Charter.Policy.EscalateAfter), body, silent[0])})
+			"%s has not answered this blocker within %s.\n\n%s\n", words.Join(silent), words.Span(t.Charter.Policy.EscalateAfter), body)}.
+			Hintf("See why with: teamctl doctor %s\n", silent[0]))
 		waiting = append(waiting, first.From)
 	}
 	if len(waiting) > 0 {

@@ -114,7 +114,8 @@ func (t *Txn) AddFinding(x Finding) *Finding {
 	Findings.Put(t, &x)
 	if len(x.Disputes) > 0 {
 		t.Tell(t.Charter.Lead, Message{Kind: KindDisagreement, Body: fmt.Sprintf(
-			"These findings disagree:\n%s%sSettle it, keeping both sides, with: teamctl findings synthesize TEXT\n", &sides, x.Entry())})
+			"These findings disagree:\n%s%s", &sides, x.Entry())}.
+			Hintf("Settle it, keeping both sides, with: teamctl findings synthesize TEXT\n"))
 	}
 	return &x
 }
