@@ -32,6 +32,10 @@ func Pull(ctx context.Context, s Session, from string) (*Pulled, error) {
 
 // pull needs the remote, and starts no merge that it cannot finish, if it is for a push.
 func pull(ctx context.Context, s Session, from string, forPush bool) (*Pulled, error) {
+	if _, err := Follow(ctx, s); err != nil {
+		return nil, ExplainConflict(err, "teamctl pull")
+	}
+	defer Tidy(ctx, s)
 	v, me, err := s.ReadAsActor(ctx)
 	if err != nil {
 		return nil, err

@@ -16,8 +16,9 @@ import (
 // Claimed is a task that the caller now holds.
 type Claimed struct {
 	*state.Task
-	Merged     []git.Hash `json:"merged"`      // the commits that its branch took in
-	AwaitsPlan bool       `json:"awaits_plan"` // nothing may change until a plan is approved
+	Branch     git.Branch `json:"branch,omitempty"` // on which the caller works
+	Merged     []git.Hash `json:"merged"`           // the commits that its branch took in
+	AwaitsPlan bool       `json:"awaits_plan"`      // nothing may change until a plan is approved
 }
 
 // Claim takes task id, or with zero the first task that the caller can take,
@@ -59,13 +60,21 @@ func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
 	}
 	noteConversationTask(s, task.ID)
 	checkout.MendGuard(ctx, s)
+	again := fmt.Sprintf("teamctl claim %d", task.ID)
+	started, err := branches.Follow(ctx, s)
+	if err = branches.ExplainConflict(err, again); err != nil && fresh {
+		return nil, unclaim(context.WithoutCancel(ctx), s, task.ID, assignee, err)
+	} else if err != nil {
+		return nil, err
+	}
+	defer branches.Tidy(ctx, s)
 	v, err := s.ReadLocal(ctx)
 	if err != nil {
 		return nil, err
 	}
 	branches.NoteUnlanded(s, v, v.Charter.Members[s.Me()])
 	merged, err := takeInResuming(ctx, s, v, task, fresh)
-	err = branches.ExplainConflict(err, fmt.Sprintf("teamctl claim %d", task.ID))
+	err = branches.ExplainConflict(err, again)
 	switch {
 	case v.Charter.Shares() && fail.MergeConflict.Is(err):
 		s.Notef("the task is yours, and begins with a %v; %s", err, fail.Explain(err).Hint)
@@ -77,7 +86,7 @@ func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
 	case err != nil && fresh:
 		err = unclaim(context.WithoutCancel(ctx), s, task.ID, assignee, err)
 	}
-	return &Claimed{Task: task, Merged: state.OrEmpty(merged), AwaitsPlan: v.AwaitsPlan(task)}, err
+	return &Claimed{Task: task, Branch: v.Charter.Members[s.Me()].Branch, Merged: state.OrEmpty(append(started, merged...)), AwaitsPlan: v.AwaitsPlan(task)}, err
 }
 
 func start(t *state.Txn, task *state.Task) {
@@ -87,6 +96,7 @@ func start(t *state.Txn, task *state.Task) {
 	t.EditHolding(t.Me.Name, func(held *state.Holding) {
 		held.Task, held.Grants = task.ID, append(state.TaskGrants(t.Me, task), held.Grants...)
 	})
+	t.PutOnBranch(t.Me.Name, t.Charter.BranchFor(t.Me, task.ID))
 	t.EditMailbox(t.Me.Name, func(box *state.Mailbox) { box.Idle, box.Woken, box.Offered = false, false, false })
 	t.AboutTask(task.ID)
 	t.Describe(state.EventClaim, "claim task %d: %s", task.ID, task.Subject)
@@ -128,7 +138,12 @@ func offerHelp(t *state.Txn, waits []error) (nothing, err error) {
 
 // unclaim gives back a task whose code could not be brought in, and tells the lead.
 func unclaim(ctx context.Context, s Session, id state.TaskID, assignee state.MemberName, cause error) error {
-	err := s.Decide(ctx, func(t *state.Txn) error {
+	v, err := s.ReadLocal(ctx)
+	if err != nil {
+		return err
+	}
+	branch := branches.CheckedOut(ctx, s, v.Charter.Members[s.Me()])
+	err = s.Decide(ctx, func(t *state.Txn) error {
 		task, err := t.CurrentTask(t.Me.Name)
 		if err != nil || task == nil || task.ID != id {
 			return err
@@ -139,6 +154,7 @@ func unclaim(ctx context.Context, s Session, id state.TaskID, assignee state.Mem
 		t.EditHolding(t.Me.Name, func(held *state.Holding) {
 			held.Grants, held.Wants = state.WithoutTaskGrant(before.Grants, task.Owns), before.Wants
 		})
+		t.PutOnBranch(t.Me.Name, branch)
 		task.Owner = assignee
 		state.Tasks.Put(t, task)
 		t.Tell(t.Charter.Lead, state.Message{Kind: state.KindNotice, Task: id, Body: fmt.Sprintf("I could not start task %d, because the code it builds on does not go into my branch: %s", id, s.WithoutLocalPaths(cause))})

@@ -71,10 +71,20 @@ func (b branchList) freeFor(team state.Name, member state.MemberName, start git.
 		at = len(names) - 1
 	}
 	free := names[at]
-	for n := 2; b.tips[free.Ref()] != "" && b.tips[free.Ref()] != start; n++ {
+	for n := 2; b.tips[free.Ref()] != "" && b.tips[free.Ref()] != start || b.hasTaskBranches(free); n++ {
 		free = git.Branch(fmt.Sprintf("%s.%d", names[at], n))
 	}
 	return free
+}
+
+// hasTaskBranches reports whether any branch is that of a task, named after own.
+func (b branchList) hasTaskBranches(own git.Branch) bool {
+	for ref := range b.tips {
+		if (&state.Member{Branch: own}).TaskOn(ref.Namesake()) != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // requireRoomForBus refuses to start or join a team whose branch git could not

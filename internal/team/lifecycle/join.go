@@ -199,6 +199,9 @@ func enter(t *state.Txn, m state.Member, former *state.Member) error {
 	}
 	t.EditCharter(func(c *state.Charter) {
 		moved := c.Members[m.Name]
+		if moved.Branch != m.Branch {
+			moved.Home = ""
+		}
 		moved.Clone, moved.Branch, moved.Start = m.Clone, m.Branch, m.Start
 	})
 	t.Describe(state.EventTakeover, "take %s over in another clone", m.Name)

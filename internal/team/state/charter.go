@@ -49,6 +49,7 @@ type Member struct {
 	Type     MemberType    `toml:"type"`
 	Clone    CloneID       `toml:"clone"`
 	Branch   git.Branch    `toml:"branch,omitempty"`   // empty for a member who works in the founder's checkout
+	Home     git.Branch    `toml:"home,omitempty"`     // its own branch, while Branch is that of a task
 	Start    git.Hash      `toml:"start,omitempty"`    // the branch's tip when the member joined
 	Owns     ownership.Set `toml:"owns,omitempty"`     // standing patterns
 	Absorbed []Grant       `toml:"absorbed,omitempty"` // files that it keeps as the lead
@@ -65,6 +66,7 @@ func (c *Charter) Validate() error {
 			Want(ValidName(name), "a member's name"),
 			Want(ValidName(m.Type), "a member's type"),
 			Want(m.Branch == "" || m.Branch.Valid(), "a member's branch"),
+			Want(m.Home == "" || m.Home.Valid() && m.TaskOn(m.Branch) != 0, "a member's home"),
 			Want(m.Start == "" || m.Start.Valid(), "a member's start"),
 			m.Owns.Validate(),
 			Want(Every(m.Absorbed, Grant.valid), "an absorbed pattern"),
@@ -87,7 +89,7 @@ func (c *Charter) Validate() error {
 
 // needsFormat is the earliest format whose every binary gets this team right.
 func (c *Charter) needsFormat() int {
-	if c.Shares() {
+	if c.Shares() || c.BranchesPerTask() {
 		return 2
 	}
 	return firstFormat

@@ -63,6 +63,9 @@ const (
 // EventPark is commits being taken back that had already been pushed.
 const EventPark Event = "park"
 
+// EventTidy is a member leaving the branch of a task that is over.
+const EventTidy Event = "tidy"
+
 // The events of a team resting.
 const (
 	EventPause  Event = "pause"

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,6 +21,7 @@ import (
 type Policy struct {
 	Shared              ownership.Set `toml:"shared"               help:"patterns that every teammate may commit, such as lock files"`
 	Unowned             Unowned       `toml:"unowned"              help:"may teammates commit files that nobody holds: refuse, allow, or share (allow, and catch clashes early)"`
+	Branches            Branching     `toml:"branches"             help:"what gets a branch of its own: each member, or each task"`
 	IgnoreCase          bool          `toml:"ignore_case"          help:"treat paths that differ only in case or Unicode form as one file, on every machine"`
 	Protected           []git.Branch  `toml:"protected"            help:"branches that teammates may not move or push, besides the base"`
 	ConventionalCommits Strictness    `toml:"conventional_commits" help:"check commit subjects: warn, require or off"`
@@ -57,6 +59,7 @@ func DefaultPolicy() Policy {
 	return Policy{
 		Shared:              ownership.Set{},
 		Unowned:             UnownedRefuse,
+		Branches:            BranchPerMember,
 		Protected:           []git.Branch{"main", "master", "dev"},
 		ConventionalCommits: Warn,
 		Approvals:           ApprovalsLead,
@@ -68,9 +71,11 @@ func DefaultPolicy() Policy {
 
 // Validate checks each value.
 func (p *Policy) Validate() error {
+	p.Branches = cmp.Or(p.Branches, BranchPerMember) // the first release does not write it
 	return fail.First(
 		p.Shared.Validate(),
 		OneOf("unowned", p.Unowned, UnownedRefuse, UnownedAllow, UnownedShare),
+		OneOf("branches", p.Branches, BranchPerMember, BranchPerTask),
 		Want(Every(p.Protected, git.Branch.Valid), "a branch in protected"),
 		OneOf("conventional_commits", p.ConventionalCommits, Warn, Require, Off),
 		OneOf("approvals", p.Approvals, ApprovalsLead, ApprovalsHuman),

@@ -38,7 +38,7 @@ func (m *Member) Dimension() string {
 func (c *Charter) OnBranch(branch git.Branch) *Member {
 	var found *Member
 	for _, m := range c.Members {
-		if branch != "" && m.Branch == branch && (found == nil || m.Order > found.Order) {
+		if m.HasBranch(branch) && (found == nil || m.Order > found.Order) {
 			found = m
 		}
 	}

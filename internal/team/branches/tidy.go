@@ -1,0 +1,167 @@
+package branches
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"teamctl/internal/git"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/state"
+	"teamctl/worktree"
+)
+
+// Tidy deletes this clone's task branches that keep nothing: their work has
+// landed or is parked. A member who is still on one and has nothing in its hands
+// goes back to its own branch. Nothing depends on it, so a failure is only a note.
+func Tidy(ctx context.Context, s Session) {
+	if err := tidy(ctx, s); err != nil && ctx.Err() == nil {
+		s.Notef("landed branches could not be cleared away: %v", err)
+	}
+}
+
+func tidy(ctx context.Context, s Session) error {
+	v, err := s.ReadLocal(ctx)
+	if err != nil || !v.Charter.MayHaveTaskBranches() || s.Seat() == nil {
+		return err
+	}
+	var members []*state.Member
+	var patterns []git.Ref
+	for _, m := range v.Charter.Members {
+		if m.Branch != "" && m.Clone == s.Seat().Clone {
+			members, patterns = append(members, m), append(patterns, state.TaskBranches(m.OwnBranch()).Ref(), s.Team().Saved(m.Name))
+		}
+	}
+	if len(members) == 0 {
+		return nil
+	}
+	refs, err := s.Here().Repo().Refs(ctx, patterns...)
+	if err != nil {
+		return err
+	}
+	for _, m := range members {
+		spent, err := spentBranches(ctx, s, v, m, refs)
+		if err == nil && len(spent) > 0 {
+			err = dropBranches(ctx, s, m.Name, spent)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// spentBranches lists, with their tips, those of the refs that are m's task
+// branches and have nothing of their own to keep.
+func spentBranches(ctx context.Context, s Session, v *state.View, m *state.Member, refs map[git.Ref]git.Hash) (map[git.Branch]git.Hash, error) {
+	held, err := v.Holding(m.Name)
+	if err != nil {
+		return nil, err
+	}
+	spent := map[git.Branch]git.Hash{}
+	var kept []git.Hash
+	for ref, tip := range refs {
+		branch, isBranch := ref.Branch()
+		if !isBranch {
+			kept = append(kept, tip)
+		} else if id := m.TaskOn(branch); id != 0 && id != held.Task {
+			spent[branch] = tip
+		}
+	}
+	if len(spent) == 0 {
+		return nil, nil
+	}
+	unlanded, err := state.Handovers.Open(v)
+	if err != nil {
+		return nil, err
+	}
+	for _, h := range unlanded {
+		if h.Member == m.Name {
+			delete(spent, m.TaskBranch(h.Task))
+		}
+	}
+	if len(spent) == 0 {
+		return nil, nil
+	}
+	trusted, err := Trusted(ctx, s, v, m)
+	if err != nil {
+		return nil, err
+	}
+	for branch, tip := range spent {
+		changes, err := worktree.OwnChanges(ctx, s.Here().Repo(), tip, slices.Concat(trusted, kept))
+		if err != nil {
+			return nil, err
+		}
+		// A merge that only took in others' work can be made again.
+		if slices.ContainsFunc(changes, func(c worktree.Change) bool { return len(c.Paths) > 0 || len(c.Parents) < 2 }) {
+			delete(spent, branch)
+		}
+	}
+	return spent, nil
+}
+
+// dropBranches deletes a member's spent branches, unless it is changing branches
+// itself or has come back to one.
+func dropBranches(ctx context.Context, s Session, name state.MemberName, spent map[git.Branch]git.Hash) error {
+	lock, err := checkoutLock(s, name)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if free, err := lock.TryLock(); !free {
+		return err
+	}
+	v, err := s.ReadLocal(ctx)
+	if err != nil {
+		return err
+	}
+	if m := v.Charter.Members[name]; spent[m.Branch] != "" && !goHome(ctx, s, v, m) {
+		delete(spent, m.Branch)
+	}
+	if len(spent) == 0 {
+		return nil
+	}
+	// Deleting a branch rewrites the configuration.
+	unlock, err := clone.LockSeats(ctx, s.Here())
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	var refs []git.Ref
+	for branch := range spent {
+		refs = append(refs, branch.Ref())
+	}
+	now, err := s.Here().Repo().Refs(ctx, refs...)
+	maps.DeleteFunc(spent, func(branch git.Branch, tip git.Hash) bool { return now[branch.Ref()] != tip })
+	if err != nil || len(spent) == 0 {
+		return err
+	}
+	return s.Here().Repo().DeleteBranches(ctx, slices.Sorted(maps.Keys(spent)))
+}
+
+// goHome takes a member with nothing in its hands and nothing uncommitted back to
+// its own branch, and reports whether it has left its task's.
+func goHome(ctx context.Context, s Session, v *state.View, m *state.Member) bool {
+	idle := func(v *state.View) bool {
+		held, err := v.Holding(m.Name)
+		return err == nil && held.Task == 0 && len(held.Grants) == 0 && v.Charter.Members[m.Name].Branch == m.Branch
+	}
+	w := &Work{}
+	if !idle(v) || FindUnsaved(ctx, s, v, m, w) != nil || !w.Unsaved.Empty() {
+		return false
+	}
+	if _, err := follow(ctx, s, v, m.On(m.Home)); err != nil {
+		return false
+	}
+	// If this fails, the member's next command takes its checkout back.
+	home := false
+	err := s.Decide(ctx, func(t *state.Txn) error {
+		if home = idle(t.View); home {
+			t.PutOnBranch(m.Name, m.Home)
+			t.AboutMember(m.Name)
+			t.Describe(state.EventTidy, "put %s back on %s", m.Name, m.Home)
+		}
+		return nil
+	})
+	return home && err == nil
+}
