@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -40,7 +41,8 @@ func entryOf(task planfile.Task, id state.TaskID) importEntry {
 }
 
 // recognise returns, for each of a plan's tasks, the task that it already is, or
-// zero. An item keeps its task when it is renumbered or when it is reworded.
+// zero. An item keeps its task when it is renumbered or when it is reworded,
+// and the record takes its new number.
 func (r *Imported) recognise(v *state.View, record *ImportRecord, plan *planfile.Plan, open []state.TaskID) ([]state.TaskID, error) {
 	if plan.Format == planfile.TeamFile && len(record.Tasks) == 0 {
 		if err := adopt(v, record, plan); err != nil {
@@ -81,7 +83,12 @@ func (r *Imported) recognise(v *state.View, record *ImportRecord, plan *planfile
 			}
 		}
 	}
-	for _, e := range record.Tasks {
+	keys := map[state.TaskID]string{}
+	for i, id := range ids {
+		keys[id] = plan.Tasks[i].Key
+	}
+	for i, e := range record.Tasks {
+		record.Tasks[i].Key = cmp.Or(keys[e.ID], e.Key)
 		if _, isOpen := slices.BinarySearch(open, e.ID); isOpen && !taken[e.ID] && plan.Format != planfile.GitHub {
 			gone = append(gone, fmt.Sprint(e.ID))
 		}
