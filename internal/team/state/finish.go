@@ -41,6 +41,7 @@ func (t *Txn) letGo(task *Task) {
 	t.EditHolding(task.Owner, func(held *Holding) { held.Task, held.Grants, held.Wants = 0, nil, nil })
 	t.AboutTask(task.ID)
 	t.AboutMember(task.Owner)
+	t.DropDraft(task.Owner)
 	t.WithdrawPlan(task, Withdrawn)
 	t.endBlockers(task)
 	t.repeatShutdownRequest(task.Owner)
