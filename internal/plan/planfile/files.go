@@ -12,13 +12,13 @@ import (
 
 // The words by which a sentence shows what it does with a file.
 const (
-	writing = ` add adds adding append build bump change changes configure create creates creating define delete describe document drop edit edits export extend extract file files fix
-		generate implement implements init initialize initialise modify modifies move new output path port put record refactor register remove rename replace rewrite save scaffold set setup split
-		touches update updates updating wire write writes writing `
+	writing = ` add adds adding append build bump change changes configure create creates creating define delete describe document drop edit edits expand explain export extend extract file files fix
+		generate implement implements init initialize initialise modify modifies move new output path port put record refactor register remove rename replace revise reword rewrite save scaffold set setup split
+		touches translate update updates updating wire write writes writing `
 	reading = ` check compare confirm consult ensure execute follow inspect read review run see study validate verify analyze analyse investigate reference references `
 	citing  = ` according against based cf copy described defined documented e.g equivalent following from import imports like listed match matches matching mirror mirroring mirrors outlined per ref
 		same similar specified than use uses using via `
-	refusing = ` avoid don't except leave never not untouched without read-only `
+	refusing = ` avoid don't except leave never untouched without read-only `
 
 	// Chinese, Japanese and Korean have no spaces to tell these from their neighbours.
 	writingWithin = `建立 创建 創建 新增 添加 更新 编写 編寫 撰写 撰寫 修改 作成 追加 작성`
@@ -27,7 +27,7 @@ const (
 	documents  = ` .md .mdx .rst .adoc .pdf .docx `
 	extensions = ` .astro .c .cc .cfg .cjs .conf .cpp .cs .css .csv .dart .el .ex .exs .go .gradle .graphql .h .hpp .html .ini .java .js .json .jsx .kt .lock .lua .mjs .mod .php .prisma .proto .py
 		.rb .rs .scss .sh .sql .svelte .swift .tf .toml .ts .tsx .txt .vue .xml .yaml .yml .zig `
-	bareNames = ` Makefile Dockerfile Justfile Gemfile Procfile .gitignore .gitattributes .dockerignore .editorconfig .env.example `
+	bareNames = ` Makefile Dockerfile Justfile Gemfile Procfile .gitignore .gitattributes .dockerignore .editorconfig .env.example .eslintrc .npmrc .nvmrc .prettierrc LICENSE `
 )
 
 // A vocabulary is a set of words.
@@ -155,6 +155,7 @@ type clause struct {
 	cited   int // for how many more words a path is only cited
 	near    int // for how many more words a path is the object of a verb that writes
 	before  string
+	takes   bool // the verb takes something out of a file, so "from" does not cite
 	edits   bool // the verb is one that is said of documents
 }
 
@@ -176,7 +177,9 @@ func (f *finder) mentions(text string) (found []mention) {
 				if !f.exists[file] && !strings.Contains(file, "/") {
 					named = len(found)
 				}
-				found = append(found, mention{file, c.isWritten(f.documents[strings.ToLower(path.Ext(file))], raw)})
+				heads := first && c.before == "" && strings.HasSuffix(raw, ":") // "docs/use.md: explain the flags"
+				found = append(found, mention{file, heads || c.isWritten(f.documents[strings.ToLower(path.Ext(file))], raw)})
+				c.cited = min(c.cited, 2) // "from a.go to b.go"
 			} else if named >= 0 && strings.HasSuffix(word, "/") && (c.before == "in" || c.before == "under" || c.before == "into") {
 				found[named].path, named = cmp.Or(f.fileIn(word+found[named].path), found[named].path), -1
 			} else if word = strings.ToLower(strings.ReplaceAll(word, "’", "'")); word == "read-only" && len(found) > from {
@@ -244,14 +247,18 @@ func (f *finder) hear(c *clause, word string) {
 		word = "in"
 	}
 	switch {
-	case f.refusing[word]:
+	case f.refusing[word], word == "not" && slices.Contains([]string{"", "do", "does", "must", "should", "shall", "will", "may", "but"}, c.before):
 		c.refused = true
-	case f.citing[word]:
+	case word == "from" && c.takes:
+	case word == "for" && (c.before == "test" || c.before == "tests"):
+		c.cited = 1
+	case f.citing[word], word == "not":
 		c.cited = 3
 	case f.reading[word] && (!c.writes || c.before == "" || word == "see" || c.near == 0 && word == "read"), f.reading[word] && opensItem(c.before):
 		c.writes, c.reads = false, true
 	case f.writing[word] && !(c.reads && strings.HasPrefix(word, "file")) && c.cited == 0:
 		c.writes, c.reads, c.near = true, false, 3
+		c.takes = c.takes || slices.Contains([]string{"remove", "delete", "drop", "move", "extract"}, word)
 		c.edits = c.edits || !slices.Contains([]string{"implement", "implements", "build", "port", "wire", "configure", "set", "setup"}, word)
 	case (word == "in" || word == "to" || word == "into") && c.cited < 2:
 		c.cited = 0
