@@ -2,36 +2,104 @@ package commands
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/ops"
+	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/driver"
 	"teamctl/internal/team/merge"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
 func (a *app) mergeCommand() *cobra.Command {
-	cmd := serve(a, ops.Merge(), &cobra.Command{
-		Use:   "merge",
+	var watch bool
+	cmd := &cobra.Command{
+		Use:   "merge [ID...]",
 		Short: "Land completed tasks on the base",
-		Long: `Land completed tasks in the order they were built. Each is merged, audited and
-checked with the merge.check command away from your files; only then does the
-base move. Work that fails goes back to its author as a follow-up task, and the
-rest still lands. After an interruption, run it again.
+		Long: `Land completed tasks in the order they were built, or only those named and what
+they were built on. All are audited, merged and checked at once with the
+merge.check command, away from your files; only then does the base move. If the
+check fails twice, merge finds the task at fault and sends it back to its author
+as a follow-up, and the rest still lands. If the base itself fails, nothing is
+sent back. After an interruption, run it again.
+
+--watch keeps doing so as tasks are completed, until you end it. With --json it
+prints one event on each line.
 
 Where the base is protected, --into gathers the work on another branch and prints
 a description for the pull request. A later merge recognises it, squashed or not.`,
 		Example: `  teamctl merge --dry-run
   teamctl merge
+  teamctl merge 3 5
+  teamctl merge --watch --push
   teamctl merge --into review/auth --push`,
-		Args: cobra.NoArgs,
-	}, func(p *page, _ ops.MergeInput, report *merge.Report) { p.mergeReport(report) })
+		Args: cobra.ArbitraryArgs,
+	}
+	op := ops.Merge()
+	read := bind(a, op, cmd)
+	cmd.RunE = a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
+		in, err := read(ctx, args)
+		switch {
+		case err != nil:
+			return err
+		case watch:
+			return a.watchMerge(ctx, s, in)
+		}
+		return perform(ctx, a, op, in, func(p *page, _ ops.MergeInput, report *merge.Report) { p.mergeReport(report) })
+	})
+	cmd.Flags().BoolVar(&watch, "watch", false, "keep landing work as it is completed")
 	cmd.Flags().BoolVarP(&a.verbose, "verbose", "v", false, "show the check's output as it runs")
 	cmd.MarkFlagsMutuallyExclusive("dry-run", "push")
+	cmd.MarkFlagsMutuallyExclusive("dry-run", "watch")
+	cmd.MarkFlagsMutuallyExclusive("landed", "watch")
 	return cmd
+}
+
+// watchMerge prints each event of the queue, until Ctrl-C or the team's deletion.
+func (a *app) watchMerge(ctx context.Context, s *team.Session, in ops.MergeInput) error {
+	if len(in.Tasks) > 0 {
+		return fail.Usage.Errorf("--watch lands every task, and takes no ID").Hintf("run `teamctl merge --watch`, or leave out --watch")
+	}
+	if clone.IsLanding(s) {
+		return fail.MergeRunning.Errorf("another process is already landing work as it is completed").Hintf("see what it is doing with `teamctl status`")
+	}
+	a.quiet = true
+	opts := in.Options(a.caller())
+	// Landing matters more than its log, so a failed write ends nothing.
+	opts.Tell = func(e merge.Event) {
+		if a.json {
+			_ = writeJSON(a.stdout, e, "")
+		} else {
+			_ = emit(a, e, func(p *page) { p.mergeEvent(e, s.Now()) })
+		}
+		if e.Kind == merge.EventAllDone {
+			driver.Announce(ctx, s)
+		}
+	}
+	return cmp.Or(merge.Watch(ctx, s, opts), ctx.Err())
+}
+
+func (p *page) mergeEvent(e merge.Event, now time.Time) {
+	p.linef("%s %s", now.Local().Format(time.TimeOnly), e.Message)
+	switch {
+	case e.Landing != nil && e.Output != "":
+		p.quote("output for "+e.Subject, e.Output)
+	case e.Flake != nil && e.Flake.Output != "":
+		p.quote("output of the flaky check", e.Flake.Output)
+	case e.Breakage != nil && e.Breakage.Output != "":
+		p.quote("output for "+string(e.Branch), e.Breakage.Output)
+	}
+	if e.Hint != "" {
+		p.linef("hint: %s", e.Hint)
+	}
 }
 
 func (p *page) mergeReport(r *merge.Report) {
@@ -40,6 +108,9 @@ func (p *page) mergeReport(r *merge.Report) {
 		subject := l.Subject
 		if len(l.With) > 0 {
 			subject += " (with commits of task " + words.Join(l.With) + ")"
+		}
+		if len(l.NeededBy) > 0 {
+			subject += " (must come with task " + words.Join(l.NeededBy) + ", which was built on it)"
 		}
 		if l.Reason != "" {
 			subject += ": " + l.Reason
@@ -56,6 +127,14 @@ func (p *page) mergeReport(r *merge.Report) {
 	}
 	for _, l := range slices.DeleteFunc(slices.Clone(r.Work), func(l *merge.Landing) bool { return l.Output == "" }) {
 		p.quote("output for "+l.Subject, l.Output)
+	}
+	for _, flake := range r.Flaky {
+		if p.linef("Note that %s.", flake); flake.Output != "" {
+			p.quote("output of the flaky check", flake.Output)
+		}
+	}
+	if r.Broken != nil && r.Broken.Output != "" {
+		p.quote("output for "+string(r.Branch), r.Broken.Output)
 	}
 	switch {
 	case r.DryRun:

@@ -3,10 +3,13 @@ package worktree
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"slices"
+	"strings"
 
 	"teamctl/internal/git"
-	"teamctl/internal/words"
+	"teamctl/internal/safetext"
 )
 
 // regenerate settles a merge whose conflicts are all in shared files, by running
@@ -38,7 +41,7 @@ func regenerate(ctx context.Context, c git.Checkout, merge git.NewCommit, confli
 		}
 		if err := RunShell(ctx, scratch.Root, opts.Regenerate, nil); err != nil {
 			if failure, ok := errors.AsType[*CommandError](err); ok {
-				conflict.Output = failure.Error()
+				conflict.Output = strings.TrimSpace(fmt.Sprintf("the command that regenerates them exited with status %d\n%s", failure.ExitCode, safetext.WithoutCommand(failure.Output, failure.Command, os.Environ())))
 				return "", conflict
 			}
 			return "", err
@@ -61,6 +64,6 @@ func regenerate(ctx context.Context, c git.Checkout, merge git.NewCommit, confli
 			return tree, nil
 		}
 	}
-	conflict.Output = words.Sprintf("`%s` does not rebuild %s", opts.Regenerate, someOf(conflict.Paths))
+	conflict.Output = "the command that regenerates shared files does not rebuild " + someOf(conflict.Paths)
 	return "", conflict
 }

@@ -27,6 +27,13 @@ func (e *CommandError) Error() string {
 // with no input and these extra KEY=value variables. Its output is copied to
 // live, unless that is nil.
 func RunShell(ctx context.Context, dir, command string, live io.Writer, env ...string) error {
+	_, err := WatchShell(ctx, dir, command, live, func(int) {}, env...)
+	return err
+}
+
+// WatchShell is RunShell for a caller that needs the ID of the process, and the
+// end of its output however it ends.
+func WatchShell(ctx context.Context, dir, command string, live io.Writer, started func(pid int), env ...string) (string, error) {
 	var output tail
 	cmd := exec.CommandContext(ctx, "sh", "-c", command)
 	cmd.Dir, cmd.Env, cmd.Stdout = dir, append(git.Environ(), env...), &output
@@ -34,14 +41,15 @@ func RunShell(ctx context.Context, dir, command string, live io.Writer, env ...s
 		cmd.Stdout = io.MultiWriter(&output, live)
 	}
 	cmd.Stderr = cmd.Stdout
-	err := proc.RunAttached(cmd) // it may ask for a passphrase, or leave a server running
+	err := proc.WatchAttached(cmd, started) // it may ask for a passphrase, or leave a server running
+	text := strings.ToValidUTF8(string(output), "?")
 	if ctx.Err() != nil {
-		return ctx.Err()
+		return text, ctx.Err()
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return &CommandError{Command: command, ExitCode: exit.ExitCode(), Output: strings.ToValidUTF8(string(output), "?")}
+		return text, &CommandError{Command: command, ExitCode: exit.ExitCode(), Output: text}
 	}
-	return err
+	return text, err
 }
 
 // tail keeps the end of what is written to it, where a failure's cause usually is.

@@ -2,53 +2,98 @@ package merge
 
 import (
 	"context"
+	"fmt"
 
 	"teamctl/internal/git"
+	"teamctl/internal/safetext"
 	"teamctl/internal/team/checkout"
-	"teamctl/worktree"
+	"teamctl/internal/team/clone"
 )
 
-// checker runs merge's check command, in one scratch worktree for the whole run
-// so that what a build leaves in ignored folders speeds up the next.
-type checker struct {
-	scratch git.Checkout
-	discard func()
-	extras  []string // what set-up made and git does not ignore
-	passed  git.Hash // the last commit that did
+// trial is a commit to check, and the work in it.
+type trial struct {
+	commit git.Hash
+	of     string // in words
+	work   []*batch
 }
 
-func (c *checker) used() bool { return c.discard != nil }
-
-func (c *checker) close() {
-	if c.used() {
-		c.discard()
-	}
+// verdict is what the check has said of one commit.
+type verdict struct {
+	passed   bool
+	failures int                    // in a row
+	failure  *checkout.CheckFailure // the latest
+	failedAt int                    // the number of the run that failed first
 }
 
-// run returns a *worktree.CommandError if the check fails on commit.
-func (c *checker) run(ctx context.Context, m *merger, commit git.Hash, step string) error {
-	local, err := m.s.Local()
-	if err != nil || local.Merge.Check == "" {
-		return err
+// judge runs the check, and remembers what it said.
+type judge struct {
+	run      func(context.Context, trial) (*checkout.CheckFailure, error)
+	flaked   func(trial, *checkout.CheckFailure)
+	verdicts map[git.Hash]*verdict
+	runs     int
+	passedAt int // the number of the latest run that passed
+}
+
+// The tries that a commit gets. Nobody is blamed on one failure.
+const (
+	once  = 1
+	twice = 2
+)
+
+// passes runs the check until the commit has passed, or failed that many times.
+func (j *judge) passes(ctx context.Context, t trial, tries int) (bool, error) {
+	v := j.verdicts[t.commit]
+	if v == nil {
+		v = &verdict{}
+		j.verdicts[t.commit] = v
 	}
-	m.progressf("%s: running %s", step, local.Merge.Check)
-	if !c.used() {
-		// Set-up runs on the branch as it is, so that its failure is never a task's.
-		if c.scratch, c.discard, err = worktree.Scratch(ctx, m.s.Here(), m.tip); err != nil {
-			return err
+	for !v.passed && v.failures < tries {
+		failure, err := j.run(ctx, t)
+		if err != nil {
+			return false, err
 		}
-		if err := checkout.Furnish(ctx, m.s, c.scratch, "", m.opts.Output); err != nil {
-			return err
+		if j.runs++; failure != nil {
+			if v.failures++; v.failures == 1 {
+				v.failedAt = j.runs
+			}
+			v.failure = failure
+			continue
 		}
-		if c.extras, err = c.scratch.Repo().Extras(ctx); err != nil {
-			return err
+		if v.passed, j.passedAt = true, j.runs; v.failures > 0 {
+			j.flaked(t, v.failure)
 		}
 	}
-	if err := c.scratch.Repo().Overwrite(ctx, commit, c.extras...); err != nil {
-		return err
+	return v.passed, nil
+}
+
+// stillPasses does not go by an earlier pass, since what the check depends on
+// outside the repository can break at any time.
+func (j *judge) stillPasses(ctx context.Context, t trial) (bool, error) {
+	if v := j.verdicts[t.commit]; v != nil && v.passed {
+		delete(j.verdicts, t.commit)
 	}
-	if err = worktree.RunShell(ctx, c.scratch.Root, local.Merge.Check, m.opts.Output); err == nil {
-		c.passed = commit
+	return j.passes(ctx, t, twice)
+}
+
+// runCheck is the one place where a merge starts merge.check.
+func (m *merger) runCheck(ctx context.Context, t trial) (*checkout.CheckFailure, error) {
+	if m.checker.Command == "" || m.opts.DryRun {
+		return nil, nil
 	}
-	return err
+	command, step := safetext.WithoutSecrets(m.checker.Command, m.checker.Command, nil), t.of
+	if len(t.work) > 0 {
+		step = t.work[len(t.work)-1].place + " " + step
+	}
+	m.progressf("%s: running %s", step, command)
+	m.Checks++
+	defer m.lock.Show(nil)
+	return m.checker.Run(ctx, m.s, t.commit, func(pid int) {
+		m.lock.Show(&clone.RunningCheck{Command: command, Of: t.of, PID: pid, Since: m.s.Now(), Limit: m.checker.Limit})
+	})
+}
+
+func (m *merger) noteFlake(t trial, failure *checkout.CheckFailure) {
+	flake := &Flake{Of: t.of, Tasks: tasksIn(t.work), Reason: failure.Reason, Output: failure.Output}
+	m.Flaky = append(m.Flaky, flake)
+	m.opts.tell(Event{Kind: EventFlaky, Branch: m.Branch, Flake: flake, Message: fmt.Sprint(flake)})
 }

@@ -1,61 +1,92 @@
 package merge
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
+	"fmt"
 	"slices"
-
-	"github.com/gofrs/flock"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team/branches"
+	"teamctl/internal/team/checkout"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/worktree"
 )
 
-// merger is one run of Merge.
+// merger lands work on one branch.
 type merger struct {
 	*Report
-	s      Session
-	opts   Options
-	v      *state.View // as the run began
-	merges worktree.TakeOptions
-	base   git.Hash
-	tip    git.Hash           // what the next batch is merged into
-	mark   git.Hash           // the landed tip
-	in     []state.HandoverID // those that tip has
-	failed []state.HandoverID
-	stuck  string // why nothing more can land in this run
-	check  checker
+	s       Session
+	opts    Options
+	lock    *clone.MergeLock // nil in a dry run
+	v       *state.View      // as the run began
+	merges  worktree.TakeOptions
+	base    git.Hash
+	start   git.Hash    // what the first batch is merged into
+	tip     git.Hash    // what the next one is
+	mark    git.Hash    // the landed tip
+	in      handoverSet // those that tip has
+	landed  []*batch    // between start and tip
+	failed  handoverSet
+	accused []*batch // they have failed, and have yet to be sent back
+	checker checkout.Checker
+	judge   judge
 }
 
-// Run lands finished work in the order it was built. Each piece is merged in
-// memory, audited and checked in a scratch worktree, and only then does the
-// branch move, so a run can stop anywhere and be repeated. Work that fails goes
-// back to its author, and the rest goes on. If only the push fails, it returns
-// the report with the error.
+// Run lands finished work in the order it was built. All that is ready is
+// audited, merged in memory and checked at once in a scratch worktree, and only
+// then does the branch move, so a run can stop anywhere and be repeated. Work
+// that fails goes back to its author, and the rest goes on. If only the push
+// fails, it returns the report with the error.
 func Run(ctx context.Context, s Session, opts Options) (*Report, error) {
 	v, me, err := s.ReadAsActor(ctx)
 	if err != nil {
 		return nil, err
 	}
-	m := &merger{s: s, opts: opts, v: v, Report: &Report{Branch: cmp.Or(opts.Into, v.Charter.Base), DryRun: opts.DryRun, Work: []*Landing{}}}
-	if err := m.admit(ctx, me); err != nil {
+	if err := admit(s, v, me, opts); err != nil {
 		return nil, err
 	}
+	var lock *clone.MergeLock
 	if !opts.DryRun {
-		unlock, err := lockMerge(s)
-		if err != nil {
+		if err := branches.RequireNoOperation(ctx, s.Here()); err != nil {
 			return nil, err
 		}
-		defer unlock()
+		if lock, err = clone.LockMerge(ctx, s); err != nil {
+			return nil, err
+		}
+		defer lock.Unlock()
 		worktree.SweepScratch(ctx, s.Here())
 	}
-	defer m.check.close()
+	m, err := newMerger(s, v, opts, lock)
+	if err != nil {
+		return nil, err
+	}
+	defer m.checker.Close()
+	batches, err := m.plan(ctx)
+	if err == nil {
+		err = m.land(ctx, batches)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m.Report, m.end(ctx)
+}
+
+func newMerger(s Session, v *state.View, opts Options, lock *clone.MergeLock) (*merger, error) {
+	local, err := s.Local()
+	m := &merger{
+		Report: &Report{Branch: opts.branch(v), DryRun: opts.DryRun, Work: []*Landing{}},
+		s:      s, opts: opts, lock: lock, v: v, in: handoverSet{}, failed: handoverSet{},
+		checker: checkout.Checker{Command: local.Merge.Check, Limit: opts.limit, Output: opts.Output},
+	}
+	m.judge = judge{run: m.runCheck, flaked: m.noteFlake, verdicts: map[git.Hash]*verdict{}}
+	return m, err
+}
+
+// plan closes what the base has already, and orders the rest.
+func (m *merger) plan(ctx context.Context) ([]*batch, error) {
 	if err := m.begin(ctx); err != nil {
 		return nil, err
 	}
@@ -63,45 +94,54 @@ func Run(ctx context.Context, s Session, opts Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	batches, err := planMerge(ctx, s, m.v, slices.DeleteFunc(open, m.has), m.base)
+	batches, err := planMerge(ctx, m.s, m.v, slices.DeleteFunc(open, m.has), m.base)
 	if err != nil {
 		return nil, err
 	}
+	return m.choose(batches)
+}
+
+// land adds the fate of each batch to the report.
+func (m *merger) land(ctx context.Context, batches []*batch) error {
+	// Set-up runs on the branch as it is, so that its failure is never a task's.
+	m.start, m.checker.SetUpAt = m.tip, m.tip
 	for i, b := range batches {
-		if err := m.land(ctx, b, i+1, len(batches)); err != nil {
-			return nil, err
+		b.place = fmt.Sprintf("[%d/%d]", i+1, len(batches))
+	}
+	if known := clone.BreakageNow(m.s); len(batches) == 0 && !m.opts.DryRun && known != nil && known.Commit != m.tip {
+		clone.ForgetBreakage(m.s)
+	}
+	err := m.landAll(ctx, batches)
+	for _, b := range batches {
+		if cameAlong := b.skipped || b.Outcome == FateHeld && m.has(b.own[0]); !cameAlong {
+			m.Work = append(m.Work, b.Landing)
 		}
 	}
-	return m.Report, m.end(ctx)
+	return err
 }
 
 func (m *merger) gathers() bool { return m.Branch != m.v.Charter.Base }
 
-func (m *merger) has(h *state.Handover) bool { return slices.Contains(m.in, h.ID) }
+func (m *merger) has(h *state.Handover) bool { return m.in.has(h) }
 
-func (m *merger) admit(ctx context.Context, me *state.Member) error {
-	if !m.opts.DryRun {
-		if err := fail.First(m.v.Charter.RequireLead(me, "merge"), branches.RequireNoOperation(ctx, m.s.Here())); err != nil {
+func (m *merger) progressf(format string, args ...any) {
+	if m.opts.Progress != nil {
+		m.opts.Progress(fmt.Sprintf(format, args...))
+	}
+}
+
+// admit refuses a merge that could never work.
+func admit(s Session, v *state.View, me *state.Member, opts Options) error {
+	if !opts.DryRun {
+		if err := v.Charter.RequireLead(me, "merge"); err != nil {
 			return err
 		}
 	}
-	if !m.Branch.Valid() || m.Branch.Ref() == m.s.Team().Ref() || len(m.v.Charter.Names(func(o *state.Member) bool { return o.Branch == m.Branch })) > 0 {
-		return fail.BadBranch.Errorf("work cannot be gathered on %q", m.Branch).Hintf("pass --into a branch of its own, such as review/%s", m.s.Team())
+	branch := opts.branch(v)
+	if !branch.Valid() || branch.Ref() == s.Team().Ref() || len(v.Charter.Names(func(o *state.Member) bool { return o.Branch == branch })) > 0 {
+		return fail.BadBranch.Errorf("work cannot be gathered on %q", branch).Hintf("pass --into a branch of its own, such as review/%s", s.Team())
 	}
 	return nil
-}
-
-// lockMerge keeps two merges from running the check side by side. The lock dies
-// with its process.
-func lockMerge(s Session) (unlock func(), err error) {
-	if err := os.MkdirAll(s.StateDir(), 0o777); err != nil {
-		return nil, err
-	}
-	lock := flock.New(filepath.Join(s.StateDir(), "merge.lock"), flock.SetPermissions(0o666))
-	if free, err := lock.TryLock(); !free {
-		return nil, fail.First(err, fail.MergeRunning.Errorf("another `teamctl merge` is running").Hintf("wait for it, then run this again"))
-	}
-	return func() { _ = lock.Close() }, nil
 }
 
 // begin finds the base, closes what it already has, and finds where to go on from.
@@ -149,7 +189,7 @@ func (m *merger) recognise(ctx context.Context) error {
 	for _, id := range m.opts.Landed {
 		own, err := m.v.HandoversOf(id)
 		if len(own) == 0 {
-			return fail.First(err, fail.NothingToLand.Errorf("task %d has no unlanded work", id).Hintf("see what is unlanded with `teamctl merge --dry-run`"))
+			return fail.First(err, nothingToLand(id))
 		}
 		vouched = append(vouched, state.CommitsOf(own)...)
 	}
@@ -162,11 +202,12 @@ func (m *merger) recognise(ctx context.Context) error {
 	if found == nil {
 		return err
 	}
-	m.mark, m.in = found.Tip, found.Handovers
+	m.mark = found.Tip
 	work, err := state.Collect(state.Handovers.Each(m.v, found.Handovers))
 	if err != nil {
 		return err
 	}
+	m.in.add(work)
 	for _, h := range work {
 		landing := &Landing{Task: h.Task, Subject: firstLine(h.Summary), Author: h.Member, Outcome: FateRecognised, With: []state.TaskID{}}
 		if task, _ := state.Tasks.Get(m.v, h.Task); task != nil {
@@ -179,7 +220,13 @@ func (m *merger) recognise(ctx context.Context) error {
 	if m.opts.DryRun {
 		return nil
 	}
-	return m.record(ctx, found)
+	if err := m.record(ctx, found); err != nil {
+		return err
+	}
+	for _, landing := range m.Work {
+		m.opts.tell(eventOf(landing, m.v.Charter.Base, m.base))
+	}
+	return nil
 }
 
 // record closes work that the base has. A teammate may have noticed some of it

@@ -3,7 +3,6 @@ package merge
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,17 +10,6 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/team/state"
 )
-
-// batch is work that lands in one step: one task's handovers, those of its
-// follow-ups, and whatever they were built on that has not landed before them.
-type batch struct {
-	own   []*state.Handover // the task's and its follow-ups', in order
-	all   []*state.Handover // with what they bring along, in order
-	title string
-}
-
-// author is whoever handed over last, and so answers for the batch.
-func (b *batch) author() state.MemberName { return b.own[len(b.own)-1].Member }
 
 // planMerge orders the finished work so that each batch follows what it was built on.
 func planMerge(ctx context.Context, s Session, v *state.View, open []*state.Handover, start git.Hash) ([]*batch, error) {
@@ -62,13 +50,15 @@ func planMerge(ctx context.Context, s Session, v *state.View, open []*state.Hand
 	placed := map[state.HandoverID]bool{}
 	for _, h := range open {
 		b := &batch{own: closure([]*state.Handover{h}, kin)}
+		// Whoever handed over last answers for the batch.
+		b.Landing = &Landing{Task: b.own[0].Task, Author: b.own[len(b.own)-1].Member}
 		switch task := completed[h.Task]; {
 		case placed[h.ID]:
 			continue
 		case task != nil:
-			b.title = task.Subject
+			b.Subject = task.Subject
 		case h.Task == 0 && (h.Cause != state.EventShare || v.Charter.Members[h.Member] == nil || v.Charter.Members[h.Member].Stopped):
-			b.title = firstLine(cmp.Or(h.Summary, "commits handed over without a task"))
+			b.Subject = firstLine(cmp.Or(h.Summary, "commits handed over without a task"))
 		default:
 			continue
 		}
@@ -112,36 +102,7 @@ func firstLine(text string) string {
 	return strings.TrimSpace(line)
 }
 
-// hold says why a batch must wait, or is empty. It reads the handovers again,
-// since a check can take long enough for someone to reopen one.
-func hold(v *state.View, b *batch) (string, error) {
-	open, err := v.OpenTasks()
-	if err != nil {
-		return "", err
-	}
-	for _, planned := range slices.Concat(b.own, b.all) {
-		h, err := state.Handovers.Get(v, planned.ID)
-		if err != nil {
-			return "", err
-		}
-		if h == nil || h.LandedIn != "" {
-			continue
-		}
-		subject := "it"
-		if !slices.Contains(b.own, planned) {
-			subject = "it was built on " + state.DescribeWork([]*state.Handover{h}) + ", which"
-		}
-		for _, task := range open {
-			if slices.Contains(h.FollowUps, task.ID) {
-				return fmt.Sprintf("%s waits for follow-up task %d", subject, task.ID), nil
-			}
-			if slices.Contains(task.After, h.Task) && v.Charter.IsReview(task) && !slices.ContainsFunc(open, func(t *state.Task) bool { return t.ID == h.Task }) {
-				return fmt.Sprintf("%s waits for review task %d", subject, task.ID), nil
-			}
-		}
-		if len(h.FollowUps) != len(planned.FollowUps) {
-			return subject + " has changed during this merge", nil
-		}
-	}
-	return "", nil
+func lastLine(text string) string {
+	text = strings.TrimSpace(text)
+	return text[strings.LastIndexByte(text, '\n')+1:]
 }

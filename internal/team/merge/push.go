@@ -3,6 +3,7 @@ package merge
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/team/branches"
@@ -32,14 +33,15 @@ func (m *merger) catchUp(ctx context.Context) error {
 		if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
 			return fail.MergeConflict.Errorf("%s does not merge with its upstream: %v", m.Branch, conflict).Hintf(byHand, m.Branch, upstream.Short(), "settle the conflict")
 		}
-		if err == nil {
-			err = m.check.run(ctx, m, tip, string(m.Branch)+" with its upstream")
-		}
-		if failure, ok := errors.AsType[*worktree.CommandError](err); ok {
-			return fail.CheckFailed.Errorf("%s fails the check once merged with its upstream: %v", m.Branch, failure).Hintf(byHand, m.Branch, upstream.Short(), "make the check pass")
-		}
 		if err != nil {
 			return err
+		}
+		if passed, err := m.passes(ctx, trial{commit: tip, of: string(m.Branch) + " with its upstream"}, twice); err != nil {
+			return err
+		} else if !passed {
+			failure := m.judge.verdicts[tip].failure
+			return fail.CheckFailed.Errorf("%s fails the check once merged with its upstream: %s", m.Branch, strings.TrimSpace(failure.Reason+"\n"+failure.Output)).
+				Hintf(byHand, m.Branch, upstream.Short(), "make the check pass")
 		}
 	}
 	if err := worktree.Advance(ctx, m.s.Here(), m.Branch, local, tip); err != nil {

@@ -1,22 +1,34 @@
 package merge
 
 import (
+	"cmp"
+	"fmt"
 	"io"
+	"time"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 )
 
 // Options says where finished work goes.
 type Options struct {
-	Into     git.Branch // gather it here for a pull request, and leave the base alone
+	Tasks    []state.TaskID // only these, and what they were built on
+	Into     git.Branch     // gather it here for a pull request, and leave the base alone
 	Push     bool
 	DryRun   bool
 	Landed   []state.TaskID // tasks that the lead says the base already has
 	Progress func(string)   // told each step as it starts; may be nil
 	Output   io.Writer      // gets the check command's output as it comes; may be nil
+	Tell     func(Event)    // told each event as it happens; may be nil
+
+	// What a watch carries from run to run.
+	limit    time.Duration   // on a check, where merge.timeout sets none
+	hopeless map[string]bool // the attempts to mend a broken base that have failed
 }
+
+func (opts Options) branch(v *state.View) git.Branch { return cmp.Or(opts.Into, v.Charter.Base) }
 
 // Fate is what became of one piece of finished work.
 type Fate string
@@ -33,32 +45,52 @@ const (
 
 // Landing is one task's finished work, or a member's without a task.
 type Landing struct {
-	Task     state.TaskID     `json:"task"`
-	Subject  string           `json:"subject"`
-	Author   state.MemberName `json:"author"`
-	Outcome  Fate             `json:"outcome"`
-	Code     fail.Code        `json:"code,omitempty"` // of a failure
-	Reason   string           `json:"reason,omitempty"`
-	Output   string           `json:"output,omitempty"`
-	FollowUp state.TaskID     `json:"follow_up,omitempty"`
-	With     []state.TaskID   `json:"with"` // other tasks whose commits go with it
+	Task      state.TaskID     `json:"task"`
+	Subject   string           `json:"subject"`
+	Author    state.MemberName `json:"author"`
+	Outcome   Fate             `json:"outcome"`
+	Code      fail.Code        `json:"code,omitempty"` // of a failure
+	Reason    string           `json:"reason,omitempty"`
+	Output    string           `json:"output,omitempty"`
+	FollowUp  state.TaskID     `json:"follow_up,omitempty"`
+	With      []state.TaskID   `json:"with"`                 // other tasks whose commits go with it
+	NeededBy  []state.TaskID   `json:"needed_by,omitempty"`  // it was not asked for, and these tasks were built on it
+	FailsWith []state.TaskID   `json:"fails_with,omitempty"` // it passes the check without these
 
 	cause fail.Cause
 }
 
-// Report is what a merge did, or in a dry run would do.
-type Report struct {
-	Branch      git.Branch `json:"branch"`
-	Before      git.Hash   `json:"before"`
-	After       git.Hash   `json:"after"`
-	DryRun      bool       `json:"dry_run"`
-	Work        []*Landing `json:"work"`
-	Pushed      string     `json:"pushed,omitempty"`      // the branch on the remote
-	Description string     `json:"description,omitempty"` // for the pull request
+// Flake is a check that failed, and then passed on the same commit.
+type Flake struct {
+	Of     string         `json:"of"` // what was checked, in words
+	Tasks  []state.TaskID `json:"tasks"`
+	Reason string         `json:"reason"`
+	Output string         `json:"output,omitempty"` // of the failure
 }
 
-// Failure is the error for the first work that failed, or nil if none did.
+func (f *Flake) String() string {
+	return fmt.Sprintf("the check is flaky: on %s it failed, and passed when run again (%s)", f.Of, f.Reason)
+}
+
+// Report is what a merge did, or in a dry run would do.
+type Report struct {
+	Branch      git.Branch      `json:"branch"`
+	Before      git.Hash        `json:"before"`
+	After       git.Hash        `json:"after"`
+	DryRun      bool            `json:"dry_run"`
+	Work        []*Landing      `json:"work"`
+	Checks      int             `json:"checks"` // how often the check ran
+	Flaky       []*Flake        `json:"flaky,omitempty"`
+	Broken      *clone.Breakage `json:"base_broken,omitempty"`
+	Pushed      string          `json:"pushed,omitempty"`      // the branch on the remote
+	Description string          `json:"description,omitempty"` // for the pull request
+}
+
+// Failure is the error for a broken base or the first work that failed, or nil.
 func (r *Report) Failure() error {
+	if r.Broken != nil {
+		return fail.CheckFailed.Errorf("%s", r.Broken).Hintf(howToMend + ", then run `teamctl merge` again")
+	}
 	for _, l := range r.Work {
 		if l.Outcome != FateFailed {
 			continue

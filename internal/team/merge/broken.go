@@ -1,0 +1,94 @@
+package merge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"teamctl/gitbus"
+	"teamctl/internal/fail"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/notify"
+	"teamctl/internal/team/state"
+)
+
+const howToMend = "nothing was sent back; mend it with a commit or a task, or correct the check with `teamctl config set merge.check COMMAND`"
+
+// baseIsSound checks the branch without any new work.
+func (m *merger) baseIsSound(ctx context.Context) (bool, error) {
+	sound, err := m.judge.stillPasses(ctx, trial{commit: m.tip, of: string(m.Branch) + " as it is"})
+	switch {
+	case err != nil:
+		return false, err
+	case sound:
+		clone.ForgetBreakage(m.s)
+		return true, m.sendBackConfirmed(ctx)
+	}
+	m.acquit()
+	return false, nil
+}
+
+// seekMender lands a batch with which a broken branch passes, or else holds the
+// whole line. Halving cannot find one, since any other batch may fail too. The
+// newest come first: they are the likeliest to have been made for the purpose.
+func (m *merger) seekMender(ctx context.Context, l line) error {
+	if len(l) == 1 {
+		return m.holdForBreakage(ctx, l)
+	}
+	for _, b := range slices.Backward(l) {
+		attempt := fmt.Sprint(m.tip, state.CommitsOf(b.own))
+		if m.opts.hopeless[attempt] {
+			continue
+		}
+		with := b.With
+		b.bring(m.has)
+		var err error
+		if b.tip, err = m.combine(ctx, m.tip, b); err != nil {
+			if _, conflict := errors.AsType[*setback](err); !conflict {
+				return err
+			}
+		} else if passed, err := m.passes(ctx, line{b}.trial(), once); err != nil {
+			return err
+		} else if passed {
+			return m.advance(ctx, line{b})
+		}
+		if b.With = with; m.opts.hopeless != nil {
+			m.opts.hopeless[attempt] = true
+		}
+	}
+	return m.holdForBreakage(ctx, l)
+}
+
+// holdForBreakage holds the batches, and tells the lead unless the branch has
+// been broken ever since it was last told.
+func (m *merger) holdForBreakage(ctx context.Context, batches []*batch) error {
+	for _, b := range batches {
+		b.Outcome, b.Reason = FateHeld, fmt.Sprintf("the check fails on %s as it is", m.Branch)
+	}
+	failure := m.judge.verdicts[m.tip].failure
+	broken := &clone.Breakage{Branch: m.Branch, Commit: m.tip, Since: m.s.Now(), Reason: failure.Reason, Output: failure.Output}
+	if failure.Unrunnable {
+		broken.Reason = "the check cannot be run: " + lastLine(failure.Output)
+	}
+	if known := clone.BreakageNow(m.s); known != nil && known.Branch == m.Branch {
+		broken.Since = known.Since
+	}
+	if err := clone.SaveBreakage(m.s, broken); err != nil {
+		return err
+	}
+	m.Broken = broken
+	occasion, lead := fmt.Sprint(broken.Since.UnixMilli()), m.s.Me()
+	m.s.Notify(notify.Event{Kind: notify.BaseBroken, Key: occasion, Message: broken.String(), Hint: howToMend})
+	m.opts.tell(Event{Kind: EventBaseBroken, Branch: m.Branch, Commit: m.tip, Breakage: broken, Code: fail.CheckFailed.Code, Message: broken.String(), Hint: howToMend})
+
+	// A merge may have nobody watching it, so the lead writes to itself.
+	body := fmt.Sprintf("The check fails on the base: %s.\nFinished work waits; %s.", broken, howToMend)
+	if broken.Output != "" {
+		body += "\nThe output ended with:\n" + broken.Output
+	}
+	out := &state.Outgoing{Message: m.s.NewMessage(body), Key: state.NewSendKey(lead, "broken", occasion)}
+	out.Message.Kind, out.Message.To = state.KindNotice, []state.MemberName{lead}
+	_, err := m.s.Post(ctx, state.Posted{Send: out}, gitbus.Later)
+	return err
+}

@@ -1,0 +1,67 @@
+package merge
+
+import (
+	"fmt"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/git"
+	"teamctl/internal/team/clone"
+)
+
+// EventKind says what has happened in the queue.
+type EventKind string
+
+// The kinds of event.
+const (
+	EventWatching   EventKind = "watching" // a watch has begun
+	EventLanded     EventKind = "landed"   // also for work that the base was found to have
+	EventGathered   EventKind = "gathered"
+	EventSentBack   EventKind = "sent_back"
+	EventHeld       EventKind = "held"
+	EventFlaky      EventKind = "flaky"
+	EventBaseBroken EventKind = "base_broken"
+	EventBaseMended EventKind = "base_mended"
+	EventPushed     EventKind = "pushed"
+	EventTrouble    EventKind = "trouble"  // a run ended in an error, and will be repeated
+	EventAllDone    EventKind = "all_done" // no task is open, and no work waits
+)
+
+// Event is one thing that has happened in the queue.
+type Event struct {
+	Kind     EventKind       `json:"event"`
+	Message  string          `json:"message"` // all of it, for a person
+	Branch   git.Branch      `json:"branch,omitempty"`
+	Commit   git.Hash        `json:"commit,omitempty"`
+	*Landing                 // of landed, gathered, sent_back and held
+	Flake    *Flake          `json:"flaky,omitempty"`
+	Breakage *clone.Breakage `json:"base_broken,omitempty"`
+	Code     fail.Code       `json:"code,omitempty"`
+	Hint     string          `json:"hint,omitempty"`
+}
+
+func (opts Options) tell(e Event) {
+	if opts.Tell != nil && !opts.DryRun {
+		opts.Tell(e)
+	}
+}
+
+func (m *merger) tellOf(l *Landing) { m.opts.tell(eventOf(l, m.Branch, m.tip)) }
+
+func eventOf(l *Landing, branch git.Branch, commit git.Hash) Event {
+	e := Event{Branch: branch, Landing: l, Code: l.Code}
+	what := fmt.Sprintf("task %d by %s (%s)", l.Task, l.Author, l.Subject)
+	if l.Task == 0 {
+		what = fmt.Sprintf("%s's commits (%s)", l.Author, l.Subject)
+	}
+	switch l.Outcome {
+	case FateFailed:
+		e.Kind, e.Message = EventSentBack, fmt.Sprintf("%s was sent back as task %d: %s", what, l.FollowUp, l.Reason)
+	case FateHeld:
+		e.Kind, e.Message = EventHeld, fmt.Sprintf("%s is held: %s", what, l.Reason)
+	case FateGathered:
+		e.Kind, e.Commit, e.Message = EventGathered, commit, fmt.Sprintf("%s is gathered on %s", what, branch)
+	default:
+		e.Kind, e.Commit, e.Message = EventLanded, commit, fmt.Sprintf("%s has landed on %s", what, branch)
+	}
+	return e
+}
