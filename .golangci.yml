@@ -18,14 +18,14 @@ linters:
           allow: [teamctl/internal/git, teamctl/internal/words, teamctl/internal/safetext, teamctl/internal/sys/]
           deny: [{pkg: teamctl/internal/}]
         rules: # have only a snapshot
-          files: ["**/internal/team/state/**", "**/internal/team/template/**", "**/ownership/**", "!$test"]
+          files: ["**/internal/team/state/**", "**/internal/team/template/**", "**/internal/team/authority/**", "**/ownership/**", "!$test"]
           list-mode: lax
           allow: [teamctl/internal/team/state, teamctl/internal/team/settings]
           deny: [{pkg: os}, {pkg: net}, {pkg: context}, {pkg: teamctl/worktree}, {pkg: teamctl/internal/sys}, {pkg: teamctl/internal/team}]
         session: # knows no operation
-          files: ["**/internal/team/*.go", "**/internal/team/clone/**", "!$test"]
+          files: ["**/internal/team/*.go", "**/internal/team/clone/**", "**/internal/team/notary/**", "!$test"]
           list-mode: lax
-          allow: [teamctl/internal/team/state, teamctl/internal/team/template, teamctl/internal/team/clone, teamctl/internal/team/settings, teamctl/internal/team/notify]
+          allow: [teamctl/internal/team/state, teamctl/internal/team/template, teamctl/internal/team/clone, teamctl/internal/team/settings, teamctl/internal/team/notify, teamctl/internal/team/notary, teamctl/internal/team/authority]
           deny: [{pkg: teamctl/internal/team/}]
         branches: # move code, whoever claims what
           files: ["**/internal/team/checkout/**", "**/internal/team/branches/**", "**/internal/team/remote/**", "**/internal/team/review/**", "!$test"]

@@ -13,13 +13,17 @@ import (
 
 func (a *app) joinCommand() *cobra.Command {
 	var spec lifecycle.JoinSpec
-	var branch, ref string
+	var branch, ref, lead string
 	cmd := &cobra.Command{
 		Use:   "join TEAM NAME",
 		Short: "Make this clone a member of a team on a remote",
 		Long: `Fetch a team that its lead has published, and make this checkout a member, hooks
 included. A checkout that is on the base moves to a branch of its own, with its
-uncommitted changes.`,
+uncommitted changes.
+
+A signed team refuses a clone until its lead has admitted it, and prints the
+command for the lead. The clone trusts the lead's key that it first sees, unless
+--lead names one.`,
 		Example: `  teamctl join shop dana
   teamctl join shop tess --type tester --path ../tess
   teamctl join shop alice --takeover`,
@@ -28,6 +32,9 @@ uncommitted changes.`,
 			opts, err := a.options()
 			if err == nil && spec.Path != "" {
 				spec.Path, err = a.path(spec.Path)
+			}
+			if err == nil {
+				opts.Lead, err = optionalFingerprint(lead)
 			}
 			if err != nil {
 				return err
@@ -54,5 +61,6 @@ uncommitted changes.`,
 	flags.BoolVar(&spec.Takeover, "takeover", false, "move the member of this name here, with its task and mail")
 	flags.StringVar(&spec.Remote, "remote", "", "the git `REMOTE` that has the team (default origin)")
 	flags.StringVar(&ref, "ref", "", "the team's `REF` there, if it is in neither usual place")
+	flags.StringVar(&lead, "lead", "", "join only a signed team whose lead has the key with this `FINGERPRINT`")
 	return cmd
 }

@@ -18,35 +18,45 @@ import (
 )
 
 func (a *app) remoteCommand() *cobra.Command {
-	return noun("remote", "Share the team through a git remote", a.remoteSetCommand(), a.remoteShowCommand(), a.remoteDropCommand(), a.remoteUnsetCommand())
+	return noun("remote", "Share the team through a git remote", a.remoteSetCommand(), a.remoteShowCommand(), a.remoteDropCommand(), a.remoteUnsetCommand(),
+		a.remoteKeysCommand(), a.remoteAdmitCommand(), a.remoteRevokeCommand(), a.remoteRekeyCommand(), a.remoteVerifyCommand())
 }
 
 func (a *app) remoteSetCommand() *cobra.Command {
 	var ref string
+	var signed bool
 	cmd := &cobra.Command{
 		Use:   "set REMOTE",
 		Short: "Publish the team on a git remote",
 		Long: `Publish the team on one of the repository's git remotes. From then on a decision
 counts only once the remote has it, and other clones can join. Whoever can push
-to the remote can write as any member.
+to the remote can write as any member, unless the team is --signed: then only
+the clones that the lead admits can write, each as its own members.
 
 The team is a branch there, and pushes to a branch may start CI and deployments.
 With --ref refs/teamctl/TEAM it is none.`,
 		Example: `  teamctl remote set origin
+  teamctl remote set origin --signed
   teamctl remote set origin --ref refs/teamctl/shop`,
 		Args: cobra.ExactArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-			r, err := remote.Set(ctx, s, args[0], git.Ref(ref))
+			r, err := remote.Set(ctx, s, args[0], git.Ref(ref), signed)
 			if err != nil {
 				return err
 			}
 			return emit(a, r, func(p *page) {
 				p.linef("Team %s is on %s, at %s.", s.Team(), r.Name, r.Ref)
-				p.linef("In another clone, run: teamctl join %s NAME%s", s.Team(), s.Team().JoinFlags(r.Ref))
+				flags := s.Team().JoinFlags(r.Ref)
+				if r.Lead != "" {
+					p.linef("It is signed. Keep a copy of the lead's key, %s", s.Notary().KeyFile)
+					flags += words.Command(" --lead %s", r.Lead)
+				}
+				p.linef("In another clone, run: teamctl join %s NAME%s", s.Team(), flags)
 			})
 		}),
 	}
 	cmd.Flags().StringVar(&ref, "ref", "", "its full `REF` there; refs/teamctl/TEAM keeps it out of the branch list (default refs/heads/teamctl/TEAM)")
+	cmd.Flags().BoolVar(&signed, "signed", false, "count only commits by clones that the lead admits; this cannot be undone")
 	return cmd
 }
 
@@ -130,6 +140,9 @@ const mostQueueLines = 10
 
 func (p *page) remote(r *remote.Status, now time.Time) {
 	p.linef("%s, at %s; last contact %s", r.Name, r.Ref, cmp.Or(ago(now, r.LastContact), "unknown"))
+	if r.Lead != "" {
+		p.linef("Signed; the lead's key is %s", r.Lead)
+	}
 	if r.Problem != "" {
 		p.block(r.Problem)
 	}

@@ -5,23 +5,41 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/team"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/words"
 )
 
 func (a *app) syncCommand() *cobra.Command {
-	var keep string
+	var keep, lead string
 	cmd := &cobra.Command{
 		Use:   "sync",
 		Short: "Deliver the queue and catch up with the remote",
 		Long: `Deliver queued messages, fetch, and say what became of any decision whose answer
 was lost. If the team was deleted elsewhere, or a member of this clone removed,
-clean up here, keeping all work.`,
+clean up here, keeping all work.
+
+In a signed team it fails on a forgery and names it. --keep local takes that off
+the remote, and keeps every commit before it.`,
 		Example: `  teamctl sync
   teamctl sync --keep local`,
 		Args: cobra.NoArgs,
-		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
+		RunE: a.run(func(ctx context.Context, _ []string) error {
+			opts, err := a.options()
+			if err == nil {
+				opts.Lead, err = optionalFingerprint(lead)
+			}
+			if err == nil && opts.Lead != "" && opts.Agent != "" {
+				err = fail.PersonOnly.Errorf("an agent may not vouch for a key").Hintf("ask a person to run it in their own terminal")
+			}
+			if err == nil {
+				a.session, err = team.Open(ctx, opts)
+			}
+			if err != nil {
+				return err
+			}
+			s := a.session
 			synced, err := lifecycle.Sync(ctx, s, lifecycle.Keep(keep))
 			if err != nil {
 				return err
@@ -35,7 +53,8 @@ clean up here, keeping all work.`,
 			return lifecycle.Acknowledge(s, synced.Remote.Outcomes)
 		}),
 	}
-	cmd.Flags().StringVar(&keep, "keep", "", "after the remote's branch was rewritten or deleted, the `SIDE` to carry on with: local or remote")
+	cmd.Flags().StringVar(&keep, "keep", "", "after the remote's branch was rewritten, deleted or forged, the `SIDE` to carry on with: local or remote")
+	cmd.Flags().StringVar(&lead, "lead", "", "trust the key with this `FINGERPRINT` as the lead's, after the lead has replaced a lost one")
 	return cmd
 }
 

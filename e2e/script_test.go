@@ -137,9 +137,9 @@ func jsonIs(ts *testscript.TestScript, negated bool, args []string) {
 	}
 }
 
-// capture VAR REGEXP sets a variable to the first group matched in the last stdout.
+// capture VAR REGEXP [FILE] sets a variable to the first group matched in FILE, or the last stdout.
 func capture(ts *testscript.TestScript, _ bool, args []string) {
-	match := regexp.MustCompile("(?m)" + args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+	match := regexp.MustCompile("(?m)" + args[1]).FindStringSubmatch(ts.ReadFile(append(args, "stdout")[2]))
 	if match == nil {
 		ts.Fatalf("no match for %s", args[1])
 	}

@@ -36,6 +36,9 @@ func (b *Bus) Change(commit Hash) (*Change, error) {
 	return &Change{Commit: parseCommit(commit, raw), Parent: raw.Parent, After: after, Signature: signature, Payload: payload}, nil
 }
 
+// Shallow reports whether the clone was made without the commit's parent.
+func (c *Change) Shallow() bool { return c.Parent != "" && c.After.bus.shallowAt(c.Hash) }
+
 // Before returns the files that the commit started from.
 func (c *Change) Before() (*Snapshot, error) {
 	if c.before != nil {

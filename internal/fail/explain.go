@@ -30,6 +30,8 @@ func Explain(err error) *Error {
 		return explained(RemoteUnreachable, "nothing was changed; run it again once `teamctl sync` succeeds")
 	case errors.Is(err, gitbus.ErrRejected):
 		return explained(RemoteRejected, "nothing was changed; settle this with whoever runs the remote, then run `teamctl sync`")
+	case errors.Is(err, gitbus.ErrForged):
+		return explained(Forged, "nothing of it was used. A person in any member's clone runs `teamctl sync --keep local`, which takes it off the remote and keeps every commit before it")
 	case errors.Is(err, gitbus.ErrDiverged):
 		return explained(RemoteDiverged, "nothing local was discarded; run `teamctl sync` for the ways on")
 	case errors.Is(err, gitbus.ErrReadOnly):

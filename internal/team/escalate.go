@@ -44,7 +44,7 @@ func (s *Session) EscalateDue(ctx context.Context, v *state.View) (*state.View, 
 	var due []state.MessageID
 	var later []time.Duration
 	for _, b := range open {
-		if b.LeadKnows {
+		if b.LeadKnows || !v.Charter.SpeaksFor(s.seat.Clone, b.From) {
 			continue
 		}
 		if left := v.Charter.Policy.EscalateAfter - s.Waited(v, b); left > 0 {

@@ -5,13 +5,13 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"teamctl/gitbus"
 	"teamctl/internal/agent/harness"
 	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/notary"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
@@ -25,6 +25,8 @@ type Options struct {
 	Binary   string // the program that hooks are to run
 	Offline  bool   // never wait for the network to read; guards and hooks set it
 	Terminal bool   // a person is at a terminal
+
+	Lead state.Fingerprint // a key that the user vouches for as the lead's of a signed team
 
 	Patience   time.Duration    // how long the remote may stay silent; zero is the bus's default
 	Now        func() time.Time // nil is the system clock
@@ -44,16 +46,16 @@ func (o Options) Attended() bool { return o.Terminal && o.Agent == "" && !o.Offl
 // Session is one member's, or an onlooker's, view of one team. It is safe for
 // concurrent use.
 type Session struct {
-	opts    Options
-	here    git.Checkout
-	team    state.Name
-	id      state.ID
-	seat    *clone.Seat      // nil in a checkout of no team
-	me      state.MemberName // empty for an onlooker, who can only read
-	bus     *gitbus.Bus
-	charter *atomic.Pointer[parsedCharter]
-	opened  time.Time
-	noted   *sync.Map // when each kind of recurring note was last given
+	opts   Options
+	here   git.Checkout
+	team   state.Name
+	id     state.ID
+	seat   *clone.Seat      // nil in a checkout of no team
+	me     state.MemberName // empty for an onlooker, who can only read
+	bus    *gitbus.Bus
+	notary *notary.Notary
+	opened time.Time
+	noted  *sync.Map // when each kind of recurring note was last given
 }
 
 // Open finds the team and the caller's identity from where it stands. In a
@@ -99,8 +101,9 @@ func Seated(dir string) ([]state.Name, error) {
 
 // Connect opens the bus of a team that need not exist.
 func Connect(opts Options, here git.Checkout, name state.Name) (*Session, error) {
-	s := &Session{opts: opts, here: here, team: name, charter: new(atomic.Pointer[parsedCharter]), noted: new(sync.Map)}
+	s := &Session{opts: opts, here: here, team: name, noted: new(sync.Map)}
 	s.opened = s.Now()
+	s.notary = &notary.Notary{KeyFile: clone.KeyPath(here), Team: name, Lead: opts.Lead}
 	busOptions := gitbus.Options{
 		GitDir:   here.CommonDir,
 		Ref:      name.Ref(),
@@ -111,14 +114,27 @@ func Connect(opts Options, here git.Checkout, name state.Name) (*Session, error)
 		Now:      opts.Now,
 		Patience: opts.Patience,
 		Attended: opts.Attended(),
+		Sign:     s.notary.Sign,
+		Verify:   s.verify,
 	}
 	if opts.Background != nil {
 		busOptions.Background = func() { opts.Background(name) }
 	}
 	var err error
 	s.bus, err = gitbus.Open(busOptions)
+	s.notary.Bus = s.bus
 	return s, err
 }
+
+func (s *Session) verify(ctx context.Context, ours, theirs git.Hash) error {
+	if _, linked := s.Link(); !linked && s.seat == nil {
+		ours = "" // a copy of the branch that came with the clone has passed no check
+	}
+	return s.notary.Verify(ctx, ours, theirs)
+}
+
+// Notary signs and checks the commits of a signed team.
+func (s *Session) Notary() *notary.Notary { return s.notary }
 
 // Close releases the session's files and processes.
 func (s *Session) Close() { _ = s.bus.Close() }

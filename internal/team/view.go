@@ -1,7 +1,6 @@
 package team
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -11,12 +10,6 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/team/state"
 )
-
-// parsedCharter spares each view of an unchanged team.toml the parsing.
-type parsedCharter struct {
-	source  []byte
-	charter *state.Charter
-}
 
 // EmptyView reads a snapshot that may hold no team.
 func (s *Session) EmptyView(snap *gitbus.Snapshot) *state.View {
@@ -68,14 +61,10 @@ func (s *Session) ViewOf(snap *gitbus.Snapshot) (*state.View, error) {
 		return nil, err
 	}
 	v := s.EmptyView(snap)
-	if parsed := s.charter.Load(); parsed != nil && bytes.Equal(parsed.source, data) {
-		v.Charter = parsed.charter
-		return v, nil
-	}
-	if sound, err := v.ReadCharter(data); err != nil {
-		return nil, err
-	} else if sound {
-		s.charter.Store(&parsedCharter{source: data, charter: v.Charter})
+	if v.Charter = s.notary.Charters.Sound(data); v.Charter == nil {
+		if err := v.ReadCharter(data); err != nil {
+			return nil, err
+		}
 	}
 	return v, nil
 }

@@ -190,6 +190,9 @@ func teamExists(name state.Name) error {
 func writeTeam(s *team.Session, tx *gitbus.Tx, charter *state.Charter, recruits []*recruit, drafts []*state.Task, spec Spec) error {
 	if v, err := s.ViewOf(tx.Snapshot); err == nil && !v.Charter.Deleted() {
 		return teamExists(s.Team())
+	} else if err == nil && v.Charter.Signed() {
+		// A branch stays signed, or whoever can push could bring the old team back.
+		charter.Keys = []*state.Key{v.Charter.Key(v.Charter.LeadKey())}
 	}
 	t := s.EmptyView(tx.Snapshot).Begin(tx, charter.Members[charter.Lead], s.Now())
 	return t.Run(func(t *state.Txn) error {

@@ -52,6 +52,9 @@ func JoinTeam(ctx context.Context, opts team.Options, spec JoinSpec) (*team.Sess
 		err = findOnRemote(ctx, s, spec)
 	}
 	if err == nil {
+		err = checkLead(ctx, s)
+	}
+	if err == nil {
 		err = join(ctx, s, spec)
 	}
 	if err != nil {
@@ -126,6 +129,9 @@ func join(ctx context.Context, s *team.Session, spec JoinSpec) error {
 		return err
 	}
 	former := v.Charter.Members[s.Me()]
+	if _, err := admission(s, v.Charter, site.clone); err != nil {
+		return err
+	}
 	r, err := site.arrive(ctx, v, spec, former)
 	if err != nil {
 		return err
@@ -136,7 +142,12 @@ func join(ctx context.Context, s *team.Session, spec JoinSpec) error {
 			return err
 		}
 		t := v.Begin(tx, &r.member, s.Now())
-		return t.Run(func(t *state.Txn) error { return enter(t, r.member, former) })
+		return t.Run(func(t *state.Txn) error {
+			if err := useAdmission(s, t, site.clone); err != nil {
+				return err
+			}
+			return enter(t, r.member, former)
+		})
 	}
 	if err := s.Rehearse(ctx, enter); err != nil {
 		return err
@@ -152,6 +163,9 @@ func join(ctx context.Context, s *team.Session, spec JoinSpec) error {
 	_, err = s.Bus().Update(ctx, enter)
 	if err := site.keepUnless(err); err != nil {
 		return err
+	}
+	if key := v.Charter.LeadKey(); key != "" && s.Options().Lead == "" {
+		s.Notef("the team is signed, and this clone has pinned the lead's key %s; compare it with what `teamctl remote keys` shows the lead", key)
 	}
 	if former == nil && !r.member.ReadOnly {
 		noteBaggage(ctx, s, v.Charter.Base, &r.member)

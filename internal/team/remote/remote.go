@@ -19,14 +19,15 @@ import (
 
 // Status is how this clone stands with the remote that holds its team.
 type Status struct {
-	Name        string         `json:"name"`
-	Ref         git.Ref        `json:"ref"`
-	LastContact time.Time      `json:"last_contact,omitzero"`
-	Problem     string         `json:"problem,omitempty"` // why the last contact failed
-	Queue       []*state.Entry `json:"queue"`             // what waits for the remote, oldest first
-	Outcomes    []LostAnswer   `json:"outcomes"`
-	Undelivered []Parcel       `json:"undelivered"`
-	Refused     []Refusal      `json:"refused"`
+	Name        string            `json:"name"`
+	Ref         git.Ref           `json:"ref"`
+	LastContact time.Time         `json:"last_contact,omitzero"`
+	Problem     string            `json:"problem,omitempty"` // why the last contact failed
+	Queue       []*state.Entry    `json:"queue"`             // what waits for the remote, oldest first
+	Outcomes    []LostAnswer      `json:"outcomes"`
+	Undelivered []Parcel          `json:"undelivered"`
+	Refused     []Refusal         `json:"refused"`
+	Lead        state.Fingerprint `json:"lead,omitempty"` // the lead's key, if the team is signed
 }
 
 // LostAnswer is what became of a decision whose answer was lost.
@@ -53,7 +54,7 @@ func StatusIn(s Session, v *state.View) (*Status, error) {
 	if !linked {
 		return nil, nil
 	}
-	r := &Status{Name: link.Name, Ref: link.Ref, LastContact: link.LastContact.UTC(), Queue: []*state.Entry{}, Outcomes: []LostAnswer{}, Undelivered: []Parcel{}, Refused: Refusals(s)}
+	r := &Status{Name: link.Name, Ref: link.Ref, LastContact: link.LastContact.UTC(), Queue: []*state.Entry{}, Outcomes: []LostAnswer{}, Undelivered: []Parcel{}, Refused: Refusals(s), Lead: v.Charter.LeadKey()}
 	if link.Problem != nil {
 		r.Problem = link.Problem.Error()
 	}
@@ -77,15 +78,16 @@ func StatusIn(s Session, v *state.View) (*Status, error) {
 }
 
 // Set publishes the team on a git remote, which from then on holds the
-// truth. In a clone that has one, any member may point it elsewhere.
-func Set(ctx context.Context, s Session, name string, ref git.Ref) (*Status, error) {
+// truth. In a clone that has one, any member may point it elsewhere. With signed
+// the lead makes it a signed team.
+func Set(ctx context.Context, s Session, name string, ref git.Ref, signed bool) (*Status, error) {
 	v, err := s.ReadLocalAny(ctx)
 	if err != nil {
 		return nil, err
 	}
 	state, linked := s.Link()
-	if !linked {
-		if err := requireOwnLead(s, v, "publish the team"); err != nil {
+	if !linked || signed {
+		if err := requireOwnLead(s, v, "publish or sign the team"); err != nil {
 			return nil, err
 		}
 	}
@@ -96,7 +98,17 @@ func Set(ctx context.Context, s Session, name string, ref git.Ref) (*Status, err
 	if err := CheckRef(s, ref); err != nil {
 		return nil, err
 	}
-	if err := Link(ctx, s, name, ref); err != nil {
+	// A team that is to be signed is never published unsigned.
+	if signed && !linked {
+		err = sign(ctx, s)
+	}
+	if err == nil {
+		err = Link(ctx, s, name, ref)
+	}
+	if err == nil && signed && linked {
+		err = sign(ctx, s)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if linked && ref != state.Ref && name == state.Name {

@@ -7,6 +7,7 @@ import (
 
 	"teamctl/gitbus"
 	"teamctl/internal/team"
+	"teamctl/internal/team/notary"
 	"teamctl/internal/team/state"
 )
 
@@ -14,8 +15,10 @@ import (
 type Session interface {
 	team.Standpoint
 	team.Reader
+	team.Decider
 	Bus() *gitbus.Bus
-	RequirePerson(c *state.Charter, what string, forcing bool) error
+	Live(v *state.View, err error) (*state.View, error)
+	Notary() *notary.Notary
 	UsualRemote(ctx context.Context) string
 	ViewOf(snap *gitbus.Snapshot) (*state.View, error)
 }

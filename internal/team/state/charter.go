@@ -40,6 +40,7 @@ type Charter struct {
 	Target    *Target                `toml:"target,omitempty"`
 	Policy    Policy                 `toml:"policy"`
 	Members   map[MemberName]*Member `toml:"members"`
+	Keys      []*Key                 `toml:"keys,omitempty"` // of a signed team
 }
 
 // Member is one entry of the roster. It holds no path: those stay in the clone.
@@ -82,6 +83,7 @@ func (c *Charter) Validate() error {
 		Want(c.Members[c.Lead] != nil, "lead"),
 		Want(c.Base.Valid(), "base"),
 		Want(len(c.Members) <= MaxMembers, "the number of members"),
+		Want(Every(c.Keys, (*Key).valid), "a key"),
 		c.Target.Validate(),
 		c.Policy.Validate(),
 	)
@@ -89,7 +91,7 @@ func (c *Charter) Validate() error {
 
 // needsFormat is the earliest format whose every binary gets this team right.
 func (c *Charter) needsFormat() int {
-	if c.Shares() || c.BranchesPerTask() {
+	if c.Signed() || c.Shares() || c.BranchesPerTask() {
 		return 2
 	}
 	return firstFormat

@@ -40,7 +40,7 @@ func newMemory(t *testing.T, teammates ...MemberName) *memory {
 func (m *memory) view() *View {
 	m.t.Helper()
 	v := NewView(m, m)
-	if _, err := v.ReadCharter(m.files[CharterPath]); err != nil {
+	if err := v.ReadCharter(m.files[CharterPath]); err != nil {
 		m.t.Fatal(err)
 	}
 	return v

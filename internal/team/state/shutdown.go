@@ -45,19 +45,29 @@ func (v *View) Shutdown(name MemberName) (*Shutdown, error) {
 
 // AskShutdown opens a shutdown request to a member.
 func (t *Txn) AskShutdown(name MemberName, reason string) *Request {
-	r := &Request{Kind: ShutdownRequest, From: t.Charter.Lead, To: name, Body: strings.TrimSpace(
-		"Please save your work and shut down. Reject this only in the middle of a critical operation.\n" + reason)}
+	r := &Request{Kind: ShutdownRequest, From: t.Charter.Lead, To: name, Body: shutdownBody(reason)}
 	t.Ask(r, KindShutdownRequest)
 	Put(t, ShutdownPath(name), &Shutdown{Status: Unanswered, Request: r.ID, At: t.Now})
 	return r
 }
+
+func shutdownBody(reason string) string {
+	return strings.TrimSpace("Please save your work and shut down. Reject this only in the middle of a critical operation.\n" + reason)
+}
+
+func (sd *Shutdown) reminder() string {
+	return "You rejected " + string(sd.Request) + ", and your task has now ended."
+}
+
+// Repeated is the body of the request that follows a rejection.
+func (sd *Shutdown) Repeated() string { return shutdownBody(sd.reminder()) }
 
 // repeatShutdownRequest asks again a member who rejected a shutdown.
 func (t *Txn) repeatShutdownRequest(name MemberName) {
 	sd, err := t.Shutdown(name)
 	t.Fail(err)
 	if err == nil && sd.Status == Rejected {
-		t.AskShutdown(name, "You rejected "+string(sd.Request)+", and your task has now ended.")
+		t.AskShutdown(name, sd.reminder())
 	}
 }
 

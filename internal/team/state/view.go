@@ -40,13 +40,13 @@ func NewView(snap Snapshot, around Surroundings) *View {
 }
 
 // ReadCharter takes the team's charter from the text of team.toml.
-func (v *View) ReadCharter(data []byte) (sound bool, err error) {
+func (v *View) ReadCharter(data []byte) (err error) {
 	if v.Charter, _, err = Decode[Charter](CharterPath, data); err == nil {
-		return true, nil
+		return nil
 	}
 	malformed := fail.First(NewerFormat(data), err)
 	if v.Charter, err = standIn[Charter](v, CharterPath, malformed); v.Charter == nil {
-		return false, fail.First(err, malformed)
+		return fail.First(err, malformed)
 	}
-	return false, nil
+	return nil
 }
