@@ -38,7 +38,11 @@ func (e *exam) examineSilence(m *insight.Vitals) {
 	}
 	// A lead or a founder is often a person, who may be away without being lost.
 	self, dispensable := m.Name == e.session.Me(), !m.Lead && !m.Founder
-	switch {
+	switch run := m.Run; {
+	case run != nil && (run.State.HeldUp() || run.Returning()):
+		if m.Mail != nil && m.MailAge >= policy.EscalateAfter || e.asked || run.Until.IsZero() {
+			e.report(e.heldUp(m))
+		}
 	case !self && dispensable && (m.Mail != nil || m.Holding != nil) && e.isGone(m):
 		e.report(e.gone(m))
 	case m.Request != nil && m.Request.Kind == state.PlanRequest && (m.AskedFor >= policy.EscalateAfter || e.asked):
@@ -88,9 +92,25 @@ func (e *exam) isGone(m *insight.Vitals) bool {
 	return m.Silence >= limit
 }
 
+// heldUp explains an agent that waits for its provider, or for the person at its window.
+func (e *exam) heldUp(m *insight.Vitals) *Finding {
+	f := e.silent(m, MidExecution, "the agent of %s stands still: %s", m.Name, m.Run.Condition(e.session.Now())).cite(m.Run.Log, "%s", cmp.Or(m.Run.Problem, "its turn was cut short"))
+	if m.Run.Until.IsZero() {
+		return f.prescribe("Answer it in its tmux window. This shows what it was doing.", "teamctl", "logs", string(m.Name))
+	}
+	return f.prescribe("Wait. It goes on by itself.", "teamctl", "logs", string(m.Name), "--follow")
+}
+
 func (e *exam) gone(m *insight.Vitals) *Finding {
+	if agentEnded(m) && m.Run.State == clone.RunOverBudget {
+		return e.silent(m, Gone, "%s is gone: the team has reached its budget", m.Name).
+			cite(m.Run.Log, "%s", m.Run.Problem).prescribe("Raise the setting budget.team, and then start the agents again.", "teamctl", "resume")
+	}
 	if agentEnded(m) {
-		advice := "Start it again; it keeps its task, files and conversation."
+		advice := "Start it again; it keeps its files and conversation."
+		if m.Run.State == clone.RunSignedOut {
+			advice = "Sign in to its CLI. " + advice
+		}
 		if m.Holding != nil {
 			advice += words.Sprintf(" Or reassign the task, keeping its work, with `teamctl task assign %d NAME --force`.", m.Holding.ID)
 		}

@@ -146,5 +146,13 @@ func (s *Summary) Task(id int) Spent {
 	return Spent{}
 }
 
+// Member is what one member's agents have spent.
+func (s *Summary) Member(name string) Spent {
+	if at := slices.IndexFunc(s.Members, func(m MemberSpent) bool { return m.Name == name }); at >= 0 {
+		return s.Members[at].Spent
+	}
+	return Spent{}
+}
+
 // Priced reports whether an agent of this name has given a price of its own.
 func (s *Summary) Priced(agent string) bool { return s.priced[agent] }

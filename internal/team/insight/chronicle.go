@@ -16,8 +16,8 @@ type Chronicle struct {
 	Moments []Moment // oldest first, from init
 	Tasks   []*state.Task
 	Plans   []*state.Request
-	Usage   *usage.Summary // of this clone's agents; nil if it cannot be read
-	End     time.Time      // of the team, or now
+	Usage   usage.Summary // of this clone's agents
+	End     time.Time     // of the team, or now
 }
 
 // Moment is an operation with the state that it left behind.
@@ -36,7 +36,9 @@ func ReadChronicle(ctx context.Context, s Session) (*Chronicle, error) {
 		return nil, err
 	}
 	c := &Chronicle{Charter: v.Charter, End: v.Charter.DeletedAt}
-	c.Usage, _ = Spending(s) // `teamctl usage` says what is wrong
+	if spent, err := Spending(s); err == nil { // `teamctl usage` says what is wrong
+		c.Usage = *spent
+	}
 	entries, logErr := log(ctx, v, LogFilter{})
 	all, tasksErr := v.AllTasks()
 	asked, err := state.Requests.All(v)

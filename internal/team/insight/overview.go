@@ -15,7 +15,7 @@ import (
 type Overview struct {
 	*Status
 	Shared   ownership.Set
-	Usage    *usage.Summary   // nil if it cannot be read
+	Usage    usage.Summary    // of this clone's agents
 	Mail     []*state.Message // the lead's latest unread messages, oldest first
 	Blockers []*state.Blocker
 	Silent   []state.MemberName                // they hold a task, wait for nobody, and have shown no life for too long
@@ -44,7 +44,9 @@ func ReadOverview(ctx context.Context, s Session, recent int) (*Overview, error)
 		return nil, err
 	}
 	o.readLife(s, v)
-	o.Usage, _ = Spending(s) // `teamctl usage` says what is wrong
+	if spent, err := Spending(s); err == nil { // `teamctl usage` says what is wrong
+		o.Usage = *spent
+	}
 	for _, read := range []func(*state.View) error{o.readClosed, o.readInTheWay, func(v *state.View) error { return o.readMail(v, recent) }} {
 		if err := read(v); err != nil && !v.Tolerate(err) {
 			return nil, err

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"teamctl/internal/agent/usage"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 	"teamctl/internal/ui/taskgraph"
@@ -56,12 +57,19 @@ func (s *scene) taskReader(task *state.Task) *reader {
 	r.field("Claimed", s.when(task.ClaimedAt))
 	r.field("Closed", s.when(task.ClosedAt))
 	r.field("Changed", words.Join(task.Files))
+	r.spent(s.Usage.Task(int(task.ID)))
 	r.quote("Description by "+string(task.CreatedBy), task.Description, nil)
 	for _, note := range task.Notes {
 		r.quote("Note by "+string(note.By), note.Text, nil)
 	}
 	r.quote("Summary by "+string(task.Owner), task.Summary, nil)
 	return r
+}
+
+func (r *reader) spent(spent usage.Spent) {
+	if spent != (usage.Spent{}) {
+		r.field("Spent", spent.String()+", "+spent.Duration())
+	}
 }
 
 func (s *scene) memberReader(m *insight.MemberInfo) *reader {
@@ -76,10 +84,12 @@ func (s *scene) memberReader(m *insight.MemberInfo) *reader {
 			r.field("Waits on", fmt.Sprintf("%s: %s", b.On, b.About))
 		}
 	}
-	if run := s.halted(m.Name); run != nil {
+	if run := m.Agent; run != nil {
+		r.field("Agent", strings.TrimSpace(string(run.Agent)+" "+run.Model)+", "+run.Condition(s.now))
 		r.field("Problem", run.Problem)
 		r.field("Log", run.Log)
 	}
+	r.spent(s.Usage.Member(string(m.Name)))
 	r.field("Holds", m.Holds)
 	r.field("Unread", words.Count(m.Unread, "message"))
 	r.field("Seen", s.when(s.seen(m)))

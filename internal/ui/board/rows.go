@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"teamctl/internal/agent/usage"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 	"teamctl/internal/ui/taskgraph"
@@ -19,7 +22,9 @@ func (s *scene) state(m *insight.MemberInfo) cell {
 	case m.State == insight.ShutDown:
 		return cell{string(m.State), tint.Faint}
 	case s.halted(m.Name) != nil:
-		return cell{string(s.halted(m.Name).State), tint.Bad}
+		return cell{runWord(s.halted(m.Name)), tint.Bad}
+	case m.Agent != nil && m.Agent.State.HeldUp():
+		return cell{runWord(m.Agent), tint.Waiting}
 	case slices.ContainsFunc(s.Requests, func(r *state.Request) bool { return r.Kind == state.ShutdownRequest && r.To == m.Name }):
 		return cell{"leaving", tint.Waiting}
 	case s.asked[m.Name] != nil:
@@ -40,12 +45,25 @@ func (s *scene) state(m *insight.MemberInfo) cell {
 	return cell{"free", tint.Good}
 }
 
+func runWord(run *clone.Run) string { return strings.ReplaceAll(string(run.State), "_", " ") }
+
+// cost is what a member's agent has spent, in money where all of it has a price.
+func cost(spent usage.Spent) string {
+	switch {
+	case spent.Total == 0 && spent.CostUSD == 0:
+		return ""
+	case spent.Unpriced > 0:
+		return usage.Count(spent.Total) + " tokens"
+	}
+	return spent.Cost()
+}
+
 func (s *scene) memberRow(m *insight.MemberInfo, cells ...cell) row {
 	return row{key: string(m.Name), cells: cells, target: target{member: m.Name, request: s.asked[m.Name]}, read: func() *reader { return s.memberReader(m) }}
 }
 
 func (s *scene) members() content {
-	c := content{title: "Members", columns: []column{{most: 38}, {most: 20, from: 90}, {most: 33}, {}, {most: 20, from: 56, right: true}, {most: 15, right: true}}}
+	c := content{title: "Members", columns: []column{{most: 38}, {most: 20, from: 90}, {most: 33}, {}, {most: 20, from: 56, right: true}, {most: 22, from: 48, right: true}, {most: 15, right: true}}}
 	var gone []row
 	var states []string
 	for _, m := range s.Members {
@@ -57,7 +75,7 @@ func (s *scene) members() content {
 			unread = cell{fmt.Sprintf("%d unread", m.Unread), tint.Faint}
 		}
 		state := s.state(m)
-		r := s.memberRow(m, name(m.Name), cell{string(m.Type), tint.Faint}, state, task, unread, s.age(s.seen(m)))
+		r := s.memberRow(m, name(m.Name), cell{string(m.Type), tint.Faint}, state, task, unread, cell{cost(s.Usage.Member(string(m.Name))), tint.Faint}, s.age(s.seen(m)))
 		if m.State == insight.ShutDown {
 			gone = append(gone, r)
 		} else if c.rows = append(c.rows, r); !m.Lead {

@@ -74,6 +74,11 @@ func (m *model) header() string {
 		parts = append(parts, badge.Foreground(lipgloss.Magenta).Render("/"+showLine(m.filter)))
 	}
 	about := "on " + showLine(string(m.team.Base))
+	if spent := m.team.Usage; cost(spent.Total) != "" {
+		if about += " · " + spent.Total.String(); spent.Budgets.Team.String() != "" {
+			about += " of " + spent.Budgets.Team.String()
+		}
+	}
 	if me := m.session.Me(); me != "" {
 		about += " · you are " + string(me)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 	"teamctl/internal/ui/tint"
@@ -71,8 +72,8 @@ func (s *scene) troubles() (rows []row) {
 				rows = append(rows, s.waitingRow(fmt.Sprint("blocker ", b.From, " ", b.On), cell{"blocked", tint.Bad}, fmt.Sprintf("on %s: %s", b.On, b.About), b.RaisedAt, t, read))
 			}
 		}
-		if run := s.halted(m.Name); run != nil {
-			rows = append(rows, s.waitingRow("agent "+string(m.Name), cell{string(run.State), tint.Bad}, "its agent has ended: run teamctl spawn "+string(m.Name), run.Since, t, read))
+		if need := s.agentNeeds(m); need != "" {
+			rows = append(rows, s.waitingRow("agent "+string(m.Name), cell{runWord(m.Agent), tint.Bad}, need, m.Agent.Since, t, read))
 		}
 		if len(s.Silent) == 1 && s.Silent[0] == m.Name {
 			rows = append(rows, s.waitingRow("silent", cell{"silent", tint.Bad}, fmt.Sprintf("holds #%d and shows no sign of life", m.Task), m.LastSeen, t, read))
@@ -96,6 +97,25 @@ func (s *scene) troubles() (rows []row) {
 		rows = append(rows, s.waitingRow("merge", cell{"merge", tint.Good}, text, time.Time{}, target{}, nil))
 	}
 	return rows
+}
+
+// agentNeeds says what a person must do before a member's agent can go on.
+func (s *scene) agentNeeds(m *insight.MemberInfo) string {
+	switch run := m.Agent; {
+	case run == nil || run.Returning():
+	case run.State == clone.RunAsking:
+		return "answer in its window: " + run.Problem
+	case run.State == clone.RunInterrupted:
+		return "tell it in its window how to go on"
+	case s.halted(m.Name) == nil:
+	case run.State == clone.RunOverBudget:
+		return "raise budget.team, then run teamctl resume"
+	case run.State == clone.RunSignedOut:
+		return fmt.Sprintf("sign in to %s, then run teamctl spawn %s", run.Agent, m.Name)
+	default:
+		return "its agent has ended: run teamctl spawn " + string(m.Name)
+	}
+	return ""
 }
 
 func (s *scene) mail() (rows []row) {

@@ -13,6 +13,7 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
+	"teamctl/internal/agent/usage"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 )
@@ -55,6 +56,7 @@ func Write(out io.Writer, c *insight.Chronicle) error {
 			section("Timeline", "", false, p.timeline(), legend()),
 			section("Task graph", "No tasks.", len(c.Tasks) == 0, p.graph()),
 			section("Where the time went", "No tasks.", len(c.Tasks) == 0, p.accounts()),
+			g.If(len(p.Usage.Members) > 0, section("What the agents spent", "", false, p.spending())),
 			section("Plans", "No plan was submitted.", len(c.Plans) == 0, g.Map(c.Plans, p.plan)),
 			section("Refused commits", "The guard refused nothing.", len(p.refusals) == 0, g.Map(p.refusals, refusal)),
 		),
@@ -84,6 +86,7 @@ func (p page) header() g.Node {
 			figure("Blocked, all tasks", text(length(total.Blocked))),
 			figure("For approval", text(length(total.Approval))),
 			figure("Refused commits", textf("%d", len(p.refusals))),
+			g.If(len(p.Usage.Members) > 0, figure("Cost", textf("%s ", p.Usage.Total.Cost()), h.Small(textf("%s tokens", usage.Count(p.Usage.Total.Total))))),
 		),
 	)
 }
