@@ -75,6 +75,7 @@ func TestALimitIsAWaitThatHoldsNoOtherTaskUp(t *testing.T) {
 	}
 
 	// Once the wait has been long, its own task goes to a teammate who is free.
+	clitest.Run(t, c.worktree("bob"), "idle")
 	c.run("config", "set", "stale_after", "1ms")
 	eventually(t, "its own task is open", func() bool { return c.task("1").Status == state.Pending })
 }
@@ -124,7 +125,7 @@ func TestAStalledTaskIsNudgedPassedOnAndAtLastLeftToTheLead(t *testing.T) {
 	c.run("config", "set", "spawn.backoff", "5ms")
 	c.run("task", "add", "API", "--owns", "api", "--assign", "alice")
 	for _, name := range []string{"alice", "bob"} {
-		c.plays(name, `grep -c 'is not done' "$notes.prompt" >>"$notes.nudged"; teamctl claim; [ -e api/work ] || { mkdir api; echo half >api/work; }`)
+		c.plays(name, `grep -c '^You ended your turn' "$notes.prompt" >>"$notes.nudged"; ! teamctl claim || [ -e api/work ] || { mkdir api; echo half >api/work; }`)
 		c.run("spawn", name, "--headless")
 	}
 	events.await(notify.TaskStuck, 1)
@@ -136,6 +137,33 @@ func TestAStalledTaskIsNudgedPassedOnAndAtLastLeftToTheLead(t *testing.T) {
 	}
 	wantText(t, "what bob was given", c.work("bob"), "half")
 	wantText(t, "the lead's mail", c.run("inbox"), "no progress after 3 nudges")
+}
+
+func TestATaskThatIsNeverClaimedIsPassedOnOrReported(t *testing.T) {
+	t.Parallel()
+	c := newPuppets(t, "alice")
+	events := c.listen()
+	c.run("config", "set", "spawn.backoff", "1ms")
+	c.run("task", "add", "API", "--assign", "alice")
+	c.run("spawn", "alice", "--headless")
+	events.await(notify.TaskStuck, 1)
+	c.run("task", "add", "Web")
+	wantText(t, "the event", events.await(notify.TaskStuck, 2).Message, "Task 2")
+	if kept, open := c.task("1"), c.task("2"); kept.Owner != "team-lead" || open.Owner != "" {
+		t.Errorf("got %+v and %+v", kept, open)
+	}
+}
+
+func TestCrashesWithFinishedTasksBetweenThemAreNotInARow(t *testing.T) {
+	t.Parallel()
+	c := newPuppets(t, "alice")
+	c.run("config", "set", "spawn.backoff", "1ms")
+	c.run("config", "set", "spawn.max_crashes", "2")
+	c.run("task", "add", "API")
+	c.run("task", "add", "Web")
+	c.plays("alice", "! teamctl claim || { teamctl done -m 'There was nothing to change'; exit 7; }")
+	c.run("spawn", "alice", "--headless")
+	c.await("alice", clone.RunWaiting)
 }
 
 func TestAnAgentThatWaitsForAnAnswerIsNotNudgedAndThePersonIsTold(t *testing.T) {

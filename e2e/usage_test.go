@@ -4,11 +4,15 @@ package e2e
 
 import (
 	"math"
+	"os/exec"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"teamctl/internal/agent/harness"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 	"teamctl/internal/testing/clitest"
 	"teamctl/internal/testing/mockmodel"
@@ -32,7 +36,10 @@ func TestUsageCountsAResumedConversationOnceAndShowsEverywhere(t *testing.T) {
 	wantText(t, "usage", c.run("usage"), "alice", "small", "Part 2", spent.Total.Cost())
 	wantText(t, "the log", c.run("logs", "alice"), "$ Bash id=$(teamctl whoami", "| That is all.")
 	c.run("report", "--output", c.lead+"/report.html")
-	wantText(t, "the report", contentOf(c.lead+"/report.html"), spent.Total.Cost())
+	wantText(t, "the report", contentOf(c.lead+"/report.html"), spent.Total.Cost(), "claude small")
+	if _, err := exec.LookPath("tmux"); err == nil {
+		openBoard(t, c.lead, "").await(regexp.QuoteMeta(spent.Total.String()))
+	}
 }
 
 func TestAFreshConversationForEachTask(t *testing.T) {
@@ -65,6 +72,23 @@ func TestTheTeamsBudgetStopsItsAgentsAndKeepsTheirWork(t *testing.T) {
 	c.run("config", "set", "budget.team", "1M tokens")
 	c.run("resume")
 	events.await("all_done", 1)
+}
+
+func TestAgentsThatArePricedOnlyAfterATurnShareOneBudget(t *testing.T) {
+	t.Parallel()
+	c, model := newStandIns(t, 0, "alice", "bob", "carol")
+	model.Otherwise(harness.Claude, mockmodel.Shell("true")) // no turn ends by itself
+	c.run("config", "set", "budget.team", "0.5usd")
+	for _, name := range []string{"alice", "bob", "carol"} {
+		c.try("spawn", name, "--headless") // the others may have spent it all
+	}
+	c.await("alice", clone.RunOverBudget)
+	eventually(t, "all have ended", func() bool {
+		return !slices.ContainsFunc(c.status().Members, func(m *insight.MemberInfo) bool { return m.Agent != nil && m.Agent.State.Live() })
+	})
+	if cost := float64(model.Served(harness.Claude).Sum()) * mockmodel.USDPerToken; cost > 0.5+3*0.013 {
+		t.Errorf("they spent $%v", cost)
+	}
 }
 
 func TestATaskOverItsBudgetWaitsForTheLeadAndTheRestGoOn(t *testing.T) {

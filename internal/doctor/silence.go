@@ -43,7 +43,7 @@ func (e *exam) examineSilence(m *insight.Vitals) {
 		if m.Mail != nil && m.MailAge >= policy.EscalateAfter || e.asked || run.Until.IsZero() {
 			e.report(e.heldUp(m))
 		}
-	case !self && dispensable && (m.Mail != nil || m.Holding != nil) && e.isGone(m):
+	case !self && dispensable && (m.Mail != nil || m.Holding != nil || m.State == insight.Down) && e.isGone(m):
 		e.report(e.gone(m))
 	case m.Request != nil && m.Request.Kind == state.PlanRequest && (m.AskedFor >= policy.EscalateAfter || e.asked):
 		r := m.Request

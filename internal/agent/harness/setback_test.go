@@ -118,6 +118,7 @@ func TestACommandThatOnlyTalksOfLimitsHasNotMetOne(t *testing.T) {
 	}{
 		{"API Error: 429", "exit 1", true},
 		{"API Error: 429", "exit 0", true},
+		{"", `{ echo 'RateLimitError: 429'; yes '    at makeRequest (client.js:42:7)' | head -40; } >&2; exit 1`, true},
 		{"I now handle HTTP 429", "exit 0", false},
 		{"API Error: 429", "kill -9 $$", false},
 		{"API Error: 429\nretried\nworked\npanic", "exit 2", false},

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -158,14 +159,13 @@ func (t Turn) started(pid int) {
 
 // execute runs a command, and says why it failed in the best words that it gave.
 func (t Turn) execute(ctx context.Context, args []string, input string, stdout io.Writer) (*eventStream, error) {
-	const lastWords = 600
 	running, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	events := &eventStream{began: func(string) {}, giveUp: func(s *Setback) { end(s) }}
 	if t.Began != nil {
 		events.began = t.Began
 	}
-	log, said, complained := cmp.Or(t.Log, io.Discard), &tail{keep: lastWords}, &tail{keep: lastWords}
+	log, said, complained := cmp.Or(t.Log, io.Discard), &tail{keep: lastWords}, &tail{keep: longestTrace}
 	out, errs := &Lines{To: io.MultiWriter(EachLine(events.note), log)}, &Lines{To: log}
 	cmd := t.command(running, args)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), io.MultiWriter(stdout, said, out), io.MultiWriter(complained, errs)
@@ -187,12 +187,12 @@ func (t Turn) execute(ctx context.Context, args []string, input string, stdout i
 		return events, nil
 	default:
 		if cmd.ProcessState.ExitCode() > 0 { // no provider kills a process
-			setback = cmp.Or(events.setback(now), Diagnose(complained.String(), 0, now))
+			setback = cmp.Or(events.setback(now), Diagnose(ending(complained.String()), 0, now), Diagnose(ending(untraced(complained.String())), 0, now))
 			if setback == nil && events.answer.Session == "" {
 				setback = Diagnose(lastLines(said.String(), 3), 0, now)
 			}
 		}
-		if words := complained.String(); words != "" {
+		if words := ending(complained.String()); words != "" {
 			err = fmt.Errorf("%w: %s", err, words)
 		}
 	}
@@ -200,6 +200,17 @@ func (t Turn) execute(ctx context.Context, args []string, input string, stdout i
 		err = setback
 	}
 	return events, fmt.Errorf("%s: %w", args[0], err)
+}
+
+// So many bytes at the end of a command's output say why it failed, unless a
+// stack trace has come after them.
+const lastWords, longestTrace = 600, 16 << 10
+
+func ending(text string) string { return strings.TrimSpace(text[max(0, len(text)-lastWords):]) }
+
+// untraced leaves out the indented lines, as those of a stack trace are.
+func untraced(text string) string {
+	return strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.TrimLeft(line, " \t") != line }), "\n")
 }
 
 func lastLines(text string, n int) string {

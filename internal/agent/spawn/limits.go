@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"strings"
 	"time"
 
@@ -59,14 +58,14 @@ func (v *supervisor) countFor(task state.TaskID) error {
 	return clone.ResetTurns(v.session, v.run.Member)
 }
 
-// overBudget also works out what the next turn may cost.
+// overBudget returns why nothing more may be spent on a task or at all, or nil.
 func (v *supervisor) overBudget(ctx context.Context, task state.TaskID) error {
 	// A budget may be set or raised while the agent runs, and a slip in the file leaves it as it was.
 	if local, err := v.session.Local(); err == nil {
 		v.local = local
 	}
 	budgets := v.local.Budget
-	if v.allowance = 0; budgets == (usage.Budgets{}) {
+	if budgets == (usage.Budgets{}) {
 		return nil
 	}
 	spent, err := insight.Spending(v.session)
@@ -79,11 +78,7 @@ func (v *supervisor) overBudget(ctx context.Context, task state.TaskID) error {
 		v.session.Notify(notify.Event{Kind: notify.BudgetReached, Key: fmt.Sprint(budgets.Team, explained.Code), Message: explained.Message, Hint: explained.Hint})
 		return ending(clone.RunOverBudget)
 	}
-	var onTask usage.Spent
-	if task != 0 {
-		onTask = spent.Task(int(task))
-	}
-	if budgets.Task.ReachedBy(onTask) {
+	if onTask := spentOn(spent, task); budgets.Task.ReachedBy(onTask) {
 		v.session.Notify(notify.Event{
 			Kind: notify.BudgetReached, Key: fmt.Sprint(budgets.Task, " of task ", task), Member: string(v.run.Member), Task: int(task),
 			Message: fmt.Sprintf("task %d has reached its budget of %s: it has used %s", task, budgets.Task, onTask),
@@ -91,22 +86,45 @@ func (v *supervisor) overBudget(ctx context.Context, task state.TaskID) error {
 		})
 		return &flow.Lapse{Why: "it has reached its budget; to go on, first raise the setting budget.task", ToLead: true}
 	}
-	// Each agent gets its share of what is left, and a new one when that is spent.
-	if left := min(budgets.Team.LeftUSD(spent.Total)/float64(v.agentsRunning(ctx)), budgets.Task.LeftUSD(onTask)); !math.IsInf(left, 1) {
-		v.allowance = left
-	}
 	return nil
 }
 
-func (v *supervisor) agentsRunning(ctx context.Context) int {
-	members, _ := insight.Members(ctx, v.session) // at worst the share is too large, and the next look ends the turn
-	others := 0
-	for _, m := range members {
-		if m.Name != v.run.Member && m.Agent != nil && m.Agent.State.Live() {
-			others++
+// allowance is what the next turn may cost, or zero for any amount. Claude Code
+// tells a turn's cost only at its end, so the money is set aside beforehand: a
+// share of what is neither spent nor set aside for the turns of others.
+func (v *supervisor) allowance(ctx context.Context) (float64, error) {
+	for v.local.Budget.InMoney() && v.agent.Name == harness.Claude && !v.agent.Templated() && v.run.Headless {
+		members, membersErr := insight.Members(ctx, v.session)
+		spent, err := insight.Spending(v.session)
+		if err = cmp.Or(membersErr, err); err != nil {
+			return 0, err
+		}
+		free, shares, task := v.local.Budget.Team.LeftUSD(spent.Total), 1.0, state.TaskID(0)
+		for _, m := range members {
+			switch {
+			case m.Name == v.run.Member:
+				task = m.Task
+			case m.Agent != nil && m.Agent.State == clone.RunWorking:
+				free, shares = free-clone.Allowance(v.session, m.Name), shares+1
+			case m.Local && m.State != insight.ShutDown && (!m.Lead || m.Agent != nil):
+				shares++ // it may start a turn at this very moment
+			}
+		}
+		if most := min(free/shares, v.local.Budget.Task.LeftUSD(spentOn(spent, task))); most > 0 {
+			return most, nil
+		}
+		if err := cmp.Or(v.overBudget(ctx, task), sleep(ctx, lookEvery)); err != nil {
+			return 0, err
 		}
 	}
-	return others + 1
+	return 0, nil
+}
+
+func spentOn(spent *usage.Summary, task state.TaskID) usage.Spent {
+	if task == 0 {
+		return usage.Spent{}
+	}
+	return spent.Task(int(task))
 }
 
 // RequirePrice refuses an agent whose cost a budget in money could not count.

@@ -31,6 +31,7 @@ type meter struct {
 	seen          state.OpID   // how far the team's history has been searched for claims
 	ticked, saved time.Time
 	spent         bool // in this turn
+	finished      bool // a task
 }
 
 // openMeter first books what a supervisor that was killed left uncounted.
@@ -114,7 +115,10 @@ func (m *meter) held(ctx context.Context) []int {
 	note(m.task)
 	entries, _ := insight.Log(ctx, m.session, insight.LogFilter{Reads: true, After: m.seen}) // the next look finds what this one cannot
 	for _, e := range entries {
-		if m.seen = e.ID; e.Event == state.EventClaim && e.Author == m.session.Me() && len(e.Tasks) > 0 {
+		if m.seen = e.ID; e.Author != m.session.Me() || len(e.Tasks) == 0 {
+			continue
+		}
+		if m.finished = m.finished || e.Event == state.EventDone; e.Event == state.EventClaim {
 			note(e.Tasks[0])
 		}
 	}

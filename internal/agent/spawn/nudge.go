@@ -45,9 +45,11 @@ func (v *supervisor) nudge(ctx context.Context) (prompt string, wait time.Durati
 		n.looked = true
 	}
 	switch wait = time.Until(n.rested.Add(v.pace().beforeNudge(n.count))); {
-	case n.count >= mostNudges && task.Status == state.Pending:
-		return "", time.Hour, nil // anyone may take it
-	case n.count >= mostNudges:
+	case n.count > mostNudges:
+		return "", time.Hour, nil // the lead knows, and anyone may take it
+	case n.count == mostNudges && task.Status == state.Pending:
+		return "", 0, v.passOver(ctx, task)
+	case n.count == mostNudges:
 		return "", 0, &flow.Lapse{Why: fmt.Sprintf("its agent made no progress after %d nudges", mostNudges), Failure: true}
 	case wait > 0:
 		return "", wait, nil
@@ -57,6 +59,23 @@ func (v *supervisor) nudge(ctx context.Context) (prompt string, wait time.Durati
 	}
 	return fmt.Sprintf("You ended your turn, but task %d is not done and you wait for nobody. Go on with it, and finish with teamctl done. "+
 		"If you wait for someone, send them a blocker. If you cannot do it, release it.", task.ID), 0, nil
+}
+
+// passOver sees to a task that is ready, and that the agent has been offered in vain.
+func (v *supervisor) passOver(ctx context.Context, task *state.Task) error {
+	why := fmt.Sprintf("its agent has not claimed it after %d nudges", mostNudges)
+	passed, err := flow.PassOver(ctx, v.session, task.ID, why)
+	if err != nil {
+		return err
+	}
+	v.logf("task %d is passed over: %s", task.ID, why)
+	if passed != nil {
+		v.nudges = nudges{}
+		notifyStuck(v.session, passed, why)
+		return nil
+	}
+	v.nudges.count++
+	return driver.ReportUnclaimed(ctx, v.session, task)
 }
 
 // progressIn changes whenever a commit is made or a file is edited. What cannot

@@ -46,7 +46,9 @@ func (v *supervisor) recover(ctx context.Context, err error) error {
 	case setback == nil:
 		return v.restart(ctx, err)
 	case setback.Cause == harness.Allowance:
-		v.session.CountTurn()
+		if !v.meter.spent { // or else the budget itself ends the series
+			v.session.CountTurn()
+		}
 		return nil // the budgets are looked at before the next turn
 	case setback.Cause == harness.SignedOut:
 		v.run.Problem = excerpt(setback.Words)
@@ -64,6 +66,9 @@ func (v *supervisor) recover(ctx context.Context, err error) error {
 func excerpt(words string) string { return safetext.Excerpt(words, 700) }
 
 func (v *supervisor) restart(ctx context.Context, crash error) error {
+	if v.meter.finished { // a task got done since the last crash
+		v.run.Crashes, v.meter.finished = 0, false
+	}
 	if v.run.Crashes++; v.run.Crashes >= v.local.Spawn.MaxCrashes {
 		return crash
 	}

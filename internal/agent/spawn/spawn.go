@@ -206,7 +206,8 @@ func (p *Plan) record(ctx context.Context, s *team.Session, next clone.RunState)
 	if err != nil {
 		return err
 	}
-	return clone.SaveRun(s, p.Run, next)
+	// In this order, the end of the last life is never taken for that of this one.
+	return errors.Join(clone.SaveRun(s, p.Run, next), clone.BeginLife(s, p.Run.Member), clone.SetAllowance(s, p.Run.Member, 0))
 }
 
 // detach starts a process whose own failures go to the agent's log.

@@ -39,12 +39,11 @@ type supervisor struct {
 	screen  io.Writer
 	changed <-chan struct{} // the team has
 
-	meter     *meter
-	allowance float64      // what the next turn may cost, or zero for any amount
-	counted   state.TaskID // the task that its turns count for
-	spell     spell
-	nudges    nudges
-	hookless  bool // no hook brings the agent its briefing and mail
+	meter    *meter
+	counted  state.TaskID // the task that its turns count for
+	spell    spell
+	nudges   nudges
+	hookless bool // no hook brings the agent its briefing and mail
 }
 
 // ending is why a supervisor stops, as the cause of a cancelled context.
@@ -85,11 +84,13 @@ func Supervise(ctx context.Context, s *team.Session, binary string, screen io.Wr
 	} else {
 		v.run.Problem = excerpt(err.Error())
 	}
+	if !next.Down() {
+		v.run.Problem = ""
+	}
 	v.logf("%s", strings.TrimSuffix("the agent's state is "+string(next)+": "+v.run.Problem, ": "))
 	if v.run.Until = (time.Time{}); next.Down() {
 		err = reportDown(ctx, s, v.run, next)
 	} else {
-		v.run.Problem = ""
 		err = clone.SaveRun(s, v.run, next)
 	}
 	v.warden.dismiss() // not deferred, so that a panic counts as a kill
@@ -177,9 +178,13 @@ func (v *supervisor) launch(ctx context.Context, prompt string, start func(conte
 	if _, err := (setup.Setup{CLI: v.agent.Name, Checkout: here, Binary: v.binary}).Install(ctx); err != nil {
 		return err
 	}
+	allowance, err := v.allowance(ctx)
+	if err != nil {
+		return err
+	}
 	v.memory.Forget()
 	v.run.AtRest, v.run.Until = false, time.Time{}
-	if err := clone.SaveRun(v.session, v.run, clone.RunWorking); err != nil {
+	if err := errors.Join(clone.SetAllowance(v.session, v.run.Member, allowance), clone.SaveRun(v.session, v.run, clone.RunWorking)); err != nil {
 		return err
 	}
 	v.logf("%s starts", v.agent.Name)
@@ -190,8 +195,8 @@ func (v *supervisor) launch(ctx context.Context, prompt string, start func(conte
 	var answer harness.Answer
 	began, ended := make(chan string, 8), make(chan error)
 	turn := harness.Turn{
-		Dir: here.Root, Prompt: prompt, Session: v.run.Session, Model: v.run.Model, Grant: grant(v.run, here, v.binary), MaxCostUSD: v.allowance,
-		Env: append(git.Environ(), "PATH="+v.run.Path, "PWD="+here.Root), Log: io.MultiWriter(v.log, v.screen),
+		Dir: here.Root, Prompt: prompt, Session: v.run.Session, Model: v.run.Model, Grant: grant(v.run, here, v.binary), MaxCostUSD: allowance,
+		Env: append(git.Environ(), "PATH="+v.run.Path, "PWD="+here.Root, "TEAMCTL_MODEL="+v.run.Model), Log: io.MultiWriter(v.log, v.screen),
 		Started: v.warden.watch, Began: func(session string) { began <- session },
 	}
 	go func() {
@@ -243,7 +248,7 @@ func (v *supervisor) land(ctx context.Context, answer harness.Answer, err error)
 	if harness.ConversationLost(err) {
 		v.run.Session = ""
 	}
-	return cmp.Or(err, v.meter.end(ctx, answer))
+	return cmp.Or(err, v.meter.end(ctx, answer), clone.SetAllowance(v.session, v.run.Member, 0))
 }
 
 // opening is the prompt that starts or restarts an agent. No prompt holds a

@@ -13,7 +13,7 @@ import (
 	"teamctl/internal/sys/proc"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/notify"
+	"teamctl/internal/team/driver"
 )
 
 // A supervisor that is killed can neither end its agent nor say so. Each has a
@@ -99,10 +99,7 @@ func bury(ctx context.Context, s *team.Session, supervisor int, endAgent func())
 		return nil, err
 	}
 	endAgent()
-	s.Notify(notify.Event{
-		Kind: notify.AgentDown, Key: fmt.Sprint(run.Member, "@", run.Since.UnixMilli()), Member: string(run.Member), Until: run.Until,
-		Message: fmt.Sprintf("The supervisor of %s was killed, so its agent was ended.", run.Member), Hint: "it starts again by itself",
-	})
+	s.Notify(driver.DownEvent(s, run))
 	return clone.RunOf(s, s.Me())
 }
 

@@ -40,12 +40,13 @@ type Conversation struct {
 type line struct {
 	Tokens   Tokens        `json:"tokens,omitzero"`
 	Unpriced Tokens        `json:"unpriced,omitzero"` // those of Tokens for which the CLI has given no price
+	Open     Tokens        `json:"open,omitzero"`     // those of Unpriced whose turn has yet to end
 	CostUSD  float64       `json:"cost_usd,omitempty"`
 	Time     time.Duration `json:"time,omitempty"`
 }
 
 func (l *line) add(o line) {
-	*l = line{l.Tokens.Plus(o.Tokens), l.Unpriced.Plus(o.Unpriced), l.CostUSD + o.CostUSD, l.Time + o.Time}
+	*l = line{l.Tokens.Plus(o.Tokens), l.Unpriced.Plus(o.Unpriced), l.Open.Plus(o.Open), l.CostUSD + o.CostUSD, l.Time + o.Time}
 }
 
 // Conversation finds a conversation, or begins one, and makes it the latest.
@@ -94,7 +95,7 @@ func (c *Conversation) Count(transcript Report, passed time.Duration, tasks []in
 	for i, l := range lines {
 		share := left.with(left, func(n, _ int64) int64 { return n / int64(len(lines)-i) })
 		left = left.Beyond(share)
-		l.add(line{Tokens: share, Unpriced: share, Time: passed / time.Duration(len(lines))})
+		l.add(line{Tokens: share, Unpriced: share, Open: share, Time: passed / time.Duration(len(lines))})
 	}
 	// Two sources may round one sum differently.
 	if cost > 1e-9 {
@@ -103,26 +104,32 @@ func (c *Conversation) Count(transcript Report, passed time.Duration, tasks []in
 	return fresh.Sum() > 0 || cost > 1e-9
 }
 
-// price spreads a cost over the tokens that it is for, or else over current.
+// price spreads a cost over the tokens of this turn, or else over current.
 func (c *Conversation) price(cost float64, current []*line) {
-	all, unpriced := []*line{&c.Loose}, c.Loose.Unpriced.Sum()
+	all, open := []*line{&c.Loose}, c.Loose.Open.Sum()
 	for _, l := range c.Tasks {
-		all, unpriced = append(all, l), unpriced+l.Unpriced.Sum()
+		all, open = append(all, l), open+l.Open.Sum()
 	}
-	if unpriced == 0 {
+	if open == 0 {
 		for _, l := range current {
 			l.CostUSD += cost / float64(len(current))
 		}
 		return
 	}
 	for _, l := range all {
-		l.CostUSD += cost * float64(l.Unpriced.Sum()) / float64(unpriced)
-		l.Unpriced = Tokens{}
+		l.CostUSD += cost * float64(l.Open.Sum()) / float64(open)
+		l.Unpriced, l.Open = l.Unpriced.Beyond(l.Open), Tokens{}
 	}
 }
 
-// EndTurn books to no task what a turn spent that never had one.
-func (c *Conversation) EndTurn() { c.settleLoose(0) }
+// EndTurn books to no task what a turn spent that never had one. What has no
+// price by now gets none from the CLI, which leaves a killed turn out of its total.
+func (c *Conversation) EndTurn() {
+	c.settleLoose(0)
+	for _, l := range c.Tasks {
+		l.Open = Tokens{}
+	}
+}
 
 func (c *Conversation) settleLoose(task int) {
 	if c.Loose != (line{}) {

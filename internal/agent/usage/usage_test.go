@@ -46,6 +46,18 @@ func TestATurnsPriceFollowsItsTokensToTheirTasks(t *testing.T) {
 	}
 }
 
+func TestAKilledTurnIsNotPassedOffAsPriced(t *testing.T) {
+	var ledger usage.Ledger
+	c := ledger.Conversation("claude", "s")
+	c.Count(usage.Report{Tokens: input(30)}, 0, []int{1})
+	c.EndTurn()
+	c.Take(usage.Report{Tokens: input(10), CostUSD: 1, Series: "s"})
+	c.Count(usage.Report{Tokens: input(40)}, 0, []int{2})
+	if s := sum(&ledger, nil); s.Total.Cost() != "at least $1.00" || s.Task(1).Unpriced != 30 || s.Task(2).CostUSD != 1 {
+		t.Errorf("got %+v", s)
+	}
+}
+
 func TestPricesComeByModelAndThenByAgent(t *testing.T) {
 	var ledger usage.Ledger
 	c := ledger.Conversation("codex", "s")

@@ -15,8 +15,8 @@ import (
 	"teamctl/internal/words"
 )
 
-// Announce tells the person of each plan and question that waits, and that all
-// is done. There is no daemon, so every command and supervisor calls it, and
+// Announce tells the person of each plan and question that waits, of agents that
+// were killed with nobody left to say so, and that all is done. There is no daemon, so every command and supervisor calls it, and
 // only the first to see an event sends it. It never waits for the network, and
 // what it cannot read is left to the next caller.
 func Announce(ctx context.Context, s *team.Session) {
@@ -31,7 +31,7 @@ func Announce(ctx context.Context, s *team.Session) {
 	if err != nil {
 		return
 	}
-	for _, event := range slices.Concat(requestEvents(s, v), questionEvents(v), doneEvent(s, v)) {
+	for _, event := range slices.Concat(requestEvents(s, v), questionEvents(v), crashEvents(s, v), doneEvent(s, v)) {
 		s.Notify(event)
 	}
 }
@@ -79,6 +79,28 @@ func questionEvents(v *state.View) (events []notify.Event) {
 	for _, m := range unread.Messages {
 		if m.Kind == state.KindMessage && m.Template == "" && (strings.Contains(m.Body+" ", "? ") || strings.Contains(m.Body, "?\n")) {
 			question(m.ID, m.From, m.Task, fmt.Sprintf("%s asks: %s", m.From, gist(m.Body)))
+		}
+	}
+	return events
+}
+
+// DownEvent tells of an agent that has ended unasked, once for each supervisor.
+func DownEvent(s *team.Session, run *clone.Run) notify.Event {
+	event := notify.Event{
+		Kind: notify.AgentDown, Key: clone.Life(s, run.Member), Member: string(run.Member), Until: run.Until,
+		Message: strings.TrimSuffix(fmt.Sprintf("The agent of %s is down (%s): %s", run.Member, run.Condition(s.Now()), run.Problem), ": "),
+		Hint:    words.Sprintf("read `teamctl logs %s`, and start it again with `teamctl spawn %[1]s`", run.Member),
+	}
+	if run.Returning() {
+		event.Hint = "it starts again by itself"
+	}
+	return event
+}
+
+func crashEvents(s *team.Session, v *state.View) (events []notify.Event) {
+	for _, m := range v.Charter.Roster() {
+		if run, _ := clone.RunOf(s, m.Name); run != nil && run.State == clone.RunCrashed && !m.Stopped {
+			events = append(events, DownEvent(s, run))
 		}
 	}
 	return events

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/team"
@@ -137,11 +136,7 @@ func Outstanding(ctx context.Context, s *team.Session) (*state.Task, error) {
 // ReportEnd tells the lead and the person that the caller's agent is down. It
 // has handed back task, unless that is nil.
 func ReportEnd(ctx context.Context, s *team.Session, run *clone.Run, task *state.Task) error {
-	event := notify.Event{
-		Kind: notify.AgentDown, Key: fmt.Sprint(run.Member, "@", run.Since.UnixMilli()), Member: string(run.Member),
-		Message: strings.TrimSuffix(fmt.Sprintf("The agent of %s is down (%s): %s", run.Member, run.Condition(s.Now()), run.Problem), ": "),
-		Hint:    words.Sprintf("read `teamctl logs %s`, and start it again with `teamctl spawn %[1]s`", run.Member),
-	}
+	event := DownEvent(s, run)
 	kept := "My task, files and mail are kept."
 	if task != nil {
 		event.Task, kept = int(task.ID), fmt.Sprintf("I have handed back task %d with its work.", task.ID)
@@ -156,4 +151,21 @@ func ReportEnd(ctx context.Context, s *team.Session, run *clone.Run, task *state
 	// The cause stays in this clone: an agent's output can hold paths and keys.
 	notice := state.Message{Kind: state.KindNotice}.Hintf("My agent is not running any more (%s). %s `teamctl status` says why; a person can start me again with `teamctl spawn %s`.", run.State, kept, s.Me())
 	return s.TellLeadOnce(ctx, v, notice, run.Since.String())
+}
+
+// ReportUnclaimed tells the lead and the person, once, of a task that is ready
+// and that the caller's agent does not claim.
+func ReportUnclaimed(ctx context.Context, s *team.Session, task *state.Task) error {
+	occasion := fmt.Sprint(task.ID, " unclaimed")
+	s.Notify(notify.Event{
+		Kind: notify.TaskStuck, Key: occasion, Member: string(s.Me()), Task: int(task.ID),
+		Message: fmt.Sprintf("Task %d (%s) is ready, and the agent of %s does not claim it.", task.ID, task.Subject, s.Me()),
+		Hint:    words.Sprintf("see why with `teamctl logs %s`", s.Me()),
+	})
+	v, err := s.ReadLocal(ctx)
+	if err != nil {
+		return err
+	}
+	body := fmt.Sprintf("Task %d is ready, and my agent has not claimed it although it was nudged.", task.ID)
+	return s.TellLeadOnce(ctx, v, state.Message{Kind: state.KindNotice, Task: task.ID, Body: body}, occasion)
 }

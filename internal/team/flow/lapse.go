@@ -107,6 +107,29 @@ func giveUp(t *state.Txn, task *state.Task, w *holderWork, lapse Lapse, able []*
 	} else if err := takeTask(t, m, task, w, state.EventRelease); err != nil {
 		return err
 	}
+	return passOn(t, task, m, lapse, able)
+}
+
+// PassOver gives up a pending task that the caller's agent will not or cannot
+// claim, and returns it as it then is. It returns nil unless it was kept for the caller.
+func PassOver(ctx context.Context, s Session, id state.TaskID, why string) (task *state.Task, err error) {
+	v, err := s.ReadLocal(ctx)
+	if err != nil {
+		return nil, err
+	}
+	able := ableTeammates(s, v)
+	err = s.Decide(ctx, func(t *state.Txn) (err error) {
+		if task, err = t.Task(id); err != nil || task.Status != state.Pending || task.Owner != t.Me.Name {
+			task = nil
+			return err
+		}
+		return passOn(t, task, t.Me, Lapse{Why: why, Failure: true}, able)
+	})
+	return task, err
+}
+
+// passOn settles who is next to have a task that m has let go of, and tells the lead.
+func passOn(t *state.Txn, task *state.Task, m *state.Member, lapse Lapse, able []*state.Member) error {
 	if lapse.Failure {
 		task.FailedBy = append(task.FailedBy, m.Name)
 	}

@@ -66,15 +66,19 @@ func playClaude() error {
 	defer s.transcript.Close()
 	fmt.Println(encode(object{"type": "system", "subtype": "init", "session_id": s.session, "model": cmp.Or(argument("--model"), "mock")}))
 	s.messages = []string{string(prompt)}
-	result, err := s.converse()
-
 	recorded := harness.Agent{Name: harness.Claude}.Transcript(s.session)
+	recorded.Read()
+	before := recorded.Total
+	result, err := s.converse()
 	recorded.Read()
 	total := recorded.Total.Tokens
 	if err != nil {
 		result["is_error"], result["result"] = true, err.Error()
 	}
-	result["type"], result["total_cost_usd"] = "result", float64(total.Sum())*USDPerToken
+	// As with the real one, the cost leaves out a turn that was killed.
+	cost := before.CostUSD + float64(total.Beyond(before.Tokens).Sum())*USDPerToken
+	fmt.Fprintln(s.transcript, encode(object{"type": "cost-state", "totalCostUSD": cost}))
+	result["type"], result["total_cost_usd"] = "result", cost
 	result["modelUsage"] = object{"mock": object{"inputTokens": total.Input, "outputTokens": total.Output, "cacheReadInputTokens": total.CacheRead}}
 	fmt.Println(encode(result))
 	return err

@@ -27,7 +27,9 @@ func (p page) spending() g.Node {
 			return row(text(m.Name), text(strings.TrimSpace(m.Agent+" "+m.Model)), m.Spent)
 		}),
 		heading("Task", "Owner"),
-		g.Map(p.Tasks, func(task *state.Task) g.Node { return row(taskName(task), text(task.Owner), p.Usage.Task(int(task.ID))) }),
+		g.Map(p.Tasks, func(task *state.Task) g.Node {
+			return row(taskName(task), text(task.Owner), p.Usage.Task(int(task.ID)))
+		}),
 		row(text("No task"), text(""), p.Usage.Task(0)),
 	))
 }

@@ -1,0 +1,111 @@
+//go:build agents && unix
+
+package e2e
+
+import (
+	"net/http"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"teamctl/internal/agent/harness"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/testing/mockmodel"
+)
+
+// newLoneCLI is a team whose one teammate, alice, is to be played by cli.
+func newLoneCLI(t *testing.T, cli harness.Name) realCrew {
+	t.Helper()
+	c := newRealCrew(t)
+	c.run("init", "crew", "--member", "alice")
+	c.run("config", "set", "spawn.agent", string(cli))
+	c.run("config", "set", "spawn.backoff", "200ms")
+	return c
+}
+
+func TestRealCLIsFinishThroughALimitAnOutageAStallAndAKill(t *testing.T) {
+	for cli, model := range map[harness.Name]string{harness.Claude: "claude-haiku-4-5", harness.Codex: "gpt-5.5", harness.Gemini: "gemini-2.5-pro"} {
+		t.Run(string(cli), func(t *testing.T) {
+			c := newLoneCLI(t, cli)
+			c.run("task", "add", "API", "--owns", "api")
+			c.model.Script(cli, mockmodel.MCP("claim", nil), mockmodel.After(c.asLead("send", "alice", "Use tabs"), mockmodel.Say("I will stop here.")))
+			c.model.Script(cli, mockmodel.Limit(time.Now().Add(2*time.Second)), mockmodel.Refuse(http.StatusServiceUnavailable),
+				c.expect(mockmodel.Say("Noted."), "Use tabs", "I will stop here."),
+				mockmodel.Say("Still thinking."),
+				c.expect(mockmodel.Write(c.worktree("alice")+"/api/part", "whole\n"), "task 1 is not done"),
+				mockmodel.After(func() { _ = syscall.Kill(c.member("alice").Agent.PID, syscall.SIGKILL) }, mockmodel.Refuse(http.StatusServiceUnavailable)),
+				c.expect(mockmodel.Shell("git add api && git commit -m 'feat: add a part'"), "Noted."),
+				mockmodel.MCP("done", mockmodel.Args{"summary": "Wrote the whole part"}),
+			)
+			c.run("spawn", "alice", "--headless", "--allow", "--model", model)
+			eventually(t, "the task is done", func() bool { return c.status().Counts.Completed == 1 })
+			c.await("alice", clone.RunWaiting)
+
+			spent, served := c.spent(), c.model.Served(cli)
+			if spent.Total.Tokens != served || spent.Task(1).Tokens != served || (spent.Total.CostUSD > 0) != (cli == harness.Claude) {
+				t.Errorf("served %+v, and counted %+v", served, spent)
+			}
+			if asked := c.model.Requests(cli)[0].Model; !strings.HasPrefix(asked, model) {
+				t.Errorf("it asked for the model %q", asked)
+			}
+			wantText(t, "the log", c.run("logs", "alice"), "| Noted.", "git add api", "limited until", "API error, retry at")
+			t.Log(c.run("logs", "alice"), c.run("usage"))
+		})
+	}
+}
+
+func TestRealCLIsStopAtTheTeamsBudget(t *testing.T) {
+	for _, cli := range harness.Builtin() {
+		t.Run(string(cli), func(t *testing.T) {
+			c := newLoneCLI(t, cli)
+			if cli != harness.Claude {
+				c.run("config", "set", "prices."+string(cli)+".input", "4")
+			}
+			// A request costs four cents, and takes longer than a look at the budget.
+			c.model.Otherwise(cli, func(r mockmodel.Request) mockmodel.Reply {
+				time.Sleep(time.Second)
+				reply := mockmodel.Shell("git log -" + strings.Repeat("1", 1+r.Index))(r)
+				reply.ContextUsed = 10000
+				return reply
+			})
+			c.run("config", "set", "budget.team", "0.1usd")
+			c.run("spawn", "alice", "--headless", "--allow")
+			c.await("alice", clone.RunOverBudget)
+			if spent := c.spent().Total; spent.CostUSD < 0.1 || spent.CostUSD > 0.17 || spent.Unpriced > 0 {
+				t.Errorf("it spent %+v", spent)
+			}
+		})
+	}
+}
+
+func TestRealCLIsInTmuxShowWhyTheyStandStill(t *testing.T) {
+	for _, cli := range harness.Builtin() {
+		t.Run(string(cli), func(t *testing.T) {
+			c := newLoneCLI(t, cli)
+			c.run("config", "set", "spawn.backoff", "3s")
+			c.run("spawn", "alice")
+			c.approve("alice", func() bool { return c.member("alice").Agent.State == clone.RunWaiting })
+			t.Cleanup(func() {
+				if t.Failed() {
+					t.Log(c.screen.tmux("capture-pane", "-p", "-t", ":alice"))
+				}
+			})
+
+			c.model.Script(cli, mockmodel.Refuse(http.StatusServiceUnavailable), c.expect(mockmodel.Say("Back again."), "Carry on", "Use tabs"))
+			c.run("send", "alice", "Use tabs")
+			c.await("alice", clone.RunAPIError)
+			c.model.Await(cli, "Carry on")
+			c.await("alice", clone.RunWaiting)
+
+			c.model.Script(cli, mockmodel.MCP("task_add", mockmodel.Args{"subject": "API"}))
+			c.run("send", "alice", "Add a task")
+			c.await("alice", clone.RunAsking)
+			c.screen.tmux("send-keys", "-t", ":alice", "Escape")
+			c.await("alice", clone.RunInterrupted)
+			if spent, served := c.spent().Total.Tokens, c.model.Served(cli); spent.Sum() == 0 || spent.Sum() > served.Sum() {
+				t.Errorf("served %+v, and counted %+v", served, spent)
+			}
+		})
+	}
+}
