@@ -3,13 +3,13 @@ package commands
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/fail"
+	"teamctl/internal/ops"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 	"teamctl/internal/team/review"
@@ -23,9 +23,7 @@ func (a *app) findingsCommand() *cobra.Command {
 }
 
 func (a *app) findingsAddCommand() *cobra.Command {
-	var draft state.Finding
-	var input textInput
-	cmd := &cobra.Command{
+	return serve(a, ops.FindingsAdd(), &cobra.Command{
 		Use:   "add FILE:LINE [TEXT] --severity SEVERITY",
 		Short: "Record a finding",
 		Long: `Record what you saw at a place, given from the repository's root. The lead is told
@@ -34,48 +32,12 @@ the same hypothesis.`,
 		Example: `  teamctl findings add src/auth.go:42 "The token is compared with ==" --severity high
   teamctl findings add src/pool.go:10-31 "Each path closes it" --hypothesis "The pool leaks" --verdict falsified`,
 		Args: cobra.RangeArgs(1, 2),
-		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) (err error) {
-			if draft.Place, err = placeIn(s, args[0]); err != nil {
-				return err
-			}
-			if draft.Text, err = a.text(ctx, input, optional(args, 1)); err != nil {
-				return err
-			}
-			x, err := review.AddFinding(ctx, s, draft)
-			if err != nil {
-				return err
-			}
-			return emit(a, x, func(p *page) {
-				p.linef("Added finding %d at %s.", x.ID, x.Place)
-				if len(x.Disputes) > 0 {
-					p.linef("It disagrees with finding %s. Both stand until the lead's synthesis.", words.Join(x.Disputes))
-				}
-			})
-		}),
-	}
-	input.bind(cmd)
-	flags := cmd.Flags()
-	flags.StringVar((*string)(&draft.Severity), "severity", "", "the `SEVERITY`: critical, high, medium, low, or none if the place is right")
-	flags.StringVar(&draft.Dimension, "dimension", "", "what you were looking for, as `TEXT`")
-	flags.StringVar(&draft.Hypothesis, "hypothesis", "", "the `TEXT` of the hypothesis that this is evidence on")
-	flags.StringVar((*string)(&draft.Verdict), "verdict", "", "the `VERDICT`: confirmed, falsified or inconclusive")
-	flags.StringVar(&draft.Confidence, "confidence", "", "how sure you are, as `TEXT`")
-	flags.StringVar(&draft.Fix, "fix", "", "what to change, as `TEXT`")
-	return cmd
-}
-
-// placeIn reads a place. Reviewers' checkouts differ, so an absolute path is
-// made relative to the caller's.
-func placeIn(s *team.Session, text string) (state.Place, error) {
-	place, ok := state.ParsePlace(text)
-	if filepath.IsAbs(place.File) {
-		place.File, _ = s.Here().Relative(place.File)
-	}
-	if !ok || !filepath.IsLocal(place.File) {
-		return place, fail.BadPlace.Errorf("%q is not a place in the repository", safetext.Excerpt(text, 80)).
-			Hintf("give FILE:LINE or FILE:FIRST-LAST from the repository's root, such as src/auth.go:42")
-	}
-	return place, nil
+	}, func(p *page, _ ops.FindingInput, x *state.Finding) {
+		p.linef("Added finding %d at %s.", x.ID, x.Place)
+		if len(x.Disputes) > 0 {
+			p.linef("It disagrees with finding %s. Both stand until the lead's synthesis.", words.Join(x.Disputes))
+		}
+	})
 }
 
 func (a *app) findingsListCommand() *cobra.Command {

@@ -52,6 +52,9 @@ func (c mcpClient) result(failed bool, tool string, args toolArgs) string {
 	if result.IsError != failed {
 		c.t.Fatalf("%s failed: %t, want %t\n%s", tool, result.IsError, failed, &text)
 	}
+	if _, hint, found := strings.Cut(text.String(), "\nhint: "); found && failed {
+		c.wantUsable(hint)
+	}
 	return text.String()
 }
 
@@ -73,7 +76,7 @@ func TestMCPOffersEachRoleItsToolsAndNoForce(t *testing.T) {
 	common := "broadcast claim commit done inbox prime pull send show status task_add task_release wait "
 	for dir, own := range map[string]string{
 		lead:                            "add doctor merge own_absorb own_give task_edit task_reopen approve echo_prompt echo_step plan_revoke reject shutdown_request task_assign task_cancel",
-		clitest.Worktree(lead, "alice"): "check own_take plan_submit shutdown_approve shutdown_reject",
+		clitest.Worktree(lead, "alice"): "check own_take settle plan_submit shutdown_approve shutdown_reject",
 	} {
 		var names []string
 		for tool, err := range connectMCP(t, dir).Tools(t.Context(), nil) {

@@ -44,6 +44,12 @@ func FindCall(offered []Operation, argv []string) (Call, bool) {
 	return Call{}, false
 }
 
+// Example is a call with a placeholder for each argument that is required.
+func (s Spec) Example() Call {
+	call, _ := s.call(nil, nil)
+	return call
+}
+
 func isFlag(word string) bool { return len(word) > 1 && word[0] == '-' }
 
 // call reads a command's arguments, and passes over the flags that are needless.

@@ -9,17 +9,12 @@ func ToolReader(role Role) words.Reader {
 		if call, ok := FindCall(For(role), command.Argv); ok {
 			return "`" + call.Name + " " + Object(call.Args...) + "`"
 		}
-		return Beyond(role, command)
+		if role != Lead {
+			return command.Text + " (not one of your tools: ask the lead)"
+		}
+		if _, theirs := FindCall(For(Teammates), command.Argv); theirs && command.Argv[0] != "git" {
+			return command.Text + " (not one of your tools: it is a teammate's)"
+		}
+		return command.Text + " (not one of your tools: ask the user)"
 	}
-}
-
-// Beyond words a command that is none of a role's operations.
-func Beyond(role Role, command words.Part) string {
-	whom := "the lead"
-	if _, theirs := FindCall(For(Teammates), command.Argv); role == Lead && theirs {
-		return command.Text + " (a teammate's step)"
-	} else if role == Lead {
-		whom = "the user"
-	}
-	return command.Text + " (not one of your tools: ask " + whom + ")"
 }

@@ -13,8 +13,10 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"teamctl/internal/fail"
+	"teamctl/internal/ops"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/state"
 )
@@ -22,7 +24,7 @@ import (
 // Verb is the kind of an action.
 type Verb string
 
-// The actions.
+// The actions, beside those that are operations of the catalogue.
 const (
 	Read      Verb = "read"
 	Write     Verb = "write"
@@ -47,6 +49,7 @@ type Action struct {
 	Because  state.Because `json:"because,omitempty"`
 	Steps    []string      `json:"steps,omitempty"`
 	Summary  string        `json:"summary,omitempty"`
+	Input    string        `json:"input,omitempty"` // of an operation of the catalogue, as JSON
 }
 
 // form is how one verb is written.
@@ -57,10 +60,11 @@ type form struct {
 	// strict refuses unknown fields: to pass over "append" or "cwd" would do
 	// something that the worker did not ask for.
 	strict bool
+	op     ops.Operation // nil unless the action is one
 }
 
-func forms() []form {
-	return []form{
+var forms = sync.OnceValue(func() []form {
+	return append([]form{
 		{verb: Read, required: []string{"path"}, optional: []string{"from_line"},
 			example: `{"action":"read","path":"src/api/users.go"}`,
 			meaning: `shows a file or lists a folder ("." is the top); add "from_line":N for the rest of a long file`},
@@ -82,7 +86,15 @@ func forms() []form {
 		{verb: Done, required: []string{"summary"},
 			example: `{"action":"done","summary":"WHAT CHANGED, and what others need to know"}`,
 			meaning: "commits your files and completes your task"},
+	}, operationForms()...)
+})
+
+func formOf(verb Verb) (shape form, found bool) {
+	all := forms()
+	if at := slices.IndexFunc(all, func(shape form) bool { return shape.verb == verb }); at >= 0 {
+		return all[at], true
 	}
+	return form{}, false
 }
 
 // remarks are fields in which models explain themselves. They ask for nothing.
@@ -116,11 +128,11 @@ func (f fields) action() (Action, error) {
 	var name string
 	_ = json.Unmarshal(f["action"], &name) // anything but a string is an unknown action
 	verb := Verb(strings.ToLower(strings.TrimSpace(name)))
-	at := slices.IndexFunc(forms(), func(shape form) bool { return shape.verb == verb })
-	if at < 0 {
+	shape, found := formOf(verb)
+	if !found {
 		return Action{}, unreadable(fail.UnknownAction, "there is no action %s", safetext.Excerpt(string(f["action"]), 60))
 	}
-	shape, a := forms()[at], Action{Verb: verb}
+	a, input := Action{Verb: verb}, fields{}
 	wrong := func(cause fail.Cause, format string, args ...any) (Action, error) {
 		return Action{}, unreadable(cause, format, args...).Hintf("write it as %s", shape.example)
 	}
@@ -130,8 +142,15 @@ func (f fields) action() (Action, error) {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(f)) {
-		switch required := slices.Contains(shape.required, key); {
-		case required || slices.Contains(shape.optional, key):
+		required := slices.Contains(shape.required, key)
+		switch known := required || slices.Contains(shape.optional, key); {
+		case known && shape.op != nil:
+			input[key] = f[key]
+			data, _ := json.Marshal(input) // its values have been read as JSON
+			if a.Input = string(data); json.Unmarshal(data, reflect.New(shape.op.Describe().Input).Interface()) != nil {
+				return wrong(fail.BadField, "the field %q has a value of the wrong type", key)
+			}
+		case known:
 			if fault := a.set(key, f[key], required); fault != "" {
 				return wrong(fail.BadField, "the field %q %s", key, fault)
 			}
@@ -180,5 +199,5 @@ func (a Action) equals(b Action) bool { return reflect.DeepEqual(a, b) }
 
 // String names the action in one short line.
 func (a Action) String() string {
-	return strings.TrimSpace(string(a.Verb) + " " + safetext.Excerpt(a.Path+a.Command+a.Query+a.To, 80))
+	return strings.TrimSpace(string(a.Verb) + " " + safetext.Excerpt(a.Path+a.Command+a.Query+a.To+a.Input, 80))
 }

@@ -3,13 +3,10 @@ package echoback
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"teamctl/internal/fail"
-	"teamctl/internal/git"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/driver"
 	"teamctl/internal/team/flow"
@@ -140,18 +137,9 @@ func (w *Worker) done(ctx context.Context, a Action) (entry, error) {
 		return completed(0), cmp.Or(w.tellLead(ctx, "done", a.Summary), w.withdraw(ctx))
 	}
 	if err != nil {
-		return entry{}, commitRefusal(err)
+		return entry{}, err
 	}
 	return completed(finished.ID), w.withdraw(ctx)
-}
-
-// commitRefusal passes a hook's complaint on to the worker, who can mend it.
-func commitRefusal(err error) error {
-	if failed, ok := errors.AsType[*git.Error](err); ok && slices.Contains(failed.Args, "commit") {
-		return fail.CommitFailed.Errorf("your files could not be committed\n%s", safetext.Frame("git commit", failed.Stderr)).
-			Hintf("mend what it names and send done again, or relay this to the lead")
-	}
-	return err
 }
 
 func completed(task state.TaskID) entry {
@@ -177,7 +165,7 @@ func (w *Worker) withdraw(ctx context.Context) error {
 // shutDown answers a shutdown request. If the work cannot be saved, the lead is
 // told why, and every file stays as it is.
 func (w *Worker) shutDown(ctx context.Context, id state.RequestID) (entry, error) {
-	err := commitRefusal(driver.CommitAndShutDown(ctx, w.s, id))
+	err := driver.CommitAndShutDown(ctx, w.s, id)
 	if err == nil {
 		return entry{Status: Finished, Code: codeShutdown, Request: id, Text: shutDownWords}, w.withdraw(ctx)
 	}

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"teamctl/internal/safetext"
 	"teamctl/internal/team/mail"
 	"teamctl/internal/team/state"
 )
@@ -28,7 +27,7 @@ func (w *Worker) mail(ctx context.Context) (text string, shown []state.MessageID
 	w.showing = bookmark{}
 	for i, m := range unread {
 		isVerdict := m.Kind == state.KindPlanApproved || m.Kind == state.KindPlanRejected
-		frame := safetext.Frame(m.Title(), m.Body)
+		frame := m.Frame(asAction)
 		if isVerdict && slices.ContainsFunc(w.log.untold, func(e entry) bool { return e.Request == m.RequestID }) {
 			frame = "" // the outcome says the same
 		}
@@ -70,14 +69,13 @@ func (w *Worker) dropBookmark() error {
 // nextPage frames the first page of m that has not been shown. The bookmark is
 // zero if that is the last.
 func (w *Worker) nextPage(m *state.Message, room int) (string, bookmark) {
-	const framing = 1000
-	pages := safetext.Pages(safetext.Block(m.Body), room-framing)
+	pages := m.Pages(asAction, room)
 	var at bookmark
 	stored, _ := os.ReadFile(w.bookmarkFile())
 	if _, err := fmt.Sscan(string(stored), &at.message, &at.pages); err != nil || at.message != m.ID || at.pages < 0 || at.pages >= len(pages) {
 		at = bookmark{message: m.ID}
 	}
-	frame := safetext.Frame(fmt.Sprintf("%s, page %d of %d", m.Title(), at.pages+1, len(pages)), pages[at.pages])
+	frame := pages[at.pages]
 	if at.pages++; at.pages == len(pages) {
 		return frame, bookmark{}
 	}

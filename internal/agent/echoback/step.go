@@ -125,6 +125,9 @@ func (w *Worker) perform(ctx context.Context, a Action) (entry, error) {
 	case Done:
 		return w.done(ctx, a)
 	}
+	if shape, _ := formOf(a.Verb); shape.op != nil {
+		return w.operate(ctx, shape.op, a)
+	}
 	return w.reachOut(ctx, a)
 }
 

@@ -37,19 +37,11 @@ func changedNothing(err error) bool {
 	return fail.RemoteUnreachable.Is(err) || fail.RemoteRejected.Is(err) || fail.Busy.Is(err)
 }
 
-// refusal words an error for the worker. The team's hints name commands, which
-// a worker cannot run, so the common ones are put as actions.
+// refusal words an error for the worker.
 func refusal(err error) entry {
 	e := fail.Explain(err)
-	hint := e.Hint
-	switch e.Code {
-	case fail.PlanRequired.Code:
-		hint = "change nothing until the lead approves a plan; send one with the plan action, unless one awaits its verdict"
-	case fail.NotOwner.Code:
-		hint = "use relay to ask the holder for the change, or the lead for the file; if a command of yours changed it, undo that with bash"
-	case fail.VagueSummary.Code:
-		hint = "send done again, saying what changed and what others need to know"
-	case fail.NoTaskHeld.Code:
+	hint := words.Reader(asAction).Reword(e.Hint)
+	if e.Code == fail.NoTaskHeld.Code { // the hint is to claim one
 		hint = "if you have something to report, relay it to the lead"
 	}
 	return entry{Status: Refused, Code: e.Code, Text: safetext.Block(e.Message) + "\nNext: " + safetext.Block(hint)}

@@ -113,20 +113,25 @@ func permittedUpstream(ctx context.Context, s Session, v *state.View, me *state.
 	if err != nil || upstream == "" || upstream == tip || me.Branch == "" {
 		return state.NonEmpty(upstream), err
 	}
+	return state.NonEmpty(upstream), permitCommits(ctx, s, v, me, followed.String(), upstream, tip)
+}
+
+// permitCommits refuses what theirs has beyond tip, unless it is trusted or me could have made it.
+func permitCommits(ctx context.Context, s Session, v *state.View, me *state.Member, name string, theirs, tip git.Hash) error {
 	trusted, err := Trusted(ctx, s, v, me)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	changes, err := worktree.OwnChanges(ctx, repo, upstream, append(trusted, tip))
+	changes, err := worktree.OwnChanges(ctx, s.Here().Repo(), theirs, append(trusted, tip))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := v.Permit(me, PathsOf(changes)); err != nil {
 		refusal := fail.Explain(err)
-		refusal.Message = followed.String() + " has commits that cannot come in: " + refusal.Message
-		return nil, refusal
+		refusal.Message = name + " has commits that cannot come in: " + refusal.Message
+		return refusal
 	}
-	return state.NonEmpty(upstream), nil
+	return nil
 }
 
 // reportConflict explains a failed pull, and tells the lead of a real conflict

@@ -8,6 +8,7 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
+	"teamctl/internal/safetext"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 	"teamctl/worktree"
@@ -65,6 +66,47 @@ func takeInSettling(ctx context.Context, s Session, v *state.View, m *state.Memb
 		return nil, nil, err
 	}
 	return startMerge(ctx, s, v, m, w.Seat.Checkout, also)
+}
+
+// Settle merges a commit into the caller's branch, for an agent that cannot run
+// git itself. A conflict is left in the worktree, with markers.
+func Settle(ctx context.Context, s Session, revision string) (*Pulled, error) {
+	v, me, err := s.ReadAsActor(ctx)
+	if err != nil {
+		return nil, err
+	}
+	w, err := WorkOf(ctx, s, v, me)
+	if err != nil {
+		return nil, err
+	}
+	if w.Seat == nil || me.Branch == "" {
+		return nil, fail.NoWorktree.Errorf("%s has no branch of its own to merge into", me.Name).Hintf("ask with `teamctl send %s TEXT`", v.Charter.Lead)
+	}
+	if unsaved := w.RequireSaved(me); unsaved != nil {
+		return nil, unsaved
+	}
+	if err := RequireOwnBranch(ctx, w.Seat, me); err != nil {
+		return nil, err
+	}
+	repo := w.Seat.Checkout.Repo()
+	commit, err := repo.Resolve(ctx, revision)
+	if commit == "" {
+		return nil, fail.First(err, fail.Usage.Errorf("this clone has no commit %q", safetext.Excerpt(revision, 60)).Hintf("run `teamctl pull`, which names the commit that conflicts"))
+	}
+	if err := permitCommits(ctx, s, v, me, commit.Short(), commit, w.Tip); err != nil {
+		return nil, err
+	}
+	merged, conflicts, err := startMerge(ctx, s, v, me, w.Seat.Checkout, []git.Hash{commit})
+	if err != nil {
+		return nil, ExplainConflict(err, "teamctl pull")
+	}
+	pulled := &Pulled{Branch: me.Branch, Merged: state.OrEmpty(merged), Conflicts: conflicts}
+	if len(conflicts) > 0 {
+		pulled.Next = howToSettle + ", and commit with `git commit -a --no-edit`"
+	}
+	files, err := repo.ChangedPaths(ctx, w.Tip, git.Hash(me.Branch.Ref()))
+	pulled.Files = state.OrEmpty(files)
+	return pulled, err
 }
 
 // startMerge merges as much as it can at once, so that one settlement does for all of it.
@@ -162,10 +204,7 @@ func (w *Work) RequireSettled(ctx context.Context, v *state.View) error {
 }
 
 // RequireUnmarked refuses to conclude a checkout's merge while its markers stand.
-func RequireUnmarked(ctx context.Context, v *state.View, c git.Checkout, content git.Content) error {
-	if !v.Charter.Shares() {
-		return nil
-	}
+func RequireUnmarked(ctx context.Context, c git.Checkout, content git.Content) error {
 	parents, err := c.MergeParents(ctx)
 	if len(parents) == 0 || err != nil {
 		return err

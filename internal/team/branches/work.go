@@ -81,7 +81,7 @@ func (w *Work) RequireSaved(m *state.Member) *fail.Error {
 		return nil
 	}
 	return fail.UnsavedWork.Errorf("%s has unsaved work in %s: %s", m.Name, w.Seat.Checkout.Root, w.Unsaved).
-		Hintf("commit it there (`git add` and `git commit`) or remove it, then run this again")
+		Hintf("commit it there (`git commit`, with any new file added) or remove it, then run this again")
 }
 
 // RequireOnBranch refuses to hand on work that was committed on another

@@ -2,12 +2,14 @@ package flow
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
+	"teamctl/internal/safetext"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words/stray"
@@ -40,7 +42,7 @@ func Commit(ctx context.Context, s Session, message string, paths []string) (git
 		return "", fail.NothingToCommit.Errorf("no such file has changed").Hintf("if the work is committed, run `teamctl done --summary TEXT`")
 	}
 	if merging {
-		if err := branches.RequireUnmarked(ctx, v, w.Seat.Checkout, git.InWorktree); err != nil {
+		if err := branches.RequireUnmarked(ctx, w.Seat.Checkout, git.InWorktree); err != nil {
 			return "", err
 		}
 	}
@@ -51,7 +53,13 @@ func Commit(ctx context.Context, s Session, message string, paths []string) (git
 		}
 		return "", refusal
 	}
-	return w.Seat.Checkout.Repo().WithEnv(s.MemberEnv()...).CommitFiles(ctx, message, files, merging)
+	hash, err := w.Seat.Checkout.Repo().WithEnv(s.MemberEnv()...).CommitFiles(ctx, message, files, merging)
+	if failed, ok := errors.AsType[*git.Error](err); ok && slices.Contains(failed.Args, "commit") {
+		// A hook's complaint goes to the author, who can mend it.
+		return "", fail.CommitFailed.Errorf("your files could not be committed\n%s", safetext.Frame("git commit", failed.Stderr)).
+			Hintf("mend what it names and try again, or tell the lead with `teamctl send %s TEXT`", v.Charter.Lead)
+	}
+	return hash, err
 }
 
 func changedBelow(ctx context.Context, c git.Checkout, paths []string) ([]string, error) {

@@ -51,7 +51,11 @@ func Check(ctx context.Context, s Session, paths []string) (verdicts []state.Ver
 		return nil, nil, err
 	}
 	if v.Charter.Shares() && slices.ContainsFunc(verdicts, state.Verdict.Refused) {
-		conflicts, err := branches.Settling(ctx, s.Here())
+		own := s.Here()
+		if seat, _ := s.SeatOf(me.Name); seat != nil { // a member can be driven from another checkout
+			own = seat.Checkout
+		}
+		conflicts, err := branches.Settling(ctx, own)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -97,8 +97,8 @@ func ownersCheckout(opts team.Options, name state.Name) bool {
 // Commit refuses a commit that changes files which the member may not change.
 func (g *Guard) Commit(ctx context.Context) error {
 	paths, err := aboutToCommit(ctx, g.s, g.v, g.me)
-	if err == nil && !g.s.Seat().Home {
-		err = branches.RequireUnmarked(ctx, g.v, g.s.Here(), git.InIndex)
+	if err == nil && g.v.Charter.Shares() && !g.s.Seat().Home {
+		err = branches.RequireUnmarked(ctx, g.s.Here(), git.InIndex)
 	}
 	if err != nil {
 		return err

@@ -3,9 +3,11 @@ package review
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"teamctl/internal/fail"
+	"teamctl/internal/git"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words/stray"
@@ -40,6 +42,20 @@ func AddFinding(ctx context.Context, s Session, draft state.Finding) (*state.Fin
 		return nil
 	})
 	return added, err
+}
+
+// PlaceIn reads a place. Reviewers' checkouts differ, so an absolute path is
+// made relative to the caller's.
+func PlaceIn(here git.Checkout, text string) (state.Place, error) {
+	place, ok := state.ParsePlace(text)
+	if filepath.IsAbs(place.File) {
+		place.File, _ = here.Relative(place.File)
+	}
+	if !ok || !filepath.IsLocal(place.File) {
+		return place, fail.BadPlace.Errorf("%q is not a place in the repository", safetext.Excerpt(text, 80)).
+			Hintf("give FILE:LINE or FILE:FIRST-LAST from the repository's root, such as src/auth.go:42")
+	}
+	return place, nil
 }
 
 func gravestFirst(list []*state.Finding) []*state.Finding {
