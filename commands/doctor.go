@@ -9,6 +9,7 @@ import (
 
 	"teamctl/internal/doctor"
 	"teamctl/internal/ops"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/words"
 )
 
@@ -33,10 +34,16 @@ scenario that fits, and gives nothing time to clear by itself.`,
 			return err
 		}
 		found, err := ops.Doctor().Run(ctx, ops.Caller{Options: opts}, in)
+		s, _ := a.open(ctx) // also for the reminder of unread mail, if the team opens at all
 		if err == nil {
-			err = emit(a, found, func(p *page) { p.diagnosis(found, in) })
+			err = emit(a, found, func(p *page) {
+				if p.diagnosis(found, in); s != nil && !slices.ContainsFunc(found, func(f *doctor.Finding) bool { return f.Scenario == doctor.SlowCheck }) {
+					if m := clone.MergingNow(s); m != nil {
+						p.linef("A merge is running: %s", m.Describe(s.Now()))
+					}
+				}
+			})
 		}
-		_, _ = a.open(ctx) // for the reminder of unread mail, if the team opens at all
 		if err == nil && slices.ContainsFunc(found, func(f *doctor.Finding) bool { return !f.Fixed }) {
 			return exitStatus(1)
 		}

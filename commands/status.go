@@ -8,7 +8,6 @@ import (
 
 	"teamctl/internal/team"
 	"teamctl/internal/team/insight"
-	"teamctl/internal/words"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -58,8 +57,10 @@ func (p *page) status(st *insight.Status, now time.Time) {
 	if more := len(st.Tasks) - mostStatusTasks; more > 0 {
 		p.linef("and %d more: teamctl task list --open", more)
 	}
-	if st.Unlanded > 0 {
+	if lines := st.CodeLines(now); len(lines) > 0 {
 		p.heading("Code")
-		p.linef("%s not on %s yet: teamctl merge", words.Count(st.Unlanded, "handover"), st.Base)
+		for _, line := range lines {
+			p.linef("%s", line)
+		}
 	}
 }

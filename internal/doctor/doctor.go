@@ -111,6 +111,7 @@ func (e *exam) examineTeam(ctx context.Context, wanted []Scenario) (err error) {
 		only = m.Name
 	}
 	e.examinePause()
+	e.examineLanding()
 	e.findDeadlocks()
 	for _, m := range e.Members {
 		if e.examineCheckout(ctx, m) {

@@ -32,6 +32,8 @@ const (
 	ExcessiveBroadcasts Scenario = "excessive-broadcasts"
 	UnreportedEdits     Scenario = "unreported-edits"
 	HooksDisplaced      Scenario = "hooks-displaced"
+	SlowCheck           Scenario = "slow-check"
+	BrokenBase          Scenario = "broken-base"
 )
 
 // Scenarios lists them with causes before their effects, which is the order
@@ -39,7 +41,7 @@ const (
 func Scenarios() []Scenario {
 	return []Scenario{
 		DamagedBus, StaleLock, RemoteTrouble, Paused, WorktreeMissing, MissingTool, Deadlock, MissingRequestID,
-		ShutdownRejected, Unresponsive, ExcessiveBroadcasts, UnreportedEdits, HooksDisplaced,
+		ShutdownRejected, Unresponsive, ExcessiveBroadcasts, UnreportedEdits, HooksDisplaced, SlowCheck, BrokenBase,
 	}
 }
 

@@ -140,6 +140,7 @@ type Status struct {
 	Requests []*state.Request `json:"requests"` // the open ones
 	Unlanded int              `json:"unlanded"` // handovers that are not on the base yet
 	Remote   *remote.Status   `json:"remote,omitempty"`
+	Queue
 }
 
 // TaskCounts is how many tasks there are of each status.
@@ -176,6 +177,9 @@ func ReadStatus(ctx context.Context, s Session) (*Status, error) {
 	}
 	unlanded, err := state.Handovers.OpenNumbers(v)
 	if err != nil {
+		return nil, err
+	}
+	if st.Queue, err = readQueue(s, v, unlanded); err != nil {
 		return nil, err
 	}
 	if closed, err := state.LoadOrZero[state.Tally](v, state.TallyPath); err == nil {

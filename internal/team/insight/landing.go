@@ -1,0 +1,89 @@
+package insight
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"teamctl/internal/git"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/state"
+	"teamctl/internal/words"
+)
+
+// Queue is how finished work stands on its way to the base. All but Gathered is
+// known only in the clone that merges.
+type Queue struct {
+	Gathered []Gathered      `json:"gathered,omitempty"`
+	Watching bool            `json:"merge_watching,omitempty"` // a process lands work as it is completed
+	Merging  *clone.Merging  `json:"merging,omitempty"`
+	Broken   *clone.Breakage `json:"base_broken,omitempty"`
+}
+
+// Gathered is unlanded work that waits on a branch for its pull request.
+type Gathered struct {
+	Branch    git.Branch `json:"branch"`
+	Handovers int        `json:"handovers"`
+}
+
+func readQueue(s Session, v *state.View, unlanded []state.HandoverID) (Queue, error) {
+	q := Queue{Watching: clone.IsLanding(s), Merging: clone.MergingNow(s)}
+	if len(unlanded) == 0 {
+		return q, nil
+	}
+	q.Broken = clone.BreakageNow(s)
+	mark, err := v.Landed()
+	if v.Tolerate(err) {
+		return q, nil
+	} else if err != nil {
+		return q, err
+	}
+	// A handover counts for the first branch that got it.
+	counted := map[state.HandoverID]bool{}
+	for _, g := range mark.Gathered {
+		for _, id := range g.Handovers {
+			if _, open := slices.BinarySearch(unlanded, id); !open || counted[id] {
+				continue
+			}
+			at := slices.IndexFunc(q.Gathered, func(o Gathered) bool { return o.Branch == g.Branch })
+			if counted[id] = true; at < 0 {
+				at, q.Gathered = len(q.Gathered), append(q.Gathered, Gathered{Branch: g.Branch})
+			}
+			q.Gathered[at].Handovers++
+		}
+	}
+	return q, nil
+}
+
+// CodeLines says where the unlanded work is, and what it waits for.
+func (st *Status) CodeLines(now time.Time) (lines []string) {
+	left, branches := st.Unlanded, make([]string, len(st.Gathered))
+	for i, g := range st.Gathered {
+		left, branches[i] = left-g.Handovers, string(g.Branch)
+	}
+	if gathered := st.Unlanded - left; gathered > 0 {
+		lines = append(lines, fmt.Sprintf("%s gathered on %s, waiting for a pull request to reach %s", words.Count(gathered, "handover"), words.Some(branches), st.Base))
+	}
+	if left > 0 {
+		line := fmt.Sprintf("%s not on %s yet", words.Count(left, "handover"), st.Base)
+		switch {
+		case st.Watching || st.Merging != nil:
+		case len(branches) == 1:
+			line += ": " + words.Command("teamctl merge --into %s", branches[0])
+		case len(branches) > 1:
+			line += ": teamctl merge --pr"
+		default:
+			line += ": teamctl merge"
+		}
+		lines = append(lines, line)
+	}
+	if st.Broken != nil {
+		lines = append(lines, st.Broken.String())
+	}
+	if st.Merging != nil {
+		lines = append(lines, "a merge is running: "+st.Merging.Describe(now))
+	} else if st.Watching {
+		lines = append(lines, "work lands as it is completed: a merge is watching")
+	}
+	return lines
+}
