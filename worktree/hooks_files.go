@@ -3,7 +3,7 @@ package worktree
 import (
 	"bytes"
 	"context"
-	_ "embed" // for the hook script
+	_ "embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"teamctl/internal/git"
+	"teamctl/internal/sys/whole"
 	"teamctl/internal/words"
 )
 
@@ -100,10 +101,10 @@ func writeHooks(ctx context.Context, c git.Checkout, options HookOptions) error 
 		fmt.Fprintf(&script, "%s=%s\n", v[0], quotePath(v[1]))
 	}
 	err = errors.Join(
-		replaceFile(filepath.Join(dir, probeHook), []byte(hookStub)),
-		replaceFile(filepath.Join(dir, "hooks.sh"), []byte(script.String()+hookScript)),
+		installFile(filepath.Join(dir, probeHook), []byte(hookStub)),
+		installFile(filepath.Join(dir, "hooks.sh"), []byte(script.String()+hookScript)),
 		// No other hook runs before a push, to notice that its guard was replaced.
-		replaceFile(filepath.Join(dir, "config"), git.HooksConfig(hooksPath, quotePath(filepath.Join(dir, probeHook))+" mend")),
+		installFile(filepath.Join(dir, "config"), git.HooksConfig(hooksPath, quotePath(filepath.Join(dir, probeHook))+" mend")),
 		keepTemporaryBinary(dir, options.Binary),
 	)
 	// The script would do the rest too, with a process for each.
@@ -143,20 +144,16 @@ func keepTemporaryBinary(dir, binary string) error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(kept, program)
+	return installFile(kept, program)
 }
 
-// replaceFile writes an executable file so that a running hook sees either
+// installFile writes an executable file so that a running hook sees either
 // version whole. It leaves a file that is already right untouched.
-func replaceFile(file string, content []byte) error {
+func installFile(file string, content []byte) error {
 	if old, err := os.ReadFile(file); err == nil && bytes.Equal(old, content) {
 		return nil
 	}
-	next := fmt.Sprintf("%s.%d", file, os.Getpid())
-	if err := os.WriteFile(next, content, 0o777); err != nil {
-		return err
-	}
-	return os.Rename(next, file)
+	return whole.File{Data: content, Perm: 0o777}.Replace(file)
 }
 
 // returnForeignHooks moves the hooks that others installed into our folder to

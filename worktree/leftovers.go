@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"teamctl/internal/git"
+	"teamctl/internal/sys/whole"
 )
 
 // A leftover is a path that git shows as changed although nobody working in the
@@ -58,11 +59,7 @@ func (l ledger) write(c git.Checkout) error {
 	for _, name := range slices.Sorted(maps.Keys(l.notes)) {
 		fields = append(fields, name, string(l.notes[name].origin), l.notes[name].fingerprint)
 	}
-	draft := fmt.Sprintf("%s.%d", ledgerFile(c), os.Getpid())
-	if err := os.WriteFile(draft, []byte(strings.Join(fields, "\x00")+"\x00"), 0o666); err != nil {
-		return err
-	}
-	return os.Rename(draft, ledgerFile(c))
+	return whole.File{Data: []byte(strings.Join(fields, "\x00") + "\x00")}.Replace(ledgerFile(c))
 }
 
 func (l ledger) add(ctx context.Context, c git.Checkout, status git.Status, name string, from origin) {

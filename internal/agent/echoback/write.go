@@ -3,12 +3,12 @@ package echoback
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io/fs"
 	"os"
 	"path"
 	"strings"
 
+	"teamctl/internal/sys/whole"
 	"teamctl/internal/team/guard"
 	"teamctl/internal/team/mail"
 	"teamctl/internal/team/state"
@@ -55,20 +55,7 @@ func replace(root *os.Root, file, content string, old fs.FileInfo) error {
 		return err
 	}
 	_ = root.Remove(halfWritten(file))
-	out, err := root.OpenFile(halfWritten(file), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	if _, err = out.WriteString(content); err == nil && old != nil {
-		err = out.Chmod(old.Mode().Perm())
-	}
-	if err = errors.Join(err, out.Sync(), out.Close()); err == nil {
-		err = root.Rename(halfWritten(file), file)
-	}
-	if err != nil {
-		_ = root.Remove(halfWritten(file))
-	}
-	return err
+	return whole.File{Data: []byte(content), Like: old, Flush: true, Draft: path.Base(halfWritten(file))}.ReplaceIn(root, file)
 }
 
 func (w *Worker) writeNote(ctx context.Context, a Action, typed string) (entry, error) {
