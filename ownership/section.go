@@ -220,7 +220,8 @@ func (s *section) next(lines []line) int {
 	case s.started && s.head.level == 0:
 		// What follows may as well be the task's requirements.
 		first := mentionsIn(tokens, s.current)[0].sense
-		if s.gap || first < excepted && !(slices.Contains(wordsOf(tokens), ":") && first == granted) && !s.adds(tokens) {
+		labelled := slices.Contains(wordsOf(tokens), ":") && first == granted
+		if s.gap || first < excepted && !labelled && !s.adds(tokens) {
 			s.stray(l)
 			return 0
 		}
@@ -309,7 +310,7 @@ func (s *section) take(l line) {
 				s.current = this.sense
 			}
 			s.flat(l, this.sense)
-		} else if text := phrase(wordsOf(tokens)); text != "" && !(says(text, vocabulary().rest) && says(text, vocabulary().negative)) && !allAmong(text, joining) {
+		} else if text := phrase(wordsOf(tokens)); text != "" && (!says(text, vocabulary().rest) || !says(text, vocabulary().negative)) && !allAmong(text, joining) {
 			s.doubt(l.raw)
 		}
 	case len(above) == 1 && strings.HasSuffix(above[0].path, "/") && tokens[0].isPath && found[0].sense == above[0].sense: // a folder, then its files

@@ -37,7 +37,7 @@ func (c Checkout) AsCheckedOut(ctx context.Context, files map[string]Hash) ([]st
 	}
 	fresh, err := os.MkdirTemp("", "teamctl-")
 	if err != nil {
-		return same, nil //nolint:nilerr // a sandbox may allow no writing; they count as changed then
+		return same, nil // a sandbox may allow no writing; they count as changed then
 	}
 	defer os.RemoveAll(fresh)
 	// So does a file whose filter fails.

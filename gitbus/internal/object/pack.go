@@ -18,12 +18,11 @@ func (f Format) Pack(objects []Object) ([]byte, error) {
 		source.objects[key], keys = o, append(keys, key)
 	}
 	var out bytes.Buffer
-	checksum, err := packfile.NewEncoder(&out, source, false).Encode(keys, 0)
-	if err != nil {
+	if _, err := packfile.NewEncoder(&out, source, false).Encode(keys, 0); err != nil {
 		return nil, err
 	}
 	// Without deltas, only the closing checksum depends on the hash format.
-	pack, sum := out.Bytes()[:out.Len()-len(checksum)], f.hasher()
+	pack, sum := out.Bytes()[:out.Len()-len(plumbing.ZeroHash)], f.hasher()
 	sum.Write(pack)
 	return sum.Sum(pack), nil
 }

@@ -128,7 +128,7 @@ func RequireNoOperation(ctx context.Context, c git.Checkout) error {
 	return fail.UnsavedWork.Errorf("a git %s is unfinished in %s", operation, c.Root).Hintf("conclude or abort it (`git status` says how), then run this again")
 }
 
-// Options says how author's merges settle shared files, and names each
+// MergeOptions says how author's merges settle shared files, and names each
 // handover in the message that merges it.
 func MergeOptions(s Session, v *state.View, author state.MemberName, into git.Branch) (worktree.TakeOptions, error) {
 	local, err := s.Local()

@@ -64,7 +64,7 @@ func LoadLocal(c git.Checkout) (Local, error) {
 // StoredLocal returns only what the file sets.
 func StoredLocal(c git.Checkout) (Local, error) {
 	var local Local
-	meta, err := state.ReadTOML(LocalPath(c), &local)
+	meta, err := readTOML(LocalPath(c), &local)
 	if errors.Is(err, fs.ErrNotExist) {
 		return local, nil
 	}

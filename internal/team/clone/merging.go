@@ -141,7 +141,7 @@ func writeRecord[T any](path string, record *T) error {
 // readRecord takes a file that cannot be read for none.
 func readRecord[T any](path string) *T {
 	record := new(T)
-	if _, err := state.ReadTOML(path, record); err != nil {
+	if _, err := readTOML(path, record); err != nil {
 		return nil
 	}
 	return record

@@ -168,7 +168,7 @@ func RunOf(s Session, name state.MemberName) (*Run, error) {
 
 func readRun(s Session, name state.MemberName) (*Run, error) {
 	path, run := AgentFile(s, name, "run.toml"), &Run{Member: name}
-	if _, err := state.ReadTOML(path, run); errors.Is(err, fs.ErrNotExist) {
+	if _, err := readTOML(path, run); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", path, err)

@@ -73,7 +73,7 @@ func SeatedTeams(c git.Checkout) ([]state.Name, error) {
 // ReadSeat returns the checkout's seat on a team, or nil if it has none.
 func ReadSeat(c git.Checkout, team state.Name) (*Seat, error) {
 	seat := &Seat{Checkout: c, Team: team}
-	_, err := state.ReadTOML(seat.Path(), seat)
+	_, err := readTOML(seat.Path(), seat)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

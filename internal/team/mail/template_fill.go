@@ -153,7 +153,7 @@ func (f *filling) recallWork(ctx context.Context, tp template.Template) error {
 	default:
 		k["status"], k["pending"] = held.Record(), "none"
 		if held.Completed != 0 && f.given["task"] == "" {
-			last, err := f.View.Task(held.Completed)
+			last, err := f.Task(held.Completed)
 			if err != nil {
 				return err
 			}

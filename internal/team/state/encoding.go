@@ -3,7 +3,6 @@ package state
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -30,7 +29,7 @@ func Encode[T any](value *T) ([]byte, error) {
 		return nil, fail.TooLarge.Errorf("the record would be larger than the limit of 16 MiB").Hintf("nothing was changed; commit long text as a file and give its path")
 	}
 	back := new(T)
-	_, err := parseTOML(data, back)
+	_, err := ParseTOML(data, back)
 	if checked, ok := any(back).(interface{ Validate() error }); ok && err == nil {
 		err = checked.Validate()
 	}
@@ -40,8 +39,8 @@ func Encode[T any](value *T) ([]byte, error) {
 	return data, nil
 }
 
-// parseTOML reads what encode wrote.
-func parseTOML[T any](data []byte, value *T) (toml.MetaData, error) {
+// ParseTOML reads what Encode wrote.
+func ParseTOML[T any](data []byte, value *T) (toml.MetaData, error) {
 	text := string(data)
 	// Earlier releases stored stray bytes as they were. UTF-16, which has NULs, is
 	// left for the parser to name.
@@ -53,13 +52,4 @@ func parseTOML[T any](data []byte, value *T) (toml.MetaData, error) {
 		*value = stray.Strings(*value, stray.Restore)
 	}
 	return meta, err
-}
-
-// ReadTOML is parseTOML for a file of the clone.
-func ReadTOML[T any](path string, value *T) (toml.MetaData, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return toml.MetaData{}, err
-	}
-	return parseTOML(data, value)
 }

@@ -30,7 +30,7 @@ func TestStrayBytesAreStoredAsUTF8AndComeBack(t *testing.T) {
 
 func TestStrayBytesOfAnEarlierReleaseAreRead(t *testing.T) {
 	var local struct{ Merge struct{ Check string } }
-	if _, err := parseTOML([]byte("[merge]\ncheck = \"echo caf\xe9\"\n"), &local); err != nil || local.Merge.Check != "echo caf\xe9" {
+	if _, err := ParseTOML([]byte("[merge]\ncheck = \"echo caf\xe9\"\n"), &local); err != nil || local.Merge.Check != "echo caf\xe9" {
 		t.Errorf("%q, %v", local.Merge.Check, err)
 	}
 }

@@ -32,7 +32,7 @@ func Decode[T any, P Record[T]](path string, data []byte) (P, []toml.Key, error)
 		return nil, nil, Damaged(path, errors.New("it is too large"))
 	}
 	value := P(new(T))
-	meta, err := parseTOML(data, (*T)(value))
+	meta, err := ParseTOML(data, (*T)(value))
 	if err == nil {
 		err = value.Validate()
 	}
@@ -103,8 +103,8 @@ type document = map[string]any
 
 func (u unknownFields) carryInto(data []byte) ([]byte, error) {
 	var before, after document
-	_, unreadBefore := parseTOML(u.source, &before)
-	_, unreadAfter := parseTOML(data, &after)
+	_, unreadBefore := ParseTOML(u.source, &before)
+	_, unreadAfter := ParseTOML(data, &after)
 	if err := errors.Join(unreadBefore, unreadAfter); err != nil {
 		return nil, err
 	}

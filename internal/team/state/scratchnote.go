@@ -47,7 +47,7 @@ func ParseScratchName(text string) (ScratchName, error) {
 	return ScratchName(name), nil
 }
 
-// Notes stand in one folder, with + for a slash, so that a and a/b can both be notes.
+// ScratchDir is the one folder of the notes, with + for a slash, so that a and a/b can both be notes.
 const ScratchDir = "scratch"
 
 // Path is the note's file on the team's branch.
