@@ -62,7 +62,7 @@ func Sync(ctx context.Context, s *team.Session, keep Keep) (*Synced, error) {
 	}
 	if _, gone := s.Live(v, nil); gone == nil {
 		if synced.Removed, err = clearRemoved(ctx, s, v.Charter); len(synced.Removed) == 0 {
-			err = fail.First(err, remote.RequireNoRefusal(s))
+			err = fail.First(err, remote.RequireAdmitted(s, v.Charter), remote.RequireNoRefusal(s))
 		}
 	} else if s.Seat() != nil {
 		synced.Deletion, err = Delete(ctx, s, false)
@@ -99,7 +99,7 @@ func clearRemoved(ctx context.Context, s *team.Session, c *state.Charter) ([]Rem
 
 func exchange(ctx context.Context, s *team.Session, keep Keep, synced *Synced) error {
 	err := s.Bus().Refresh(ctx, 0)
-	if keep == "" || !errors.Is(err, gitbus.ErrDiverged) {
+	if keep == "" || !errors.Is(err, gitbus.ErrDiverged) && !errors.Is(err, gitbus.ErrForged) {
 		return err
 	}
 	v, err := s.ReadLocalAny(ctx)
