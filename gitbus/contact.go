@@ -34,7 +34,7 @@ const shortestPause, longestPause, longestAsked = time.Second, time.Minute, time
 // failed returns the log after one more failure. The pause is between half and
 // all of the time that the trouble has lasted, so it grows geometrically however
 // many processes meet it, and clones that failed together return apart.
-func (c contactLog) failed(f *setback, now time.Time) contactLog {
+func (c contactLog) failed(f *mishap, now time.Time) contactLog {
 	if c.Since.IsZero() || c.Since.After(now) {
 		c.Since = now
 	}
@@ -72,8 +72,8 @@ func (c contactLog) shunned(now time.Time) bool {
 	return c.TimedOut && within(c.Failed, now, 30*time.Second) || c.throttled(now) > 0
 }
 
-// setback is a failed exchange with the remote.
-type setback struct {
+// mishap is a failed exchange with the remote.
+type mishap struct {
 	cause    error // an Err variable
 	words    string
 	timedOut bool
@@ -81,13 +81,13 @@ type setback struct {
 	declined bool          // a push arrived and was refused, perhaps for what it holds
 }
 
-func (s *setback) Error() string { return s.cause.Error() + ": " + s.words }
-func (s *setback) Unwrap() error { return s.cause }
+func (s *mishap) Error() string { return s.cause.Error() + ": " + s.words }
+func (s *mishap) Unwrap() error { return s.cause }
 
 func (c contactLog) problem() error {
 	for _, cause := range []error{ErrUnreachable, ErrThrottled, ErrRejected, ErrSignIn, ErrDiverged, ErrForged} {
 		if c.Cause == cause.Error() {
-			return &setback{cause: cause, words: c.Problem, timedOut: c.TimedOut}
+			return &mishap{cause: cause, words: c.Problem, timedOut: c.TimedOut}
 		}
 	}
 	return nil

@@ -11,7 +11,7 @@ func TestPausesGrowWithTheTroubleAndDiffer(t *testing.T) {
 		var log contactLog
 		tries := 0
 		for now := start; now.Sub(start) < 10*time.Minute; now = now.Add(log.rest(now)) {
-			log, tries = log.failed(&setback{cause: ErrUnreachable}, now), tries+1
+			log, tries = log.failed(&mishap{cause: ErrUnreachable}, now), tries+1
 			if log.Pause < shortestPause/2 || log.Pause > longestPause || log.shunned(now) {
 				t.Fatalf("after %s: %+v", now.Sub(start), log)
 			}
@@ -23,7 +23,7 @@ func TestPausesGrowWithTheTroubleAndDiffer(t *testing.T) {
 	if len(seen) < 10 {
 		t.Errorf("20 clones chose %d pauses", len(seen))
 	}
-	log := contactLog{}.failed(&setback{cause: ErrThrottled, pause: 5 * time.Minute}, start)
+	log := contactLog{}.failed(&mishap{cause: ErrThrottled, pause: 5 * time.Minute}, start)
 	if !log.shunned(start.Add(5*time.Minute-1)) || log.shunned(start.Add(6*time.Minute)) || log.shunned(start.Add(-time.Second)) {
 		t.Errorf("the server's pause is not kept: %+v", log)
 	}

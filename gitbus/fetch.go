@@ -43,7 +43,7 @@ func (s *session) fetch(ctx context.Context) (Hash, error) {
 		}
 		err = s.remote.Fetch(ctx, refs)
 	}
-	if failure, ok := errors.AsType[*git.TransportError](err); ok && failure.Setback == git.NoSuchRef {
+	if failure, ok := errors.AsType[*git.TransportError](err); ok && failure.Mishap == git.NoSuchRef {
 		return "", nil
 	}
 	if err != nil {
@@ -168,7 +168,7 @@ func (s *session) diverged(local, remote Hash) error {
 	if remote != "" {
 		words = fmt.Sprintf("%s on %s is at %s, which does not continue from this clone's %s", s.link.Ref, s.link.Name, remote.Short(), local.Short())
 	}
-	s.failure = &setback{cause: ErrDiverged, words: words}
+	s.failure = &mishap{cause: ErrDiverged, words: words}
 	return s.failure
 }
 
@@ -201,7 +201,7 @@ func (s *session) resendPins(ctx context.Context, p pins) error {
 		}
 		// A refusal means that the pin is there after all, or that this clone may not push.
 		err := s.remote.Push(ctx, ref, "", commit, nil)
-		if failure, ok := errors.AsType[*git.TransportError](err); ok && (failure.Setback == git.Unreachable || failure.Setback == git.Unanswered) {
+		if failure, ok := errors.AsType[*git.TransportError](err); ok && (failure.Mishap == git.Unreachable || failure.Mishap == git.Unanswered) {
 			return s.fail(err)
 		}
 	}

@@ -50,7 +50,7 @@ func (b *Bus) Drop(ctx context.Context, refused Refused, keepsake []byte) (file 
 }
 
 func declined(err error) bool {
-	failure, ok := errors.AsType[*setback](err)
+	failure, ok := errors.AsType[*mishap](err)
 	return ok && failure.declined
 }
 

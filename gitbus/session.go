@@ -21,7 +21,7 @@ type session struct {
 	remote git.Remote
 
 	heard      time.Time // when the local branch was last shown to be current
-	failure    *setback  // the last exchange, if it failed
+	failure    *mishap   // the last exchange, if it failed
 	unanswered *doubt    // the caller's own operation, if it may be on the remote
 	races      int
 
@@ -49,7 +49,7 @@ func (b *Bus) contact(ctx context.Context, patience time.Duration, talk func(*se
 func (b *Bus) takeTurn(ctx context.Context, patience time.Duration, talk func() error) error {
 	unlock, err := b.layout.Disk.Lock(ctx, b.stateFile(remoteLock), patience)
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, ErrBusy) && b.readContact().TimedOut {
-		return &setback{cause: ErrUnreachable, words: "another process is still waiting for its answer"}
+		return &mishap{cause: ErrUnreachable, words: "another process is still waiting for its answer"}
 	}
 	if err != nil {
 		return explain(err)
@@ -88,11 +88,11 @@ func (s *session) fail(err error) error {
 	if !ok {
 		return explain(err)
 	}
-	s.failure = &setback{cause: ErrRejected, words: failure.Words, timedOut: failure.TimedOut, pause: failure.Pause}
+	s.failure = &mishap{cause: ErrRejected, words: failure.Words, timedOut: failure.TimedOut, pause: failure.Pause}
 	switch {
 	case failure.Throttled:
 		s.failure.cause = ErrThrottled
-	case failure.Setback == git.Unreachable, failure.Setback == git.Unanswered:
+	case failure.Mishap == git.Unreachable, failure.Mishap == git.Unanswered:
 		s.failure.cause = ErrUnreachable
 	case failure.SignIn:
 		s.failure.cause = ErrSignIn
@@ -178,10 +178,10 @@ func (s *session) push(ctx context.Context, d *draft, own Commit) (landed bool, 
 			return true, nil
 		}
 		failure, ok := errors.AsType[*git.TransportError](err)
-		if !ok || failure.Setback == git.Unreachable && !sent || failure.Setback == git.Refused && !sent {
+		if !ok || failure.Mishap == git.Unreachable && !sent || failure.Mishap == git.Refused && !sent {
 			return false, s.failPush(err)
 		}
-		sent = sent || failure.Setback == git.Unanswered
+		sent = sent || failure.Mishap == git.Unanswered
 		s.backOff(ctx, time.Since(began))
 		tip, looking := s.catchUp(ctx)
 		if looking != nil {
@@ -191,7 +191,7 @@ func (s *session) push(ctx context.Context, d *draft, own Commit) (landed bool, 
 			ops, err := s.opsSince(tip, d.base())
 			return ops[d.commits[len(d.commits)-1].Op] && own.Hash != "", err
 		}
-		if tries == 4 || failure.TimedOut || failure.Setback == git.NotUpdated || failure.Setback == git.Refused || failure.Throttled {
+		if tries == 4 || failure.TimedOut || failure.Mishap == git.NotUpdated || failure.Mishap == git.Refused || failure.Throttled {
 			return false, s.failPush(err)
 		}
 	}
@@ -201,7 +201,7 @@ func (s *session) push(ctx context.Context, d *draft, own Commit) (landed bool, 
 func (s *session) failPush(err error) error {
 	explained := s.fail(err)
 	if failure, ok := errors.AsType[*git.TransportError](err); ok && !failure.SignIn {
-		s.failure.declined = failure.Setback == git.Refused || failure.Setback == git.NotUpdated
+		s.failure.declined = failure.Mishap == git.Refused || failure.Mishap == git.NotUpdated
 	}
 	return explained
 }

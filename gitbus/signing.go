@@ -59,7 +59,7 @@ func (s *session) adoptSound(ctx context.Context, ours Hash, f *Forgery) (Hash, 
 // forged takes what counts of the remote's history, and fails the contact.
 func (s *session) forged(ctx context.Context, ours Hash, f *Forgery) error {
 	_, err := s.adoptSound(ctx, ours, f)
-	s.failure = &setback{cause: ErrForged, words: f.words()}
+	s.failure = &mishap{cause: ErrForged, words: f.words()}
 	return errors.Join(s.failure, err)
 }
 

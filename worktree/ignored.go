@@ -27,7 +27,7 @@ func keepIgnored(ctx context.Context, c git.Checkout, status git.Status, leftove
 	if err != nil {
 		return "", err
 	}
-	l, mainRoot := readLedger(c), filepath.Dir(c.CommonDir)
+	l, mainRoot := readInventory(c), filepath.Dir(c.CommonDir)
 	for _, name := range leftovers {
 		// A repository's fingerprint does not cover its other branches.
 		if _, tracked := status.Entries[name]; !tracked && (l.notes[name].origin != bySetup || isFolder(name)) {

@@ -21,9 +21,9 @@ import (
 
 // A leftover is a path that git shows as changed although nobody working in the
 // tree has touched it. Some are known by their bytes, which are those of a
-// checkout. The rest are noted in a ledger when they arise, each with a
+// checkout. The rest are noted in an inventory when they arise, each with a
 // fingerprint, and are leftovers only while that still matches.
-type ledger struct {
+type inventory struct {
 	source string // the folder that untracked files were copied from
 	notes  map[string]note
 }
@@ -40,36 +40,36 @@ const (
 	byMerge origin = "merge" // it was there before, and a merge made git show it
 )
 
-func ledgerFile(c git.Checkout) string { return filepath.Join(c.GitDir, "teamctl-leftovers") }
+func inventoryFile(c git.Checkout) string { return filepath.Join(c.GitDir, "teamctl-leftovers") }
 
-// readLedger takes a ledger that is missing or cut short for a shorter one,
+// readInventory takes an inventory that is missing or cut short for a shorter one,
 // which only makes more count as work. Its fields end in NUL, as no path does.
-func readLedger(c git.Checkout) ledger {
-	data, _ := os.ReadFile(ledgerFile(c))
+func readInventory(c git.Checkout) inventory {
+	data, _ := os.ReadFile(inventoryFile(c))
 	fields := strings.Split(string(data), "\x00")
-	l := ledger{source: fields[0], notes: map[string]note{}}
+	l := inventory{source: fields[0], notes: map[string]note{}}
 	for fields = fields[1:]; len(fields) >= 3; fields = fields[3:] {
 		l.notes[fields[0]] = note{origin(fields[1]), fields[2]}
 	}
 	return l
 }
 
-func (l ledger) write(c git.Checkout) error {
+func (l inventory) write(c git.Checkout) error {
 	fields := []string{l.source}
 	for _, name := range slices.Sorted(maps.Keys(l.notes)) {
 		fields = append(fields, name, string(l.notes[name].origin), l.notes[name].fingerprint)
 	}
-	return whole.File{Data: []byte(strings.Join(fields, "\x00") + "\x00")}.Replace(ledgerFile(c))
+	return whole.File{Data: []byte(strings.Join(fields, "\x00") + "\x00")}.Replace(inventoryFile(c))
 }
 
-func (l ledger) add(ctx context.Context, c git.Checkout, status git.Status, name string, from origin) {
+func (l inventory) add(ctx context.Context, c git.Checkout, status git.Status, name string, from origin) {
 	if mark := fingerprint(ctx, c, status, name); mark != "" {
 		l.notes[name] = note{from, mark}
 	}
 }
 
 // holds reports whether a path is still as it was noted.
-func (l ledger) holds(ctx context.Context, c git.Checkout, status git.Status, name string) bool {
+func (l inventory) holds(ctx context.Context, c git.Checkout, status git.Status, name string) bool {
 	noted, ok := l.notes[name]
 	return ok && noted.fingerprint == fingerprint(ctx, c, status, name)
 }
@@ -127,7 +127,7 @@ func Settle(ctx context.Context, c git.Checkout, source string) (excluded []stri
 	if err != nil {
 		return nil, err
 	}
-	l := ledger{source: source, notes: map[string]note{}}
+	l := inventory{source: source, notes: map[string]note{}}
 	ignored := slices.DeleteFunc(slices.Clone(status.Ignored), isFolder)
 	for _, name := range slices.Concat(status.Changed, status.Untracked, ignored) {
 		l.add(ctx, c, status, name, bySetup)
@@ -152,7 +152,7 @@ func ownStatus(ctx context.Context, c git.Checkout) (own git.Status, leftovers [
 	if err != nil || !exists(c.Root) || len(own.Changed)+len(own.Untracked) == 0 {
 		return own, nil, err
 	}
-	l, unstaged, left := readLedger(c), map[string]git.Hash{}, map[string]bool{}
+	l, unstaged, left := readInventory(c), map[string]git.Hash{}, map[string]bool{}
 	for _, name := range slices.Concat(own.Changed, own.Untracked) {
 		if l.holds(ctx, c, own, name) {
 			left[name] = true
@@ -207,7 +207,7 @@ func watchMove(ctx context.Context, c git.Checkout, incoming []string) (noteLeft
 		if err != nil {
 			return
 		}
-		l := readLedger(c)
+		l := readInventory(c)
 		for _, name := range slices.Concat(after.Changed, after.Untracked) {
 			// Someone may be at work in the tree meanwhile.
 			info, err := os.Lstat(filepath.Join(c.Root, name))
@@ -224,7 +224,7 @@ func watchMove(ctx context.Context, c git.Checkout, incoming []string) (noteLeft
 func makeWay(ctx context.Context, c git.Checkout, from, to git.Hash, incoming []string, command func() error, failure error) error {
 	own, leftovers, _ := ownStatus(ctx, c) // without an explanation, git's own stands
 	ignored, _ := c.Repo().Ignored(ctx)
-	l, worked := readLedger(c), meeting(slices.Concat(own.Changed, own.Untracked), incoming)
+	l, worked := readInventory(c), meeting(slices.Concat(own.Changed, own.Untracked), incoming)
 	var spare, staged, others []string
 	for _, name := range meeting(slices.Concat(leftovers, ignored), incoming) {
 		entry, tracked := own.Entries[name]

@@ -43,19 +43,19 @@ func (r Remote) Push(ctx context.Context, ref Ref, from, to Hash, others map[Ref
 	failure.Words = strings.TrimSpace(failure.Words + reasons)
 	switch {
 	case strings.Contains(reasons, "[rejected] (stale info)"):
-		failure.Setback = Stale
+		failure.Mishap = Stale
 	case failure.Throttled:
 	case strings.Contains(reasons, "[remote rejected]") && containsAny(reasons, " declined", "(deny ", " denied"):
-		failure.Setback, failure.SignIn = Refused, false
+		failure.Mishap, failure.SignIn = Refused, false
 	case strings.Contains(reasons, "[remote rejected]") && containsAny(failure.Words, "cannot lock", "failed to lock"):
-		failure.Setback = Locked
+		failure.Mishap = Locked
 	case strings.Contains(reasons, "[remote rejected]"):
-		failure.Setback = NotUpdated
+		failure.Mishap = NotUpdated
 	case containsAny(done.stderr, " objects: ", "Total ") && !containsAny(done.stderr, "HTTP 401", "HTTP 403", "HTTP 413"):
 		// Git prints these before it sends the pack, without which the server does nothing.
-		failure.Setback = Unanswered
+		failure.Mishap = Unanswered
 	case strings.Contains(done.stderr, "RPC failed; HTTP 4"):
-		failure.Setback = Refused
+		failure.Mishap = Refused
 	}
 	return failure
 }
@@ -104,7 +104,7 @@ func (r Remote) fetch(ctx context.Context, setting string, wanted []string, flag
 	case err != nil || done.failure == nil:
 		return err
 	case strings.Contains(done.stderr, "couldn't find remote ref"):
-		done.failure.Setback = NoSuchRef
+		done.failure.Mishap = NoSuchRef
 	case containsAny(done.stderr, "cannot lock ref", "unable to update local ref", "No space left on device", "Out of diskspace",
 		"Disk quota exceeded", "Read-only file system", "insufficient permission"):
 		return &Error{Args: []string{"fetch"}, ExitCode: 1, Stderr: done.failure.Words}

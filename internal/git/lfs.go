@@ -35,7 +35,7 @@ func (r Remote) UploadLFS(ctx context.Context, commonDir string, commits []Hash)
 	}
 	failure := done.failure
 	if !failure.TimedOut && !failure.Throttled && !containsAny(done.stderr, "dial tcp", "ssh: ", "connection reset", "EOF") {
-		failure.Setback = Refused
+		failure.Mishap = Refused
 	}
 	failure.Words = strings.TrimSpace("Git LFS could not upload the files of these commits: " + failure.Words + "\n" + words(done.stdout))
 	return failure

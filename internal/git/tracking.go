@@ -52,10 +52,10 @@ func (r Remote) PushBranch(ctx context.Context, local, theirs Branch) error {
 	}
 	switch {
 	case strings.Contains(done.stdout, "[rejected]"):
-		done.failure.Setback = Stale
+		done.failure.Mishap = Stale
 	case done.failure.Throttled:
 	case strings.Contains(done.stderr, "failed to push some refs"):
-		done.failure.Setback = Refused
+		done.failure.Mishap = Refused
 	}
 	done.failure.Words = strings.TrimSpace(done.failure.Words + "\n" + done.stdout)
 	return done.failure

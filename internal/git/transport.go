@@ -48,23 +48,23 @@ func (r Repo) RemoteNames(ctx context.Context) ([]string, error) {
 	return split(out, '\n'), err
 }
 
-// Setback is the way in which an exchange with a remote failed.
-type Setback int
+// Mishap is the way in which an exchange with a remote failed.
+type Mishap int
 
-// The setbacks. After all but Unanswered the remote is known to be unchanged.
+// The mishaps. After all but Unanswered the remote is known to be unchanged.
 const (
-	Unreachable Setback = iota // no connection, or it broke before anything was sent
-	Unanswered                 // a push was sent and no answer came
-	Refused                    // by the server's permissions or hooks
-	Stale                      // the ref is not where the push expected it
-	Locked                     // the server could not lock the ref
-	NotUpdated                 // for a reason that may be a lost race
+	Unreachable Mishap = iota // no connection, or it broke before anything was sent
+	Unanswered                // a push was sent and no answer came
+	Refused                   // by the server's permissions or hooks
+	Stale                     // the ref is not where the push expected it
+	Locked                    // the server could not lock the ref
+	NotUpdated                // for a reason that may be a lost race
 	NoSuchRef
 )
 
 // TransportError is a failed exchange with a remote.
 type TransportError struct {
-	Setback  Setback
+	Mishap   Mishap
 	Words    string // what git and the server said
 	TimedOut bool
 
@@ -149,9 +149,9 @@ func (e *TransportError) classify(stderr string) {
 		}
 	case containsAny(stderr, "Authentication failed", "could not read Username", "could not read Password", "unable to get password",
 		"returned error: 401", "HTTP 401", "Git credentials for", "Permission denied (", "Too many authentication failures", "Host key verification failed"):
-		e.Setback, e.SignIn = Refused, true
+		e.Mishap, e.SignIn = Refused, true
 	case containsAny(stderr, "returned error: 403", "remote error:", "ERROR: ", "does not support --atomic"):
-		e.Setback = Refused
+		e.Mishap = Refused
 	}
 }
 

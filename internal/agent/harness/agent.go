@@ -49,15 +49,15 @@ func (a Agent) Validate() error {
 	return nil
 }
 
-// Grant is the user's leave for an unattended agent to edit its checkout, use
+// Consent is the user's leave for an unattended agent to edit its checkout, use
 // teamctl and commit, without being asked each time.
-type Grant struct {
+type Consent struct {
 	GitDir    string // the checkout's own git directory, which holds its index
 	CommonDir string // the shared one, which holds objects and refs
 	Program   string // the path of teamctl
 }
 
-// grantedCommands are the shell commands that a Grant covers, by their first words.
+// grantedCommands are the shell commands that a Consent covers, by their first words.
 func grantedCommands() []string {
 	return []string{"teamctl", "git add", "git commit", "git diff", "git log", "git mv", "git rm", "git status"}
 }

@@ -14,7 +14,7 @@ func (n Name) Trust() string {
 	return ""
 }
 
-// Permissions says what an agent must be allowed to do, which a Grant covers.
+// Permissions says what an agent must be allowed to do, which a Consent covers.
 func (n Name) Permissions() string {
 	switch n {
 	case Claude:

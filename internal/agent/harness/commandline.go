@@ -57,21 +57,21 @@ func (a Agent) options(t Turn, policy string) []string {
 	switch {
 	case a.Name == Claude && t.NoTools:
 		args = []string{"--tools", "", "--strict-mcp-config"}
-	case a.Name == Claude && t.Grant != nil:
+	case a.Name == Claude && t.Consent != nil:
 		args = []string{"--permission-mode", "acceptEdits", "--allowedTools", "mcp__" + Server}
 		for _, command := range grantedCommands() {
 			args = append(args, "Bash("+command+" *)")
 		}
-	case a.Name == Codex && t.Grant != nil:
-		args = []string{"--sandbox", "workspace-write", "--add-dir", t.Grant.CommonDir, "--add-dir", t.Grant.GitDir}
+	case a.Name == Codex && t.Consent != nil:
+		args = []string{"--sandbox", "workspace-write", "--add-dir", t.Consent.CommonDir, "--add-dir", t.Consent.GitDir}
 		// Before its folder is trusted Codex does not read the server's table, and
 		// refuses to start with half of one.
-		for _, key := range append(serverKeys(t.Grant.Program), `default_tools_approval_mode = "approve"`) {
+		for _, key := range append(serverKeys(t.Consent.Program), `default_tools_approval_mode = "approve"`) {
 			args = append(args, "-c", "mcp_servers."+Server+"."+strings.Replace(key, " = ", "=", 1))
 		}
 	case a.Name == Gemini && t.NoTools:
 		args = []string{"--policy", policy}
-	case a.Name == Gemini && t.Grant != nil:
+	case a.Name == Gemini && t.Consent != nil:
 		args = []string{"--approval-mode", "auto_edit", "--policy", policy}
 	}
 	return slices.Concat(args, flag("--model", t.Model), a.argsBesides(t.Model))
@@ -108,7 +108,7 @@ func (a Agent) policy(t Turn) string {
 	if t.NoTools {
 		return "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n"
 	}
-	if t.Grant == nil {
+	if t.Consent == nil {
 		return ""
 	}
 	const allow = "[[rule]]\n%s\ndecision = \"allow\"\npriority = 100\n\n"

@@ -32,7 +32,7 @@ type Turn struct {
 	Session string   // the conversation to resume; empty starts one
 	Model   string   // empty leaves the choice to the agent
 	NoTools bool     // the agent may only answer
-	Grant   *Grant   // nil leaves every permission to the CLI's own settings
+	Consent *Consent // nil leaves every permission to the CLI's own settings
 	Env     []string // the whole environment; nil inherits this process's
 	// MaxCostUSD, unless zero, ends the turn of a CLI that knows its own prices.
 	MaxCostUSD float64

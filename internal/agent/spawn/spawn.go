@@ -40,8 +40,8 @@ type Request struct {
 	TurnsPerTask *bool
 }
 
-// Plan is an agent that can be started.
-type Plan struct {
+// Launch is an agent that can be started.
+type Launch struct {
 	Run      *clone.Run
 	Agent    harness.Agent
 	Checkout git.Checkout
@@ -53,12 +53,12 @@ type Plan struct {
 }
 
 // Prepare checks a request and fills in what it leaves open. It changes nothing.
-func Prepare(ctx context.Context, s *team.Session, r Request) (*Plan, error) {
+func Prepare(ctx context.Context, s *team.Session, r Request) (*Launch, error) {
 	place, err := driver.Place(ctx, s, r.Member)
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Checkout: place.Checkout, byAgent: place.ByAgent}
+	p := &Launch{Checkout: place.Checkout, byAgent: place.ByAgent}
 	if p.local, err = s.Local(); err != nil {
 		return nil, err
 	}
@@ -91,15 +91,15 @@ func Prepare(ctx context.Context, s *team.Session, r Request) (*Plan, error) {
 }
 
 // sketch is a Plan that can be shown before its member has a checkout.
-func sketch(local clone.Local, run *clone.Run, r Request) (*Plan, error) {
-	p := &Plan{Run: run, local: local, Checkout: git.Checkout{GitDir: ".git/worktrees/" + r.Member, CommonDir: ".git"}}
+func sketch(local clone.Local, run *clone.Run, r Request) (*Launch, error) {
+	p := &Launch{Run: run, local: local, Checkout: git.Checkout{GitDir: ".git/worktrees/" + r.Member, CommonDir: ".git"}}
 	if err := p.settle(r, cmp.Or(r.Agent, string(run.Agent))); err != nil || run.State != "" {
 		return p, err
 	}
 	return p, RequirePrice(local, run.Agent, run.Model, run.Headless)
 }
 
-func (p *Plan) settle(r Request, name string) (err error) {
+func (p *Launch) settle(r Request, name string) (err error) {
 	if p.Agent, err = p.local.Agent(cmp.Or(name, p.local.DefaultAgent())); err != nil {
 		return err
 	}
@@ -132,15 +132,15 @@ func (p *Plan) settle(r Request, name string) (err error) {
 }
 
 // Command is the agent's command line, for showing.
-func (p *Plan) Command() []string {
-	return p.Agent.Preview(harness.Turn{Prompt: "PROMPT", Session: p.Run.Session, Model: p.Run.Model, Grant: grant(p.Run, p.Checkout, "teamctl")}, !p.Run.Headless)
+func (p *Launch) Command() []string {
+	return p.Agent.Preview(harness.Turn{Prompt: "PROMPT", Session: p.Run.Session, Model: p.Run.Model, Consent: grant(p.Run, p.Checkout, "teamctl")}, !p.Run.Headless)
 }
 
-func grant(run *clone.Run, c git.Checkout, binary string) *harness.Grant {
+func grant(run *clone.Run, c git.Checkout, binary string) *harness.Consent {
 	if !run.Allow {
 		return nil
 	}
-	return &harness.Grant{GitDir: c.GitDir, CommonDir: c.CommonDir, Program: binary}
+	return &harness.Consent{GitDir: c.GitDir, CommonDir: c.CommonDir, Program: binary}
 }
 
 // Started is an agent whose supervisor has taken over.
@@ -153,7 +153,7 @@ type Started struct {
 
 // Start sets the agent's CLI up in its checkout and starts its supervisor,
 // which is binary. It returns once that runs.
-func (p *Plan) Start(ctx context.Context, s *team.Session, binary string) (*Started, error) {
+func (p *Launch) Start(ctx context.Context, s *team.Session, binary string) (*Started, error) {
 	started := &Started{Run: p.Run, Already: p.Running, Settings: []setup.Change{}}
 	if p.Running {
 		return started, nil
@@ -192,7 +192,7 @@ func superviseCommand(binary string, c git.Checkout, name state.Name) []string {
 	return []string{binary, "supervise", "-C", c.Root, "--team", string(name)}
 }
 
-func (p *Plan) record(ctx context.Context, s *team.Session, next clone.RunState) error {
+func (p *Launch) record(ctx context.Context, s *team.Session, next clone.RunState) error {
 	unlock, err := clone.LockRun(ctx, s, p.Run.Member, 8*time.Second) // a warden may be ending the last agent
 	if err != nil {
 		return err

@@ -195,7 +195,7 @@ func (v *supervisor) launch(ctx context.Context, prompt string, start func(conte
 	var answer harness.Answer
 	began, ended := make(chan string, 8), make(chan error)
 	turn := harness.Turn{
-		Dir: here.Root, Prompt: prompt, Session: v.run.Session, Model: v.run.Model, Grant: grant(v.run, here, v.binary), MaxCostUSD: allowance,
+		Dir: here.Root, Prompt: prompt, Session: v.run.Session, Model: v.run.Model, Consent: grant(v.run, here, v.binary), MaxCostUSD: allowance,
 		Env: append(git.Environ(), "PATH="+v.run.Path, "PWD="+here.Root, "TEAMCTL_MODEL="+v.run.Model), Log: io.MultiWriter(v.log, v.screen),
 		Started: v.warden.watch, Began: func(session string) { began <- session },
 	}

@@ -22,7 +22,7 @@ type Up struct {
 	Resume   bool
 	Add      []lifecycle.MemberSpec // in the file, and not yet on the team
 	Requests []Request
-	Plans    []*Plan // one for each request, to be shown
+	Plans    []*Launch // one for each request, to be shown
 
 	opts team.Options
 	spec lifecycle.Spec

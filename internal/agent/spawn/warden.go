@@ -109,7 +109,7 @@ func revive(ctx context.Context, s *team.Session, binary string, crashed time.Ti
 	if run == nil || !run.Returning() || !run.Since.Equal(crashed) {
 		return err
 	}
-	p := &Plan{Run: run, Checkout: s.Here(), reviving: true}
+	p := &Launch{Run: run, Checkout: s.Here(), reviving: true}
 	if p.local, err = s.Local(); err == nil {
 		p.Agent, err = p.local.Agent(string(run.Agent))
 	}

@@ -139,7 +139,7 @@ func FetchBranch(ctx context.Context, s Session, t git.Tracked) error {
 	if _, local := errors.AsType[*git.Error](err); local {
 		err = remote.FetchBranch(ctx, t) // another worktree's fetch held the same ref
 	}
-	if failure, ok := errors.AsType[*git.TransportError](err); ok && failure.Setback == git.NoSuchRef {
+	if failure, ok := errors.AsType[*git.TransportError](err); ok && failure.Mishap == git.NoSuchRef {
 		return nil
 	}
 	return explainTransport(err, t)
@@ -150,11 +150,11 @@ func explainTransport(err error, t git.Tracked) error {
 	switch {
 	case !ok:
 		return err
-	case failure.Setback == git.Stale:
+	case failure.Mishap == git.Stale:
 		return fail.BranchBehind.Errorf("%s has commits that this branch lacks", t).Hintf("run the command again, which brings them in first")
 	case failure.SignIn:
 		return fail.Explain(fmt.Errorf("%w: %w", gitbus.ErrSignIn, failure))
-	case failure.Setback == git.Refused:
+	case failure.Mishap == git.Refused:
 		return fail.RemoteRejected.Errorf("%s was refused: %v", t, failure).Hintf("your commits are safe here; mend the cause and run the command again")
 	}
 	return fail.RemoteUnreachable.Errorf("%s cannot be reached: %v", t.Remote, failure).Hintf("your commits are safe here; run the command again when the remote answers")
