@@ -16,7 +16,7 @@ import (
 
 func (a *app) ownCommand() *cobra.Command {
 	return noun("own", "See who holds which files, and move files between members",
-		a.ownListCommand(), a.ownWhoCommand(), a.ownTakeCommand(), a.ownGiveCommand(), a.ownAbsorbCommand())
+		a.ownListCommand(), a.ownWhoCommand(), a.ownTakeCommand(), a.ownReleaseCommand(), a.ownGiveCommand(), a.ownAbsorbCommand())
 }
 
 func (a *app) ownListCommand() *cobra.Command {
@@ -106,17 +106,58 @@ func showMoved[In any](p *page, _ In, moved *flow.Moved) {
 	if len(moved.From) > 0 {
 		p.linef("Taken from: %s", words.Join(moved.From))
 	}
+	if moved.MergedWork != "" {
+		p.linef("Merged into its branch: %s", moved.MergedWork)
+	}
 }
 
 func (a *app) ownTakeCommand() *cobra.Command {
-	return serve(a, ops.OwnTake(), &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "take GLOB...",
-		Short: "Take files outside your task",
-		Long: `Take files that nobody holds or awaits, until your next done. Otherwise it exits 3
-and puts the case to the lead. Patterns start at the repository's root.`,
-		Example: `  teamctl own take src/routes.go`,
+		Short: "Take files outside your task, or queue for them",
+		Long: `Take files until your next done, with the unlanded work on them. Patterns start
+at the repository's root.
+
+With --queue it takes what nobody holds and queues for the rest. It then exits 3,
+and mail tells you when your turn has come. If the holder in turn waits for a file
+of yours, you yield that one: your commits to it are handed on, and you queue for it.
+
+Without --queue it takes nothing if any file is held, or awaited by a pending task.
+It then exits 3 and puts the case to the lead.`,
+		Example: `  teamctl own take --queue src/routes.go
+  teamctl own take --queue 'docs/*' README.md`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	queue := cmd.Flags().Bool("queue", false, "take what is free, and queue for the rest")
+	return serve(a, ops.OwnTake(), cmd, showMoved, func(_ context.Context, in *ops.TakeInput) error {
+		in.Refuse = !*queue
+		return nil
+	})
+}
+
+func (a *app) ownReleaseCommand() *cobra.Command {
+	return serve(a, ops.OwnRelease(), &cobra.Command{
+		Use:   "release GLOB...",
+		Short: "Let go of files early, or leave their queue",
+		Long: `Let go of files before you are done. Your commits so far are handed over, and the
+first in the queue gets the files. Uncommitted changes to them refuse it. For
+files that you wait for, it takes you out of the queue.`,
+		Example: `  teamctl own release src/routes.go`,
 		Args:    cobra.MinimumNArgs(1),
-	}, showMoved)
+	}, func(p *page, _ ops.ReleaseFilesInput, r *flow.Released) {
+		if r.Released != "" {
+			p.linef("You have let go of %s.", r.Released)
+		}
+		if len(r.Files) > 0 {
+			p.linef("Handed over your commits to: %s", words.Some(r.Files))
+		}
+		if len(r.To) > 0 {
+			p.linef("Passed on to: %s", words.Join(r.To))
+		}
+		if r.Left != "" {
+			p.linef("You have left the queue for %s.", r.Left)
+		}
+	})
 }
 
 func (a *app) ownGiveCommand() *cobra.Command {

@@ -9,7 +9,7 @@ func All() []Operation {
 		Inbox(), Wait(), Show(), Send(), Broadcast(),
 		TaskAdd(), TaskEdit(), TaskAssign(), TaskRelease(), TaskCancel(), TaskReopen(), Claim(), Done(),
 		PlanSubmit(), Approve(), Reject(), PlanRevoke(),
-		OwnTake(), OwnGive(), OwnAbsorb(), Check(),
+		OwnTake(), OwnRelease(), OwnGive(), OwnAbsorb(), Check(),
 		Commit(), Pull(), Merge(),
 		Add(), ShutdownRequest(), ShutdownApprove(), ShutdownReject(),
 	}

@@ -11,13 +11,31 @@ import (
 // TakeInput is the input of OwnTake.
 type TakeInput struct {
 	Patterns []string `json:"patterns" cli:"arg" jsonschema:"paths or globs from the repository's root"`
+	Refuse   bool     `json:"-"` // do not queue, as on the command line without --queue
 }
 
 // OwnTake takes files outside the caller's task.
 func OwnTake() Op[TakeInput, *flow.Moved] {
-	return Define(Spec{Name: "own_take", For: Writer | Worker, About: "Take files outside your task, until your next done."},
+	return Define(Spec{Name: "own_take", For: Lead | Writer | Worker, Covers: []string{"own take --queue"},
+		About: "Take files outside your task, until your next done. You are queued for any that are held, and told when they are yours."},
 		func(ctx context.Context, c Caller, in TakeInput) (*flow.Moved, error) {
-			return flow.Take(ctx, c.Session, in.Patterns)
+			if in.Refuse {
+				return flow.Take(ctx, c.Session, in.Patterns)
+			}
+			return flow.TakeOrQueue(ctx, c.Session, in.Patterns)
+		})
+}
+
+// ReleaseFilesInput is the input of OwnRelease.
+type ReleaseFilesInput struct {
+	Patterns []string `json:"patterns" cli:"arg"`
+}
+
+// OwnRelease lets go of files early.
+func OwnRelease() Op[ReleaseFilesInput, *flow.Released] {
+	return Define(Spec{Name: "own_release", For: Lead | Writer | Worker, About: "Let go of files, with your commits to them, or leave their queue."},
+		func(ctx context.Context, c Caller, in ReleaseFilesInput) (*flow.Released, error) {
+			return flow.ReleaseFiles(ctx, c.Session, in.Patterns)
 		})
 }
 
@@ -55,7 +73,7 @@ type CheckInput struct {
 
 // Check says of each file whether the caller may change it. With none, it judges what is staged.
 func Check() Op[CheckInput, []state.Verdict] {
-	return Define(Spec{Name: "check", For: Teammates | Worker, Reads: true, Covers: []string{"own who"}, About: "Ask whether you may change files, and who holds them."},
+	return Define(Spec{Name: "check", For: Members | Worker, Reads: true, Covers: []string{"own who"}, About: "Ask whether you may change files, and who holds them."},
 		func(ctx context.Context, c Caller, in CheckInput) (verdicts []state.Verdict, err error) {
 			files, err := c.paths(in.Paths...)
 			var refusal error

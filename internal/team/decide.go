@@ -7,6 +7,7 @@ import (
 	"teamctl/gitbus"
 	"teamctl/internal/fail"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
 )
 
 // Decide runs op as the session's member and commits what it wrote. After a
@@ -28,7 +29,7 @@ func (s *Session) AsOperation(op func(t *state.Txn) error) func(*gitbus.Tx) erro
 		if err != nil {
 			return err
 		}
-		return v.Begin(tx, me, s.Now()).Run(op)
+		return v.Begin(tx, me, s.Now()).Run(queue.Serving(op))
 	}
 }
 

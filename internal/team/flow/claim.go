@@ -10,6 +10,7 @@ import (
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
 	"teamctl/internal/words"
 )
 
@@ -40,7 +41,13 @@ func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
 				Hintf("finish it with `teamctl done --summary TEXT`, or hand it back with `teamctl task release %d --note TEXT`", task.ID)
 		}
 		var waits []error
-		if task, waits, err = t.Choose(t.Me, id); err != nil {
+		choice := id
+		if choice == 0 {
+			if choice, err = queue.Favoured(t.View, t.Me); err != nil {
+				return err
+			}
+		}
+		if task, waits, err = t.Choose(t.Me, choice); err != nil {
 			return err
 		}
 		if task != nil && served != 0 && served != task.ID {

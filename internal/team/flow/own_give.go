@@ -8,7 +8,8 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/state"
-	"teamctl/internal/words"
+	"teamctl/internal/team/state/queue"
+	"teamctl/internal/team/turn"
 	"teamctl/ownership"
 )
 
@@ -62,7 +63,7 @@ func Give(ctx context.Context, s Session, specs []string, name string) (*Moved, 
 			}
 			moved.From = append(moved.From, giver.Name)
 			t.Tell(giver.Name, state.Message{Kind: state.KindOwnership, Task: giver.Task, Body: fmt.Sprintf(
-				"%s now holds %s, with your commits so far. Do not change it any more; ask with: teamctl send %[1]s TEXT", to.Name, set)})
+				"%s now holds %s, with your commits so far. Do not change it any more;", to.Name, set)}.Hintf(" ask with: teamctl send %s TEXT", to.Name))
 		}
 		if err := t.Withhold(set, to.Name); err != nil {
 			return err
@@ -74,22 +75,28 @@ func Give(ctx context.Context, s Session, specs []string, name string) (*Moved, 
 	if err != nil {
 		return nil, err
 	}
-	return moved, receive(ctx, s, to.Name)
+	moved.Intake = receive(ctx, s, to.Name)
+	return moved, nil
 }
 
 // receive brings a member the commits of files that it has just come to hold.
-func receive(ctx context.Context, s Session, name state.MemberName) error {
+// The files are its own by now, so a failure is only a note.
+func receive(ctx context.Context, s Session, name state.MemberName) turn.Intake {
 	if v, err := s.ReadLocal(ctx); err == nil && name == s.Me() {
 		branches.NoteUnlanded(s, v, v.Charter.Members[name])
 	}
-	return branches.TakeInFor(ctx, s, name)
+	in, err := turn.CatchUp(ctx, s, name)
+	if err != nil {
+		s.Notef("%s must run `teamctl pull` before changing its new files: %v", name, err)
+	}
+	return in
 }
 
 // giving checks a move of files, and returns their receiver and their holders.
 func giving(v *state.View, me *state.Member, set ownership.Set, name string) (*state.Member, []state.Clash, error) {
 	to, err := v.Charter.FindActive(name)
 	if err == nil {
-		err = mayReceive(v, to, set)
+		err = mayReceive(to, set)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -136,18 +143,8 @@ func takeFrom(t *state.Txn, giver state.Clash, w *branches.Work, set ownership.S
 	if w == nil {
 		return fail.TaskTaken.Errorf("%s has just taken %s", giver.Name, giver.Path).Hintf("run the command again if you still mean it")
 	}
-	leaving := t.Fold(ownership.Of(set)).Intersect(giver.Region)
-	if dirty := slices.DeleteFunc(w.Unsaved.Paths(), func(path string) bool { return !leaving.Match(path) }); len(dirty) > 0 || w.Unsaved.Operation != "" {
-		if len(dirty) == 0 {
-			return w.RequireSaved(giver.Member)
-		}
-		return fail.UnsavedWork.Errorf("%s has uncommitted changes to %s", giver.Name, words.Some(dirty)).
-			Hintf("have %s commit or discard them, then run this again", giver.Name)
-	}
-	if slices.ContainsFunc(w.Files, leaving.Match) {
-		if err := branches.HandOver(t, giver.Member, w, state.EventGive); err != nil {
-			return err
-		}
+	if refusal := turn.HandOn(t, giver.Member, w, t.Fold(ownership.Of(set)).Intersect(giver.Region)); refusal != nil {
+		return refusal
 	}
 	t.AboutMember(giver.Name)
 	return nil
@@ -155,8 +152,8 @@ func takeFrom(t *state.Txn, giver state.Clash, w *branches.Work, set ownership.S
 
 // announceMove tells the receiver, the lead, and whoever had asked for the files.
 func announceMove(t *state.Txn, moved *Moved) error {
-	t.Tell(moved.To, state.Message{Kind: state.KindOwnership, Body: fmt.Sprintf("You now hold %s. Run `teamctl pull` before you change it.", moved.Patterns)})
-	news := state.Message{Kind: state.KindOwnership, Body: fmt.Sprintf("%s now holds %s. Ask for changes with: teamctl send %[1]s TEXT", moved.To, moved.Patterns)}
+	t.Tell(moved.To, state.Message{Kind: state.KindOwnership, Body: fmt.Sprintf("You now hold %s.", moved.Patterns)}.Hintf(" Run `teamctl pull` before you change it."))
+	news := state.Message{Kind: state.KindOwnership, Body: fmt.Sprintf("%s now holds %s.", moved.To, moved.Patterns)}.Hintf(" Ask for changes with: teamctl send %s TEXT", moved.To)
 	for _, m := range t.Charter.Roster() {
 		held, err := t.Holding(m.Name)
 		if err != nil {
@@ -169,6 +166,13 @@ func announceMove(t *state.Txn, moved *Moved) error {
 		asked := len(open) < len(held.Wants)
 		if asked {
 			t.EditHolding(m.Name, func(held *state.Holding) { held.Wants = open })
+		}
+		// The lead keeps what it absorbs, so no wait for that would end.
+		if moved.To == t.Charter.Lead {
+			left, err := queue.Leave(t, m.Name, moved.Patterns)
+			if asked = asked || len(left) > 0; err != nil {
+				return err
+			}
 		}
 		if (asked || m.Name == t.Charter.Lead) && m.Name != moved.To && !slices.Contains(moved.From, m.Name) {
 			t.Tell(m.Name, news)

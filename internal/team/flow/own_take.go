@@ -7,15 +7,16 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/team/state"
-	"teamctl/internal/words"
+	"teamctl/internal/team/turn"
 	"teamctl/ownership"
 )
 
 // Moved is files that have changed hands.
 type Moved struct {
-	Patterns ownership.Set      `json:"patterns"`
-	From     []state.MemberName `json:"from"` // empty if nobody held them
-	To       state.MemberName   `json:"to"`
+	Patterns    ownership.Set      `json:"patterns"`
+	From        []state.MemberName `json:"from"` // empty if nobody held them
+	To          state.MemberName   `json:"to"`
+	turn.Intake                    // what the receiver's branch took in
 }
 
 func parseFiles(ctx context.Context, s Session, specs []string) (ownership.Set, error) {
@@ -35,7 +36,7 @@ func Take(ctx context.Context, s Session, specs []string) (*Moved, error) {
 	}
 	var rival *fail.Error
 	err = s.Decide(ctx, func(t *state.Txn) (err error) {
-		if err := mayReceive(t.View, t.Me, set); err != nil {
+		if err := mayReceive(t.Me, set); err != nil {
 			return err
 		}
 		if rival, err = rivalFor(t.View, t.Me, set); err != nil {
@@ -52,9 +53,9 @@ func Take(ctx context.Context, s Session, specs []string) (*Moved, error) {
 	case err != nil:
 		return nil, err
 	case rival != nil:
-		return nil, rival.Hintf("the lead has been told and will decide; go on with your other files, or run `teamctl wait`")
+		return nil, rival.Hintf("the lead has been told; to get it as soon as it is free, run `teamctl own take --queue %s`", state.TypedSet(set))
 	}
-	return &Moved{Patterns: set, From: []state.MemberName{}, To: s.Me()}, receive(ctx, s, s.Me())
+	return &Moved{Patterns: set, From: []state.MemberName{}, To: s.Me(), Intake: receive(ctx, s, s.Me())}, nil
 }
 
 // dispute puts a refused take to the lead, once, and remembers whom to tell the outcome.
@@ -68,8 +69,8 @@ func dispute(t *state.Txn, set ownership.Set, rival *fail.Error) error {
 		return err
 	}
 	t.EditHolding(t.Me.Name, func(held *state.Holding) { held.Wants = append(held.Wants, set) })
-	t.Tell(t.Charter.Lead, state.Message{Kind: state.KindOwnership, Task: held.Task, Body: words.Sprintf(
-		"%s.\nMove it with `teamctl own give %s %s`, keep it yourself with `teamctl own absorb %[2]s`, or edit the tasks.", rival.Message, files, t.Me.Name)})
+	t.Tell(t.Charter.Lead, state.Message{Kind: state.KindOwnership, Task: held.Task, Body: rival.Message + "."}.Hintf(
+		"\nMove it with `teamctl own give %s %s`, keep it yourself with `teamctl own absorb %[1]s`, or edit the tasks.", files, t.Me.Name))
 	t.Describe(state.EventDispute, "ask for %s", set)
 	return nil
 }
@@ -117,7 +118,7 @@ func rivalFor(v *state.View, m *state.Member, set ownership.Set) (*fail.Error, e
 }
 
 // mayReceive refuses files to a member who cannot hold any more.
-func mayReceive(v *state.View, m *state.Member, set ownership.Set) error {
+func mayReceive(m *state.Member, set ownership.Set) error {
 	switch {
 	case m.ReadOnly:
 		return fail.ReadOnly.Errorf("%s is read-only and cannot hold %s", m.Name, set).Hintf("describe the change instead, with `teamctl send NAME TEXT`")

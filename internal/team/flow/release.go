@@ -7,6 +7,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/turn"
 	"teamctl/worktree"
 )
 
@@ -73,7 +74,7 @@ func (op takeBack) run(ctx context.Context, s Session, finish func(*state.Txn, *
 	if err != nil {
 		return err
 	}
-	err = s.Decide(ctx, func(t *state.Txn) error {
+	err = turn.Decide(ctx, s, func(t *state.Txn) error {
 		task, err := op.allowed(t.View, t.Me)
 		if err != nil {
 			return err

@@ -12,6 +12,7 @@ import (
 
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/turn"
 	"teamctl/internal/words"
 )
 
@@ -32,6 +33,7 @@ func NextBatch(ctx context.Context, s Session, r words.Reader, size int) (Batch,
 	if err != nil {
 		return Batch{}, err
 	}
+	v, _ = turn.Take(ctx, s, v)
 	box, err := v.Mailbox(s.Me())
 	if err != nil || box.Count == 0 {
 		return Batch{}, err
@@ -39,7 +41,7 @@ func NextBatch(ctx context.Context, s Session, r words.Reader, size int) (Batch,
 	if err := s.RequireTurn(); err != nil {
 		return Batch{}, err
 	}
-	unread, err := inbox(s, v, min(size/smallestFrame, 50))
+	unread, err := inbox(ctx, s, v, min(size/smallestFrame, 50))
 	if err != nil || len(unread) == 0 {
 		return Batch{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/turn"
 )
 
 // Inbox returns the caller's unread messages, oldest first, up to limit if that
@@ -20,14 +21,17 @@ func Inbox(ctx context.Context, s Session, limit int) ([]*state.Message, error) 
 	}
 	clone.ShowLife(s) // a server's session was opened long ago
 	v, _ = s.EscalateDue(ctx, v)
-	return inbox(s, v, limit)
+	v, _ = turn.Take(ctx, s, v)
+	return inbox(ctx, s, v, limit)
 }
 
-func inbox(s Session, v *state.View, limit int) ([]*state.Message, error) {
+func inbox(ctx context.Context, s Session, v *state.View, limit int) ([]*state.Message, error) {
 	if _, err := s.Self(v); err != nil {
 		return nil, err
 	}
-	return v.UnreadMessages(s.Me(), limit)
+	unread, err := v.UnreadMessages(s.Me(), limit)
+	turn.Deliver(context.WithoutCancel(ctx), s, v, unread)
+	return unread, err
 }
 
 // MarkRead records that messages have been shown to the caller. It never waits
@@ -103,7 +107,8 @@ func watchInbox(ctx context.Context, s Session, limit int) ([]*state.Message, er
 			return nil, err
 		}
 		v, due := s.EscalateDue(ctx, v)
-		if messages, err := inbox(s, v, limit); len(messages) > 0 || err != nil {
+		v, next := turn.Take(ctx, s, v)
+		if messages, err := inbox(ctx, s, v, limit); len(messages) > 0 || err != nil {
 			return messages, err
 		}
 		if _, err := s.Actor(v); err != nil {
@@ -112,6 +117,7 @@ func watchInbox(ctx context.Context, s Session, limit int) ([]*state.Message, er
 		select {
 		case <-changed:
 		case <-due:
+		case <-next:
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}

@@ -32,7 +32,7 @@ func (v *View) Choose(m *Member, id TaskID) (chosen *Task, waits []error, err er
 		if task.Status != Pending {
 			continue
 		}
-		wait := v.reasonToPass(m, task.Against(open), others)
+		wait := v.ReasonToPass(m, task.Against(open), others)
 		if wait == nil {
 			return task, nil, nil
 		}
@@ -41,8 +41,8 @@ func (v *View) Choose(m *Member, id TaskID) (chosen *Task, waits []error, err er
 	return nil, waits, nil
 }
 
-// reasonToPass says why a claim that names no task passes this one over, or is nil.
-func (v *View) reasonToPass(m *Member, task *Task, others []Holder) error {
+// ReasonToPass says why a claim that names no task passes this one over, or is nil.
+func (v *View) ReasonToPass(m *Member, task *Task, others []Holder) error {
 	if err := v.obstacle(m, task, others); err != nil || task.Owner == m.Name {
 		return err
 	}

@@ -38,7 +38,7 @@ func (t *Txn) Finish(task *Task, status TaskStatus) (*Finished, error) {
 // letGo empties the hands of a task's holder, and asks again for a shutdown
 // that it turned down for the task's sake.
 func (t *Txn) letGo(task *Task) {
-	t.EditHolding(task.Owner, func(held *Holding) { held.Task, held.Grants, held.Wants = 0, nil, nil })
+	t.EditHolding(task.Owner, func(held *Holding) { held.Task, held.Grants, held.Wants, held.Inherited = 0, nil, nil, nil })
 	t.AboutTask(task.ID)
 	t.AboutMember(task.Owner)
 	t.DropDraft(task.Owner)
@@ -50,6 +50,11 @@ func (t *Txn) letGo(task *Task) {
 // WakeWaiting tells each member who found nothing to claim, or went idle with
 // no task, and now can claim one.
 func (t *Txn) WakeWaiting() error {
+	if t.BeforeWaking != nil {
+		if err := t.BeforeWaking(); err != nil {
+			return err
+		}
+	}
 	readOpen := sync.OnceValues(t.OpenTasks)
 	for _, m := range t.Charter.Roster() {
 		free, err := t.wantsWork(m)
@@ -67,7 +72,7 @@ func (t *Txn) WakeWaiting() error {
 		if err != nil {
 			return err
 		}
-		if at := slices.IndexFunc(open, func(task *Task) bool { return t.reasonToPass(m, task, others) == nil }); at >= 0 {
+		if at := slices.IndexFunc(open, func(task *Task) bool { return t.ReasonToPass(m, task, others) == nil }); at >= 0 {
 			t.announce(m.Name, open[at])
 		}
 	}

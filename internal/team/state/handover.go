@@ -45,7 +45,7 @@ func (h *Handover) Validate() error {
 		Want(ValidName(h.Cause), "cause"),
 		Want(h.Commit.Valid(), "commit"),
 		Want(h.LandedIn == "" || h.LandedIn.Valid(), "landed_in"),
-		Want(Every(h.Grants, Grant.valid), "a pattern"),
+		Want(Every(h.Grants, Grant.Valid), "a pattern"),
 	)
 }
 

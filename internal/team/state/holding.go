@@ -15,7 +15,10 @@ type Grant struct {
 	Except   []ownership.Set `toml:"except,omitempty"`
 }
 
-func (g Grant) valid() bool {
+func (g Grant) valid() bool { return g.Valid() }
+
+// Valid reports whether a stored grant's patterns can be read.
+func (g Grant) Valid() bool {
 	return g.Patterns.Validate() == nil && Every(g.Except, func(s ownership.Set) bool { return s.Validate() == nil })
 }
 
@@ -57,6 +60,9 @@ type Holding struct {
 	Wants  []ownership.Set `toml:"wants,omitempty"` // files that it has asked the lead for
 	Left   *Leftover       `toml:"left,omitempty"`
 
+	// Inherited is the files that it got from the queue, whose last holders' work its branch may lack.
+	Inherited []Grant `toml:"inherited,omitempty"`
+
 	// The last task that it completed and its last handover, for its shutdown report.
 	Completed TaskID     `toml:"completed,omitzero"`
 	Latest    HandoverID `toml:"latest,omitzero"`
@@ -69,7 +75,7 @@ func (h *Holding) Validate() error {
 		Want(h.Handed == "" || h.Handed.Valid(), "handed"),
 		Want(h.Left == nil || strings.HasPrefix(string(h.Left.Ref), "refs/teamctl-saved/") && h.Left.Ref.Valid(), "left"),
 		Want(Every(h.Wants, func(s ownership.Set) bool { return s.Validate() == nil }), "wants"),
-		Want(Every(h.Grants, Grant.valid), "a pattern"),
+		Want(Every(h.Grants, Grant.Valid) && Every(h.Inherited, Grant.Valid), "a pattern"),
 	)
 }
 

@@ -35,7 +35,7 @@ func (v *View) readyFor(m *Member) (*Task, error) {
 		return nil, err
 	}
 	others, err := v.Holders(m.Name)
-	if at := slices.IndexFunc(open, func(task *Task) bool { return v.reasonToPass(m, task, others) == nil }); at >= 0 && err == nil {
+	if at := slices.IndexFunc(open, func(task *Task) bool { return v.ReasonToPass(m, task, others) == nil }); at >= 0 && err == nil {
 		return open[at], nil
 	}
 	return nil, err

@@ -31,6 +31,10 @@ type Txn struct {
 	trailers []gitbus.Trailer
 	tagged   map[gitbus.Trailer]bool
 	Err      error
+
+	// BeforeWaking, if set, has the first pick of freed files. It adds to Served who gets any.
+	BeforeWaking func() error
+	Served       []MemberName
 }
 
 // Run calls op, and describes the commit if op wrote anything.
@@ -70,6 +74,12 @@ func (t *Txn) AboutTask(id TaskID) {
 
 // AboutMember lets log find the operation by a member other than its author.
 func (t *Txn) AboutMember(name MemberName) { t.Tag(trailerMember, string(name)) }
+
+// Wake is Tell for news that a member must get even of its own operation.
+func (t *Txn) Wake(to MemberName, m Message) {
+	m.ID, m.From, m.To, m.SentAt = NewMessageID(t.Now), t.Me.Name, []MemberName{to}, t.Now
+	t.Deliver(&m)
+}
 
 // Fail fails the operation with err, unless that is nil or it has failed already.
 func (t *Txn) Fail(err error) {

@@ -1,0 +1,130 @@
+package flow
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
+	"teamctl/internal/team/turn"
+	"teamctl/internal/words"
+)
+
+// TakeOrQueue gives the caller those of the files that nobody holds, and puts
+// it in line for the rest. If there is a rest, the error says how things stand.
+func TakeOrQueue(ctx context.Context, s Session, specs []string) (*Moved, error) {
+	set, err := parseFiles(ctx, s, specs)
+	if err != nil {
+		return nil, err
+	}
+	var joined *queue.Joined
+	var yielded turn.Yielded
+	err = turn.Yielding(ctx, s, func(t *state.Txn) (err error) {
+		if err = mayReceive(t.Me, set); err == nil {
+			joined, err = queue.Join(t, t.Me.Name, set)
+		}
+		return err
+	}, func(_ *state.Txn, y turn.Yielded) error {
+		yielded = y
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	moved := &Moved{Patterns: set, From: []state.MemberName{}, To: s.Me()}
+	if len(joined.Taken) > 0 || len(joined.Waits) == 0 {
+		moved.Intake = receive(ctx, s, s.Me())
+	}
+	if len(joined.Waits) == 0 && yielded.Stuck == nil {
+		return moved, nil
+	}
+	return nil, inLine(joined, moved.Intake, yielded)
+}
+
+// inLine says what was taken, who holds the rest, and what the caller does next.
+func inLine(joined *queue.Joined, in turn.Intake, y turn.Yielded) error {
+	var lines []string
+	if len(joined.Waits) > 0 {
+		lines = append(lines, "you are in the queue for "+queue.Describe(joined.Waits))
+	}
+	if len(joined.Taken) > 0 {
+		lines = append(lines, "you now hold "+joined.Taken.String())
+	}
+	if in.MergedWork != "" {
+		lines = append(lines, "merged into your branch: "+in.MergedWork)
+	}
+	for _, c := range y.Broken {
+		lines = append(lines, c.Explain(), "you have yielded "+c.Yields.String()+" with your commits, and are at the back of the queue for it")
+	}
+	if y.Stuck == nil {
+		return fail.FilesHeld.Errorf("%s", strings.Join(lines, "\n  ")).
+			Hintf("you will be told when it is yours; go on with your other files, or run `teamctl wait`")
+	}
+	y.Why.Message = strings.Join(append(lines, y.Stuck.Explain(), "you have to yield, but "+y.Why.Message), "\n  ")
+	if fail.UnsavedWork.Is(y.Why) {
+		y.Why.Hint = y.Stuck.HowToYield()
+	}
+	return y.Why
+}
+
+// Released is files that a member has let go of, or has stopped waiting for.
+type Released struct {
+	Released string             `json:"released"` // what it held
+	Left     string             `json:"left"`     // what it was in line for
+	To       []state.MemberName `json:"to"`       // whose turn came
+	Files    []string           `json:"files"`    // those of them that its commits had changed
+}
+
+// ReleaseFiles lets go of files before the caller is done, with its commits to
+// them, and takes it out of the line for any that it waits for.
+func ReleaseFiles(ctx context.Context, s Session, specs []string) (*Released, error) {
+	set, err := parseFiles(ctx, s, specs)
+	if err != nil {
+		return nil, err
+	}
+	w, err := turn.OwnWork(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	var released *Released
+	err = turn.Decide(ctx, s, func(t *state.Txn) error {
+		left, err := queue.Leave(t, t.Me.Name, set)
+		if err != nil {
+			return err
+		}
+		held, err := queue.Holds(t, set)
+		if err != nil {
+			return err
+		}
+		released = &Released{Released: held.String(), Left: left.String(), To: []state.MemberName{}, Files: []string{}}
+		switch {
+		case len(held) > 0:
+			t.Describe(queue.EventLetGo, "let go of %s", held)
+		case len(left) > 0:
+			t.Describe(queue.EventLetGo, "leave the queue for %s", left)
+			return t.WakeWaiting()
+		case len(t.Me.Owns) > 0:
+			return fail.Confined.Errorf("you hold %s for life, and nothing else", t.Me.Owns).Hintf("hand over your commits with `teamctl done --summary TEXT`")
+		default:
+			return fail.NotOwner.Errorf("you neither hold %s nor wait for it", set).Hintf("see what you hold with `teamctl status`")
+		}
+		leaving := t.Exclusive(t.Me, held.Region())
+		if refusal := turn.HandOn(t, t.Me, w, leaving); refusal != nil {
+			if fail.UnsavedWork.Is(refusal) && w.Unsaved.Operation == "" {
+				refusal.Hint = words.Sprintf("commit or discard them, then run `teamctl own release %s`", state.TypedSet(set))
+			}
+			return refusal
+		}
+		t.AboutTask(t.Held[t.Me.Name].Task)
+		before := len(t.Served)
+		if err := fail.First(queue.LetGo(t, held), t.WakeWaiting()); err != nil {
+			return err
+		}
+		released.To = append(released.To, t.Served[before:]...)
+		released.Files = append(released.Files, slices.DeleteFunc(slices.Clone(w.Files), func(path string) bool { return !leaving.Match(path) })...)
+		return nil
+	})
+	return released, err
+}

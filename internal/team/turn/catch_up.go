@@ -1,0 +1,79 @@
+package turn
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"teamctl/internal/git"
+	"teamctl/internal/team/branches"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
+)
+
+// Intake is what a branch took in along with some files.
+type Intake struct {
+	Merged     []git.Hash `json:"merged"`                // the commits that it lacked
+	MergedWork string     `json:"merged_work,omitempty"` // whose they are
+}
+
+// CatchUp brings into a member's branch the work on the files that it holds.
+// The member and whoever freed the files may both try, one after the other.
+func CatchUp(ctx context.Context, s Session, name state.MemberName) (Intake, error) {
+	const patience = 30 * time.Second
+	in := Intake{Merged: []git.Hash{}}
+	lock := flock.New(clone.AgentFile(s, name, "intake.lock"), flock.SetPermissions(0o666))
+	defer func() { _ = lock.Close() }()
+	wait, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := os.MkdirAll(filepath.Dir(lock.Path()), 0o777); err != nil {
+		return in, err
+	}
+	if _, err := lock.TryLockContext(wait, 5*time.Millisecond); err != nil {
+		return in, fmt.Errorf("waiting for another merge into %s's branch: %w", name, err)
+	}
+	v, err := s.ReadLocal(ctx)
+	if err != nil {
+		return in, err
+	}
+	merged, err := branches.TakeIn(ctx, s, v, v.Charter.Members[name])
+	if err != nil || len(merged) == 0 {
+		return in, err
+	}
+	work, err := state.Handovers.Open(v)
+	work = slices.DeleteFunc(work, func(h *state.Handover) bool { return !slices.Contains(merged, h.Commit) })
+	in.Merged, in.MergedWork = merged, state.DescribeWork(work)
+	if len(work) == 0 {
+		in.MergedWork = string(v.Charter.Base)
+	} else if len(work) < len(merged) {
+		in.MergedWork += ", and " + string(v.Charter.Base)
+	}
+	return in, err
+}
+
+// Deliver keeps the promise of the messages that give the caller files: before
+// they are shown, its branch has the last holder's work, or they say to pull.
+func Deliver(ctx context.Context, s Session, v *state.View, mail []*state.Message) {
+	if !slices.ContainsFunc(mail, queue.Promises) {
+		return
+	}
+	_, err := CatchUp(ctx, s, s.Me())
+	me := v.Charter.Members[s.Me()]
+	for _, m := range mail {
+		if !queue.Promises(m) {
+			continue
+		}
+		if err != nil {
+			m.Body += "\nIts last holder's work is not in your branch yet: " + err.Error() + "."
+			*m = m.Hintf("\nRun `teamctl pull` before you change it.")
+		} else if work, _ := v.NeededWork(me); me.Branch == "" && len(work) > 0 {
+			*m = m.Hintf("\nRun `teamctl pull` before you change it.")
+		}
+	}
+}
