@@ -10,7 +10,7 @@ func All() []Operation {
 		TaskAdd(), TaskEdit(), TaskAssign(), TaskRelease(), TaskCancel(), TaskReopen(), Claim(), Done(),
 		PlanSubmit(), Approve(), Reject(), PlanRevoke(),
 		OwnTake(), OwnRelease(), OwnGive(), OwnAbsorb(), Check(),
-		Commit(), Pull(), Merge(),
+		Commit(), Settle(), Pull(), Merge(), FindingsAdd(),
 		Add(), ShutdownRequest(), ShutdownApprove(), ShutdownReject(),
 	}
 }
