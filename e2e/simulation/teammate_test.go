@@ -1,0 +1,166 @@
+package simulation
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"teamctl/internal/testing/clitest"
+	"teamctl/internal/words"
+)
+
+// teammate knows its task's edits, and of the team only what teamctl tells it.
+type teammate struct {
+	team      *team
+	name, dir string
+
+	random *rand.Rand // nil without a task
+	edits  []edit     // those still to make
+	asleep outcome    // what it was told to wait for, or worked if it is awake
+	heard  string     // the last answer, for a failure's report
+}
+
+// turn is one claim, one commit, one attempt to finish, or one wait. A teammate
+// who was told to wait tries nothing until mail comes.
+func (m *teammate) turn() outcome {
+	if mail := m.run(teamctl("inbox", "--json")); strings.TrimSpace(mail.Stdout) == "[]" && m.asleep != worked {
+		return m.asleep
+	}
+	var did outcome
+	switch {
+	case m.random == nil:
+		did = m.claim()
+	case len(m.edits) > 0:
+		did = m.edit()
+	default:
+		did = m.finish()
+	}
+	if m.asleep = did; did == settled {
+		m.asleep = worked
+	}
+	return did
+}
+
+func (m *teammate) run(command []string, allowed ...int) clitest.Result {
+	r := m.team.run(m.dir, command, allowed...)
+	if r.Code != 0 {
+		m.heard = fmt.Sprintf("%q: %s%s", command, r.Stdout, r.Stderr)
+	}
+	return r
+}
+
+// advice returns the first command in teamctl's output that starts with one of the prefixes, or nil.
+func advice(output string, prefixes ...string) []string {
+	for _, part := range words.Parse(output) {
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(strings.Join(part.Argv, " "), prefix) }) {
+			return part.Argv
+		}
+	}
+	return nil
+}
+
+func (m *teammate) claim() outcome {
+	r := m.run(teamctl("claim", "--json"), 4)
+	var answer struct {
+		ID    int
+		Owns  []string
+		Error struct{ Message, Hint string }
+	}
+	if err := json.Unmarshal([]byte(r.Stdout), &answer); err != nil {
+		m.team.t.Errorf("%s: claim printed %q: %v", m.name, r.Stdout, err)
+	}
+	switch idle := advice(answer.Error.Hint, "teamctl idle"); {
+	case idle != nil:
+		m.run(idle)
+		return finished
+	case strings.Contains(answer.Error.Message, " needs "):
+		return waitedForDeclared
+	case r.Code != 0:
+		return waitedForTask
+	}
+	claims := m.team.claimed(answer.ID)
+	m.random = rand.New(rand.NewPCG(m.team.seed, uint64(100*answer.ID+claims)))
+	m.edits = editsFor(m.random, fmt.Sprintf("task %d claim %d", answer.ID, claims), answer.Owns)
+	if pull := advice(r.Stderr, "teamctl pull"); pull != nil {
+		return m.pull(pull)
+	}
+	return worked
+}
+
+// edit makes the next edit, and does what a refusal says to do.
+func (m *teammate) edit() outcome {
+	e := m.edits[0]
+	for range 4 {
+		if err := e.apply(m.dir); err != nil {
+			m.team.t.Error(err)
+		}
+		r := m.run(shell(relock+"; git commit -qam 'feat: work on a task'"), 1, 128)
+		if r.Code == 0 {
+			m.team.committed(e)
+			m.edits = m.edits[1:]
+			return worked
+		}
+		m.run([]string{"git", "restore", "--staged", "--worktree", "."})
+		next := advice(r.Stderr, "teamctl own take", "teamctl pull")
+		switch {
+		case next == nil:
+			m.team.t.Errorf("%s was refused %s, with no way on:\n%s", m.name, e.file, r.Stderr)
+			return worked
+		case next[1] == "pull":
+			m.pull(next)
+		case m.run(next, 3).Code == 0:
+		case e.file == declaredBusy || !e.busy():
+			return waitedForDeclared
+		default:
+			return waitedForUndeclared
+		}
+	}
+	m.team.t.Errorf("%s is sent round in circles for %s: %s", m.name, e.file, m.heard)
+	return worked
+}
+
+// finish completes the task, or now and then hands it back or first pulls a teammate's commits.
+func (m *teammate) finish() outcome {
+	switch last, chance := m.team.mates[len(m.team.mates)-1], m.random.IntN(20); {
+	case chance < 3:
+		m.run(teamctl("task", "release", "--note", "Part of it is written"))
+		m.random = nil
+		return worked
+	case chance < 5 && m != last:
+		return m.pull(teamctl("pull", "--from", last.name))
+	}
+	r := m.run(teamctl("done", "--summary", "Every file has its line"), 3)
+	if r.Code == 0 {
+		m.random = nil
+		return worked
+	}
+	pull := advice(r.Stderr, "teamctl pull")
+	if pull == nil {
+		m.team.t.Errorf("%s cannot finish, and has no way on:\n%s", m.name, r.Stderr)
+		return worked
+	}
+	return m.pull(pull)
+}
+
+// pull runs a pull, and settles the merge if it starts one.
+func (m *teammate) pull(command []string) outcome {
+	var pulled struct {
+		Conflicts []string
+		Next      string
+	}
+	if err := json.Unmarshal([]byte(m.run(append(command, "--json")).Stdout), &pulled); err != nil {
+		m.team.t.Errorf("%s: pull: %v", m.name, err)
+	}
+	if len(pulled.Conflicts) == 0 {
+		return worked
+	}
+	for _, file := range pulled.Conflicts {
+		if err := settle(m.dir, file); err != nil {
+			m.team.t.Error(err)
+		}
+	}
+	m.run(shell(relock + "; " + words.Shell(advice(pulled.Next, "git commit")...)))
+	return settled
+}
