@@ -63,22 +63,22 @@ func advice(output string, prefixes ...string) []string {
 
 func (m *teammate) claim() outcome {
 	r := m.run(teamctl("claim", "--json"), 4)
-	var answer struct {
-		ID    int
-		Owns  []string
-		Error struct{ Message, Hint string }
-	}
-	if err := json.Unmarshal([]byte(r.Stdout), &answer); err != nil {
-		m.team.t.Errorf("%s: claim printed %q: %v", m.name, r.Stdout, err)
-	}
-	switch idle := advice(answer.Error.Hint, "teamctl idle"); {
+	switch idle := advice(r.Stderr, "teamctl idle"); {
+	case r.Code == 0:
 	case idle != nil:
 		m.run(idle)
 		return finished
-	case strings.Contains(answer.Error.Message, " needs "):
+	case strings.Contains(r.Stderr, " needs "):
 		return waitedForDeclared
-	case r.Code != 0:
+	default:
 		return waitedForTask
+	}
+	var answer struct {
+		ID   int
+		Owns []string
+	}
+	if err := json.Unmarshal([]byte(r.Stdout), &answer); err != nil {
+		m.team.t.Errorf("%s: claim printed %q: %v", m.name, r.Stdout, err)
 	}
 	claims := m.team.claimed(answer.ID)
 	m.random = rand.New(rand.NewPCG(m.team.seed, uint64(100*answer.ID+claims)))

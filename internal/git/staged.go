@@ -12,15 +12,20 @@ import (
 // from HEAD if that is empty. In a hook it reads the index that git is
 // committing, which for `commit -a` and `commit PATH` is a temporary one.
 func (r Repo) Staged(ctx context.Context, from Hash) ([]string, error) {
-	if index := os.Getenv("GIT_INDEX_FILE"); index != "" {
-		r = r.WithEnv("GIT_INDEX_FILE=" + index)
-	}
 	args := everyPath("diff", "--cached")
 	if from != "" {
 		args = append(args, string(from), "--")
 	}
-	out, err := r.run(ctx, args...)
+	out, err := r.committing().run(ctx, args...)
 	return split(out, 0), err
+}
+
+// committing makes git, in a hook, read the index that is being committed.
+func (r Repo) committing() Repo {
+	if index := os.Getenv("GIT_INDEX_FILE"); index != "" {
+		return r.WithEnv("GIT_INDEX_FILE=" + index)
+	}
+	return r
 }
 
 // MergeParents lists the parents that the merge in progress will have, HEAD

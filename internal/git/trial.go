@@ -28,6 +28,12 @@ func (r Repo) StartMerge(ctx context.Context, commit Hash, message string) error
 	return err
 }
 
+// DiscardMerge ends the checkout's merge, and drops every change to a tracked
+// file. Unlike `git merge --abort`, it works after any edit. It runs no hook.
+func (r Repo) DiscardMerge(ctx context.Context) error {
+	return r.WithoutHooks().do(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules")
+}
+
 // Content names the files of a commit, of the index or of the working tree.
 type Content string
 
@@ -46,7 +52,7 @@ func (r Repo) Marked(ctx context.Context, parents []Hash, content Content) ([]st
 		if content != InWorktree {
 			args = append(args, string(content))
 		}
-		out, err := r.run(ctx, append(args, "--")...)
+		out, err := r.committing().run(ctx, append(args, "--")...)
 		differing := split(out, 0)
 		if i == 0 {
 			marked = differing

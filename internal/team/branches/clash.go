@@ -64,6 +64,7 @@ type field struct {
 	base    git.Hash
 	landed  git.Hash   // the landed tip, which the base lacks after a squash or until it is pushed
 	history git.Graph  // of all these, beyond the base
+	above   git.Graph  // the part of it that contains commits for which the member answers
 	ground  []git.Hash // what the work builds on and others answer for
 	rivals  *state.Rivalry
 }
@@ -100,6 +101,10 @@ func survey(ctx context.Context, s Session, v *state.View, m *state.Member, w *W
 	if err != nil {
 		return nil, err
 	}
+	held, err := v.Holding(m.Name)
+	if err != nil {
+		return nil, err
+	}
 	f := &field{repo: s.Here().Repo(), tip: w.Tip, landed: mark.Tip}
 	if f.base, err = BaseTip(ctx, s, v); f.base == "" {
 		return nil, err
@@ -116,7 +121,7 @@ func survey(ctx context.Context, s Session, v *state.View, m *state.Member, w *W
 		case !f.history.Has(h.Commit):
 		case !inside.Has(h.Commit):
 			others = append(others, h)
-		case h.Continues(v.Held[m.Name].Task) || slices.Contains(unfinished, h.Task) || h.Task == 0 && h.Cause != state.EventDone:
+		case h.Continues(held.Task) || slices.Contains(unfinished, h.Task) || h.Task == 0 && h.Cause != state.EventDone:
 			answered = append(answered, h)
 		default:
 			f.ground = append(f.ground, h.Commit)
@@ -133,8 +138,8 @@ func survey(ctx context.Context, s Session, v *state.View, m *state.Member, w *W
 	for _, change := range w.Changes {
 		own = append(own, change.Commit)
 	}
-	above := f.history.Above(own...)
-	f.ground = slices.DeleteFunc(f.ground, above.Has)
+	f.above = f.history.Above(own...)
+	f.ground = slices.DeleteFunc(f.ground, f.above.Has)
 	f.rivals, err = v.RivalsAmong(others, state.FootprintOf(files))
 	return f, err
 }
@@ -147,29 +152,49 @@ func (f *field) clashes(ctx context.Context, s Session, v *state.View, m *state.
 	if len(f.rivals.Live) == 0 && inside.BuildsOn(f.base) && (inside.Has(f.landed) || !f.history.Has(f.landed)) {
 		return nil, nil
 	}
+	// What was built on the member's earlier commits comes last: among the others,
+	// it would pass their clashes off as its own.
+	live := state.CommitsOf(f.rivals.Live)
+	apart := slices.DeleteFunc(slices.Concat([]git.Hash{f.landed}, f.ground, live), f.above.Has)
+	builtOn := slices.DeleteFunc(live, func(commit git.Hash) bool { return !f.above.Has(commit) })
 	others := f.base
-	for _, head := range f.history.Heads(slices.Concat([]git.Hash{f.landed}, f.ground, state.CommitsOf(f.rivals.Live))...) {
-		var err error
-		if f.history.From(head).BuildsOn(others) {
-			others = head
-		} else if others, _, err = f.repo.Overlay(ctx, others, head); err != nil {
-			return nil, err
+	for stage, commits := range [][]git.Hash{apart, builtOn} {
+		if stage > 0 && len(commits) == 0 {
+			break
+		}
+		for _, head := range f.history.Heads(commits...) {
+			var err error
+			if f.history.From(head).BuildsOn(others) {
+				others = head
+			} else if others, _, err = f.repo.Overlay(ctx, others, head); err != nil {
+				return nil, err
+			}
+		}
+		if conflicts, err := lastingConflicts(ctx, s, v, m, f.tip, others); len(conflicts) > 0 || err != nil {
+			return conflicts, err
 		}
 	}
-	merged, err := f.repo.MergeTree(ctx, others, f.tip)
+	return nil, nil
+}
+
+// lastingConflicts merges two commits, and leaves out what merge.regenerate settles.
+func lastingConflicts(ctx context.Context, s Session, v *state.View, m *state.Member, ours, theirs git.Hash) ([]string, error) {
+	merged, err := s.Here().Repo().MergeTree(ctx, ours, theirs)
 	if err != nil || len(merged.Conflicts) == 0 {
 		return nil, err
 	}
-	// What merge.regenerate rebuilds is settled at landing.
 	opts, err := MergeOptions(s, v, m.Name, m.Branch)
-	if err == nil && opts.Regenerate != "" && state.Every(merged.Conflicts, opts.Shared) {
-		_, err = worktree.Combine(ctx, s.Here(), others, []git.Hash{f.tip}, opts)
-		if _, conflict := errors.AsType[*worktree.ConflictError](err); !conflict {
-			return nil, err
-		}
-		err = nil
+	if err != nil || opts.Regenerate == "" {
+		return merged.Conflicts, err
 	}
-	return merged.Conflicts, err
+	if sources := slices.DeleteFunc(slices.Clone(merged.Conflicts), opts.Shared); len(sources) > 0 {
+		return sources, nil
+	}
+	_, err = worktree.Combine(ctx, s.Here(), ours, []git.Hash{theirs}, opts)
+	if _, conflict := errors.AsType[*worktree.ConflictError](err); conflict {
+		return merged.Conflicts, nil
+	}
+	return nil, err
 }
 
 // blame finds who brings the conflicts in paths, by merging the others one at a

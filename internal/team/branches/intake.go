@@ -31,9 +31,12 @@ func TakeIn(ctx context.Context, s Session, v *state.View, m *state.Member, also
 	merged, err := takeInOnce(ctx, s, v, m, seat.Checkout, also)
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok && !conflict.Uncommitted {
 		// A squash that nobody has recorded yet looks like a conflict.
-		if v = afterSquash(ctx, s, v); v != nil {
-			return takeInOnce(ctx, s, v, m, seat.Checkout, also)
+		if after := afterSquash(ctx, s, v); after != nil {
+			merged, err = takeInOnce(ctx, s, after, m, seat.Checkout, also)
 		}
+	}
+	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok && v.Charter.Shares() {
+		err = settleable{conflict}
 	}
 	return merged, err
 }
@@ -176,6 +179,9 @@ func ExplainConflict(err error, again string) error {
 	refusal := fail.MergeConflict.Errorf("%v", conflict)
 	if conflict.Output != "" {
 		refusal.Message += "\n" + conflict.Output
+	}
+	if _, ok := errors.AsType[settleable](err); ok {
+		return refusal.Hintf("run `teamctl pull`, which starts that merge in your worktree")
 	}
 	return refusal.Hintf("your worktree is as it was; run `git merge %s --ff --no-edit`, settle any conflict and commit, then run `%s`", conflict.Commit.Short(), again)
 }

@@ -91,7 +91,7 @@ func pull(ctx context.Context, s Session, from string, forPush bool) (*Pulled, e
 		return nil, reportConflict(ctx, s, v, err)
 	}
 	if len(pulled.Conflicts) > 0 {
-		pulled.Next = howToSettle + ", commit with `git commit -a --no-edit`, and when your work is complete run `teamctl done --summary TEXT`"
+		pulled.Next = HowToSettle + ", commit with `git commit -a --no-edit`, and when your work is complete run `teamctl done --summary TEXT`"
 	}
 	if len(pulled.Merged) > 0 {
 		pulled.Files, err = repo.ChangedPaths(ctx, before, git.Hash(pulled.Branch.Ref()))

@@ -14,7 +14,8 @@ import (
 	"teamctl/worktree"
 )
 
-const howToSettle = "replace each part from <<<<<<< to >>>>>>> with lines that keep what both sides meant"
+// HowToSettle tells whoever has a conflict in its worktree what to do with it.
+const HowToSettle = "replace each part from <<<<<<< to >>>>>>> with lines that keep what both sides meant"
 
 // settleable is a conflict that `pull` would put into the member's worktree.
 type settleable struct{ *worktree.ConflictError }
@@ -56,7 +57,7 @@ func takeInSettling(ctx context.Context, s Session, v *state.View, m *state.Memb
 		s.Notef("your commits clash with %s; commit the rest of your work, and `teamctl pull` will start that merge", trial.opponents(v))
 	}
 	merged, err = TakeIn(ctx, s, v, m, also...)
-	if _, ok := errors.AsType[settleable](err); !ok {
+	if conflict, ok := errors.AsType[*worktree.ConflictError](err); !ok || conflict.Uncommitted {
 		return merged, nil, err
 	}
 	if unsaved != nil {
@@ -102,7 +103,7 @@ func Settle(ctx context.Context, s Session, revision string) (*Pulled, error) {
 	}
 	pulled := &Pulled{Branch: me.Branch, Merged: state.OrEmpty(merged), Conflicts: conflicts}
 	if len(conflicts) > 0 {
-		pulled.Next = howToSettle + ", and commit with `git commit -a --no-edit`"
+		pulled.Next = HowToSettle + ", and commit with `git commit -a --no-edit`"
 	}
 	files, err := repo.ChangedPaths(ctx, w.Tip, git.Hash(me.Branch.Ref()))
 	pulled.Files = state.OrEmpty(files)
@@ -218,5 +219,5 @@ func requireUnmarked(ctx context.Context, c git.Checkout, parents []git.Hash, co
 		return err
 	}
 	return fail.Unsettled.Errorf("conflict markers are left in %s", words.Some(marked)).
-		Hintf(howToSettle + ", then commit")
+		Hintf(HowToSettle + ", then commit")
 }

@@ -14,10 +14,11 @@ import (
 	"teamctl/internal/team/mail"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/template"
+	"teamctl/internal/words"
 )
 
 // CommitAndFinish is Done for a member who cannot run git: it commits the
-// member's files first.
+// member's files first, and on a clash starts the merge that settles it.
 func CommitAndFinish(ctx context.Context, s *team.Session, summary string) (*state.Finished, error) {
 	if err := template.CheckSummary(summary); err != nil {
 		return nil, err
@@ -25,7 +26,20 @@ func CommitAndFinish(ctx context.Context, s *team.Session, summary string) (*sta
 	if err := commitAll(ctx, s, "feat", summary); err != nil {
 		return nil, err
 	}
-	return flow.Done(ctx, s, 0, summary)
+	for {
+		finished, clash := flow.Done(ctx, s, 0, summary)
+		if !fail.Clash.Is(clash) {
+			return finished, clash
+		}
+		switch pulled, err := branches.Pull(ctx, s, ""); {
+		case err != nil:
+			return nil, err
+		case len(pulled.Conflicts) > 0:
+			return nil, fail.Explain(clash).Hintf("that merge has been started, and its markers are in %s: %s, then send done again", words.Some(pulled.Conflicts), branches.HowToSettle)
+		case len(pulled.Merged) == 0:
+			return nil, clash
+		}
+	}
 }
 
 // commitAll commits whatever has changed, under the subject of the caller's task.
@@ -68,6 +82,13 @@ func AskedToShutDown(ctx context.Context, s *team.Session) (state.RequestID, err
 func CommitAndShutDown(ctx context.Context, s *team.Session, id state.RequestID) error {
 	const note = "Stopped between two steps by a shutdown request. What was written until then is committed, and may be incomplete."
 	me, err := insight.Member(ctx, s, "")
+	if err != nil {
+		return err
+	}
+	v, self, err := s.ReadAsActor(ctx)
+	if err == nil {
+		err = branches.SetMergeAside(ctx, s, v, self)
+	}
 	if err != nil {
 		return err
 	}

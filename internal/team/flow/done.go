@@ -35,7 +35,7 @@ func Done(ctx context.Context, s Session, id state.TaskID, summary string) (*sta
 		return nil, err
 	}
 	var finished *state.Finished
-	err = s.Decide(ctx, func(t *state.Txn) error {
+	err = decideUnlessClashing(ctx, s, v, me, w, func(t *state.Txn) error {
 		task, err := ownTask(t.View, t.Me, id)
 		if err != nil {
 			return err

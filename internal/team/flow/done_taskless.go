@@ -29,7 +29,7 @@ func doneWithoutTask(ctx context.Context, s Session, v *state.View, me *state.Me
 		return nil, err
 	}
 	done := &state.Task{Subject: "commits without a task", Status: state.Completed, Owner: me.Name, Summary: summary}
-	err = s.Decide(ctx, func(t *state.Txn) error {
+	err = decideUnlessClashing(ctx, s, v, me, w, func(t *state.Txn) error {
 		if task, err := t.CurrentTask(me.Name); task != nil || err != nil {
 			return fail.First(err, fail.TaskTaken.Errorf("you have just claimed a task").Hintf("run the command again if you mean to complete that"))
 		}
@@ -52,6 +52,7 @@ func doneWithoutTask(ctx context.Context, s Session, v *state.View, me *state.Me
 		}
 		done.Files, done.ClosedAt = state.FilesOf(handed), t.Now
 		t.EditHolding(me.Name, func(held *state.Holding) { held.Grants, held.Wants = nil, nil })
+		t.DropDraft(me.Name)
 		t.Tell(t.Charter.Lead, state.Message{Kind: state.KindCompletion, Body: template.Completion.Render(template.Values{
 			"task": "none", "changes": w.Including(done.Files).ChangesPerFile(), "notes": summary,
 		})})
