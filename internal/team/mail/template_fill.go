@@ -199,7 +199,8 @@ func (f *filling) conclude(tp template.Template) error {
 	switch tp.Name {
 	case template.Integration.Name:
 		if f.me.Branch != "" {
-			m.Body = strings.TrimSuffix(m.Body, "\n") + fmt.Sprintf("\nBring it in with: teamctl pull --from %s\n", f.me.Name)
+			m.Body = strings.TrimSuffix(m.Body, "\n")
+			*m = m.Hintf("\nBring it in with: teamctl pull --from %s\n", f.me.Name)
 		}
 	case template.Investigation.Name:
 		place, _ := state.PlaceIn(f.given["evidence"])
