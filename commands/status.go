@@ -1,29 +1,21 @@
 package commands
 
 import (
-	"context"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"teamctl/internal/team"
+	"teamctl/internal/ops"
 	"teamctl/internal/team/insight"
 )
 
 func (a *app) statusCommand() *cobra.Command {
-	return &cobra.Command{
+	return serve(a, ops.Status(), &cobra.Command{
 		Use:     "status",
 		Short:   "Show who is doing what, and what is waiting",
 		Example: `  teamctl status`,
 		Args:    cobra.NoArgs,
-		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			status, err := insight.ReadStatus(ctx, s)
-			if err != nil {
-				return err
-			}
-			return emit(a, status, func(p *page) { p.status(status, s.Now()) })
-		}),
-	}
+	}, func(p *page, _ ops.None, status *insight.Status) { p.status(status, a.session.Now()) })
 }
 
 // mostStatusTasks keeps status to a screen or two.

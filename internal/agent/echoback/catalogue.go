@@ -34,6 +34,10 @@ func spell(verb Verb, args ...ops.Arg) string {
 	return ops.Object(slices.Insert(args, 0, ops.TextArg("action", string(verb)))...)
 }
 
+func (w *Worker) caller() ops.Caller {
+	return ops.Caller{Session: w.s, Options: team.Options{Dir: w.s.Here().Root}, Reader: asAction}
+}
+
 // operate carries out an action that is an operation of the catalogue.
 func (w *Worker) operate(ctx context.Context, op ops.Operation, a Action) (entry, error) {
 	if !op.Describe().Reads {
@@ -41,8 +45,7 @@ func (w *Worker) operate(ctx context.Context, op ops.Operation, a Action) (entry
 			return entry{}, err
 		}
 	}
-	caller := ops.Caller{Session: w.s, Options: team.Options{Dir: w.s.Here().Root}, Reader: asAction}
-	result, err := op.Call(ctx, caller, func(input any) error { return json.Unmarshal([]byte(cmp.Or(a.Input, "{}")), input) })
+	result, err := op.Call(ctx, w.caller(), func(input any) error { return json.Unmarshal([]byte(cmp.Or(a.Input, "{}")), input) })
 	if err != nil {
 		return entry{}, err
 	}

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"teamctl/internal/fail"
+	"teamctl/internal/ops"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/driver"
-	"teamctl/internal/team/flow"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/mail"
@@ -19,31 +19,31 @@ import (
 
 // send is keyed by its place in the transcript, so that a step which is cut
 // short and taken again delivers it once.
-func (w *Worker) send(ctx context.Context, purpose string, because state.Because, d mail.Draft) (*mail.Receipt, error) {
-	d.Key = fmt.Sprintf("echo %d %d %s", w.log.entries[0].At.UnixMilli(), w.log.replies, purpose)
+func (w *Worker) send(ctx context.Context, purpose string, because state.Because, to, body string) (*mail.Receipt, error) {
+	key := fmt.Sprintf("echo %d %d %s", w.log.entries[0].At.UnixMilli(), w.log.replies, purpose)
 	if because != "" {
-		return mail.Broadcast(ctx, w.s, because, d)
+		return ops.Broadcast().Run(ctx, w.caller(), ops.BroadcastInput{Because: because, Body: body, Key: key})
 	}
-	return mail.Send(ctx, w.s, d)
+	return ops.Send().Run(ctx, w.caller(), ops.SendInput{To: to, Body: body, Key: key})
 }
 
 func (w *Worker) tellLead(ctx context.Context, purpose, body string) error {
 	charter, err := w.s.Charter(ctx)
 	if err == nil {
-		_, err = w.send(ctx, purpose, "", mail.Draft{To: []string{string(charter.Lead)}, Body: body})
+		_, err = w.send(ctx, purpose, "", string(charter.Lead), body)
 	}
 	return err
 }
 
 func (w *Worker) relay(ctx context.Context, a Action) (entry, error) {
-	draft, because := mail.Draft{To: state.SplitList(a.To), Body: a.Message}, state.Because("")
+	var because state.Because
 	if to := strings.ToLower(strings.TrimSpace(a.To)); to == "all" || to == "*" {
 		if because = a.Because; because == "" {
 			return entry{}, fail.WorkerNeedsReason.Errorf("a message to everyone interrupts them all").
 				Hintf(`name who needs it, or add "because":%q or "because":%q`, state.BecauseBlocker, state.BecauseSharedChange)
 		}
 	}
-	receipt, err := w.send(ctx, "relay", because, draft)
+	receipt, err := w.send(ctx, "relay", because, a.To, a.Message)
 	switch {
 	case err != nil:
 		return entry{}, err
@@ -75,7 +75,7 @@ func (w *Worker) plan(ctx context.Context, a Action) (entry, error) {
 	if err := w.begin(ctx, a, ""); err != nil {
 		return entry{}, err
 	}
-	r, err := flow.SubmitPlan(ctx, w.s, a.planText())
+	r, err := ops.PlanSubmit().Run(ctx, w.caller(), ops.PlanInput{Plan: a.planText()})
 	if err != nil {
 		return entry{}, err
 	}

@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
-	"teamctl/internal/team/flow"
+	"teamctl/internal/team/driver"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 )
@@ -62,23 +61,9 @@ func (w *Worker) Prompt(ctx context.Context, replay bool) (Prompt, error) {
 	return p, nil
 }
 
-// claim takes the task assigned to the worker, or else the first that it can,
-// and returns the worker as it is then. To find none is no error.
+// claim takes a task if there is one, and returns the worker as it is then.
 func (w *Worker) claim(ctx context.Context) (*insight.MemberInfo, error) {
-	assigned, err := insight.Tasks(ctx, w.s, insight.TaskFilter{Status: state.Pending, Owner: string(w.Name())})
-	if err != nil {
-		return nil, err
-	}
-	var id state.TaskID
-	for _, task := range assigned {
-		if len(task.BlockedBy) == 0 {
-			id = cmp.Or(id, task.ID)
-		}
-	}
-	if _, err = flow.Claim(ctx, w.s, id); fail.FilesHeld.Is(err) {
-		_, err = flow.Claim(ctx, w.s, 0)
-	}
-	if err != nil && fail.Explain(err).Class != fail.Nothing {
+	if err := driver.ClaimFor(ctx, w.s); err != nil {
 		return nil, err
 	}
 	return insight.Member(ctx, w.s, "")
