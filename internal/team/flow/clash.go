@@ -7,6 +7,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/turn"
 )
 
 // decideUnlessClashing runs the operation that finishes the caller's work. Where
@@ -22,7 +23,7 @@ func decideUnlessClashing(ctx context.Context, s Session, v *state.View, me *sta
 		if err != nil {
 			return err
 		}
-		err = s.Decide(ctx, func(t *state.Txn) error {
+		err = turn.Decide(ctx, s, func(t *state.Txn) error {
 			verdict := trial.Verdict(t.View) // before op hands the work over
 			return fail.First(op(t), verdict)
 		})

@@ -61,7 +61,11 @@ func (op takeBack) run(ctx context.Context, s Session, finish func(*state.Txn, *
 	if err != nil {
 		return err
 	}
-	if _, err := op.allowed(v, me); err != nil {
+	task, err := op.allowed(v, me)
+	if err == nil && task.Status == state.InProgress && task.Owner == me.Name {
+		err = branches.SetMergeAside(ctx, s, v, me)
+	}
+	if err != nil {
 		return err
 	}
 	w, err := holderWorkOf(ctx, s, v, op.task)
