@@ -75,6 +75,10 @@ func (n Name) eventName(e Event) string {
 // conversation. Gemini drops it whenever it loads one to resume.
 func (n Name) KeepsStartContext() bool { return n != Gemini }
 
+// KeepsFailedContext reports whether what a hook adds stays in the conversation
+// when the request that carries it fails. Gemini takes it out again.
+func (n Name) KeepsFailedContext() bool { return n != Gemini }
+
 // Call is one run of a hook: what the CLI said, and the means to answer it. To
 // give no answer lets the CLI carry on as it would have.
 type Call struct {

@@ -77,8 +77,32 @@ func (h *hook) answer(ctx context.Context) error {
 			return err
 		}
 	}
+	if h.call.Event == harness.Prompt && !h.call.CLI.KeepsFailedContext() {
+		briefing += retell(h.memory.unanswered(), (harness.ContextLimit-len(briefing))/2)
+	}
 	_, err := h.tell(ctx, briefing)
 	return err
+}
+
+// retell gives again the mail of a turn that never reached its end, or names
+// what does not fit in size bytes.
+func retell(told []toldMail, size int) string {
+	if len(told) == 0 {
+		return ""
+	}
+	text := "Your last turn was cut short. You may have missed this:\n"
+	for _, batch := range told {
+		if len(text)+len(batch.Text) <= size {
+			text += batch.Text
+			continue
+		}
+		for _, id := range batch.IDs {
+			if line := words.Sprintf("Message %s: read it with `teamctl show %[1]s`.\n", id); len(text)+len(line) <= size {
+				text += line
+			}
+		}
+	}
+	return text
 }
 
 // start briefs the agent. Mail is left for the prompt that follows, if one ever does.
@@ -113,12 +137,18 @@ func (h *hook) tell(ctx context.Context, text string) (told bool, err error) {
 	if err := h.call.Tell(h.out, text); err != nil {
 		return false, err
 	}
+	if len(batch.Shown) > 0 && !h.call.CLI.KeepsFailedContext() {
+		if err := h.memory.noteTold(batch); err != nil {
+			return true, err
+		}
+	}
 	return true, mail.MarkRead(ctx, h.session, batch.Shown)
 }
 
 // stop keeps the agent going while something waits on it, and else marks it idle.
 func (h *hook) stop(ctx context.Context) error {
 	h.memory.GoOn()
+	h.memory.answered()
 	standing, err := driver.ReadStanding(ctx, h.session)
 	if err != nil || standing.Stopped {
 		return err

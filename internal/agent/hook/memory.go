@@ -8,6 +8,7 @@ import (
 	"teamctl/internal/agent/harness"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/mail"
 	"teamctl/internal/team/state"
 )
 
@@ -69,6 +70,28 @@ func (m Memory) setBack(why *harness.Setback) error {
 
 // GoOn records that the Setback is over.
 func (m Memory) GoOn() { _ = os.Remove(m.path("setback")) }
+
+// toldMail is a batch of mail that a hook has given to the CLI.
+type toldMail struct {
+	Text string            `json:"text"`
+	IDs  []state.MessageID `json:"ids"`
+}
+
+// unanswered is the latest mail that was given since a turn last came to its end.
+func (m Memory) unanswered() []toldMail { return load[[]toldMail](m.path("told")) }
+
+func (m Memory) answered() { _ = os.Remove(m.path("told")) }
+
+// noteTold is for the holder of the lock on the mail.
+func (m Memory) noteTold(batch mail.Batch) error {
+	const most = 3 // a model that has called tools since has seen the earlier ones
+	latest := toldMail{Text: batch.Text}
+	for _, message := range batch.Shown {
+		latest.IDs = append(latest.IDs, message.ID)
+	}
+	told := append(m.unanswered(), latest)
+	return save(m.path("told"), told[max(0, len(told)-most):])
+}
 
 type stopState struct {
 	Refusals int    `json:"refusals"` // of stops, in a row
