@@ -67,7 +67,7 @@ words, its tool calls and the start of their results, and why it stopped.`,
 		})
 	})
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing until the agent ends; with --json, one document a line")
-	cmd.Flags().BoolVar(&full, "full", false, "show prompts, calls and results whole")
+	cmd.Flags().BoolVar(&full, "full", false, "show prompts, calls, results and stack traces whole")
 	cmd.Flags().VarP(count(&limit, 200), "limit", "n", "only the latest `N` steps; 0 for all")
 	return cmd
 }
@@ -77,6 +77,9 @@ words, its tool calls and the start of their results, and why it stopped.`,
 func (p *page) steps(steps []harness.Step, full bool) {
 	const mostLines, widest = 4, 200
 	for _, step := range steps {
+		if !full && step.Kind == harness.Printed && strings.HasPrefix(step.Text, "    at ") {
+			continue // a frame of a stack trace
+		}
 		mark, colour, brief := "  ", tint.Faint, !full
 		switch step.Kind {
 		case harness.Said, harness.Printed:

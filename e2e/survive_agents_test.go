@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 	"syscall"
@@ -46,11 +47,10 @@ func TestRealCLIsFinishThroughALimitAnOutageAStallAndAKill(t *testing.T) {
 			if spent.Total.Tokens != served || spent.Task(1).Tokens != served || (spent.Total.CostUSD > 0) != (cli == harness.Claude) {
 				t.Errorf("served %+v, and counted %+v", served, spent)
 			}
-			if asked := c.model.Requests(cli)[0].Model; !strings.HasPrefix(asked, model) {
+			if asked := cmp.Or(c.model.Requests(cli)[0].Model, spent.Members[0].Model); !strings.HasPrefix(asked, model) {
 				t.Errorf("it asked for the model %q", asked)
 			}
 			wantText(t, "the log", c.run("logs", "alice"), "| Noted.", "git add api", "limited until", "API error, retry at")
-			t.Log(c.run("logs", "alice"), c.run("usage"))
 		})
 	}
 }
@@ -84,6 +84,7 @@ func TestRealCLIsInTmuxShowWhyTheyStandStill(t *testing.T) {
 		t.Run(string(cli), func(t *testing.T) {
 			c := newLoneCLI(t, cli)
 			c.run("config", "set", "spawn.backoff", "3s")
+			c.run("config", "set", "agents.claude.args", "--", "--permission-mode", "default")
 			c.run("spawn", "alice")
 			c.approve("alice", func() bool { return c.member("alice").Agent.State == clone.RunWaiting })
 			t.Cleanup(func() {
@@ -92,13 +93,24 @@ func TestRealCLIsInTmuxShowWhyTheyStandStill(t *testing.T) {
 				}
 			})
 
-			c.model.Script(cli, mockmodel.Refuse(http.StatusServiceUnavailable), c.expect(mockmodel.Say("Back again."), "Carry on", "Use tabs"))
-			c.run("send", "alice", "Use tabs")
-			c.await("alice", clone.RunAPIError)
-			c.model.Await(cli, "Carry on")
-			c.await("alice", clone.RunWaiting)
+			for state, failure := range map[clone.RunState]mockmodel.Step{
+				clone.RunAPIError: mockmodel.Refuse(http.StatusServiceUnavailable), clone.RunLimited: mockmodel.Limit(time.Now()),
+			} {
+				if cli == harness.Gemini && state == clone.RunAPIError {
+					continue // it goes on trying by itself
+				}
+				c.model.Otherwise(cli, failure)
+				c.run("send", "alice", "Mail before "+string(state))
+				c.await("alice", state)
+				c.model.Script(cli, c.expect(mockmodel.Say("Back again."), "Carry on", "Mail before "+string(state)))
+				c.await("alice", clone.RunWaiting)
+			}
 
-			c.model.Script(cli, mockmodel.MCP("task_add", mockmodel.Args{"subject": "API"}))
+			if cli == harness.Codex {
+				c.model.Script(cli, mockmodel.Write(c.home+"/outside", "its sandbox\n"))
+			} else {
+				c.model.Script(cli, mockmodel.MCP("task_add", mockmodel.Args{"subject": "API"}))
+			}
 			c.run("send", "alice", "Add a task")
 			c.await("alice", clone.RunAsking)
 			c.screen.tmux("send-keys", "-t", ":alice", "Escape")

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
+	"unicode"
 
 	"teamctl/internal/agent/harness"
 	"teamctl/internal/team/clone"
@@ -23,7 +25,14 @@ type window struct {
 	opening         string // the first prompt, while it has yet to be typed
 	ignored, before int    // the mail that it left unread, and its turns by then
 	madeWay         time.Time
+
+	shown           string // on its screen, at the last glance during a turn
+	glanced, frozen time.Time
 }
+
+// Every CLI keeps a clock running on its screen while it works. One whose screen
+// has not changed for stillAfter is at a dialog of which no hook tells.
+const stillAfter, glanceEvery = 20 * time.Second, 2 * time.Second
 
 // converse runs the agent's own interface until it exits.
 func (v *supervisor) converse(ctx context.Context) error {
@@ -66,12 +75,37 @@ func (w *window) look(ctx context.Context) error {
 	switch {
 	case setback != nil && (setback.Cause != harness.Refused || !w.memory.AtRest()):
 		return w.halted(ctx, setback)
+	case !w.memory.AtRest() && w.standsStill(ctx):
+		return w.atDialog(ctx)
 	case !w.memory.AtRest():
 		return w.show(clone.RunWorking)
 	case w.run.State != clone.RunWaiting:
 		w.succeeded()
 	}
+	w.shown = ""
 	return cmp.Or(w.show(clone.RunWaiting), w.wake(ctx))
+}
+
+func (w *window) standsStill(ctx context.Context) bool {
+	if now := time.Now(); now.Sub(w.glanced) >= glanceEvery {
+		shown, _ := w.pane.text(ctx) // what cannot be seen is not known to stand still
+		if w.glanced = now; shown != w.shown {
+			w.shown, w.frozen = shown, now
+		}
+	}
+	return w.shown != "" && w.glanced.Sub(w.frozen) >= stillAfter
+}
+
+// atDialog waits out a dialog about a limit or an outage, and then starts the
+// agent again. Any other is for a person.
+func (w *window) atDialog(ctx context.Context) error {
+	const dialogSize = 600
+	text := strings.Join(strings.FieldsFunc(w.shown, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.So, r) }), " ")
+	text = strings.ToValidUTF8(text[max(0, len(text)-dialogSize):], "")
+	if setback := harness.Diagnose(text, 0, time.Now()); setback != nil && setback.Cause != harness.SignedOut {
+		return setback
+	}
+	return w.halted(ctx, &harness.Setback{Cause: harness.Asking, Words: text})
 }
 
 func (w *window) show(next clone.RunState) error {
