@@ -27,7 +27,7 @@ func rows() []row {
 		{"send", sendRow}, {"read", readRow}, {"backlog", backlogRow}, {"history", historyRow}, {"objects", objectsRow},
 		{"wake", wakeRow}, {"writers", writersRow}, {"commit", commitRow},
 		{"lead-git", leadGitRow}, {"teammate-git", teammateGitRow}, {"crowd", crowdRow}, {"import", importRow}, {"disk", diskRow}, {"remote", remoteRow},
-		{"conversation", conversationRow},
+		{"conversation", conversationRow}, {"signed", signedRow},
 	}
 }
 

@@ -51,12 +51,19 @@ func (c *cluster) find(kind, format string, args ...any) {
 	c.findings[kind] = append(c.findings[kind], fmt.Sprintf(format, args...))
 }
 
-func newCluster(t *testing.T, server *gitserver.Server, round int) *cluster {
+func newCluster(t *testing.T, server *gitserver.Server, round int, signed bool) *cluster {
 	c := &cluster{
 		server: server, plans: make(chan state.RequestID, 1000), started: time.Now(), counts: map[string]int{}, findings: map[string][]string{},
 		sent: map[state.MemberName][]string{}, addressee: map[string]state.MemberName{}, seen: map[string]state.MemberName{},
 	}
 	lead := repo(t)
+	join := func(dir string, name state.MemberName, flags ...string) {
+		if signed {
+			clitest.JoinSigned(t, lead, dir, string(name), flags...)
+		} else {
+			clitest.Run(t, dir, append([]string{"join", "crew", string(name)}, flags...)...)
+		}
+	}
 	for i := range 12 {
 		m := &member{cluster: c, name: state.MemberName(fmt.Sprint("m", i)), choose: random(100*round + i)}
 		m.dir = clitest.Worktree(lead, string(m.name))
@@ -68,15 +75,15 @@ func newCluster(t *testing.T, server *gitserver.Server, round int) *cluster {
 			for id := 1; id <= taskCount; id++ {
 				clitest.Run(t, lead, "task", "add", fmt.Sprint("Task ", id), "--owns", fmt.Sprint("t", id), fmt.Sprint("--plan=", needsPlan(id)))
 			}
-			clitest.Run(t, lead, "remote", "set", "origin")
+			clitest.Run(t, lead, "remote", "set", "origin", fmt.Sprint("--signed=", signed))
 		case i < 3:
 		case i%3 == 0:
 			gittest.Run(t, lead, "clone", "-q", "--no-local", "--single-branch", "--origin=seed", ".", m.dir)
 			server.Connect(t, m.dir)
-			clitest.Run(t, m.dir, "join", "crew", string(m.name))
+			join(m.dir, m.name)
 			c.clones = append(c.clones, m.dir)
 		default:
-			clitest.Run(t, c.clones[i/3], "join", "crew", string(m.name), "--path", filepath.Join("..", string(m.name)))
+			join(c.clones[i/3], m.name, "--path", filepath.Join("..", string(m.name)))
 		}
 	}
 	return c
@@ -174,9 +181,10 @@ func TestFourClonesAreLinearizableUnderFaults(t *testing.T) {
 	t.Parallel()
 	// The short run takes one transport; the bus's own tests cover each.
 	for _, transport := range slices.Sorted(maps.Keys(gitserver.Kinds))[:size(1, 3)] {
-		for round := range size(1, 2) {
-			t.Run(fmt.Sprint(transport, "/", round), func(t *testing.T) {
-				c := newCluster(t, gitserver.Kinds[transport](t), round)
+		// Every other round's team is signed.
+		for round := range size(gittest.Size(1, 2), 4) {
+			t.Run(fmt.Sprint(transport, "/", round, []string{"", "-signed"}[round%2]), func(t *testing.T) {
+				c := newCluster(t, gitserver.Kinds[transport](t), round, round%2 == 1)
 				c.play(size(gittest.Size(2, 5), 25), true)
 				c.check(t)
 				for kind, findings := range c.findings {
@@ -193,7 +201,7 @@ func TestFourClonesAreLinearizableUnderFaults(t *testing.T) {
 func TestChecksNoticeADisabledCompareAndSwap(t *testing.T) {
 	t.Parallel()
 	gittest.Long(t)
-	c := newCluster(t, gitserver.Daemon(t), 0)
+	c := newCluster(t, gitserver.Daemon(t), 0, false)
 	c.disable = "compare-and-swap"
 	// Two clones take one task and each send a message, before the random play.
 	for _, m := range []*member{c.members[10], c.members[4]} {

@@ -95,12 +95,19 @@ func killAfter(t *testing.T, delay time.Duration, dir string, args ...string) cl
 
 func TestKillsAtRandomPointsLoseNothing(t *testing.T) {
 	t.Parallel()
-	for i, storage := range storages {
+	for i, storage := range append(slices.Clip(storages), storages[len(storages)-1]) {
+		signed := i == len(storages)
+		if signed {
+			storage.name = "signed"
+		}
 		t.Run(storage.name, func(t *testing.T) {
 			lead, choose := smallTeam(t, storage.remote, storage.initArgs...), random(i)
+			if signed {
+				clitest.Run(t, lead, "remote", "set", "origin", "--signed")
+			}
 			var mail ledger
 			kills, midway, applied, holding, lasts := 0, 0, 0, false, 10*time.Millisecond
-			for n, wanted := 0, []int{size(gittest.Size(10, 30), 1000), size(gittest.Size(2, 5), 200), size(gittest.Size(2, 5), 200)}[i]; kills < wanted; n++ {
+			for n, wanted := 0, []int{size(gittest.Size(10, 30), 1000), size(gittest.Size(2, 5), 200)}[min(i, 1)]; kills < wanted; n++ {
 				if n == 100*wanted {
 					t.Fatalf("only %d of %d commands were still running when the kill came", kills, n)
 				}
@@ -136,6 +143,9 @@ func TestKillsAtRandomPointsLoseNothing(t *testing.T) {
 				}
 			}
 			mail.audit(t, lead)
+			if signed {
+				clitest.Run(t, filepath.Join(lead, "../origin.git"), "remote", "verify", branch)
+			}
 			applied += len(logged(t, lead)) - len(mail.acknowledged)
 			t.Logf("%d kills, %d while the ref was being moved, %d after the commit; %d acknowledged messages", kills, midway, applied, len(mail.acknowledged))
 		})
