@@ -1,6 +1,8 @@
 package commands
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/ops"
@@ -15,13 +17,20 @@ func (a *app) claimCommand() *cobra.Command {
 		Short: "Take a task and its files",
 		Long: `Take the lowest-numbered task that is unblocked, not meant for someone else and
 free of others' files, and bring the code it builds on into your branch. With
-nothing to take it exits 4 and says why.`,
+nothing to take it exits 4 and says why.
+
+Under the policy branches = "task" it starts a branch for the task in your
+worktree. A review comes with the changes of the tasks that it follows.`,
 		Example: `  teamctl claim
   teamctl claim 3`,
 		Args: cobra.MaximumNArgs(1),
 	}, func(p *page, _ ops.ClaimInput, task *flow.Claimed) {
 		p.linef("Claimed task %d: %s", task.ID, task.Subject)
 		p.taskBrief(task.Task)
+		p.underReview(task.Review)
+		if strings.HasSuffix(string(task.Branch), state.TaskBranchSuffix(task.ID)) {
+			p.linef("You are on a branch for this task, %s.", task.Branch)
+		}
 		if len(task.Merged) > 0 {
 			p.linef("Your branch took in the work that this task builds on.")
 		}

@@ -19,6 +19,7 @@ func (a *app) taskCommand() *cobra.Command {
 		a.taskBriefCommand(),
 		a.taskListCommand(),
 		a.taskShowCommand(),
+		a.taskDiffCommand(),
 		a.taskGraphCommand(),
 		a.taskEditCommand(),
 		a.taskAssignCommand(),

@@ -37,6 +37,22 @@ func OwnChanges(ctx context.Context, repo git.Repo, tip git.Hash, trusted []git.
 	return changes, nil
 }
 
+// Below lists the commits that the changes were made on or merged in, each once.
+func Below(changes []Change) (below []git.Hash) {
+	seen := map[git.Hash]bool{}
+	for _, change := range changes {
+		seen[change.Commit] = true
+	}
+	for _, change := range changes {
+		for _, parent := range change.Parents {
+			if !seen[parent] {
+				below, seen[parent] = append(below, parent), true
+			}
+		}
+	}
+	return below
+}
+
 // StagedChanges lists the paths that OwnChanges would give for the commit that
 // is about to be made in c.
 func StagedChanges(ctx context.Context, c git.Checkout) ([]string, error) {

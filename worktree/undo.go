@@ -15,15 +15,12 @@ import (
 // must contain, oldest first. It moves no ref and touches no working tree.
 func Revert(ctx context.Context, c git.Checkout, tip git.Hash, changes []Change, message string, opts TakeOptions) (git.Hash, error) {
 	repo, undone := c.Repo(), tip
-	for _, change := range slices.Backward(changes) {
-		if len(change.Parents) != 1 {
-			continue
-		}
-		before, err := repo.TreeOf(ctx, change.Commit+"^")
+	for _, run := range slices.Backward(runs(changes)) {
+		before, err := repo.TreeOf(ctx, run[0].Parents[0])
 		if err != nil {
 			return "", err
 		}
-		inverse, err := repo.CommitTree(ctx, git.NewCommit{Tree: before, Parents: []git.Hash{change.Commit}, Message: message})
+		inverse, err := repo.CommitTree(ctx, git.NewCommit{Tree: before, Parents: []git.Hash{run[len(run)-1].Commit}, Message: message})
 		if err != nil {
 			return "", err
 		}
@@ -38,18 +35,28 @@ func Revert(ctx context.Context, c git.Checkout, tip git.Hash, changes []Change,
 	return repo.CommitTree(ctx, git.NewCommit{Tree: tree, Parents: []git.Hash{tip}, Author: opts.Author, Message: message, Shared: true})
 }
 
+// runs groups the changes that are no merges into unbroken lines, each of which
+// can be taken back in one step.
+func runs(changes []Change) (lines [][]Change) {
+	var last git.Hash
+	for _, change := range changes {
+		if len(change.Parents) != 1 {
+			continue
+		}
+		if change.Parents[0] != last {
+			lines = append(lines, nil)
+		}
+		lines[len(lines)-1], last = append(lines[len(lines)-1], change), change.Commit
+	}
+	return lines
+}
+
 // Park takes the changes, which must end at the tip of c's branch, off that
 // branch and keeps them under ref. What they merged in stays. It changes
 // nothing if an uncommitted file is in the way.
 func Park(ctx context.Context, c git.Checkout, changes []Change, ref git.Ref, opts TakeOptions) error {
 	repo, tip := c.Repo(), changes[len(changes)-1].Commit
-	own := func(commit git.Hash) bool {
-		return slices.ContainsFunc(changes, func(change Change) bool { return change.Commit == commit })
-	}
-	var below []git.Hash
-	for _, change := range changes {
-		below = append(below, slices.DeleteFunc(slices.Clone(change.Parents), own)...)
-	}
+	below := Below(changes)
 	if len(below) == 0 {
 		return git.ErrUnrelated
 	}

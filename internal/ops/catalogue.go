@@ -7,7 +7,7 @@ func All() []Operation {
 	return []Operation{
 		Prime(), Status(), Doctor(),
 		Inbox(), Wait(), Show(), Send(), Broadcast(),
-		TaskAdd(), TaskEdit(), TaskAssign(), TaskRelease(), TaskCancel(), TaskReopen(), Claim(), Done(),
+		TaskAdd(), TaskDiff(), TaskEdit(), TaskAssign(), TaskRelease(), TaskCancel(), TaskReopen(), Claim(), Done(),
 		PlanSubmit(), Approve(), Reject(), PlanRevoke(),
 		OwnTake(), OwnRelease(), OwnGive(), OwnAbsorb(), Check(),
 		Commit(), Settle(), Pull(), Merge(), FindingsAdd(),

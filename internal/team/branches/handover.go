@@ -72,6 +72,26 @@ func ChangesOf(ctx context.Context, s Session, v *state.View, h *state.Handover)
 	return worktree.OwnChanges(ctx, s.Here().Repo(), h.Commit, state.NonEmpty(trusted...))
 }
 
+// HandedChanges lists a handover's own commits as they were when it was made.
+func HandedChanges(ctx context.Context, s Session, v *state.View, h *state.Handover) ([]worktree.Change, error) {
+	switch {
+	case h.From != nil:
+		return worktree.OwnChanges(ctx, s.Here().Repo(), h.Commit, h.From)
+	case h.LandedIn == "":
+		return ChangesOf(ctx, s, v, h)
+	}
+	// The base has them, so only the earlier handovers tell where they begin.
+	all, err := state.Handovers.All(v)
+	if err != nil {
+		return nil, err
+	}
+	known := state.CommitsOf(slices.DeleteFunc(all, func(other *state.Handover) bool { return other.ID >= h.ID }))
+	for _, m := range v.Charter.Members {
+		known = append(known, m.Start)
+	}
+	return worktree.OwnChanges(ctx, s.Here().Repo(), h.Commit, state.NonEmpty(known...))
+}
+
 // HandOver audits m's work and records it as handed over, if there is any.
 func HandOver(t *state.Txn, m *state.Member, w *Work, cause state.Event) error {
 	task, err := t.CurrentTask(m.Name)
@@ -102,7 +122,7 @@ func HandOver(t *state.Txn, m *state.Member, w *Work, cause state.Event) error {
 	}
 	id, files := state.Handovers.Next(t), slices.Compact(slices.Sorted(slices.Values(slices.Concat(w.Files, w.Settled))))
 	state.Handovers.Put(t, &state.Handover{
-		ID: id, Member: m.Name, Previous: held.Latest, Task: held.Task, Cause: cause, Commit: w.Tip, At: t.Now,
+		ID: id, Member: m.Name, Previous: held.Latest, Task: held.Task, Cause: cause, Commit: w.Tip, From: worktree.Below(w.Changes), At: t.Now,
 		Files: state.OrEmpty(files), Free: slices.DeleteFunc(slices.Clone(files), mine.Match), Grants: grants,
 	})
 	t.EditHolding(m.Name, func(held *state.Holding) { held.Handed, held.Latest, held.Left = w.Tip, id, nil })

@@ -20,10 +20,7 @@ func UndosFor(ctx context.Context, s Session, v *state.View, commits []git.Hash,
 	if err != nil {
 		return nil, err
 	}
-	revs := make([]string, len(commits))
-	for i, commit := range commits {
-		revs[i] = string(commit)
-	}
+	revs := revisions(commits)
 	if branch != "" {
 		revs = append(revs, string(branch.Ref()))
 	}

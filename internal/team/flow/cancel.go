@@ -107,7 +107,7 @@ func keeperOf(v *state.View, own []*state.Handover) (*state.Member, error) {
 func revertHandovers(ctx context.Context, s Session, v *state.View, own []*state.Handover) (undo git.Hash, err error) {
 	var changes []worktree.Change
 	for _, h := range own {
-		more, err := branches.ChangesOf(ctx, s, v, h)
+		more, err := branches.HandedChanges(ctx, s, v, h)
 		if err != nil {
 			return "", err
 		}
@@ -139,11 +139,11 @@ func builtOn(v *state.View, own []*state.Handover) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	later, err := state.Handovers.Open(v)
+	later, err := v.UnlandedSince(own[0].ID)
 	return slices.ContainsFunc(holders, func(h state.Holder) bool {
 		return h.Task != own[0].Task && slices.ContainsFunc(files, h.Region.Match)
 	}) || slices.ContainsFunc(later, func(h *state.Handover) bool {
-		return h.ID > own[0].ID && h.Task != own[0].Task && slices.ContainsFunc(h.Files, func(path string) bool { return slices.Contains(files, path) })
+		return h.Task != own[0].Task && slices.ContainsFunc(h.Files, func(path string) bool { return slices.Contains(files, path) })
 	}), err
 }
 

@@ -20,6 +20,8 @@ type Claimed struct {
 	Branch     git.Branch `json:"branch,omitempty"` // on which the caller works
 	Merged     []git.Hash `json:"merged"`           // the commits that its branch took in
 	AwaitsPlan bool       `json:"awaits_plan"`      // nothing may change until a plan is approved
+	// For a review: what the tasks that it comes after have changed.
+	Review []*branches.TaskDiff `json:"review,omitempty"`
 }
 
 // Claim takes task id, or with zero the first task that the caller can take,
@@ -93,11 +95,15 @@ func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
 	case err != nil && fresh:
 		err = unclaim(context.WithoutCancel(ctx), s, task.ID, assignee, err)
 	}
-	return &Claimed{Task: task, Branch: v.Charter.Members[s.Me()].Branch, Merged: state.OrEmpty(append(started, merged...)), AwaitsPlan: v.AwaitsPlan(task)}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Claimed{Task: task, Review: branches.UnderReview(ctx, s, v, task), Branch: v.Charter.Members[s.Me()].Branch, Merged: state.OrEmpty(append(started, merged...)), AwaitsPlan: v.AwaitsPlan(task)}, nil
 }
 
 func start(t *state.Txn, task *state.Task) {
-	task.Status, task.Owner, task.ClaimedAt = state.InProgress, t.Me.Name, t.Now
+	task.Status, task.Owner = state.InProgress, t.Me.Name
+	t.MarkClaimed(task)
 	task.Cleared = !task.Plan
 	state.Tasks.Put(t, task)
 	t.EditHolding(t.Me.Name, func(held *state.Holding) {

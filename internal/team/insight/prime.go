@@ -133,6 +133,9 @@ func (p *primer) work() error {
 	}
 	if task != nil {
 		p.linef("Your task: %d %q (%s).", task.ID, safetext.Excerpt(task.Subject, 100), p.hintf("`teamctl task show %d`", task.ID))
+		if p.Charter.IsReview(task) && len(task.After) > 0 {
+			p.linef("Under review: task %s (%s).", words.Join(task.After), p.hintf("`teamctl task diff %d`", task.After[0]))
+		}
 	} else if p.me.Name != p.Charter.Lead {
 		p.linef("You hold no task.")
 	}

@@ -22,6 +22,7 @@ type Handover struct {
 	Task      TaskID     `toml:"task,omitzero"`
 	Cause     Event      `toml:"cause"`
 	Commit    git.Hash   `toml:"commit"`
+	From      []git.Hash `toml:"from,omitempty"` // the commits directly beneath its own; the first release leaves it out
 	At        time.Time  `toml:"at"`
 	Files     []string   `toml:"files"`
 	Free      []string   `toml:"free,omitempty"`       // those of Files that the policy opened to it, though it did not hold them
@@ -44,6 +45,7 @@ func (h *Handover) Validate() error {
 		Want(ValidName(h.Member), "member"),
 		Want(ValidName(h.Cause), "cause"),
 		Want(h.Commit.Valid(), "commit"),
+		Want(Every(h.From, git.Hash.Valid), "from"),
 		Want(h.LandedIn == "" || h.LandedIn.Valid(), "landed_in"),
 		Want(Every(h.Grants, Grant.Valid), "a pattern"),
 	)
@@ -52,12 +54,6 @@ func (h *Handover) Validate() error {
 // ExclusiveFiles lists the changed files that the member held alone.
 func (h *Handover) ExclusiveFiles() []string {
 	return slices.DeleteFunc(slices.Clone(h.Files), func(path string) bool { return slices.Contains(h.Free, path) })
-}
-
-// HandoversOf lists a task's unlanded handovers.
-func (v *View) HandoversOf(id TaskID) ([]*Handover, error) {
-	open, err := Handovers.Open(v)
-	return slices.DeleteFunc(open, func(h *Handover) bool { return h.Task != id }), err
 }
 
 // FilesOf lists the files that any of the handovers change, sorted.

@@ -169,15 +169,21 @@ func (tb table[N, T, P]) Open(v *View) ([]P, error) {
 }
 
 // All reads every record there has been, in order.
-func (tb table[N, T, P]) All(v *View) ([]P, error) {
+func (tb table[N, T, P]) All(v *View) ([]P, error) { return tb.between(v, 0, 0) }
+
+// between reads the records from first up to, and without, end. Zero is no bound.
+func (tb table[N, T, P]) between(v *View, first, end N) ([]P, error) {
 	last, err := tb.last(v)
 	if err != nil {
 		return nil, err
 	}
+	if end > 0 {
+		last = min(last, end-1)
+	}
 	// A forged counter must not make this loop run for ever.
 	const mostMissing = 100
 	var values []P
-	for n, missing := N(1), 0; n <= last && missing < mostMissing; n++ {
+	for n, missing := max(first, 1), 0; n <= last && missing < mostMissing; n++ {
 		found, err := Collect(tb.Each(v, []N{n}))
 		if err != nil {
 			return nil, err

@@ -44,13 +44,14 @@ type Task struct {
 	FollowUps []TaskID `toml:"follow_ups,omitempty" json:"follow_ups,omitempty"`
 	Mends     bool     `toml:"mends,omitempty"      json:"-"` // it is a follow-up, also of work that had no task
 
-	Summary   string     `toml:"summary,omitempty"    json:"summary,omitempty"`
-	Files     []string   `toml:"files,omitempty"      json:"files,omitempty"` // what its unlanded handovers changed, at done
-	CreatedBy MemberName `toml:"created_by"           json:"created_by"`
-	CreatedAt time.Time  `toml:"created_at"           json:"created_at"`
-	ClaimedAt time.Time  `toml:"claimed_at,omitempty" json:"claimed_at,omitzero"`
-	ClosedAt  time.Time  `toml:"closed_at,omitempty"  json:"closed_at,omitzero"`
-	Notes     []TaskNote `toml:"notes,omitempty"      json:"notes,omitempty"`
+	Summary   string       `toml:"summary,omitempty"    json:"summary,omitempty"`
+	Files     []string     `toml:"files,omitempty"      json:"files,omitempty"` // what its unlanded handovers changed, at done
+	Handovers handoverSpan `toml:"handovers,omitempty" json:"-"`
+	CreatedBy MemberName   `toml:"created_by"           json:"created_by"`
+	CreatedAt time.Time    `toml:"created_at"           json:"created_at"`
+	ClaimedAt time.Time    `toml:"claimed_at,omitempty" json:"claimed_at,omitzero"`
+	ClosedAt  time.Time    `toml:"closed_at,omitempty"  json:"closed_at,omitzero"`
+	Notes     []TaskNote   `toml:"notes,omitempty"      json:"notes,omitempty"`
 }
 
 // TaskNote is what an earlier holder, or the lead, left for the next one.
@@ -169,6 +170,9 @@ func (c *Tally) Validate() error { return Want(c.Completed >= 0 && c.Cancelled >
 // CloseTask archives a task as completed or cancelled.
 func (t *Txn) CloseTask(task *Task, status TaskStatus) {
 	task.Status, task.ClosedAt = status, t.Now
+	if !task.ClaimedAt.IsZero() {
+		task.Handovers.End = t.nextHandover()
+	}
 	Tasks.Close(t, task)
 	count, err := LoadOrZero[Tally](t.View, TallyPath)
 	if err != nil {

@@ -36,8 +36,11 @@ func TaskBranches(own git.Branch) git.Branch { return own + taskInfix + "*" }
 // TaskBranch names the branch on which a member works on a task. It has the
 // member's name too: an earlier holder may still have its own checked out.
 func (m *Member) TaskBranch(id TaskID) git.Branch {
-	return m.OwnBranch() + taskInfix + git.Branch(strconv.Itoa(int(id)))
+	return m.OwnBranch() + git.Branch(TaskBranchSuffix(id))
 }
+
+// TaskBranchSuffix is how the name of a task's branch ends.
+func TaskBranchSuffix(id TaskID) string { return taskInfix + strconv.Itoa(int(id)) }
 
 // TaskOn returns the task whose branch this is, or zero if it is no task branch of m's.
 func (m *Member) TaskOn(branch git.Branch) TaskID {

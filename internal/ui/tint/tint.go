@@ -59,3 +59,16 @@ func OfName(name string) Tint {
 	_, _ = sum.Write([]byte(name))
 	return tints[sum.Sum32()>>8%uint32(len(tints))]
 }
+
+// OfPatch is the colour of a line of a patch.
+func OfPatch(line string) Tint {
+	for _, rule := range []struct {
+		start string
+		tint  Tint
+	}{{"commit ", Waiting}, {"diff ", Strong}, {"index ", Faint}, {"--- ", Faint}, {"+++ ", Faint}, {"@@", Busy}, {"+", Good}, {"-", Bad}} {
+		if strings.HasPrefix(line, rule.start) {
+			return rule.tint
+		}
+	}
+	return Plain
+}
