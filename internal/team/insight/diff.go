@@ -12,7 +12,7 @@ import (
 
 // The most of a member's work that a Diff holds.
 const (
-	mostDiffBytes     = 512 << 10
+	MostDiffBytes     = 512 << 10 // of each patch
 	mostDiffUntracked = 50
 )
 
@@ -41,7 +41,7 @@ func ReadDiff(ctx context.Context, s Session, name string) (*Diff, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, commits := &git.Patch{Limit: mostDiffBytes}, &git.Patch{Limit: mostDiffBytes}
+	files, commits := &git.Patch{Limit: MostDiffBytes}, &git.Patch{Limit: MostDiffBytes}
 	if seat != nil && seat.Present() {
 		err = addUncommitted(ctx, files, seat.Checkout)
 	}

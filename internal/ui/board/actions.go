@@ -7,6 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"teamctl/internal/team/branches"
 	"teamctl/internal/team/driver"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/insight"
@@ -21,6 +22,7 @@ type target struct {
 	member  state.MemberName
 	request *state.Request // a plan, or a worker's command or search
 	replyTo state.MessageID
+	task    state.TaskID // of a row that is a task which has been claimed
 }
 
 // action is a key that does something to the selected row.
@@ -63,6 +65,9 @@ func (m *model) actions() []action {
 		ask("a", "approve", fmt.Sprintf("Allow %s of %s", r.ID, r.From), "a remark, if you like", m.permit(state.Approved))
 		ask("r", "reject", fmt.Sprintf("Refuse %s of %s", r.ID, r.From), "a reason, if you like", m.permit(state.Rejected))
 	}
+	if t.task != 0 {
+		actions = append(actions, action{"d", "diff", func() tea.Cmd { return m.taskDiff(t) }})
+	}
 	at := slices.IndexFunc(m.team.Members, func(info *insight.MemberInfo) bool { return info.Name == t.member })
 	if at < 0 {
 		return actions
@@ -72,7 +77,7 @@ func (m *model) actions() []action {
 	if reachable {
 		ask("m", "message", "Message to "+string(t.member), "your message", m.send)
 	}
-	if !member.Lead {
+	if !member.Lead && t.task == 0 {
 		actions = append(actions, action{"d", "diff", func() tea.Cmd { return m.diff(t) }})
 	}
 	if reachable && leads {
@@ -132,6 +137,19 @@ func (m *model) diff(t target) tea.Cmd {
 			return failure(err)
 		}
 		r := diffReader(d, fmt.Sprintf("Work of %s that is not on %s", t.member, base))
+		r.target = t
+		return r
+	})
+}
+
+func (m *model) taskDiff(t target) tea.Cmd {
+	m.notice = notice{fmt.Sprintf("Reading the changes of task %d…", t.task), tint.Faint}
+	return m.inBackground(func(ctx context.Context) tea.Msg {
+		d, err := branches.Diff(ctx, m.session, t.task, branches.DiffOptions{Limit: insight.MostDiffBytes})
+		if err != nil {
+			return failure(err)
+		}
+		r := taskDiffReader(d)
 		r.target = t
 		return r
 	})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"teamctl/internal/agent/usage"
+	"teamctl/internal/team/branches"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 	"teamctl/internal/ui/taskgraph"
@@ -134,24 +135,24 @@ func diffReader(d *insight.Diff, title string) *reader {
 	if d.Cut {
 		r.say(tint.Waiting, "This is not all of it; use git in its worktree for the rest.")
 	}
-	r.quote("Not committed", d.Uncommitted, patchTint)
-	r.quote("Committed, newest first", d.Commits, patchTint)
+	r.quote("Not committed", d.Uncommitted, tint.OfPatch)
+	r.quote("Committed, newest first", d.Commits, tint.OfPatch)
 	if d.Uncommitted+d.Commits == "" {
 		r.say(tint.Faint, "No changes.")
 	}
 	return r
 }
 
-func patchTint(line string) tint.Tint {
-	for _, rule := range []cell{
-		{"commit ", tint.Waiting}, {"diff ", tint.Strong}, {"index ", tint.Faint}, {"--- ", tint.Faint}, {"+++ ", tint.Faint},
-		{"@@", tint.Busy}, {"+", tint.Good}, {"-", tint.Bad},
-	} {
-		if strings.HasPrefix(line, rule.text) {
-			return rule.tint
-		}
+func taskDiffReader(d *branches.TaskDiff) *reader {
+	r := &reader{title: fmt.Sprintf("Changes of task %d: %s", d.Task, d.Subject)}
+	if d.Cut {
+		r.say(tint.Waiting, words.Sprintf("This is not all of it; run `teamctl task diff %d` for the rest.", d.Task))
 	}
-	return tint.Plain
+	r.quote("Committed, in "+words.Count(len(d.Files), "file"), d.Patch, tint.OfPatch)
+	if d.Patch == "" {
+		r.say(tint.Faint, "No committed changes. Its holder's row has what is not committed.")
+	}
+	return r
 }
 
 func helpReader() *reader {
@@ -166,7 +167,7 @@ func helpReader() *reader {
 	r.heading("Acting on the selected row")
 	r.field("a, r", "approve or reject a plan, or a command that you have read")
 	r.field("m", "send its member a message")
-	r.field("d", "see its member's diff")
+	r.field("d", "see the diff of the task, or else of its member")
 	r.field("s", "ask its member to shut down")
 	r.heading("Typing")
 	r.field("ctrl+j", "start a new line; ctrl+g goes on in $EDITOR")

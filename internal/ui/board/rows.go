@@ -105,6 +105,9 @@ func (s *scene) tasks() content {
 	var states []string
 	for _, task := range append(open, s.Closed...) {
 		mark, subject, t := s.mark(task), cell{text: task.Subject}, target{member: task.Owner}
+		if !task.ClaimedAt.IsZero() {
+			t.task = task.ID
+		}
 		if asked := s.asked[task.Owner]; asked != nil && asked.Task == task.ID {
 			t.request = asked
 		}
