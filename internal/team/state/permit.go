@@ -156,11 +156,11 @@ func (v *View) Refusal(m *Member, verdicts []Verdict) error {
 	case first.Owner != "" && v.Charter.Commands(m):
 		return refusal.Hintf("ask for the change with `teamctl send %s TEXT`, or take the file with `teamctl own absorb %s`", first.Owner, path)
 	case first.Owner != "":
-		return refusal.Hintf("ask for the change with `teamctl send %s TEXT`, or for the file with `teamctl own take %s`", first.Owner, path)
+		return refusal.Hintf("ask for the change with `teamctl send %s TEXT`, or for the file with `teamctl own take --queue %s`", first.Owner, path)
 	case task == nil && len(m.Owns) == 0:
 		return refusal.Hintf("you hold no task; run `teamctl claim`")
 	}
-	return refusal.Hintf("if your work needs it, run `teamctl own take %s`", path)
+	return refusal.Hintf("if your work needs it, run `teamctl own take --queue %s`", path)
 }
 
 // Refused is the opposite of Allowed, for searching a list.
