@@ -35,12 +35,16 @@ sent back. After an interruption, run it again.
 prints one event on each line.
 
 Where the base is protected, --into gathers the work on another branch and prints
-a description for the pull request. A later merge recognises it, squashed or not.`,
+a description for the pull request. A later merge recognises it, squashed or not.
+--pr also pushes, and opens or updates the pull request with gh; under task
+branches each task gets its own. With --watch, failed CI and requested changes
+go back to the author as a follow-up.`,
 		Example: `  teamctl merge --dry-run
   teamctl merge
   teamctl merge 3 5
   teamctl merge --watch --push
-  teamctl merge --into review/auth --push`,
+  teamctl merge --into review/auth --push
+  teamctl merge --pr --watch`,
 		Args: cobra.ArbitraryArgs,
 	}
 	op := ops.Merge()
@@ -58,6 +62,7 @@ a description for the pull request. A later merge recognises it, squashed or not
 	cmd.Flags().BoolVar(&watch, "watch", false, "keep landing work as it is completed")
 	cmd.Flags().BoolVarP(&a.verbose, "verbose", "v", false, "show the check's output as it runs")
 	cmd.MarkFlagsMutuallyExclusive("dry-run", "push")
+	cmd.MarkFlagsMutuallyExclusive("dry-run", "pr")
 	cmd.MarkFlagsMutuallyExclusive("dry-run", "watch")
 	cmd.MarkFlagsMutuallyExclusive("landed", "watch")
 	return cmd
@@ -92,6 +97,8 @@ func (p *page) mergeEvent(e merge.Event, now time.Time) {
 	switch {
 	case e.Landing != nil && e.Output != "":
 		p.quote("output for "+e.Subject, e.Output)
+	case e.Description != "":
+		p.block(e.Description)
 	case e.Flake != nil && e.Flake.Output != "":
 		p.quote("output of the flaky check", e.Flake.Output)
 	case e.Breakage != nil && e.Breakage.Output != "":
@@ -144,6 +151,9 @@ func (p *page) mergeReport(r *merge.Report) {
 	}
 	if r.Pushed != "" {
 		p.linef("Pushed %s to %s.", r.Branch, r.Pushed)
+	}
+	for _, pr := range r.PullRequests {
+		p.linef("Pull request %d, %s: %s (%s)", pr.Number, pr.Outcome, pr.URL, pr.Branch)
 	}
 	if r.Description != "" {
 		p.heading("For the pull request:")

@@ -20,6 +20,7 @@ import (
 type Local struct {
 	Worktree LocalWorktree         `toml:"worktree,omitempty"`
 	Merge    LocalMerge            `toml:"merge,omitempty"`
+	Done     LocalDone             `toml:"done,omitempty"`
 	Spawn    LocalSpawn            `toml:"spawn,omitempty"`
 	Echo     LocalEcho             `toml:"echo,omitempty"`
 	Notify   LocalNotify           `toml:"notify,omitempty"`
@@ -37,8 +38,14 @@ type LocalWorktree struct {
 
 // LocalMerge says how work is brought together.
 type LocalMerge struct {
-	Check      string `toml:"check,omitempty" help:"the shell command that must pass before work lands"`
-	Regenerate string `toml:"regenerate,omitempty" help:"the shell command that rebuilds shared files after they conflict"`
+	Check      string        `toml:"check,omitempty" help:"the shell command that must pass before work lands"`
+	Timeout    time.Duration `toml:"timeout,omitzero" help:"how long one run of merge.check or done.check may take (default: no limit, but 1h for merge --watch)"`
+	Regenerate string        `toml:"regenerate,omitempty" help:"the shell command that rebuilds shared files after they conflict"`
+}
+
+// LocalDone says what a member's work must pass before it is handed over.
+type LocalDone struct {
+	Check string `toml:"check,omitempty" help:"the shell command that must pass on a member's committed work before done completes its task"`
 }
 
 // localDir holds all that teamctl keeps in a clone outside the bus.

@@ -68,10 +68,13 @@ func (m *merger) holdForBreakage(ctx context.Context, batches []*batch) error {
 	}
 	failure := m.judge.verdicts[m.tip].failure
 	broken := &clone.Breakage{Branch: m.Branch, Commit: m.tip, Since: m.s.Now(), Reason: failure.Reason, Output: failure.Output}
+	if m.tip == m.base {
+		broken.Branch = m.v.Charter.Base
+	}
 	if failure.Unrunnable {
 		broken.Reason = "the check cannot be run: " + lastLine(failure.Output)
 	}
-	if known := clone.BreakageNow(m.s); known != nil && known.Branch == m.Branch {
+	if known := clone.BreakageNow(m.s); known != nil {
 		broken.Since = known.Since
 	}
 	if err := clone.SaveBreakage(m.s, broken); err != nil {

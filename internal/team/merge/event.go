@@ -13,30 +13,34 @@ type EventKind string
 
 // The kinds of event.
 const (
-	EventWatching   EventKind = "watching" // a watch has begun
-	EventLanded     EventKind = "landed"   // also for work that the base was found to have
-	EventGathered   EventKind = "gathered"
-	EventSentBack   EventKind = "sent_back"
-	EventHeld       EventKind = "held"
-	EventFlaky      EventKind = "flaky"
-	EventBaseBroken EventKind = "base_broken"
-	EventBaseMended EventKind = "base_mended"
-	EventPushed     EventKind = "pushed"
-	EventTrouble    EventKind = "trouble"  // a run ended in an error, and will be repeated
-	EventAllDone    EventKind = "all_done" // no task is open, and no work waits
+	EventWatching    EventKind = "watching" // a watch has begun
+	EventLanded      EventKind = "landed"   // also for work that the base was found to have
+	EventGathered    EventKind = "gathered"
+	EventSentBack    EventKind = "sent_back"
+	EventHeld        EventKind = "held"
+	EventFlaky       EventKind = "flaky"
+	EventBaseBroken  EventKind = "base_broken"
+	EventBaseMended  EventKind = "base_mended"
+	EventPushed      EventKind = "pushed"
+	EventPullRequest EventKind = "pull_request" // opened, updated or found closed
+	EventNoGH        EventKind = "gh_missing"
+	EventTrouble     EventKind = "trouble"  // a run ended in an error, and will be repeated
+	EventAllDone     EventKind = "all_done" // no task is open, and no work waits
 )
 
 // Event is one thing that has happened in the queue.
 type Event struct {
-	Kind     EventKind       `json:"event"`
-	Message  string          `json:"message"` // all of it, for a person
-	Branch   git.Branch      `json:"branch,omitempty"`
-	Commit   git.Hash        `json:"commit,omitempty"`
-	*Landing                 // of landed, gathered, sent_back and held
-	Flake    *Flake          `json:"flaky,omitempty"`
-	Breakage *clone.Breakage `json:"base_broken,omitempty"`
-	Code     fail.Code       `json:"code,omitempty"`
-	Hint     string          `json:"hint,omitempty"`
+	Kind        EventKind       `json:"event"`
+	Message     string          `json:"message"` // all of it, for a person
+	Branch      git.Branch      `json:"branch,omitempty"`
+	Commit      git.Hash        `json:"commit,omitempty"`
+	*Landing                    // of landed, gathered, sent_back and held
+	Flake       *Flake          `json:"flaky,omitempty"`
+	Breakage    *clone.Breakage `json:"base_broken,omitempty"`
+	PullRequest *PullRequest    `json:"pull_request,omitempty"`
+	Description string          `json:"description,omitempty"` // of gh_missing
+	Code        fail.Code       `json:"code,omitempty"`
+	Hint        string          `json:"hint,omitempty"`
 }
 
 func (opts Options) tell(e Event) {

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,8 +32,10 @@ type merger struct {
 	landed  []*batch    // between start and tip
 	failed  handoverSet
 	accused []*batch // they have failed, and have yet to be sent back
-	checker checkout.Checker
+	checker *checkout.Checker
 	judge   judge
+	vouch   func(context.Context) ([]git.Hash, error) // for what else the base has; may be nil
+	clashes bool                                      // the branch conflicts with the base, and goes on without it
 }
 
 // Run lands finished work in the order it was built. All that is ready is
@@ -64,6 +67,9 @@ func Run(ctx context.Context, s Session, opts Options) (*Report, error) {
 		return nil, err
 	}
 	defer m.checker.Close()
+	if opts.PR {
+		return m.propose(ctx)
+	}
 	batches, err := m.plan(ctx)
 	if err == nil {
 		err = m.land(ctx, batches)
@@ -71,7 +77,7 @@ func Run(ctx context.Context, s Session, opts Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return m.Report, m.end(ctx)
+	return m.Report, m.end(ctx, batches)
 }
 
 func newMerger(s Session, v *state.View, opts Options, lock *clone.MergeLock) (*merger, error) {
@@ -79,7 +85,10 @@ func newMerger(s Session, v *state.View, opts Options, lock *clone.MergeLock) (*
 	m := &merger{
 		Report: &Report{Branch: opts.branch(v), DryRun: opts.DryRun, Work: []*Landing{}},
 		s:      s, opts: opts, lock: lock, v: v, in: handoverSet{}, failed: handoverSet{},
-		checker: checkout.Checker{Command: local.Merge.Check, Limit: opts.limit, Output: opts.Output},
+		checker: &checkout.Checker{Command: local.Merge.Check, Limit: local.Merge.Timeout, Output: opts.Output},
+	}
+	if opts.watching {
+		m.checker.Limit = cmp.Or(m.checker.Limit, watchLimit)
 	}
 	m.judge = judge{run: m.runCheck, flaked: m.noteFlake, verdicts: map[git.Hash]*verdict{}}
 	return m, err
@@ -147,7 +156,7 @@ func admit(s Session, v *state.View, me *state.Member, opts Options) error {
 // begin finds the base, closes what it already has, and finds where to go on from.
 func (m *merger) begin(ctx context.Context) (err error) {
 	s := m.s
-	if m.opts.Push {
+	if m.opts.Push || m.opts.PR {
 		if err := branches.FetchUpstreams(ctx, s, m.v.Charter.Base, m.Branch); err != nil {
 			return err
 		}
@@ -161,6 +170,12 @@ func (m *merger) begin(ctx context.Context) (err error) {
 	if err := m.recognise(ctx); err != nil {
 		return err
 	}
+	return m.openBranch(ctx)
+}
+
+// openBranch finds the commit into which the first batch is merged.
+func (m *merger) openBranch(ctx context.Context) (err error) {
+	s := m.s
 	if m.merges, err = branches.MergeOptions(s, m.v, s.Me(), m.Branch); err != nil {
 		return err
 	}
@@ -174,6 +189,10 @@ func (m *merger) begin(ctx context.Context) (err error) {
 	m.tip, m.After = m.base, m.Before
 	if m.gathers() && len(tips) > 0 {
 		m.tip, err = worktree.Combine(ctx, s.Here(), tips[0], state.NonEmpty(append(tips[1:], m.mark, m.base)...), m.merges)
+		if _, conflict := errors.AsType[*worktree.ConflictError](err); conflict && m.opts.PR {
+			m.clashes = true // a follow-up settles it
+			m.tip, err = worktree.Combine(ctx, s.Here(), tips[0], tips[1:], m.merges)
+		}
 		if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
 			return fail.MergeConflict.Errorf("%s does not merge with %s: %v", m.Branch, m.v.Charter.Base, conflict).
 				Hintf("merge them by hand on %s, or pass --into a new branch", m.Branch)
@@ -192,6 +211,13 @@ func (m *merger) recognise(ctx context.Context) error {
 			return fail.First(err, nothingToLand(id))
 		}
 		vouched = append(vouched, state.CommitsOf(own)...)
+	}
+	if m.vouch != nil {
+		merged, err := m.vouch(ctx)
+		if err != nil {
+			return err
+		}
+		vouched = append(vouched, merged...)
 	}
 	mark, err := m.v.Landed()
 	if err != nil {
@@ -253,9 +279,10 @@ func (m *merger) record(ctx context.Context, found *branches.Arrival) error {
 }
 
 // end tidies up, describes what was gathered and pushes it.
-func (m *merger) end(ctx context.Context) (err error) {
+func (m *merger) end(ctx context.Context, batches []*batch) (err error) {
 	if m.gathers() {
-		if m.Description, err = m.describe(); err != nil {
+		there := slices.DeleteFunc(batches, func(b *batch) bool { return b.Outcome != FateGathered && b.Outcome != FateReady })
+		if m.Description, err = m.describe(there); err != nil {
 			return err
 		}
 	}
@@ -272,13 +299,5 @@ func (m *merger) end(ctx context.Context) (err error) {
 	if err != nil || !m.opts.Push || m.After == "" {
 		return err
 	}
-	if err := m.catchUp(ctx); err != nil {
-		return err
-	}
-	m.progressf("pushing %s", m.Branch)
-	upstream, err := branches.PushBranch(ctx, m.s, v, m.Branch, true)
-	if err == nil {
-		m.Pushed = upstream.String()
-	}
-	return err
+	return m.push(ctx)
 }

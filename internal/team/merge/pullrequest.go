@@ -11,16 +11,15 @@ import (
 )
 
 // describe writes the gathered work as Markdown for a pull request.
-func (m *merger) describe() (string, error) {
+func (m *merger) describe(batches []*batch) (string, error) {
 	var text strings.Builder
-	for _, landing := range m.Work {
-		if landing.Outcome != FateGathered && landing.Outcome != FateReady {
-			continue
-		}
+	described := map[state.TaskID]bool{0: true}
+	for _, landing := range batches {
 		if landing.Task == 0 {
 			fmt.Fprintf(&text, "\n## %s\nBy %s.\n", markdownText(landing.Subject), landing.Author)
 		}
-		for _, id := range slices.DeleteFunc(append([]state.TaskID{landing.Task}, landing.With...), func(id state.TaskID) bool { return id == 0 }) {
+		for _, id := range slices.DeleteFunc(append([]state.TaskID{landing.Task}, landing.With...), func(id state.TaskID) bool { return described[id] }) {
+			described[id] = true
 			task, err := m.v.Task(id)
 			if err != nil {
 				return "", err

@@ -10,6 +10,23 @@ import (
 	"teamctl/worktree"
 )
 
+func (m *merger) push(ctx context.Context) (err error) {
+	if m.opts.PR {
+		if err := branches.FetchUpstreams(ctx, m.s, m.Branch); err != nil {
+			return err
+		}
+	}
+	if err := m.catchUp(ctx); err != nil {
+		return err
+	}
+	m.progressf("pushing %s", m.Branch)
+	upstream, err := branches.PushBranch(ctx, m.s, m.v, m.Branch, true)
+	if err == nil {
+		m.Pushed = upstream.String()
+	}
+	return err
+}
+
 // catchUp gives the branch what its upstream has gained, without which no push
 // can succeed. A merge of the two must pass the check like any other.
 func (m *merger) catchUp(ctx context.Context) error {
@@ -29,6 +46,7 @@ func (m *merger) catchUp(ctx context.Context) error {
 	if !behind {
 		const byHand = "nothing was pushed; with %s checked out, run `git merge %s --ff --no-edit`, %s and commit, then run this again"
 		upstream := tip
+		m.checker.SetUpAt = local
 		tip, err = worktree.Combine(ctx, m.s.Here(), local, tips[1:], m.merges)
 		if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
 			return fail.MergeConflict.Errorf("%s does not merge with its upstream: %v", m.Branch, conflict).Hintf(byHand, m.Branch, upstream.Short(), "settle the conflict")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"time"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
@@ -17,6 +16,7 @@ type Options struct {
 	Tasks    []state.TaskID // only these, and what they were built on
 	Into     git.Branch     // gather it here for a pull request, and leave the base alone
 	Push     bool
+	PR       bool // gather and push it, and keep pull requests open for it
 	DryRun   bool
 	Landed   []state.TaskID // tasks that the lead says the base already has
 	Progress func(string)   // told each step as it starts; may be nil
@@ -24,7 +24,7 @@ type Options struct {
 	Tell     func(Event)    // told each event as it happens; may be nil
 
 	// What a watch carries from run to run.
-	limit    time.Duration   // on a check, where merge.timeout sets none
+	watching bool
 	hopeless map[string]bool // the attempts to mend a broken base that have failed
 }
 
@@ -72,18 +72,47 @@ func (f *Flake) String() string {
 	return fmt.Sprintf("the check is flaky: on %s it failed, and passed when run again (%s)", f.Of, f.Reason)
 }
 
+// PullRequestFate is what a merge did about a pull request.
+type PullRequestFate string
+
+// The outcomes for a pull request.
+const (
+	PullRequestOpened    PullRequestFate = "opened"
+	PullRequestUpdated   PullRequestFate = "updated"
+	PullRequestUnchanged PullRequestFate = "unchanged"
+	PullRequestClosed    PullRequestFate = "closed" // by someone, unmerged; it stays so until it has new work
+)
+
+// PullRequest is the one for a gathered branch.
+type PullRequest struct {
+	Number  int             `json:"number"`
+	URL     string          `json:"url"`
+	Branch  git.Branch      `json:"branch"`
+	Tasks   []state.TaskID  `json:"tasks"`
+	Outcome PullRequestFate `json:"outcome"`
+}
+
+func (pr *PullRequest) String() string {
+	if pr.Outcome == PullRequestClosed {
+		return fmt.Sprintf("the pull request of %s was closed unmerged; reopen it, or reopen the task for more work: %s", pr.Branch, pr.URL)
+	}
+	return fmt.Sprintf("the pull request of %s is %s: %s", pr.Branch, pr.Outcome, pr.URL)
+}
+
 // Report is what a merge did, or in a dry run would do.
 type Report struct {
-	Branch      git.Branch      `json:"branch"`
-	Before      git.Hash        `json:"before"`
-	After       git.Hash        `json:"after"`
-	DryRun      bool            `json:"dry_run"`
-	Work        []*Landing      `json:"work"`
-	Checks      int             `json:"checks"` // how often the check ran
-	Flaky       []*Flake        `json:"flaky,omitempty"`
-	Broken      *clone.Breakage `json:"base_broken,omitempty"`
-	Pushed      string          `json:"pushed,omitempty"`      // the branch on the remote
-	Description string          `json:"description,omitempty"` // for the pull request
+	Branch       git.Branch      `json:"branch"`
+	Before       git.Hash        `json:"before"`
+	After        git.Hash        `json:"after"`
+	DryRun       bool            `json:"dry_run"`
+	Work         []*Landing      `json:"work"`
+	Checks       int             `json:"checks"` // how often the check ran
+	Flaky        []*Flake        `json:"flaky,omitempty"`
+	Broken       *clone.Breakage `json:"base_broken,omitempty"`
+	Pushed       string          `json:"pushed,omitempty"` // the branch on the remote
+	PullRequests []*PullRequest  `json:"pull_requests,omitempty"`
+	NoGH         bool            `json:"gh_missing,omitempty"`
+	Description  string          `json:"description,omitempty"` // for the pull request
 }
 
 // Failure is the error for a broken base or the first work that failed, or nil.

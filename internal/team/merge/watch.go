@@ -64,18 +64,18 @@ func Watch(ctx context.Context, s Session, opts Options) error {
 		return err
 	}
 	w := &watcher{s: s, opts: opts, tellAll: opts.tell, said: map[string]string{}, wait: shortestWait}
-	w.opts.Tell, w.opts.hopeless, w.opts.limit = w.tell, map[string]bool{}, watchLimit
-	if opts.branch(v) == v.Charter.Base {
+	w.opts.Tell, w.opts.hopeless, w.opts.watching = w.tell, map[string]bool{}, true
+	if opts.PR || opts.branch(v) == v.Charter.Base {
 		defer clone.ShowLanding(s)()
 	}
 	files := watchFiles(s, v.Charter.Base, opts.branch(v))
 	defer files.close()
-	w.tellAll(Event{Kind: EventWatching, Branch: opts.branch(v), Message: fmt.Sprintf("watching: completed work goes to %s", opts.branch(v))})
+	w.tellAll(Event{Kind: EventWatching, Branch: opts.branch(v), Message: "watching for completed work"})
 	var alarm time.Time // it stands, however often the team changes meanwhile
 	for {
 		armed, due := files.arm(), !alarm.IsZero() && !time.Now().Before(alarm)
 		if due {
-			alarm, w.wait = time.Time{}, min(2*w.wait, longestWait)
+			alarm, w.wait = time.Time{}, min(w.wait*3/2, longestWait)
 		}
 		err := w.look(ctx, due)
 		switch {
@@ -112,7 +112,9 @@ func (w *watcher) look(ctx context.Context, due bool) error {
 	if err != nil {
 		return err
 	}
-	if due && w.polls {
+	// Only a run reads pull requests, and on a broken base each would repeat the check.
+	asks := due && w.polls && w.opts.PR && w.recheck.IsZero()
+	if due && w.polls && !asks {
 		if err := branches.FetchUpstreams(ctx, w.s, v.Charter.Base, w.opts.branch(v)); err != nil {
 			return err
 		}
@@ -125,7 +127,7 @@ func (w *watcher) look(ctx context.Context, due bool) error {
 	if overdue {
 		clear(w.opts.hopeless)
 	}
-	if again := overdue || due && w.failing; again || inputs != w.seen {
+	if again := overdue || asks || due && w.failing; again || inputs != w.seen {
 		if inputs != w.seen {
 			w.wait = shortestWait
 		}
@@ -156,11 +158,14 @@ func (w *watcher) run(ctx context.Context) error {
 		delete(w.said, "broken")
 		w.tellAll(Event{Kind: EventBaseMended, Branch: report.Branch, Commit: report.After, Message: fmt.Sprintf("%s is mended", report.Branch)})
 	}
-	w.polls = w.opts.Push && (report.Broken != nil || slices.ContainsFunc(report.Work, func(l *Landing) bool { return l.Outcome == FateGathered }))
+	w.polls = len(report.PullRequests) > 0 || (w.opts.Push || w.opts.PR) && (report.Broken != nil || slices.ContainsFunc(report.Work, func(l *Landing) bool { return l.Outcome == FateGathered }))
 	for _, l := range report.Work {
 		if l.Outcome == FateHeld {
 			w.tellOnce(fmt.Sprint("held ", l.Task, l.Author), eventOf(l, report.Branch, ""))
 		}
+	}
+	if report.NoGH {
+		w.tellOnce("gh", Event{Kind: EventNoGH, Message: withoutGH, Description: report.Description})
 	}
 	if report.Pushed != "" {
 		w.tellOnce("pushed", Event{Kind: EventPushed, Branch: report.Branch, Commit: report.After, Message: fmt.Sprintf("%s has %s", report.Pushed, report.After.Short())})
@@ -198,18 +203,23 @@ func (w *watcher) inputs(ctx context.Context, v *state.View) (sum string, waitin
 	return text.String(), true, nil
 }
 
+// tell passes on a run's event, unless it is of a state that every run finds.
 func (w *watcher) tell(e Event) {
-	if e.Kind != EventBaseBroken {
-		w.tellAll(e)
-	} else if since := e.Breakage.Since.String(); w.said["broken"] != since {
-		w.said["broken"] = since
+	switch {
+	case e.Kind == EventBaseBroken:
+		w.tellIfNew("broken", e.Breakage.Since.String(), e)
+	case e.Kind == EventPullRequest && e.PullRequest.Outcome == PullRequestClosed:
+		w.tellOnce(e.PullRequest.URL, e)
+	default:
 		w.tellAll(e)
 	}
 }
 
-func (w *watcher) tellOnce(topic string, e Event) {
-	if w.said[topic] != e.Message {
-		w.said[topic] = e.Message
+func (w *watcher) tellOnce(topic string, e Event) { w.tellIfNew(topic, e.Message+e.Description, e) }
+
+func (w *watcher) tellIfNew(topic, news string, e Event) {
+	if w.said[topic] != news {
+		w.said[topic] = news
 		w.tellAll(e)
 	}
 }
@@ -228,6 +238,9 @@ func (w *watcher) tellIfDone(ctx context.Context) error {
 		return err
 	}
 	branch := w.opts.branch(v)
+	if w.opts.PR {
+		branch = v.Charter.Base
+	}
 	for _, g := range mark.Gathered {
 		if g.Branch == branch {
 			waiting = slices.DeleteFunc(waiting, func(id state.HandoverID) bool { return slices.Contains(g.Handovers, id) })
