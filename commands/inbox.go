@@ -92,7 +92,7 @@ func (a *app) showCommand() *cobra.Command {
 	var raw, peek bool
 	cmd := &cobra.Command{
 		Use:   "show ID",
-		Short: "Show a message, a request or a task",
+		Short: "Show a message, a request, a task or the brief",
 		Example: `  teamctl show plan-1
   teamctl show ID --raw > notes.txt`,
 		Args: cobra.ExactArgs(1),
@@ -103,6 +103,8 @@ func (a *app) showCommand() *cobra.Command {
 				return err
 			case found.Task != nil:
 				return emit(a, found.Task, func(p *page) { p.task(found.Task) })
+			case found.Briefs != nil:
+				return emit(a, found.Briefs, func(p *page) { p.briefs(found.Briefs) })
 			case found.Request != nil:
 				return emit(a, found.Request, func(p *page) { p.request(found.Request) })
 			}

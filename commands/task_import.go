@@ -11,6 +11,7 @@ import (
 	"teamctl/internal/team"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state"
 	"teamctl/internal/ui/taskgraph"
 	"teamctl/internal/words"
 )
@@ -129,14 +130,16 @@ func (a *app) taskBriefCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return emit(a, briefs, func(p *page) {
-				for _, b := range briefs {
-					p.quote("brief of the plan "+b.Name, b.Text)
-				}
-				if len(briefs) == 0 {
-					p.linef("The team has no brief. It gets one from `teamctl task import FILE`.")
-				}
-			})
+			return emit(a, briefs, func(p *page) { p.briefs(briefs) })
 		}),
+	}
+}
+
+func (p *page) briefs(briefs []state.Brief) {
+	for _, b := range briefs {
+		p.quote("brief of the plan "+b.Name, b.Text)
+	}
+	if len(briefs) == 0 {
+		p.linef("The team has no brief. It gets one from `teamctl task import FILE`.")
 	}
 }

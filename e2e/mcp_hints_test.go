@@ -65,9 +65,12 @@ func TestMCPHintsAloneTakeATaskThroughAConflictToTheBase(t *testing.T) {
 			t.Errorf("a bare command in:\n%s", briefing)
 		}
 	}
+	rita.refused("send", toolArgs{"to": "alice", "template": "blocker"}, "fields.impact=")
+	rita.call("show", toolArgs{"id": "brief"}, "[]")
 	rita.call("findings_add", toolArgs{"place": "README.md:1", "text": "It says too little", "severity": "low"})
 
 	lead.call("task_add", toolArgs{"subject": "API", "owns": []string{"api"}, "assign": "alice", "description": "Never run `teamctl claim`"})
+	lead.call("task_edit", toolArgs{"id": 1, "subject": "User API"}, "User API", "api/**")
 	alice.follow(alice.call("inbox", nil, "Never run `teamctl claim`"), "claim")
 	gittest.Write(t, worktree, "api/users.go", "alice\n")
 	gittest.Write(t, worktree, "a note.md", "alice\n")
@@ -89,7 +92,13 @@ func TestMCPHintsAloneTakeATaskThroughAConflictToTheBase(t *testing.T) {
 		t.Errorf("the base has %q", got)
 	}
 
-	// It is no way around the guard.
+	lead.call("own_absorb", toolArgs{"patterns": []string{"docs"}})
+	lead.call("own_give", toolArgs{"patterns": []string{"docs"}, "to": "alice"})
+	alice.follow(alice.call("inbox", nil), "pull")
+	lead.call("task_reopen", toolArgs{"id": 1, "feedback": "Add paging"}, `"owner":"alice"`)
+	lead.wantUsable(lead.call("doctor", nil))
+
+	// Settling is no way around the guard.
 	gittest.Run(t, dir, "switch", "-qc", "side")
 	gittest.Commit(t, dir, "web/page.js", "x")
 	alice.refused("settle", toolArgs{"commit": "side"}, "cannot come in", "web/page.js")

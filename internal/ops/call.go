@@ -70,6 +70,8 @@ func (s Spec) call(args, needless []string) (Call, bool) {
 			}
 		case !isFlag(word):
 			positional = append(positional, word)
+		case slices.Contains(needless, word+"=") && len(args) > 0:
+			args = args[1:]
 		case (at < 0 || params[at].Name == "") && !slices.Contains(needless, word):
 			return Call{}, false
 		case at < 0:

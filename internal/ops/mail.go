@@ -32,7 +32,7 @@ type WaitInput struct {
 
 // Wait is Inbox once there is mail.
 func Wait() Op[WaitInput, []*state.Message] {
-	return Define(Spec{Name: "wait", For: Members, Covers: []string{"idle"}, About: "Sleep until a message comes, then read it. If mail wakes you anyway, end your turn instead."},
+	return Define(Spec{Name: "wait", For: Members, Covers: []string{"idle", "wait --timeout="}, About: "Sleep until a message comes, then read it. If mail wakes you anyway, end your turn instead."},
 		func(ctx context.Context, c Caller, in WaitInput) ([]*state.Message, error) {
 			if in.Seconds > 0 {
 				var cancel context.CancelFunc
@@ -45,7 +45,7 @@ func Wait() Op[WaitInput, []*state.Message] {
 
 // ShowInput is the input of Show.
 type ShowInput struct {
-	ID   string `json:"id" cli:"arg"   jsonschema:"a message's ID, a request's such as plan-1, or a task's number"`
+	ID   string `json:"id" cli:"arg"   jsonschema:"a message's ID, a request's such as plan-1, a task's number, or brief"`
 	Page int    `json:"page,omitempty" jsonschema:"which part of a long message, from 1"`
 }
 
@@ -54,6 +54,7 @@ type Shown struct {
 	Task    *state.Task
 	Request *state.Request
 	Message *state.Message
+	Briefs  []state.Brief
 }
 
 // Show finds whatever an ID names.
@@ -62,6 +63,9 @@ func Show() Op[ShowInput, Shown] {
 		func(ctx context.Context, c Caller, in ShowInput) (found Shown, err error) {
 			if id, notTask := state.ParseTaskID(in.ID); notTask == nil {
 				found.Task, err = insight.Task(ctx, c.Session, id)
+			} else if in.ID == "brief" {
+				found.Briefs, err = insight.Briefs(ctx, c.Session)
+				found.Briefs = state.OrEmpty(found.Briefs)
 			} else if strings.Contains(in.ID, "-") {
 				found.Request, err = insight.Request(ctx, c.Session, in.ID)
 			} else {
@@ -85,7 +89,7 @@ type SendInput struct {
 	Body     string            `json:"body,omitempty"     cli:"arg"        text:"file" jsonschema:"plain text"`
 	Template string            `json:"template,omitempty" cli:"--template" help:"write the message from the template NAME; any text follows it" jsonschema:"such as blocker, integration, review or investigation; a refusal lists the fields it lacks"`
 	Fields   map[string]string `json:"fields,omitempty"                    jsonschema:"the template's fields"`
-	Set      []string          `json:"-"                  cli:"--set"      help:"a field of the template, as KEY=VALUE; repeat it for more"`
+	Set      []string          `json:"-"                  cli:"--set"      instead:"fields." help:"a field of the template, as KEY=VALUE; repeat it for more"`
 	ReplyTo  string            `json:"reply_to,omitempty" cli:"--reply-to" help:"the ID of the message that this answers" jsonschema:"the ID of the message that this answers"`
 	Key      string            `json:"key,omitempty"      cli:"--key"      help:"send nothing if a message with this KEY has been sent" jsonschema:"a send that repeats this key sends nothing"`
 }
@@ -103,7 +107,7 @@ func (in SendInput) draft() (d mail.Draft, err error) {
 
 // Send sends a message.
 func Send() Op[SendInput, *mail.Receipt] {
-	return Define(Spec{Name: "send", For: Members, Covers: []string{"send --set"}, About: "Send a message to a teammate or the lead. They do not see what you write anywhere else."},
+	return Define(Spec{Name: "send", For: Members, Covers: []string{"send --set="}, About: "Send a message to a teammate or the lead. They do not see what you write anywhere else."},
 		func(ctx context.Context, c Caller, in SendInput) (*mail.Receipt, error) {
 			d, err := in.draft()
 			if err != nil {

@@ -40,7 +40,7 @@ type Spec struct {
 
 	// Covers lists other commands, without "teamctl", for which a hint may
 	// name this operation. Their arguments must be its own; a flag given here
-	// is one that the operation does not need.
+	// is one that the operation does not need, and ends in = if it has a value.
 	Covers []string
 
 	Input reflect.Type // a struct; see Param for its tags

@@ -17,12 +17,14 @@ import (
 //	cli:"--name -n"        it is a flag, with a letter if it has one
 //	help:"why, as TEXT"    the flag's help; its first word in capitals stands for the value
 //	text:"file"            the command also reads it from --file; "editor" opens one if it is missing
+//	instead:"fields."      what a hint says to a tool's caller in place of a flag that the tool lacks
 type Param struct {
 	Name         string // "" if only the command line has it
 	Required     bool
 	Positional   bool
 	Flag, Letter string
 	Help, Text   string
+	Instead      string
 	Type         reflect.Type // without the pointer that tells "not given" from "empty"
 
 	index []int
@@ -34,7 +36,7 @@ func (s Spec) Params() []Param {
 	for i := range params {
 		field := s.Input.Field(i)
 		cli := field.Tag.Get("cli")
-		p := Param{Positional: cli == "arg", Help: field.Tag.Get("help"), Text: field.Tag.Get("text"), Type: field.Type, index: field.Index}
+		p := Param{Positional: cli == "arg", Help: field.Tag.Get("help"), Text: field.Tag.Get("text"), Instead: field.Tag.Get("instead"), Type: field.Type, index: field.Index}
 		if name, _, optional := strings.Cut(field.Tag.Get("json"), ","); name != "-" {
 			p.Name, p.Required = name, !optional
 		}

@@ -48,6 +48,8 @@ func (s *server) show(ctx context.Context, c ops.Caller, in ops.ShowInput) (*sdk
 		return nil, err
 	case found.Task != nil:
 		return s.present(found.Task)
+	case found.Briefs != nil:
+		return s.present(found.Briefs)
 	case found.Request != nil:
 		return s.present(found.Request)
 	}

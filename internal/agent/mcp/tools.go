@@ -8,6 +8,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/ops"
 	"teamctl/internal/team/mail"
 )
@@ -49,7 +50,8 @@ func (s *server) add(op ops.Operation) {
 		ReadOnlyHint: spec.Reads, DestructiveHint: &no, OpenWorldHint: &no,
 	}}
 	sdk.AddTool(s.tools, tool, func(ctx context.Context, _ *sdk.CallToolRequest, arguments json.RawMessage) (*sdk.CallToolResult, any, error) {
-		result := s.answer(op.Call(ctx, ops.Caller{Session: s.session, Options: s.options, Reader: s.reader()}, func(input any) error { return json.Unmarshal(arguments, input) }))
+		value, err := op.Call(ctx, ops.Caller{Session: s.session, Options: s.options, Reader: s.reader()}, func(input any) error { return json.Unmarshal(arguments, input) })
+		result := s.answer(spec, value, err)
 		s.annotate(ctx, result)
 		return result, nil, nil
 	})
@@ -70,8 +72,14 @@ func schemaOf(spec ops.Spec) *jsonschema.Schema {
 }
 
 // answer is an operation's result, its error, or the error and then the result.
-func (s *server) answer(value any, err error) *sdk.CallToolResult {
-	if !ops.HasResult(err) {
+func (s *server) answer(spec ops.Spec, value any, err error) *sdk.CallToolResult {
+	hasResult := ops.HasResult(err)
+	if err != nil {
+		failure := *fail.Explain(err)
+		failure.Hint = spec.RewordFlags(failure.Hint)
+		err = &failure
+	}
+	if !hasResult {
 		return s.failed(err)
 	}
 	result, unshown := s.present(value)

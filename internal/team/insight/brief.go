@@ -33,7 +33,7 @@ func (p *primer) brief() error {
 		p.text.WriteString(safetext.Frame("brief of the plan "+safetext.Excerpt(b.Name, 60), text))
 	}
 	if !whole {
-		p.linef("%s", p.reader.Reword("The brief goes on: `teamctl task brief`."))
+		p.linef("%s", p.reader.Reword("The brief goes on: `teamctl show brief`."))
 	}
 	return err
 }
