@@ -11,6 +11,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/sys/fault"
+	"teamctl/internal/sys/whole"
 	"teamctl/internal/team/settings"
 	"teamctl/internal/team/state"
 )
@@ -90,18 +91,7 @@ func WriteFile(path string, data []byte) error {
 	if err := fail.First(fault.Step("write "+path), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".new-"+state.RandomID(8)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return err
+	return whole.File{Data: data, Flush: true}.Replace(path)
 }
 
 // ID returns this clone's name, making one if it has none. The caller
