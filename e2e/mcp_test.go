@@ -73,10 +73,10 @@ func (c mcpClient) refused(tool string, args toolArgs, wanted ...string) {
 func TestMCPOffersEachRoleItsToolsAndNoForce(t *testing.T) {
 	t.Parallel()
 	lead := clitest.Team(t, "alice")
-	common := "broadcast claim commit done inbox prime pull send show status task_add task_diff task_release wait "
+	common := "broadcast check claim commit done inbox own_release own_take prime pull send show status task_add task_diff task_release wait "
 	for dir, own := range map[string]string{
 		lead:                            "add doctor merge own_absorb own_give task_edit task_reopen approve echo_prompt echo_step plan_revoke reject shutdown_request task_assign task_cancel",
-		clitest.Worktree(lead, "alice"): "check own_take settle plan_submit shutdown_approve shutdown_reject",
+		clitest.Worktree(lead, "alice"): "settle plan_submit shutdown_approve shutdown_reject",
 	} {
 		var names []string
 		for tool, err := range connectMCP(t, dir).Tools(t.Context(), nil) {
