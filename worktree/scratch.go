@@ -17,8 +17,13 @@ const scratchPrefix = "teamctl-scratch-"
 // changes are not wanted, and returns a function that discards it. It first
 // discards any that a killed process left.
 func Scratch(ctx context.Context, repo git.Checkout, commit git.Hash) (scratch git.Checkout, done func(), err error) {
+	return ScratchIn(ctx, repo, "", commit)
+}
+
+// ScratchIn is Scratch below a folder that exists, in place of the temporary one.
+func ScratchIn(ctx context.Context, repo git.Checkout, dir string, commit git.Hash) (scratch git.Checkout, done func(), err error) {
 	SweepScratch(ctx, repo)
-	parent, err := os.MkdirTemp("", scratchPrefix)
+	parent, err := os.MkdirTemp(dir, scratchPrefix)
 	if err != nil {
 		return git.Checkout{}, nil, err
 	}

@@ -217,8 +217,8 @@ func (s *Session) Agent(name string) (harness.Agent, error) {
 	return local.Agent(name)
 }
 
-// Local reads the clone's configuration.
-func (s *Session) Local() (clone.Local, error) { return clone.LoadLocal(s.here) }
+// Local reads the clone's configuration, as it applies to this team.
+func (s *Session) Local() (clone.Local, error) { return clone.LocalOf(s.here, s.team) }
 
 // StateDir is the folder for this team's local state. Front ends keep theirs in
 // folders of their own below it. It may not exist yet.

@@ -55,10 +55,14 @@ type Consent struct {
 	GitDir    string // the checkout's own git directory, which holds its index
 	CommonDir string // the shared one, which holds objects and refs
 	Program   string // the path of teamctl
+	TeamOnly  bool   // it may use teamctl, and neither edit nor commit
 }
 
-// grantedCommands are the shell commands that a Consent covers, by their first words.
-func grantedCommands() []string {
+// commands are the shell commands that it covers, by their first words.
+func (c *Consent) commands() []string {
+	if c.TeamOnly {
+		return []string{"teamctl"}
+	}
 	return []string{"teamctl", "git add", "git commit", "git diff", "git log", "git mv", "git rm", "git status"}
 }
 

@@ -58,12 +58,12 @@ func (a Agent) options(t Turn, policy string) []string {
 	case a.Name == Claude && t.NoTools:
 		args = []string{"--tools", "", "--strict-mcp-config"}
 	case a.Name == Claude && t.Consent != nil:
-		args = []string{"--permission-mode", "acceptEdits", "--allowedTools", "mcp__" + Server}
-		for _, command := range grantedCommands() {
+		args = append(t.Consent.ifEdits("--permission-mode", "acceptEdits"), "--allowedTools", "mcp__"+Server)
+		for _, command := range t.Consent.commands() {
 			args = append(args, "Bash("+command+" *)")
 		}
 	case a.Name == Codex && t.Consent != nil:
-		args = []string{"--sandbox", "workspace-write", "--add-dir", t.Consent.CommonDir, "--add-dir", t.Consent.GitDir}
+		args = t.Consent.ifEdits("--sandbox", "workspace-write", "--add-dir", t.Consent.CommonDir, "--add-dir", t.Consent.GitDir)
 		// Before its folder is trusted Codex does not read the server's table, and
 		// refuses to start with half of one.
 		for _, key := range append(serverKeys(t.Consent.Program), `default_tools_approval_mode = "approve"`) {
@@ -72,9 +72,16 @@ func (a Agent) options(t Turn, policy string) []string {
 	case a.Name == Gemini && t.NoTools:
 		args = []string{"--policy", policy}
 	case a.Name == Gemini && t.Consent != nil:
-		args = []string{"--approval-mode", "auto_edit", "--policy", policy}
+		args = append(t.Consent.ifEdits("--approval-mode", "auto_edit"), "--policy", policy)
 	}
 	return slices.Concat(args, flag("--model", t.Model), a.argsBesides(t.Model))
+}
+
+func (c *Consent) ifEdits(args ...string) []string {
+	if c.TeamOnly {
+		return nil
+	}
+	return args
 }
 
 // argsBesides is Args without a model of their own if one is given, since Codex
@@ -113,7 +120,7 @@ func (a Agent) policy(t Turn) string {
 	}
 	const allow = "[[rule]]\n%s\ndecision = \"allow\"\npriority = 100\n\n"
 	return fmt.Sprintf(allow, `toolName = "*"`+"\n"+`mcpName = "`+Server+`"`) +
-		fmt.Sprintf(allow, `toolName = "run_shell_command"`+"\n"+`commandPrefix = ["`+strings.Join(grantedCommands(), `", "`)+`"]`)
+		fmt.Sprintf(allow, `toolName = "run_shell_command"`+"\n"+`commandPrefix = ["`+strings.Join(t.Consent.commands(), `", "`)+`"]`)
 }
 
 // Preview is the command line that a turn would run, for showing to the user.

@@ -13,6 +13,7 @@ import (
 	"teamctl/internal/team/driver"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/mail"
+	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -59,6 +60,10 @@ func (v *supervisor) takeTurns(ctx context.Context) error {
 // one never ended.
 func (v *supervisor) awaitWork(ctx context.Context, ignored *int) (string, driver.Standing, error) {
 	for {
+		seen, err := v.session.ReadLocal(ctx)
+		if err != nil {
+			return "", driver.Standing{}, err
+		}
 		standing, err := driver.ReadStanding(ctx, v.session)
 		if err != nil || standing.Stopped || !v.run.AtRest {
 			return "", standing, err
@@ -73,7 +78,13 @@ func (v *supervisor) awaitWork(ctx context.Context, ignored *int) (string, drive
 		if v.run.State != clone.RunWaiting {
 			err = clone.SaveRun(v.session, v.run, clone.RunWaiting)
 		}
-		if err = cmp.Or(err, doze(ctx, v.changed, wait)); err != nil {
+		var restsAt state.OpID
+		if wait == indefinitely {
+			restsAt = seen.Latest()
+		}
+		clone.MarkRest(v.session, v.run.Member, restsAt)
+		err = cmp.Or(err, doze(ctx, v.changed, wait))
+		if clone.MarkRest(v.session, v.run.Member, ""); err != nil {
 			return "", standing, err
 		}
 	}

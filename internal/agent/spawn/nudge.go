@@ -18,6 +18,9 @@ import (
 // mostNudges is how often an agent is nudged in vain before it loses its task.
 const mostNudges = 3
 
+// indefinitely is the rest of an agent that only a change in the team can give work.
+const indefinitely = time.Hour
+
 // nudges tracks an agent that ends its turns with work to do.
 type nudges struct {
 	task     state.TaskID
@@ -36,7 +39,7 @@ func (v *supervisor) nudge(ctx context.Context) (prompt string, wait time.Durati
 	task, err := driver.Outstanding(ctx, v.session)
 	if task == nil {
 		n.count = 0
-		return "", time.Hour, err
+		return "", indefinitely, err
 	}
 	if !n.looked || task.ID != n.task {
 		if progress := fmt.Sprint(task.Status, task.PlanRequest, progressIn(ctx, v.session.Here())); progress != n.progress || task.ID != n.task {
@@ -46,7 +49,7 @@ func (v *supervisor) nudge(ctx context.Context) (prompt string, wait time.Durati
 	}
 	switch wait = time.Until(n.rested.Add(v.pace().beforeNudge(n.count))); {
 	case n.count > mostNudges:
-		return "", time.Hour, nil // the lead knows, and anyone may take it
+		return "", indefinitely, nil // the lead knows, and anyone may take it
 	case n.count == mostNudges && task.Status == state.Pending:
 		return "", 0, v.passOver(ctx, task)
 	case n.count == mostNudges:

@@ -23,6 +23,7 @@ const preface = "# Commands\n\n" +
 | 3 | refused by a team rule |
 | 4 | nothing there: no task to claim, or no mail in time |
 | 5 | the remote is out of reach |
+| 6 | the command run has stopped with work left |
 | 130 | interrupted |
 
 Every command takes:

@@ -38,6 +38,7 @@ type File struct {
 	Spec   lifecycle.Spec
 	Agents map[state.MemberName]string // the name of the agent that plays each member, where one is given
 	Models map[state.MemberName]string // the model for that agent, where one is given
+	Stated []string                    // the keys of the policy that it sets
 	Notes  []string                    // what an import had to change
 }
 

@@ -107,7 +107,7 @@ func (r *reader) readPolicy(table *value) {
 			}
 			// A copy keeps one bad value from being blamed on the keys after it.
 			if changed := policy; r.check(v.place, changed.Set(key, texts, r.patterns)) {
-				policy = changed
+				policy, r.file.Stated = changed, append(r.file.Stated, key)
 			}
 		}
 	}

@@ -31,9 +31,14 @@ func Announce(ctx context.Context, s *team.Session) {
 	if err != nil {
 		return
 	}
-	for _, event := range slices.Concat(requestEvents(s, v), questionEvents(v), crashEvents(s, v), doneEvent(s, v)) {
+	for _, event := range slices.Concat(Questions(s, v), crashEvents(s, v), doneEvent(s, v)) {
 		s.Notify(event)
 	}
+}
+
+// Questions lists the plans, permissions and questions that wait for the lead's answer.
+func Questions(s *team.Session, v *state.View) []notify.Event {
+	return append(requestEvents(s, v), questionEvents(v)...)
 }
 
 func gist(text string) string { return safetext.Excerpt(text, 300) }

@@ -140,6 +140,9 @@ func LocalSettings(dir string) ([]Setting, error) {
 		return nil, err
 	}
 	local, err := clone.LoadLocal(here)
+	if teams, _ := clone.SeatedTeams(here); len(teams) == 1 {
+		local, err = clone.LocalOf(here, teams[0])
+	}
 	local.Spawn.Agent = local.DefaultAgent()
 	return scoped(local, ScopeLocal), err
 }
@@ -173,5 +176,5 @@ func SetLocal(ctx context.Context, opts team.Options, key string, values []strin
 	if err != nil {
 		return err
 	}
-	return clone.WriteFile(clone.LocalPath(here), data)
+	return fail.First(clone.WriteFile(clone.LocalPath(here), data), clone.DropOverride(here, key))
 }

@@ -44,6 +44,14 @@ func (v *View) History() iter.Seq2[*Entry, error] {
 	}
 }
 
+// Latest names the operation that the view ends with, or is empty if that cannot be read.
+func (v *View) Latest() OpID {
+	for commit := range v.Snap.History() {
+		return OpID(commit.Op)
+	}
+	return ""
+}
+
 func entryOf(c gitbus.Commit) *Entry {
 	e := &Entry{
 		ID: OpID(c.Op), Commit: c.Hash, Time: c.Time.UTC(), Author: MemberName(c.Author), Subject: c.Subject, Queued: c.Queued,
