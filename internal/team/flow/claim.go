@@ -32,9 +32,10 @@ func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
 	var fresh bool
 	var assignee state.MemberName
 	var nothing error
+	var before *state.View
 	served := conversationTask(s)
 	err := s.Decide(ctx, func(t *state.Txn) (err error) {
-		nothing, fresh = nil, false
+		nothing, fresh, before = nil, false, t.View
 		if task, err = t.CurrentTask(t.Me.Name); err != nil || task != nil && task.ID == id {
 			return err
 		}
@@ -70,6 +71,11 @@ func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
 	noteConversationTask(s, task.ID)
 	checkout.MendGuard(ctx, s)
 	again := fmt.Sprintf("teamctl claim %d", task.ID)
+	if fresh {
+		if err := branches.SetMergeAside(ctx, s, before, before.Charter.Members[s.Me()]); err != nil {
+			return nil, unclaim(context.WithoutCancel(ctx), s, task.ID, assignee, err)
+		}
+	}
 	started, err := branches.Follow(ctx, s)
 	if err = branches.ExplainConflict(err, again); err != nil && fresh {
 		return nil, unclaim(context.WithoutCancel(ctx), s, task.ID, assignee, err)

@@ -19,8 +19,9 @@ const (
 		"- Leave teammates' files alone. Stop and settle any ownership violation: `teamctl own who PATH`\n" +
 		"- Land finished work: `teamctl merge`. If nothing moves: `teamctl doctor`\n" +
 		"- To end: `teamctl shutdown request --all`, then `teamctl delete`. A teammate may reject only in the middle of a critical operation.\n"
-	writerRules = "- `teamctl claim`; work and commit; `teamctl done --summary TEXT`. Idle is not done.\n" +
-		"- Change only files you hold; ask for more with `teamctl own take GLOB`. On any ownership violation, stop and report it to the lead.\n"
+	writerRules = "- `teamctl claim`; work and commit; `teamctl done --summary TEXT`. Idle is not done.\n"
+	sharerRules = "- Change any file that nobody else holds. If done finds a clash: `teamctl pull`, settle the markers, commit, and finish again. On any ownership violation, stop and report it to the lead.\n"
+	holderRules = "- Change only files you hold; ask for more with `teamctl own take GLOB`. On any ownership violation, stop and report it to the lead.\n"
 	readerRules = "- You are read-only. `teamctl claim`; `teamctl findings add FILE:LINE TEXT --severity S`; `teamctl done --summary TEXT`\n" +
 		"- On any ownership violation, stop and report it to the lead.\n"
 	teammateRules = "- Blocked? `teamctl send NAME --template blocker`\n" +
@@ -54,11 +55,16 @@ func Prime(ctx context.Context, s Session, r words.Reader) (string, error) {
 	if err := fail.First(p.work(), p.waiting(), p.handled(), p.brief()); err != nil {
 		return "", err
 	}
-	rules := writerRules + teammateRules
-	if me.Name == v.Charter.Lead {
+	rules := writerRules + holderRules + teammateRules
+	switch {
+	case me.Name == v.Charter.Lead && v.Charter.Shares():
+		rules = "- Files that nobody holds are shared, so a task needs --owns only to keep others out.\n" + leadRules
+	case me.Name == v.Charter.Lead:
 		rules = leadRules
-	} else if me.ReadOnly {
+	case me.ReadOnly:
 		rules = readerRules + teammateRules
+	case v.Charter.Shares() && len(me.Owns) == 0:
+		rules = writerRules + sharerRules + teammateRules
 	}
 	return p.text.String() + "Rules:\n" + p.hintf("%s", rules+commonRules), nil
 }
