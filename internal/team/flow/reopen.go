@@ -60,6 +60,8 @@ type FollowUp struct {
 	Work     []*state.Handover // what must not land before it
 	Paths    []string          // files that it needs besides those of the work
 	Feedback string
+	// Unattended leaves it to the lead once the work has failed MostFailures times.
+	Unattended bool
 }
 
 // AddFollowUp creates the task, for the author unless it has shut down.
@@ -80,6 +82,7 @@ func AddFollowUp(t *state.Txn, f FollowUp) (*state.Task, error) {
 		state.Tasks.Amend(t, task)
 		next.After, next.Owns, paths = []state.TaskID{f.Of}, task.Owns, append(paths, task.Files...)
 	}
+	failures := 0
 	for _, planned := range f.Work {
 		h, err := state.Handovers.Get(t.View, planned.ID)
 		if err != nil {
@@ -87,6 +90,7 @@ func AddFollowUp(t *state.Txn, f FollowUp) (*state.Task, error) {
 		}
 		if h != nil && h.LandedIn == "" {
 			h.FollowUps, paths = append(h.FollowUps, next.ID), append(paths, h.ExclusiveFiles()...)
+			failures = max(failures, len(h.FollowUps))
 			state.Handovers.Put(t, h)
 		}
 	}
@@ -95,7 +99,9 @@ func AddFollowUp(t *state.Txn, f FollowUp) (*state.Task, error) {
 	}
 	t.AboutTask(f.Of)
 	t.AboutTask(next.ID)
-	if author := t.Charter.Members[f.Author]; author != nil && !author.Stopped && !author.ReadOnly {
+	if f.Unattended && failures >= MostFailures {
+		next.Owner = t.Charter.Lead
+	} else if author := t.Charter.Members[f.Author]; author != nil && !author.Stopped && !author.ReadOnly {
 		if err := assign(t, next, author, ""); err != nil {
 			return nil, err
 		}

@@ -164,7 +164,7 @@ func (m *merger) sendBack(ctx context.Context, b *batch) error {
 		feedback += "\nThe output ended with:\n" + why.output
 	}
 	err := m.s.Decide(ctx, func(t *state.Txn) error {
-		task, err := flow.AddFollowUp(t, flow.FollowUp{Of: b.Task, Subject: b.Subject, Author: b.Author, Work: b.own, Paths: why.paths, Feedback: feedback})
+		task, err := flow.AddFollowUp(t, flow.FollowUp{Of: b.Task, Subject: b.Subject, Author: b.Author, Work: b.own, Paths: why.paths, Feedback: feedback, Unattended: m.opts.watching})
 		if err != nil {
 			return err
 		}

@@ -158,7 +158,7 @@ func (p *proposer) followUp(ctx context.Context, m *merger, batches []*batch, pr
 				continue
 			}
 			reason, feedback := wordFeedback(pr, theirs[b])
-			task, err := flow.AddFollowUp(t, flow.FollowUp{Of: b.Task, Subject: b.Subject, Author: b.Author, Work: b.own, Feedback: feedback})
+			task, err := flow.AddFollowUp(t, flow.FollowUp{Of: b.Task, Subject: b.Subject, Author: b.Author, Work: b.own, Feedback: feedback, Unattended: p.opts.watching})
 			if err != nil {
 				return err
 			}

@@ -22,6 +22,9 @@ type Options struct {
 	Progress func(string)   // told each step as it starts; may be nil
 	Output   io.Writer      // gets the check command's output as it comes; may be nil
 	Tell     func(Event)    // told each event as it happens; may be nil
+	// Rest is told whenever a watch has done all that it can about the team up to
+	// an operation, with the error that it will try again after. It may be nil.
+	Rest func(seen state.OpID, trouble error)
 
 	// What a watch carries from run to run.
 	watching bool

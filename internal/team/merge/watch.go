@@ -40,6 +40,8 @@ type watcher struct {
 	wait    time.Duration     // before the next look at the remote, or retry
 	recheck time.Time         // when to run though no input has changed; zero for never
 	failing bool              // the last run or look ended in an error
+	trouble error             // that error
+	latest  state.OpID        // as the last look began
 	polls   bool              // the remote may have news that matters
 }
 
@@ -84,7 +86,7 @@ func Watch(ctx context.Context, s Session, opts Options) error {
 		case fail.LeadOnly.Is(err):
 			return err
 		case err != nil:
-			w.failing = true
+			w.failing, w.trouble = true, err
 			if failure := fail.Explain(err); !fail.MergeRunning.Is(err) && !fail.BaseMoved.Is(err) {
 				w.tellOnce("trouble", Event{Kind: EventTrouble, Code: failure.Code, Message: failure.Message, Hint: failure.Hint})
 			}
@@ -93,6 +95,12 @@ func Watch(ctx context.Context, s Session, opts Options) error {
 			alarm = w.recheck
 		} else if alarm.IsZero() || soon.Before(alarm) {
 			alarm = soon
+		}
+		if !w.failing {
+			w.trouble = nil
+		}
+		if opts.Rest != nil {
+			opts.Rest(w.latest, w.trouble)
 		}
 		var timer <-chan time.Time
 		if !alarm.IsZero() {
@@ -112,6 +120,7 @@ func (w *watcher) look(ctx context.Context, due bool) error {
 	if err != nil {
 		return err
 	}
+	w.latest = v.Latest()
 	// Only a run reads pull requests, and on a broken base each would repeat the check.
 	asks := due && w.polls && w.opts.PR && w.recheck.IsZero()
 	if due && w.polls && !asks {
