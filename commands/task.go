@@ -29,20 +29,6 @@ func (a *app) taskCommand() *cobra.Command {
 	)
 }
 
-// withTask adapts a command whose first argument is a task's number; zero if it is left out.
-func (a *app) withTask(body func(ctx context.Context, s *team.Session, id state.TaskID, rest []string) error) runFunc {
-	return a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-		if len(args) == 0 {
-			return body(ctx, s, 0, nil)
-		}
-		id, err := state.ParseTaskID(args[0])
-		if err != nil {
-			return err
-		}
-		return body(ctx, s, id, args[1:])
-	})
-}
-
 func (a *app) taskListCommand() *cobra.Command {
 	var filter insight.TaskFilter
 	cmd := &cobra.Command{
@@ -90,7 +76,11 @@ func (a *app) taskShowCommand() *cobra.Command {
 		Short:   "Show a task",
 		Example: `  teamctl task show 3`,
 		Args:    cobra.ExactArgs(1),
-		RunE: a.withTask(func(ctx context.Context, s *team.Session, id state.TaskID, _ []string) error {
+		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
+			id, err := state.ParseTaskID(args[0])
+			if err != nil {
+				return err
+			}
 			task, err := insight.Task(ctx, s, id)
 			if err != nil {
 				return err

@@ -13,7 +13,7 @@ import (
 // grace is how long a process may take to clean up after it was asked to end.
 const grace = 3 * time.Second
 
-// Run is RunAttached in a process group of its own. Whatever is left of that
+// Run is WatchAttached in a process group of its own. Whatever is left of that
 // group when the command exits is killed.
 func Run(cmd *exec.Cmd) error { return Watch(cmd, func(int) {}) }
 
@@ -28,12 +28,9 @@ func Watch(cmd *exec.Cmd, started func(pid int)) error {
 	})
 }
 
-// RunAttached runs cmd, which must come from exec.CommandContext, where it can
+// WatchAttached runs cmd, which must come from exec.CommandContext, where it can
 // use this process's terminal. Cancelling asks it and its descendants to end,
 // and kills those that are still there a moment later.
-func RunAttached(cmd *exec.Cmd) error { return WatchAttached(cmd, func(int) {}) }
-
-// WatchAttached is RunAttached for a caller that needs the ID of the process.
 func WatchAttached(cmd *exec.Cmd, started func(pid int)) error {
 	Locate(cmd)
 	endWithParent(cmd)

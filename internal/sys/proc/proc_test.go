@@ -13,7 +13,7 @@ import (
 
 func TestCancellingEndsChildrenThatIgnoreTheRequest(t *testing.T) {
 	t.Parallel()
-	for name, run := range map[string]func(*exec.Cmd) error{"in a group": Run, "attached": RunAttached} {
+	for name, run := range map[string]func(*exec.Cmd) error{"in a group": Run, "attached": attached} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			if said := cancelled(t, run, `(trap "" TERM; echo; sleep 30; echo ran on) & wait`); said != "" {
@@ -25,7 +25,7 @@ func TestCancellingEndsChildrenThatIgnoreTheRequest(t *testing.T) {
 
 func TestCancellingLetsChildrenCleanUp(t *testing.T) {
 	t.Parallel()
-	for name, run := range map[string]func(*exec.Cmd) error{"in a group": Run, "attached": RunAttached} {
+	for name, run := range map[string]func(*exec.Cmd) error{"in a group": Run, "attached": attached} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			if said := cancelled(t, run, `(trap "sleep 0.2; echo clean; exit" TERM; sleep 30 & echo; wait) & wait`); said != "clean\n" {
@@ -63,3 +63,5 @@ func cancelled(t *testing.T, run func(*exec.Cmd) error, script string) string {
 	}
 	return string(rest)
 }
+
+func attached(cmd *exec.Cmd) error { return WatchAttached(cmd, func(int) {}) }
