@@ -148,7 +148,7 @@ func passOn(t *state.Txn, task *state.Task, m *state.Member, lapse Lapse, able [
 	state.Tasks.Put(t, task)
 	t.AboutTask(task.ID)
 	t.Tell(t.Charter.Lead, state.Message{Kind: state.KindNotice, Task: task.ID, Body: fmt.Sprintf(
-		"Task %d (%s) was taken from me with its work, because %s.\n%s", task.ID, task.Subject, lapse.Why, next)})
+		"Task %d (%s) was taken from me with its work, because %s.\n", task.ID, task.Subject, lapse.Why)}.Hintf("%s", next))
 	t.Describe(state.EventRelease, "hand back task %d: %s", task.ID, lapse.Why)
 	return nil
 }
