@@ -128,6 +128,9 @@ func (w *Worker) briefing(ctx context.Context, me *insight.MemberInfo) (string, 
 		linef("You are read-only, and may write only scratch notes.")
 	} else {
 		linef("You hold, and may write: %s", cmp.Or(me.Holds, "no files"))
+		if charter.Policy.Unowned != state.UnownedRefuse && len(charter.Members[me.Name].Owns) == 0 {
+			linef("You may also write any file that no teammate holds.")
+		}
 		if shared := charter.Policy.Shared; len(shared) > 0 {
 			linef("Everyone may write: %s", shared)
 		}

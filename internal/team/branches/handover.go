@@ -136,12 +136,8 @@ func Audit(v *state.View, m *state.Member, w *Work) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(verdicts, state.Verdict.Refused) {
-		draft, err := v.Draft(m.Name)
-		if err != nil {
-			return err
-		}
-		draft.Excuse(verdicts)
+	if err := v.Excuse(m, verdicts); err != nil {
+		return err
 	}
 	if err = v.Refusal(m, verdicts); err == nil {
 		return nil

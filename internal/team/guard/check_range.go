@@ -96,12 +96,12 @@ func rangeRefusal(v *state.View, verdicts []CommitVerdict) error {
 // the first suspect. With no suspects it judges them as fallback.
 func judgeAsAny(v *state.View, suspects []*state.Member, fallback *state.Member, paths []string) (*state.Member, []state.Verdict, error) {
 	for _, m := range suspects {
-		if verdicts, err := v.Judge(m, paths); err != nil || !slices.ContainsFunc(verdicts, state.Verdict.Refused) {
+		if verdicts, err := v.JudgeCommits(m, paths); err != nil || !slices.ContainsFunc(verdicts, state.Verdict.Refused) {
 			return m, verdicts, err
 		}
 	}
 	m := append(suspects, fallback)[0]
-	verdicts, err := v.Judge(m, paths)
+	verdicts, err := v.JudgeCommits(m, paths)
 	return m, verdicts, err
 }
 

@@ -33,17 +33,13 @@ func (g *Guard) ownUpdate(ctx context.Context, update git.RefUpdate) error {
 	if err := g.keepsHandovers(lost); err != nil {
 		return err
 	}
-	files := branches.PathsOf(gained)
-	verdicts, err := g.v.Judge(g.me, files)
+	files, judge := branches.PathsOf(gained), g.v.Judge
+	if len(lost) > 0 {
+		judge = g.v.JudgeCommits // an amend or a rebase makes the same changes again
+	}
+	verdicts, err := judge(g.me, files)
 	if err != nil {
 		return err
-	}
-	if len(lost) > 0 {
-		draft, err := g.v.Draft(g.me.Name)
-		if err != nil {
-			return err
-		}
-		draft.Excuse(verdicts) // an amend or a rebase makes the same changes again
 	}
 	if err := g.v.Refusal(g.me, verdicts); err != nil {
 		return err

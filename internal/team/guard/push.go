@@ -54,5 +54,9 @@ func (g *Guard) pushUpdate(ctx context.Context, update git.RefUpdate) error {
 	if err != nil {
 		return err
 	}
-	return g.v.Permit(g.me, branches.PathsOf(gained))
+	verdicts, err := g.v.JudgeCommits(g.me, branches.PathsOf(gained))
+	if err != nil {
+		return err
+	}
+	return g.v.Refusal(g.me, verdicts)
 }

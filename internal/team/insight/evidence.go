@@ -156,16 +156,17 @@ func inspectCheckout(ctx context.Context, s Session, v *state.View, m *state.Mem
 			edited = info.ModTime()
 		}
 	}
-	others := func(paths []string) []state.Verdict {
-		verdicts, _ := v.Judge(m, paths)
+	others := func(verdicts []state.Verdict, _ error) []state.Verdict {
 		return slices.DeleteFunc(verdicts, func(d state.Verdict) bool {
 			// Members without a worktree do their work in the founder's checkout.
-			return d.Owner == "" || d.Owner == m.Name || vitals.Seat.Home && v.Charter.Members[d.Owner].Branch == ""
+			return d.Allowed || d.Owner == "" || d.Owner == m.Name || vitals.Seat.Home && v.Charter.Members[d.Owner].Branch == ""
 		})
 	}
-	vitals.Edited = others(unsaved)
+	if work.Operation != "merge" || !v.Charter.Shares() { // a settlement brings others' changes along
+		vitals.Edited = others(v.Judge(m, unsaved))
+	}
 	if w, err := branches.WorkOf(ctx, s, v, m); err == nil && len(w.Changes) > 0 {
-		vitals.Committed, vitals.Undo = others(w.Files), w.Changes[0].Commit.Short()+"^"
+		vitals.Committed, vitals.Undo = others(v.JudgeCommits(m, w.Files)), w.Changes[0].Commit.Short()+"^"
 	}
 	return edited
 }

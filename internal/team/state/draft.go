@@ -41,12 +41,29 @@ func (d *Draft) Has(file string) bool {
 	return found
 }
 
-// Excuse allows the changes to files that another member has come to hold since
-// they were committed, so that taking a file strands nobody's work.
-func (d *Draft) Excuse(verdicts []Verdict) {
+// JudgeCommits is Judge for changes that m has committed before.
+func (v *View) JudgeCommits(m *Member, paths []string) ([]Verdict, error) {
+	verdicts, err := v.Judge(m, paths)
+	if err != nil {
+		return nil, err
+	}
+	return verdicts, v.Excuse(m, verdicts)
+}
+
+// Excuse allows m's changes to files that were open to it when they were
+// committed, so that taking a file strands nobody's work.
+func (v *View) Excuse(m *Member, verdicts []Verdict) error {
+	if !slices.ContainsFunc(verdicts, Verdict.Refused) {
+		return nil
+	}
+	d, err := v.Draft(m.Name)
+	if err != nil {
+		return err
+	}
 	for i, verdict := range verdicts {
 		verdicts[i].Allowed = verdict.Allowed || (verdict.Reason == ReasonOthers || verdict.Reason == ReasonUnowned) && d.Has(verdict.Path)
 	}
+	return nil
 }
 
 func draftPath(name MemberName) string { return DraftsDir + "/" + string(name) + ".toml" }
