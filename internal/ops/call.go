@@ -86,13 +86,20 @@ func (s Spec) call(args, needless []string) (Call, bool) {
 		p := params[i]
 		positional = positional[len(given):]
 		if given = append(given, flagged[i]...); given == nil && p.Required {
-			given = []string{strings.ToUpper(p.Name)}
+			given = []string{p.placeholder()}
 		}
 		if given != nil && p.Name != "" {
 			call.Args = append(call.Args, Arg{p.Name, p.asJSON(given)})
 		}
 	}
 	return call, len(positional) == 0
+}
+
+func (p Param) placeholder() string {
+	if p.Type == reflect.TypeFor[state.TaskID]() {
+		return "1"
+	}
+	return strings.ToUpper(p.Name)
 }
 
 // asJSON spells words as the parameter's value. A placeholder stays a string.

@@ -130,5 +130,5 @@ func opensLooseAction(inner string) bool {
 func mentionsField(fragment string) bool {
 	fragment = strings.ToLower(fragment)
 	has := func(key string) bool { return strings.Contains(fragment, `"`+key+`"`) }
-	return has("action") || slices.ContainsFunc(forms(), func(shape form) bool { return slices.ContainsFunc(shape.required, has) })
+	return has("action") || slices.ContainsFunc(forms(), func(shape form) bool { return shape.op == nil && slices.ContainsFunc(shape.required, has) })
 }

@@ -51,7 +51,7 @@ func Unblock(ctx context.Context, s Session, waiter, provider string) (*Stub, er
 				return err
 			}
 			need += "\nIt is for task " + task.Title() + "."
-			start = fmt.Sprintf("Task %d no longer waits for task %s. Start it (`teamctl claim %[1]d`)", task.ID, words.Join(stub.Dropped))
+			start = words.Sprintf("Task %d no longer waits for task %s. Start it (`teamctl claim %[1]d`)", task.ID, words.Join(stub.Dropped))
 		}
 		t.Tell(on.Name, state.Message{Kind: state.KindNotice, Task: stub.Task, Body: fmt.Sprintf(
 			"%s is waiting for you. Commit a stub now: the names and signatures, with no behaviour yet.%s\n", from.Name, need)}.
