@@ -27,7 +27,7 @@ type batch struct {
 
 	adds    []*state.Handover // those of all that are not beneath it in its line
 	tip     git.Hash          // the commit that has it, in that line
-	setback *setback
+	rebuff  *rebuff
 	skipped bool
 }
 
@@ -55,7 +55,7 @@ func (m *merger) combine(ctx context.Context, onto git.Hash, b *batch) (git.Hash
 	}
 	tip, err := worktree.Combine(ctx, m.s.Here(), onto, append(undos, commits...), m.merges)
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
-		return "", &setback{
+		return "", &rebuff{
 			cause: fail.LandingConflict, reason: fmt.Sprintf("it does not merge into %s: %v", m.Branch, conflict), output: conflict.Output, paths: conflict.Paths,
 			advice: words.Sprintf("Run `git merge %s --ff --no-edit`, settle the conflict and commit. If your clone lacks that commit, have the lead push %s.", onto.Short(), m.Branch),
 		}
@@ -79,7 +79,7 @@ func (m *merger) audit(ctx context.Context, b *batch) error {
 			})
 		})
 		if len(foreign) > 0 {
-			return &setback{
+			return &rebuff{
 				cause: fail.AuditFailed, reason: fmt.Sprintf("%s's commits change files that it did not hold: %s", h.Member, words.Some(foreign)), paths: foreign,
 				advice: "Take those changes back with a new commit.",
 			}

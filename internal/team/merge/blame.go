@@ -14,28 +14,28 @@ import (
 	"teamctl/worktree"
 )
 
-// setback is a batch's own fault, which goes back to its author.
-type setback struct {
+// rebuff is a batch's own fault, which goes back to its author.
+type rebuff struct {
 	cause          fail.Cause
 	reason, output string
 	advice         string
 	paths          []string // that the follow-up needs besides the batch's own
 }
 
-func (s *setback) Error() string { return s.reason }
+func (s *rebuff) Error() string { return s.reason }
 
-func (s *setback) conflicts() bool { return s.cause == fail.LandingConflict }
+func (s *rebuff) conflicts() bool { return s.cause == fail.LandingConflict }
 
-func (b *batch) fail(why *setback) {
+func (b *batch) fail(why *rebuff) {
 	b.Outcome, b.Code, b.Reason, b.Output, b.cause = FateFailed, why.cause.Code, why.reason, why.output, why.cause
-	b.setback = why
+	b.rebuff = why
 }
 
 // accuse fails the batch that turns the check red. It goes back only once the
 // check has passed on something since: a server that is down fails everything.
 func (m *merger) accuse(ctx context.Context, b *batch) error {
 	failure := m.judge.verdicts[b.tip].failure
-	why := &setback{cause: fail.CheckFailed, reason: failure.Reason, output: failure.Output, advice: "Make the check pass with new commits."}
+	why := &rebuff{cause: fail.CheckFailed, reason: failure.Reason, output: failure.Output, advice: "Make the check pass with new commits."}
 	partner, err := m.partnerOf(ctx, b)
 	if err != nil {
 		return err
@@ -155,7 +155,7 @@ func (m *merger) sendBack(ctx context.Context, b *batch) error {
 	if m.failed.add(b.own); m.opts.DryRun {
 		return nil
 	}
-	why := b.setback
+	why := b.rebuff
 	feedback := fmt.Sprintf("The work did not land: %s. %s", why.reason, why.advice)
 	if others := slices.DeleteFunc(slices.Clone(b.adds), b.owns); len(others) > 0 {
 		feedback += fmt.Sprintf(" It goes together with %s, where the cause may lie.", state.DescribeWork(others))

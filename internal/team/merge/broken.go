@@ -45,7 +45,7 @@ func (m *merger) seekMender(ctx context.Context, l line) error {
 		b.bring(m.has)
 		var err error
 		if b.tip, err = m.combine(ctx, m.tip, b); err != nil {
-			if _, conflict := errors.AsType[*setback](err); !conflict {
+			if _, conflict := errors.AsType[*rebuff](err); !conflict {
 				return err
 			}
 		} else if passed, err := m.passes(ctx, line{b}.trial(), once); err != nil {

@@ -77,7 +77,7 @@ func (m *merger) stack(ctx context.Context, todo []*batch) (l line, err error) {
 		if err = m.audit(ctx, b); err == nil {
 			b.tip, err = m.combine(ctx, tip, b)
 		}
-		switch why, isSetback := errors.AsType[*setback](err); {
+		switch why, isSetback := errors.AsType[*rebuff](err); {
 		case err == nil:
 			l, tip = append(l, b), b.tip
 			stacked.add(b.adds)
