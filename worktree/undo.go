@@ -64,18 +64,24 @@ func Park(ctx context.Context, c git.Checkout, changes []Change, ref git.Ref, op
 	if err != nil {
 		return err
 	}
-	if err := spareIgnored(ctx, c, tip, rest); err != nil {
-		return err
-	}
 	if err := repo.SetRef(ctx, ref, tip); err != nil {
 		return err
 	}
-	ctx = context.WithoutCancel(ctx)
-	if err := move(ctx, c, tip, rest, func() error { return repo.Rewind(ctx, tip, rest) }); err != nil {
-		_ = repo.DeleteRef(ctx, ref, tip) // the branch still has them
+	if err := Reset(ctx, c, tip, rest); err != nil {
+		_ = repo.DeleteRef(context.WithoutCancel(ctx), ref, tip) // the branch still has them
 		return err
 	}
 	return nil
+}
+
+// Reset moves the branch checked out in c from one commit to any other. It keeps
+// uncommitted changes, and changes nothing if one is in the way.
+func Reset(ctx context.Context, c git.Checkout, from, to git.Hash) error {
+	if err := spareIgnored(ctx, c, from, to); err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
+	return move(ctx, c, from, to, func() error { return c.Repo().Rewind(ctx, from, to) })
 }
 
 // spareIgnored refuses a move of c that would write over an ignored file, which

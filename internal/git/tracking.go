@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"slices"
 	"strings"
 )
 
@@ -46,7 +47,30 @@ func (r Remote) FetchBranch(ctx context.Context, t Tracked) error {
 // PushBranch fast-forwards a branch on the remote, with the user's pre-push
 // hooks. A failure of the exchange is a *TransportError.
 func (r Remote) PushBranch(ctx context.Context, local, theirs Branch) error {
-	done, err := r.anchored().talk(ctx, "", "push", "--porcelain", "--progress", "--", r.name, string(local.Ref())+":"+string(theirs.Ref()))
+	return r.pushBranches(ctx, "--", r.name, string(local.Ref())+":"+string(theirs.Ref()))
+}
+
+// ReplaceBranch is PushBranch for a branch that need not fast-forward, provided
+// that the remote still has it at old.
+func (r Remote) ReplaceBranch(ctx context.Context, local, theirs Branch, old Hash) error {
+	return r.pushBranches(ctx, lease(theirs, old), "--", r.name, string(local.Ref())+":"+string(theirs.Ref()))
+}
+
+// DeleteBranches deletes those of the branches that the remote still has at these commits.
+func (r Remote) DeleteBranches(ctx context.Context, tips map[Branch]Hash) error {
+	var leases, specs []string
+	for branch, tip := range tips {
+		leases, specs = append(leases, lease(branch, tip)), append(specs, ":"+string(branch.Ref()))
+	}
+	return r.pushBranches(ctx, slices.Concat(leases, []string{"--", r.name}, specs)...)
+}
+
+func lease(branch Branch, tip Hash) string {
+	return "--force-with-lease=" + string(branch.Ref()) + ":" + string(tip)
+}
+
+func (r Remote) pushBranches(ctx context.Context, args ...string) error {
+	done, err := r.anchored().talk(ctx, "", append([]string{"push", "--porcelain", "--progress"}, args...)...)
 	if err != nil || done.failure == nil {
 		return err
 	}

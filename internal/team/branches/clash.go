@@ -112,6 +112,9 @@ func survey(ctx context.Context, s Session, v *state.View, m *state.Member, w *W
 	if f.history, err = f.repo.Beyond(ctx, state.NonEmpty(append(state.CommitsOf(open), f.tip, f.landed)...), string(f.base)); err != nil {
 		return nil, err
 	}
+	if err := f.leaveOutWithdrawn(ctx, s, v); err != nil {
+		return nil, err
+	}
 	// The member answers for its task's earlier commits, for what it mends, and
 	// for the unfinished work that would land with its own.
 	var answered, others []*state.Handover
@@ -142,6 +145,19 @@ func survey(ctx context.Context, s Session, v *state.View, m *state.Member, w *W
 	f.ground = slices.DeleteFunc(f.ground, f.above.Has)
 	f.rivals, err = v.RivalsAmong(others, state.FootprintOf(files))
 	return f, err
+}
+
+// leaveOutWithdrawn treats the commits that the base has withdrawn unnoticed as
+// they will be once that is recorded: their rewriting is no clash of the member's.
+func (f *field) leaveOutWithdrawn(ctx context.Context, s Session, v *state.View) error {
+	withdrawn, err := withdrawnIn(ctx, s, v, without(f.history, f.history.From(f.landed)))
+	if err != nil || len(withdrawn) == 0 {
+		return err
+	}
+	withdrawn = append(withdrawn, f.history.Heads(f.landed)...)
+	f.landed, err = worktree.Bridge(ctx, f.repo, f.base, withdrawn...)
+	f.history[f.landed] = append(withdrawn, f.base)
+	return err
 }
 
 // clashes lists the files in which the member's own changes conflict. Everyone

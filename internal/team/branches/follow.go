@@ -93,6 +93,9 @@ func follow(ctx context.Context, s Session, v *state.View, m *state.Member) ([]g
 	if err != nil {
 		return nil, err
 	}
+	if v, err = followBase(ctx, s, v, m, state.NonEmpty(existing, carried.Tip)); err != nil {
+		return nil, err
+	}
 	tip, wanted, err := startOf(ctx, s, v, m, c, existing, carried.Tip)
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok && !conflict.Uncommitted {
 		// A squash that nobody has recorded yet looks like a conflict.
@@ -166,7 +169,7 @@ func leave(ctx context.Context, s Session, v *state.View, m *state.Member) (*Wor
 
 // startOf merges, in memory, all that m's branch must begin with.
 func startOf(ctx context.Context, s Session, v *state.View, m *state.Member, c git.Checkout, existing, carried git.Hash) (tip git.Hash, wanted []git.Hash, err error) {
-	if wanted, err = Needed(ctx, s, v, m); err != nil {
+	if wanted, err = Needed(ctx, s, v, m, state.NonEmpty(existing, carried)...); err != nil {
 		return "", nil, err
 	}
 	commits := state.NonEmpty(slices.Concat([]git.Hash{existing}, wanted, []git.Hash{carried})...)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
@@ -28,11 +29,18 @@ func TakeIn(ctx context.Context, s Session, v *state.View, m *state.Member, also
 		return nil, err
 	}
 	defer widen(ctx, s, v, m, seat.Checkout)
-	merged, err := takeInOnce(ctx, s, v, m, seat.Checkout, also)
+	head, err := seat.Checkout.Repo().Resolve(ctx, "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	if v, err = followBase(ctx, s, v, m, append(state.NonEmpty(head), also...)); err != nil {
+		return nil, err
+	}
+	merged, err := takeInOnce(ctx, s, v, m, seat.Checkout, head, also)
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok && !conflict.Uncommitted {
 		// A squash that nobody has recorded yet looks like a conflict.
 		if after := afterSquash(ctx, s, v); after != nil {
-			merged, err = takeInOnce(ctx, s, after, m, seat.Checkout, also)
+			merged, err = takeInOnce(ctx, s, after, m, seat.Checkout, head, also)
 		}
 	}
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok && v.Charter.Shares() {
@@ -41,12 +49,18 @@ func TakeIn(ctx context.Context, s Session, v *state.View, m *state.Member, also
 	return merged, err
 }
 
-func takeInOnce(ctx context.Context, s Session, v *state.View, m *state.Member, c git.Checkout, also []git.Hash) ([]git.Hash, error) {
-	commits, err := Needed(ctx, s, v, m)
+func takeInOnce(ctx context.Context, s Session, v *state.View, m *state.Member, c git.Checkout, head git.Hash, also []git.Hash) (merged []git.Hash, err error) {
+	if start := restart(ctx, s, v, m, c, head); start != head {
+		head, merged = start, []git.Hash{start}
+	}
+	// What the branch has started afresh from must not come back from where it was pushed.
+	also = slices.DeleteFunc(slices.Clone(also), func(commit git.Hash) bool { return Superseded(ctx, s, commit) })
+	commits, err := Needed(ctx, s, v, m, append(state.NonEmpty(head), also...)...)
 	if err != nil {
 		return nil, err
 	}
-	return BringIn(ctx, s, v, m, c, m.Branch, append(commits, also...))
+	more, err := BringIn(ctx, s, v, m, c, m.Branch, append(commits, also...))
+	return append(merged, more...), err
 }
 
 // BringIn merges commits into the branch checked out in c, and with them
@@ -88,14 +102,15 @@ func NoteUnlanded(s Session, v *state.View, m *state.Member) {
 	}
 }
 
-// afterSquash records work that has landed unnoticed and returns the new view.
-// It returns nil if there is none, or it cannot tell.
-func afterSquash(ctx context.Context, s Session, v *state.View) *state.View {
+// afterSquash records work that has landed unnoticed, and what the base has
+// withdrawn of the commits that a branch has, and returns the new view. It
+// returns nil if there is nothing, or it cannot tell.
+func afterSquash(ctx context.Context, s Session, v *state.View, have ...git.Hash) *state.View {
 	base, err := BaseTip(ctx, s, v)
 	if err != nil || base == "" {
 		return nil
 	}
-	found, err := FindLanded(ctx, s, v, base)
+	found, err := findLanded(ctx, s, v, base, nil, have)
 	if err != nil || found == nil {
 		return nil
 	}
@@ -152,8 +167,8 @@ func MergeOptions(s Session, v *state.View, author state.MemberName, into git.Br
 	}, err
 }
 
-// Needed lists the commits that m's branch must contain.
-func Needed(ctx context.Context, s Session, v *state.View, m *state.Member) ([]git.Hash, error) {
+// Needed lists the commits that m's branch must contain, given those that it has or is to have.
+func Needed(ctx context.Context, s Session, v *state.View, m *state.Member, have ...git.Hash) ([]git.Hash, error) {
 	// The base is read last: a handover closes only after the base has it.
 	mark, err := v.Landed()
 	if err != nil {
@@ -164,7 +179,12 @@ func Needed(ctx context.Context, s Session, v *state.View, m *state.Member) ([]g
 		return nil, err
 	}
 	base, err := BaseTip(ctx, s, v)
-	return append(state.NonEmpty(mark.Tip, base), state.CommitsOf(work)...), err
+	if err != nil {
+		return nil, err
+	}
+	noteBase(s, base)
+	landed, err := LandedFor(ctx, s, mark, base, append(state.CommitsOf(work), have...)...)
+	return append(state.NonEmpty(landed, base), state.CommitsOf(work)...), err
 }
 
 // ExplainConflict gives a failed merge into the caller's branch its next command.

@@ -118,11 +118,7 @@ func permittedUpstream(ctx context.Context, s Session, v *state.View, me *state.
 
 // permitCommits refuses what theirs has beyond tip, unless it is trusted or me could have made it.
 func permitCommits(ctx context.Context, s Session, v *state.View, me *state.Member, name string, theirs, tip git.Hash) error {
-	trusted, err := Trusted(ctx, s, v, me)
-	if err != nil {
-		return err
-	}
-	changes, err := worktree.OwnChanges(ctx, s.Here().Repo(), theirs, append(trusted, tip))
+	changes, err := OwnChanges(ctx, s, v, me, theirs, tip)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,8 @@ type Pushed struct {
 	To string `json:"to"` // such as origin/team/crew/alice
 }
 
-// Push pulls, and then pushes the caller's branch, never by force.
+// Push pulls, and then pushes the caller's branch, by force only over commits that
+// have landed as a squash.
 func Push(ctx context.Context, s Session) (*Pushed, error) {
 	v, me, err := s.ReadAsActor(ctx)
 	if err != nil {
@@ -104,7 +105,14 @@ func PushBranch(ctx context.Context, s Session, v *state.View, branch git.Branch
 	if !byLead && v.Charter.Protects(upstream.Branch) {
 		return upstream, fail.ProtectedBranch.Errorf("a teammate cannot push %s, which is protected", upstream.Branch).Hintf("run `teamctl done`; the lead lands the work")
 	}
-	failure := explainTransport(repo.Remote(upstream.Remote, pushPatience).Attended(s.Options().Attended()).PushBranch(ctx, branch, upstream.Branch), upstream)
+	remote := repo.Remote(upstream.Remote, pushPatience).Attended(s.Options().Attended())
+	failure := explainTransport(remote.PushBranch(ctx, branch, upstream.Branch), upstream)
+	if fail.BranchBehind.Is(failure) && !v.Charter.Protects(upstream.Branch) {
+		// The branch has started afresh since all that the remote has of it was squashed.
+		if old, _ := repo.Resolve(ctx, string(upstream.Copy)); Superseded(ctx, s, old) {
+			failure = explainTransport(remote.ReplaceBranch(ctx, branch, upstream.Branch, old), upstream)
+		}
+	}
 	// Following a branch that is ahead lets the next pull bring it in.
 	if upstream != followed && (failure == nil || fail.BranchBehind.Is(failure)) {
 		unlock, err := clone.LockSeats(ctx, s.Here())

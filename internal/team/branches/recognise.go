@@ -17,12 +17,18 @@ type Arrival struct {
 	Before    git.Hash // the landed tip that it continues
 	Base, Tip git.Hash
 	Handovers []state.HandoverID
+	withdrawn []git.Hash // commits that the base had once, and that work was built on
 }
 
 // FindLanded looks for open handovers that the base has, by ancestry or by
 // content, and takes it on trust that it has the vouched ones. It returns nil
 // if there is nothing new.
 func FindLanded(ctx context.Context, s Session, v *state.View, base git.Hash, vouched ...git.Hash) (*Arrival, error) {
+	return findLanded(ctx, s, v, base, vouched, nil)
+}
+
+// findLanded also looks for withdrawn commits in those that a branch has.
+func findLanded(ctx context.Context, s Session, v *state.View, base git.Hash, vouched, have []git.Hash) (*Arrival, error) {
 	repo := s.Here().Repo()
 	mark, err := v.Landed()
 	if err != nil {
@@ -39,7 +45,7 @@ func FindLanded(ctx context.Context, s Session, v *state.View, base git.Hash, vo
 	for _, h := range slices.Backward(open) {
 		candidates = append(candidates, h.Commit)
 	}
-	beyond, err := repo.Beyond(ctx, state.NonEmpty(slices.Concat(candidates, vouched, []git.Hash{mark.Tip})...), string(base))
+	beyond, err := repo.Beyond(ctx, state.NonEmpty(slices.Concat(candidates, vouched, have, []git.Hash{mark.Tip})...), string(base))
 	if err != nil {
 		return nil, err
 	}
@@ -52,10 +58,18 @@ func FindLanded(ctx context.Context, s Session, v *state.View, base git.Hash, vo
 	rewritten := beyond.Has(mark.Base)
 	if rewritten {
 		bridge = ""
-		if kept, err := worktree.Landed(ctx, repo, mark.Base, base); err != nil || !kept {
+		if kept, err := keepsLandedWork(ctx, s, v, beyond, mark.Base, base); err != nil || !kept {
 			return nil, fail.First(err, fail.BaseBehind.Errorf("%s lacks work that has landed on it, up to %s", v.Charter.Base, mark.Base.Short()).
 				Hintf("%s", howToCatchUp(ctx, s, v, mark.Base)))
 		}
+	}
+	withdrawn, err := withdrawnIn(ctx, s, v, without(beyond, beyond.From(found...)))
+	if len(withdrawn) > 0 {
+		found = append(found, withdrawn...)
+		bridge, err = worktree.Bridge(ctx, repo, withdrawn[0], state.NonEmpty(slices.Concat(withdrawn[1:], []git.Hash{bridge})...)...)
+	}
+	if err != nil {
+		return nil, err
 	}
 	there := beyond.From(found...)
 	for _, commit := range candidates {
@@ -69,13 +83,13 @@ func FindLanded(ctx context.Context, s Session, v *state.View, base git.Hash, vo
 			maps.Copy(there, beyond.From(commit))
 		}
 	}
-	a := &Arrival{Before: mark.Tip, Base: base, Tip: base}
+	a := &Arrival{Before: mark.Tip, Base: base, Tip: base, withdrawn: withdrawn}
 	for _, h := range open {
 		if !beyond.Has(h.Commit) || there.Has(h.Commit) {
 			a.Handovers = append(a.Handovers, h.ID)
 		}
 	}
-	if len(a.Handovers) == 0 && !rewritten {
+	if len(a.Handovers)+len(withdrawn) == 0 && !rewritten {
 		return nil, nil
 	}
 	if len(found) > 0 {
@@ -105,7 +119,9 @@ func gatheredTips(ctx context.Context, s Session, mark *state.Landed) ([]git.Has
 
 // RecordLanded closes the handovers that have arrived.
 func RecordLanded(ctx context.Context, s Session, a *Arrival) error {
-	return s.Decide(ctx, func(t *state.Txn) error {
+	var base git.Branch
+	err := s.Decide(ctx, func(t *state.Txn) error {
+		base = t.Charter.Base
 		mark, err := t.Landed()
 		if err != nil {
 			return err
@@ -151,4 +167,10 @@ func RecordLanded(ctx context.Context, s Session, a *Arrival) error {
 		}
 		return nil
 	})
+	for _, commit := range a.withdrawn {
+		if err == nil {
+			s.Notef("%s has rewritten or dropped commit %s, which teammates had taken in; their work lands without it", base, commit.Short())
+		}
+	}
+	return err
 }

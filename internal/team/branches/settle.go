@@ -112,7 +112,11 @@ func Settle(ctx context.Context, s Session, revision string) (*Pulled, error) {
 
 // startMerge merges as much as it can at once, so that one settlement does for all of it.
 func startMerge(ctx context.Context, s Session, v *state.View, m *state.Member, c git.Checkout, also []git.Hash) (merged []git.Hash, conflicts []string, err error) {
-	needed, err := Needed(ctx, s, v, m)
+	head, err := c.Repo().Resolve(ctx, "HEAD")
+	if err != nil {
+		return nil, nil, err
+	}
+	needed, err := Needed(ctx, s, v, m, append(state.NonEmpty(head), also...)...)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -8,7 +8,6 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
-	"teamctl/worktree"
 )
 
 // Tidy deletes this clone's task branches that keep nothing: their work has
@@ -83,17 +82,12 @@ func spentBranches(ctx context.Context, s Session, v *state.View, m *state.Membe
 	if len(spent) == 0 {
 		return nil, nil
 	}
-	trusted, err := Trusted(ctx, s, v, m)
-	if err != nil {
-		return nil, err
-	}
 	for branch, tip := range spent {
-		changes, err := worktree.OwnChanges(ctx, s.Here().Repo(), tip, slices.Concat(trusted, kept))
+		changes, err := OwnChanges(ctx, s, v, m, tip, kept...)
 		if err != nil {
 			return nil, err
 		}
-		// A merge that only took in others' work can be made again.
-		if slices.ContainsFunc(changes, func(c worktree.Change) bool { return len(c.Paths) > 0 || len(c.Parents) < 2 }) {
+		if !onlyMerges(changes) {
 			delete(spent, branch)
 		}
 	}

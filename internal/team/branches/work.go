@@ -48,14 +48,12 @@ func findChanges(ctx context.Context, s Session, v *state.View, m *state.Member,
 	if w.Tip, err = s.Here().Repo().Resolve(ctx, string(branch)); err != nil || w.Tip == "" {
 		return err
 	}
-	trusted, err := Trusted(ctx, s, v, m)
-	if err != nil {
+	if w.Changes, err = OwnChanges(ctx, s, v, m, w.Tip); err != nil {
 		return err
 	}
-	w.Changes, err = worktree.OwnChanges(ctx, s.Here().Repo(), w.Tip, trusted)
 	w.Files, w.since = PathsOf(w.Changes), v.Held[m.Name].Handed
-	if err != nil || !v.Charter.Shares() {
-		return err
+	if !v.Charter.Shares() {
+		return nil
 	}
 	return findSettled(ctx, s.Here().Repo(), w)
 }

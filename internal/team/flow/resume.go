@@ -57,7 +57,7 @@ func keepLeftover(ctx context.Context, s Session, v *state.View, m *state.Member
 	if err != nil || tip == "" {
 		return err
 	}
-	needed, err := branches.Needed(ctx, s, v, m)
+	needed, err := branches.Needed(ctx, s, v, m, tip)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,6 @@ import (
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words/stray"
-	"teamctl/worktree"
 )
 
 // pendingPath holds the draft of an update that has passed, until git has made
@@ -37,11 +36,7 @@ func (g *Guard) prepareDraft(ctx context.Context, update git.RefUpdate, files []
 	}
 	draft := state.Draft{Task: held.Task, Commit: update.New, Files: slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.Files, files))))}
 	if rewrite {
-		trusted, err := branches.Trusted(ctx, g.s, g.v, g.me)
-		if err != nil {
-			return err
-		}
-		changes, err := worktree.OwnChanges(ctx, g.s.Here().Repo(), update.New, trusted)
+		changes, err := branches.OwnChanges(ctx, g.s, g.v, g.me, update.New)
 		if err != nil {
 			return err
 		}

@@ -71,11 +71,7 @@ func (g *Guard) plainCommit(ctx context.Context, update git.RefUpdate) (*git.Aut
 // branch had already is not judged again, so a member whose plan was revoked
 // can still merge the base or step back; done audits the whole branch.
 func (g *Guard) gained(ctx context.Context, update git.RefUpdate) ([]worktree.Change, error) {
-	trusted, err := branches.Trusted(ctx, g.s, g.v, g.me)
-	if err != nil {
-		return nil, err
-	}
-	return worktree.OwnChanges(ctx, g.s.Here().Repo(), update.New, append(trusted, update.Old))
+	return branches.OwnChanges(ctx, g.s, g.v, g.me, update.New, update.Old)
 }
 
 // keepsHandovers refuses to drop or rewrite an unlanded handover: the member's

@@ -42,7 +42,7 @@ func (g *Guard) pushUpdate(ctx context.Context, update git.RefUpdate) error {
 		if err != nil {
 			return err
 		}
-		if !forward {
+		if !forward && (branch != g.me.Branch || !branches.Superseded(ctx, g.s, known)) {
 			return fail.BehindRemote.Errorf("the remote's %s has commits that yours lacks, and a teammate may not force-push", branch).
 				Hintf("run `teamctl push`, which merges them first")
 		}

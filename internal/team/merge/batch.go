@@ -45,7 +45,7 @@ func (b *batch) bring(there func(*state.Handover) bool) {
 
 // combine merges a batch onto a commit, in memory.
 func (m *merger) combine(ctx context.Context, onto git.Hash, b *batch) (git.Hash, error) {
-	commits := append(state.NonEmpty(m.mark), state.CommitsOf(b.adds)...)
+	commits := state.CommitsOf(b.adds)
 	undos, err := branches.UndosFor(ctx, m.s, m.v, commits, "")
 	if err != nil {
 		return "", err
@@ -53,14 +53,45 @@ func (m *merger) combine(ctx context.Context, onto git.Hash, b *batch) (git.Hash
 	for _, h := range b.own {
 		m.merges.Messages[h.Commit] = fmt.Sprintf("Merge %s into %s: %s", state.DescribeWork(b.own), m.Branch, b.Subject)
 	}
-	tip, err := worktree.Combine(ctx, m.s.Here(), onto, append(undos, commits...), m.merges)
+	beneath, err := m.beneath(ctx, onto, b)
+	if err != nil {
+		return "", err
+	}
+	tip, copied, err := branches.Onto(ctx, m.s, onto, append(undos, commits...), beneath, m.merges)
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
-		return "", &rebuff{
+		why := &rebuff{
 			cause: fail.LandingConflict, reason: fmt.Sprintf("it does not merge into %s: %v", m.Branch, conflict), output: conflict.Output, paths: conflict.Paths,
 			advice: words.Sprintf("Run `git merge %s --ff --no-edit`, settle the conflict and commit. If your clone lacks that commit, have the lead push %s.", onto.Short(), m.Branch),
 		}
+		if copied {
+			// Merging the base itself would bring back what it has dropped.
+			why.advice = words.Sprintf("Commits that it was built on have since been rewritten on %s. Run `teamctl pull`, and settle the conflict that it names.", m.v.Charter.Base)
+		}
+		return "", why
 	}
 	return tip, err
+}
+
+// beneath lists the commits that a batch may have been built on, and whose files
+// onto has, perhaps as copies. It is empty where nothing has ever been copied.
+func (m *merger) beneath(ctx context.Context, onto git.Hash, b *batch) ([]git.Hash, error) {
+	mark, err := m.v.Landed()
+	if err != nil || m.mark == m.base || m.mark == mark.Base && mark.Bridge() == "" {
+		return nil, err
+	}
+	commits := state.NonEmpty(m.mark)
+	for _, h := range b.all {
+		there := !slices.Contains(b.adds, h)
+		if g := gatheringOf(mark, m.Branch, h); g != nil && !there {
+			if there, err = m.s.Here().Repo().IsAncestor(ctx, g.Commit, onto); err != nil {
+				return nil, err
+			}
+		}
+		if there {
+			commits = append(commits, h.Commit)
+		}
+	}
+	return commits, nil
 }
 
 // audit checks the commits again, against this clone's base and the patterns
@@ -68,7 +99,7 @@ func (m *merger) combine(ctx context.Context, onto git.Hash, b *batch) (git.Hash
 func (m *merger) audit(ctx context.Context, b *batch) error {
 	shared := m.v.Fold(ownership.Of(m.v.Charter.Policy.Shared))
 	for _, h := range b.adds {
-		changes, err := branches.ChangesOf(ctx, m.s, m.v, h)
+		changes, err := branches.ChangesOf(ctx, m.s, m.v, h, m.mark)
 		if err != nil {
 			return err
 		}
@@ -110,9 +141,13 @@ func (m *merger) move(ctx context.Context, l line) (Fate, error) {
 	if m.After = tip; m.gathers() {
 		return FateGathered, m.recordGathered(ctx, l)
 	}
-	found := &branches.Arrival{Before: m.mark, Base: tip, Tip: tip}
+	var work []*state.Handover
 	for _, b := range l {
-		found.Handovers = append(found.Handovers, idsOf(b.adds)...)
+		work = append(work, b.adds...)
+	}
+	found, err := branches.Arrive(ctx, m.s, m.v, m.mark, tip, work)
+	if err != nil {
+		return "", err
 	}
 	return FateLanded, m.record(ctx, found)
 }

@@ -187,8 +187,16 @@ func (m *merger) openBranch(ctx context.Context) (err error) {
 		return err
 	}
 	m.tip, m.After = m.base, m.Before
-	if m.gathers() && len(tips) > 0 {
-		m.tip, err = worktree.Combine(ctx, s.Here(), tips[0], state.NonEmpty(append(tips[1:], m.mark, m.base)...), m.merges)
+	if !m.gathers() {
+		return nil
+	}
+	// A branch that has been squashed starts afresh.
+	if tips = slices.DeleteFunc(tips, func(tip git.Hash) bool { return branches.Superseded(ctx, s, tip) }); len(tips) > 0 {
+		var landed git.Hash
+		if landed, err = branches.LandedFor(ctx, s, &state.Landed{Base: m.base, Tip: m.mark}, m.base, tips...); err != nil {
+			return err
+		}
+		m.tip, err = worktree.Combine(ctx, s.Here(), tips[0], append(tips[1:], landed, m.base), m.merges)
 		if _, conflict := errors.AsType[*worktree.ConflictError](err); conflict && m.opts.PR {
 			m.clashes = true // a follow-up settles it
 			m.tip, err = worktree.Combine(ctx, s.Here(), tips[0], tips[1:], m.merges)

@@ -39,6 +39,9 @@ func (m *merger) catchUp(ctx context.Context) error {
 	if ahead, err := repo.IsAncestor(ctx, tip, local); err != nil || ahead {
 		return err
 	}
+	if m.gathers() && branches.Superseded(ctx, m.s, tip) {
+		return nil
+	}
 	behind, err := repo.IsAncestor(ctx, local, tip)
 	if err != nil {
 		return err
