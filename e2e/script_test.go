@@ -33,6 +33,13 @@ func scriptParams() testscript.Params {
 			env.Setenv("CURRENT_GIT", os.Getenv("TEAMCTL_TEST_GIT"))
 			released, err := filepath.Abs("../testdata/released")
 			env.Setenv("RELEASED", released)
+			if *judgeScripts {
+				env.Defer(func() {
+					if found, err := forgeries(filepath.Join(env.WorkDir, "app")); len(found) > 0 || err != nil {
+						env.T().Fatal("a signed team would refuse: ", strings.Join(found, "; "), err)
+					}
+				})
+			}
 			return errors.Join(err, os.MkdirAll(home, 0o777))
 		},
 		Condition: func(name string) (bool, error) {

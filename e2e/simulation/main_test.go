@@ -30,13 +30,14 @@ func TestMain(m *testing.M) { os.Exit(clitest.Main(m)) }
 type mode struct {
 	share        bool // unowned = "share"
 	clones       bool // two teammates work in clones of their own
+	signed       bool // with clones, the team is signed
 	taskBranches bool // branches = "task"
 	squash       bool // work lands by squashing gathered branches
 }
 
 func parseMode(t *testing.T, name string) (m mode) {
 	t.Helper()
-	switches := map[string]*bool{"strict": new(bool), "share": &m.share, "clones": &m.clones, "branches": &m.taskBranches, "squash": &m.squash}
+	switches := map[string]*bool{"strict": new(bool), "share": &m.share, "clones": &m.clones, "signed": &m.signed, "branches": &m.taskBranches, "squash": &m.squash}
 	for part := range strings.SplitSeq(name, "+") {
 		if switches[part] == nil {
 			t.Fatalf("there is no mode %q", part)
@@ -50,7 +51,7 @@ func modes() []string {
 	if *only != "" {
 		return strings.Split(*only, ",")
 	}
-	return []string{"strict", "share", "strict+clones", "share+clones"}[:gittest.Size(2, 4)]
+	return []string{"strict", "share", "strict+clones+signed", "share+clones+signed"}[:gittest.Size(2, 4)]
 }
 
 func TestSimulatedTeamLandsEveryTaskWithoutAConflict(t *testing.T) {

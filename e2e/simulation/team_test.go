@@ -63,14 +63,18 @@ func (team *team) addTeammates() {
 	if team.clones {
 		gittest.Run(t, team.lead, "clone", "--bare", "--single-branch", ".", hub)
 		gittest.Run(t, team.lead, "remote", "add", "origin", hub)
-		clitest.Run(t, team.lead, "remote", "set", "origin")
+		clitest.Run(t, team.lead, "remote", "set", "origin", fmt.Sprint("--signed=", team.signed))
 	}
 	for i := range *teamSize {
 		mate := &teammate{team: team, name: fmt.Sprint("m", i)}
 		if team.clones && i < 2 {
 			mate.dir = team.lead + "-" + mate.name
 			gittest.Run(t, team.lead, "clone", hub, mate.dir)
-			clitest.Run(t, mate.dir, "join", "crew", mate.name)
+			if team.signed {
+				clitest.JoinSigned(t, team.lead, mate.dir, mate.name)
+			} else {
+				clitest.Run(t, mate.dir, "join", "crew", mate.name)
+			}
 			clitest.Run(t, mate.dir, "config", "set", "merge.regenerate", relock)
 		} else {
 			clitest.Run(t, team.lead, "add", mate.name)

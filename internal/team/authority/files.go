@@ -5,6 +5,7 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
 )
 
 // holding lets any clone grant a member files and end its waits. Only the
@@ -30,6 +31,32 @@ func (j *judge) holding(path string) error {
 	}
 	task, err := state.Tasks.Get(j.after, now.Task)
 	return fail.First(err, unless(task != nil && task.Status == state.InProgress && task.Owner == name, "has %s hold task %d without claiming it", name, now.Task))
+}
+
+// queue lets any clone serve the line, but put only its own members into it.
+func (j *judge) queue(path string) error {
+	old, now, err := versions[queue.Record](j, path)
+	if err = fail.First(err, placed(path == queue.Path, path)); err != nil {
+		return err
+	}
+	for _, p := range orZero(now).Places {
+		if p.Member == "" || j.own(p.Member) {
+			continue
+		}
+		var awaited queue.Files
+		for _, earlier := range orZero(old).Places {
+			if earlier.Member == p.Member {
+				awaited = append(awaited, earlier.Files...)
+			}
+		}
+		if within(p.Files, awaited) {
+			continue
+		}
+		if file, added, err := state.Example(p.Files.Region().Minus(awaited.Region().Fold())); added || err != nil {
+			return fail.First(err, breach("has %s, who is in another clone, wait for %q", p.Member, file))
+		}
+	}
+	return nil
 }
 
 // ownership refuses to take a file from a member of another clone, and to give

@@ -21,6 +21,7 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
 )
 
 // Side is the team before or after a commit.
@@ -202,6 +203,8 @@ func (j *judge) file(path string) error {
 		return j.holding(path)
 	case state.DraftsDir:
 		return ownRecord[state.Draft](j, path)
+	case queue.Path:
+		return j.queue(path)
 	case "shutdown":
 		return j.shutdown(path)
 	case "counters":

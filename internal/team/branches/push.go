@@ -46,6 +46,9 @@ func Push(ctx context.Context, s Session) (*Pushed, error) {
 			return nil, err
 		}
 		upstream, err := PushBranch(ctx, s, v, pulled.Branch, me.Branch == "")
+		if err == nil && v.Charter.Signed() && me.Branch != "" {
+			err = vouch(ctx, s)
+		}
 		if !fail.BranchBehind.Is(err) || tries == 0 {
 			return &Pushed{Pulled: pulled, To: upstream.String()}, err
 		}

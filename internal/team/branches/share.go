@@ -19,9 +19,12 @@ func share(ctx context.Context, s Session, v *state.View, name string) ([]git.Ha
 	if from.Name == s.Me() || from.Branch == "" {
 		return nil, fail.NoBranch.Errorf("%s has no other branch to pull from", from.Name).Hintf("run `teamctl pull`, or pass --from a teammate with a worktree")
 	}
-	w, err := committedWorkOf(ctx, s, v, from)
-	if err != nil {
-		return nil, err
+	// Anybody may have pushed to its branch, so in a signed team its own push hands over.
+	w := &Work{}
+	if !v.Charter.Signed() || from.Clone == s.Seat().Clone {
+		if w, err = committedWorkOf(ctx, s, v, from); err != nil {
+			return nil, err
+		}
 	}
 	var work []*state.Handover
 	err = s.Decide(ctx, func(t *state.Txn) error {
@@ -43,7 +46,7 @@ func share(ctx context.Context, s Session, v *state.View, name string) ([]git.Ha
 		return err
 	})
 	work = slices.DeleteFunc(work, func(h *state.Handover) bool { return h.Member != from.Name })
-	if err == nil && len(w.Files) == 0 {
+	if err == nil && len(w.Files) == 0 && (len(work) == 0 || !v.Charter.Signed()) {
 		how := "commit"
 		if from.Clone != s.Seat().Clone {
 			how = "commit, then run `teamctl push`"
@@ -51,6 +54,28 @@ func share(ctx context.Context, s Session, v *state.View, name string) ([]git.Ha
 		s.Notef("%s has no new commits to hand over; if you expect some, ask it to %s", from.Name, how)
 	}
 	return state.CommitsOf(work), err
+}
+
+// vouch hands over what the caller has pushed, since in a signed team no other
+// clone may do that for it.
+func vouch(ctx context.Context, s Session) error {
+	v, me, err := s.ReadAsActor(ctx)
+	if err != nil {
+		return err
+	}
+	w, err := committedWorkOf(ctx, s, v, me)
+	if err != nil || len(w.Files) == 0 {
+		return err
+	}
+	return s.Decide(ctx, func(t *state.Txn) error {
+		held, err := t.Holding(me.Name)
+		if err != nil || held.Handed == w.Tip {
+			return err
+		}
+		t.AboutTask(held.Task)
+		t.Describe(state.EventShare, "offer its commits up to %s to whoever pulls", w.Tip.Short())
+		return HandOver(t, t.Me, w, state.EventShare)
+	})
 }
 
 // committedWorkOf is WorkOf without the checkout. Of a member in another clone
