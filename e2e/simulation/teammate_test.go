@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 
 	"teamctl/internal/testing/clitest"
@@ -16,10 +17,12 @@ type teammate struct {
 	team      *team
 	name, dir string
 
-	random *rand.Rand // nil without a task
-	edits  []edit     // those still to make
-	asleep outcome    // what it was told to wait for, or worked if it is awake
-	heard  string     // the last answer, for a failure's report
+	task     int
+	random   *rand.Rand // nil without a task
+	edits    []edit     // those still to make
+	asleep   outcome    // what it was told to wait for, or worked if it is awake
+	reopened int        // how many of its tasks it has sent back
+	heard    string     // the last answer, for a failure's report
 }
 
 // turn is one claim, one commit, one attempt to finish, or one wait. A teammate
@@ -80,6 +83,7 @@ func (m *teammate) claim() outcome {
 	if err := json.Unmarshal([]byte(r.Stdout), &answer); err != nil {
 		m.team.t.Errorf("%s: claim printed %q: %v", m.name, r.Stdout, err)
 	}
+	m.task = answer.ID
 	claims := m.team.claimed(answer.ID)
 	m.random = rand.New(rand.NewPCG(m.team.seed, uint64(100*answer.ID+claims)))
 	m.edits = editsFor(m.random, fmt.Sprintf("task %d claim %d", answer.ID, claims), answer.Owns)
@@ -121,7 +125,8 @@ func (m *teammate) edit() outcome {
 	return worked
 }
 
-// finish completes the task, or now and then hands it back or first pulls a teammate's commits.
+// finish completes the task. Now and then it hands it back instead, first pulls a
+// teammate's commits, or reopens it afterwards.
 func (m *teammate) finish() outcome {
 	switch last, chance := m.team.mates[len(m.team.mates)-1], m.random.IntN(20); {
 	case chance < 3:
@@ -133,6 +138,10 @@ func (m *teammate) finish() outcome {
 	}
 	r := m.run(teamctl("done", "--summary", "Every file has its line"), 3)
 	if r.Code == 0 {
+		if m.random.IntN(6) == 0 {
+			m.run(teamctl("task", "reopen", strconv.Itoa(m.task), "--feedback", "A line is missing"))
+			m.reopened++
+		}
 		m.random = nil
 		return worked
 	}
