@@ -27,6 +27,8 @@ func concernsWorker(err error) bool {
 	switch e := fail.Explain(err); e.Code {
 	case fail.BadConfig.Code, fail.OtherClone.Code, fail.TeamDeleted.Code:
 		return false
+	case fail.CheckFailed.Code:
+		return true
 	default:
 		return e.Class == fail.Refused || e.Class == fail.BadInput
 	}

@@ -10,11 +10,15 @@ import (
 	"teamctl/internal/team/turn"
 )
 
-// decideUnlessClashing runs the operation that finishes the caller's work. Where
-// the team shares files, that work must merge with the base and with all that was
-// handed over before the operation commits, so a lost race means a new trial.
+// decideUnlessClashing runs the operation that finishes the caller's work, once
+// that has passed done.check. Where the team shares files, it must also merge with
+// the base and with all that was handed over before the operation commits, so a
+// lost race means a new trial.
 func decideUnlessClashing(ctx context.Context, s Session, v *state.View, me *state.Member, w *branches.Work, op func(*state.Txn) error) error {
 	if err := w.RequireSettled(ctx, v); err != nil {
+		return err
+	}
+	if err := passDoneCheck(ctx, s, v, me, w); err != nil {
 		return err
 	}
 	branches.FetchBase(ctx, s, v)

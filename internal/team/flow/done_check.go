@@ -42,12 +42,31 @@ func passDoneCheck(ctx context.Context, s Session, v *state.View, me *state.Memb
 	checker := checkout.Checker{Command: local.Done.Check, Limit: local.Merge.Timeout, SetUpAt: w.Tip}
 	defer checker.Close()
 	failure, err := checker.Run(ctx, s, w.Tip, func(int) {})
-	if failure == nil {
+	if err != nil {
 		return err
+	}
+	if failure == nil {
+		return requireUnchanged(ctx, s, v, me, w)
 	}
 	refusal := fail.CheckFailed.Errorf("your work at %s does not pass done.check: %s", w.Tip.Short(), failure.Reason)
 	if failure.Output != "" {
 		refusal.Message += "\n" + strings.TrimSuffix(safetext.Frame("the end of its output", failure.Output), "\n")
 	}
 	return refusal.Hintf("nothing was handed over; commit a fix and run this again, or if your work is not the cause, say so with `teamctl send %s TEXT`", v.Charter.Lead)
+}
+
+// requireUnchanged refuses to free files that were worked on while the check ran.
+func requireUnchanged(ctx context.Context, s Session, v *state.View, me *state.Member, w *branches.Work) error {
+	now, err := branches.WorkOf(ctx, s, v, me)
+	if err != nil {
+		return err
+	}
+	if now.Tip != w.Tip {
+		return fail.CheckFailed.Errorf("%s moved to %s while done.check ran on %s", me.Branch, now.Tip.Short(), w.Tip.Short()).
+			Hintf("nothing was handed over; run this again")
+	}
+	if unsaved := now.RequireSaved(me); unsaved != nil {
+		return unsaved
+	}
+	return nil
 }
