@@ -34,6 +34,9 @@ worktree. A review comes with the changes of the tasks that it follows.`,
 		if len(task.Merged) > 0 {
 			p.linef("Your branch took in the work that this task builds on.")
 		}
+		if task.FilesHint != "" {
+			p.linef("%s", task.FilesHint)
+		}
 		if task.AwaitsPlan {
 			p.linef("Next: change nothing yet; run `teamctl plan submit TEXT`, then `teamctl wait`.")
 		} else {
@@ -53,7 +56,11 @@ A member with standing patterns needs no task: done hands its commits over.`,
 		Args:    optionalTaskNot("--summary"),
 	}, func(p *page, _ ops.DoneInput, task *state.Finished) {
 		p.finished("Completed", task)
-		p.linef("Next: run `teamctl claim`.")
+		if task.NoneLeft {
+			p.linef("Next: no task is pending; run `teamctl idle`, then `teamctl wait` for mail.")
+		} else {
+			p.linef("Next: run `teamctl claim`.")
+		}
 	})
 }
 

@@ -91,6 +91,8 @@ func stakeReason(stake insight.Stake, owner state.MemberName) string {
 		return "the policy shares"
 	case stake.Tenure == insight.TenureAwaited:
 		return fmt.Sprintf("task %d waits for", stake.Task)
+	case stake.Tenure == insight.TenureQueued:
+		return fmt.Sprintf("%s is in the queue for", stake.Owner)
 	case stake.Owner != owner:
 		return fmt.Sprintf("it is left out of %s's", stake.Owner)
 	case stake.Tenure == insight.TenureTask:

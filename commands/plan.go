@@ -15,6 +15,7 @@ import (
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
 )
 
 func (a *app) planCommand() *cobra.Command {
@@ -69,7 +70,7 @@ func (p *page) requests(requests []*state.Request, now time.Time) {
 
 func (p *page) request(r *state.Request) {
 	p.linef("%s is %s", r.ID, r.Status)
-	p.fields("Task", number(r.Task))
+	p.fields("Task", number(r.Task), "Files", r.Files.String())
 	p.quote(fmt.Sprintf("%s request from %s to %s", r.Kind, r.From, r.To), r.Body)
 	if r.Answer != "" {
 		p.quote("answer from "+string(r.To), r.Answer)
@@ -107,6 +108,12 @@ func (a *app) approveCommand() *cobra.Command {
 		}
 		return perform(ctx, a, ops.Approve(), in, func(p *page, _ ops.ApproveInput, v *flow.PlanVerdict) {
 			p.linef("Approved %s. %s can go ahead with task %d.", v.ID, v.From, v.Task)
+			if v.Taken != "" {
+				p.linef("It holds %s.", v.Taken)
+			}
+			if len(v.Waits) > 0 {
+				p.linef("It is in the queue for %s.", queue.Describe(v.Waits))
+			}
 		})
 	})
 	return cmd

@@ -1,12 +1,15 @@
 package commands
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/ops"
 	"teamctl/internal/team/insight"
+	"teamctl/internal/team/state/queue"
+	"teamctl/internal/words"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -41,6 +44,7 @@ func (p *page) status(st *insight.Status, now time.Time) {
 	}
 	p.table([]string{"NAME", "TYPE", "STATE", "TASK", "UNREAD", "SEEN", "HOLDS"}, rows)
 	p.agents(st.Members, now)
+	p.fileWaits(st.Waits)
 	p.heading("Tasks")
 	p.linef("%d pending, %d in progress, %d completed, %d cancelled", st.Counts.Pending, st.Counts.InProgress, st.Counts.Completed, st.Counts.Cancelled)
 	if len(st.Tasks) > 0 {
@@ -55,4 +59,21 @@ func (p *page) status(st *insight.Status, now time.Time) {
 			p.linef("%s", line)
 		}
 	}
+}
+
+// fileWaits shows who waits for what, since when and behind whom.
+func (p *page) fileWaits(waits []queue.Wait) {
+	if len(waits) == 0 {
+		return
+	}
+	rows := make([][]string, len(waits))
+	for i, w := range waits {
+		holder := string(w.Holder)
+		if holder == "" && w.HolderTask != 0 {
+			holder = fmt.Sprint("task ", w.HolderTask)
+		}
+		rows[i] = []string{string(w.Member), number(w.Task), words.Roughly(w.For) + " ago", holder, words.Join(w.Ahead), w.Files}
+	}
+	p.heading("Waiting for files")
+	p.table([]string{"NAME", "TASK", "SINCE", "HELD BY", "BEHIND", "FILES"}, rows)
 }

@@ -53,6 +53,8 @@ func (e *exam) deadlock(cycle []state.Wait) *Finding {
 		switch task := fmt.Sprintf("teamctl task show %d", w.Task); {
 		case w.Blocker != nil:
 			f.cite("teamctl show "+string(w.Blocker.Message), "%s is blocked on %s: %q", w.From, w.On, w.Blocker.About)
+		case w.Files != "":
+			f.cite("teamctl status", "%s has been in the queue for %s, which %s holds, for %s", w.From, w.Files, w.On, words.Span(w.For))
 		case w.Through == 0:
 			f.cite(task, "%s cannot start task %d while %s holds its files", w.From, w.Task, w.On)
 		case w.Through != w.Held:
@@ -62,6 +64,11 @@ func (e *exam) deadlock(cycle []state.Wait) *Finding {
 		}
 	}
 	f.Summary += strings.ReplaceAll(words.Join(append(slices.Clip(f.Members), cycle[0].From)), ", ", " → ")
+	for _, w := range cycle {
+		if holder := e.vitals(w.On); w.Files != "" && holder != nil {
+			return f.prescribeFor(holder, fmt.Sprintf("Have %s commit its changes to %s and let go of it; its commits go along.", w.On, w.Files), "own", "release", w.Files)
+		}
+	}
 	w := slices.MinFunc(cycle, func(a, b state.Wait) int { return e.stubCost(a) - e.stubCost(b) })
 	if !w.Stubbable() || e.stubCost(w) == cannotWrite && slices.ContainsFunc(cycle, func(w state.Wait) bool { return !w.Stubbable() }) {
 		w = cycle[slices.IndexFunc(cycle, func(w state.Wait) bool { return !w.Stubbable() })]

@@ -113,6 +113,7 @@ func (e *exam) examineTeam(ctx context.Context, wanted []Scenario) (err error) {
 	e.examinePause()
 	e.examineLanding()
 	e.findDeadlocks()
+	e.examineFiles()
 	for _, m := range e.Members {
 		if e.examineCheckout(ctx, m) {
 			e.examineReach(m)

@@ -26,6 +26,8 @@ const (
 	WorktreeMissing     Scenario = "worktree-missing"
 	MissingTool         Scenario = "missing-tool"
 	Deadlock            Scenario = "deadlock"
+	IdleHolder          Scenario = "idle-holder"
+	FileWait            Scenario = "file-wait"
 	MissingRequestID    Scenario = "missing-request-id"
 	ShutdownRejected    Scenario = "shutdown-rejected"
 	Unresponsive        Scenario = "unresponsive"
@@ -40,8 +42,8 @@ const (
 // that findings come in.
 func Scenarios() []Scenario {
 	return []Scenario{
-		DamagedBus, StaleLock, RemoteTrouble, Paused, WorktreeMissing, MissingTool, Deadlock, MissingRequestID,
-		ShutdownRejected, Unresponsive, ExcessiveBroadcasts, UnreportedEdits, HooksDisplaced, SlowCheck, BrokenBase,
+		DamagedBus, StaleLock, RemoteTrouble, Paused, WorktreeMissing, MissingTool, Deadlock, IdleHolder, MissingRequestID,
+		ShutdownRejected, Unresponsive, FileWait, ExcessiveBroadcasts, UnreportedEdits, HooksDisplaced, SlowCheck, BrokenBase,
 	}
 }
 
@@ -99,7 +101,7 @@ func (f *Finding) prescribeFor(m *insight.Vitals, advice string, args ...string)
 	return f.prescribe(advice, append(command, args...)...)
 }
 
-// safely lets --fix apply the fix, which must lose nothing and take nothing from anyone.
+// safely lets --fix apply the fix, which must lose nothing and take nothing from anyone at work.
 func (f *Finding) safely(apply func(context.Context) error) *Finding {
 	f.Safe, f.apply = true, apply
 	return f

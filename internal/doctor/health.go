@@ -174,6 +174,6 @@ func (e *exam) examineEdits(m *insight.Vitals) {
 	} else if len(m.Edited) > 0 {
 		f, paths := describe(m.Edited, "git status in "+m.Worktree)
 		stash := []string{"git", "-C", m.Worktree, "--literal-pathspecs", "stash", "push", "--include-untracked", "--message", "edits by " + string(m.Name) + " to others' files", "--"}
-		e.report(f.prescribe("Set those changes aside, then ask the holder for them, or for the file with `teamctl own take FILE`.", append(stash, paths...)...))
+		e.report(f.prescribe("Set those changes aside, then ask the holder for them, or for the file with `teamctl own take --queue FILE`.", append(stash, paths...)...))
 	}
 }

@@ -50,7 +50,7 @@ func (e *exam) examineSilence(m *insight.Vitals) {
 		e.report(newFinding(Unresponsive, m.Name, "%s cannot start task %d until %s answers its plan", r.From, r.Task, m.Name).
 			cite("teamctl plan list", "%s has been open for %s", r.ID, words.Span(m.AskedFor)).
 			prescribe(words.Sprintf("Read it with `teamctl show %s`, then approve it or reject it with feedback.", r.ID), "teamctl", "approve", string(r.ID)))
-	case self || e.explained(m.Name, Deadlock, MissingRequestID, ShutdownRejected):
+	case self || e.explained(m.Name, Deadlock, IdleHolder, MissingRequestID, ShutdownRejected):
 	case m.Mail == nil:
 		e.examineUnanswered(m)
 	case (m.Waiting || running(m)) && m.MailAge < policy.EscalateAfter && !e.asked: // it is being woken

@@ -33,6 +33,7 @@ func scenariosFor(symptom string) ([]Scenario, error) {
 		{"remote sync offline", []Scenario{RemoteTrouble}},
 		{"edit owner violat", []Scenario{UnreportedEdits}},
 		{"respon unrespon repl answer silen quiet idle ignor unread gone dead", []Scenario{Paused, WorktreeMissing, MissingTool, Unresponsive}},
+		{"file queue hold held", []Scenario{Deadlock, IdleHolder, FileWait}},
 		{"stuck mov block wait progress hang hung slow", Scenarios()},
 	} {
 		if slices.ContainsFunc(strings.Fields(row.words), func(word string) bool { return strings.Contains("-"+text, "-"+word) }) {

@@ -126,6 +126,7 @@ var (
 	NotAdmitted          = cause("not_admitted", Refused, "the lead of a signed team has not admitted this clone, or has revoked its key")
 	NotHolder            = cause("not_holder", Refused, "the task is not the caller's")
 	NotOwner             = cause("not_owner", Refused, "the member may not change these files")
+	NotPulled            = cause("not_pulled", Refused, "the member's branch lacks the last holder's work on a file")
 	NotSigned            = cause("not_signed", Refused, "the team is not a signed one")
 	NotText              = cause("not_text", BadInput, "a text is not UTF-8")
 	FileNotText          = cause("not_text", Refused, "a worker's file is not text")

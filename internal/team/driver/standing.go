@@ -10,6 +10,8 @@ import (
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/notify"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
+	"teamctl/internal/team/turn"
 	"teamctl/internal/words"
 )
 
@@ -47,12 +49,14 @@ func AwaitStanding(ctx context.Context, s *team.Session, enough func(Standing) b
 			return last, err
 		}
 		v, due := s.EscalateDue(ctx, v)
+		v, next := turn.Take(ctx, s, v)
 		if last, err = standing(s, v); err != nil || enough(last) {
 			return last, err
 		}
 		select {
 		case <-changed:
 		case <-due:
+		case <-next:
 		case <-ctx.Done():
 			return last, ctx.Err()
 		}
@@ -101,7 +105,7 @@ func Unfinished(ctx context.Context, s *team.Session) ([]*state.Request, *state.
 func workFor(s *team.Session, v *state.View) (*state.Task, error) {
 	task, err := v.CurrentTask(s.Me())
 	switch me := v.Charter.Members[s.Me()]; {
-	case task != nil && task.PlanState == state.Unanswered:
+	case task != nil && (task.PlanState == state.Unanswered || queue.Awaits(v, s.Me())):
 		task = nil
 	case task == nil && err == nil && me != nil && me.Name != v.Charter.Lead:
 		task, _, err = v.Choose(me, 0)
@@ -125,7 +129,7 @@ func Outstanding(ctx context.Context, s *team.Session) (*state.Task, error) {
 		}
 		return nil, err
 	}
-	waits := len(task.BlockedBy) > 0 || slices.ContainsFunc(blockers, func(b *state.Blocker) bool { return b.From == s.Me() })
+	waits := len(task.BlockedBy) > 0 || queue.Awaits(v, s.Me()) || slices.ContainsFunc(blockers, func(b *state.Blocker) bool { return b.From == s.Me() })
 	released := task.Owner == "" && len(task.Notes) > 0 && task.Notes[len(task.Notes)-1].By == s.Me()
 	if waits || released {
 		return nil, nil

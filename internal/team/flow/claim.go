@@ -17,9 +17,10 @@ import (
 // Claimed is a task that the caller now holds.
 type Claimed struct {
 	*state.Task
-	Branch     git.Branch `json:"branch,omitempty"` // on which the caller works
-	Merged     []git.Hash `json:"merged"`           // the commits that its branch took in
-	AwaitsPlan bool       `json:"awaits_plan"`      // nothing may change until a plan is approved
+	Branch     git.Branch `json:"branch,omitempty"`     // on which the caller works
+	Merged     []git.Hash `json:"merged"`               // the commits that its branch took in
+	AwaitsPlan bool       `json:"awaits_plan"`          // nothing may change until a plan is approved
+	FilesHint  string     `json:"files_hint,omitempty"` // how to get files, if it needs some and has none
 	// For a review: what the tasks that it comes after have changed.
 	Review []*branches.TaskDiff `json:"review,omitempty"`
 }
@@ -104,7 +105,18 @@ func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Claimed{Task: task, Review: branches.UnderReview(ctx, s, v, task), Branch: v.Charter.Members[s.Me()].Branch, Merged: state.OrEmpty(append(started, merged...)), AwaitsPlan: v.AwaitsPlan(task)}, nil
+	return &Claimed{Task: task, Review: branches.UnderReview(ctx, s, v, task), Branch: v.Charter.Members[s.Me()].Branch, Merged: state.OrEmpty(append(started, merged...)), AwaitsPlan: v.AwaitsPlan(task), FilesHint: howToGetFiles(v, v.Charter.Members[s.Me()], task)}, nil
+}
+
+// howToGetFiles is for a member who may change nothing, having claimed a task with no files.
+func howToGetFiles(v *state.View, m *state.Member, task *state.Task) string {
+	switch {
+	case len(task.Owns) > 0 || mayReceive(m, nil) != nil || v.Charter.Commands(m) || v.Charter.Policy.Unowned != state.UnownedRefuse:
+		return ""
+	case v.AwaitsPlan(task):
+		return `It has no files. List those that you need under "File ownership:" in your plan, or get them later with ` + "`teamctl own take --queue GLOB`."
+	}
+	return "It has no files. Find those that you need, then get them with `teamctl own take --queue GLOB`."
 }
 
 func start(t *state.Txn, task *state.Task) {

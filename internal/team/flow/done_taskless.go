@@ -7,8 +7,10 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
 	"teamctl/internal/team/template"
 	"teamctl/internal/words"
+	"teamctl/ownership"
 )
 
 // doneWithoutTask hands over what a member has committed to the files that it
@@ -51,7 +53,10 @@ func doneWithoutTask(ctx context.Context, s Session, v *state.View, me *state.Me
 			state.Handovers.Put(t, h)
 		}
 		done.Files, done.ClosedAt = state.FilesOf(handed), t.Now
-		t.EditHolding(me.Name, func(held *state.Holding) { held.Grants, held.Wants = nil, nil })
+		t.EditHolding(me.Name, func(held *state.Holding) { held.Grants, held.Wants, held.Inherited = nil, nil, nil })
+		if _, err := queue.Leave(t, me.Name, ownership.Set{"**"}); err != nil {
+			return err
+		}
 		t.DropDraft(me.Name)
 		t.Tell(t.Charter.Lead, state.Message{Kind: state.KindCompletion, Body: template.Completion.Render(template.Values{
 			"task": "none", "changes": w.Including(done.Files).ChangesPerFile(), "notes": summary,

@@ -51,7 +51,7 @@ func Give(ctx context.Context, s Session, specs []string, name string) (*Moved, 
 		}
 	}
 	moved := &Moved{Patterns: set, To: to.Name}
-	err = s.Decide(ctx, func(t *state.Txn) error {
+	err = turn.Decide(ctx, s, func(t *state.Txn) error {
 		to, givers, err := giving(t.View, t.Me, set, name)
 		if err != nil {
 			return err
@@ -75,13 +75,13 @@ func Give(ctx context.Context, s Session, specs []string, name string) (*Moved, 
 	if err != nil {
 		return nil, err
 	}
-	moved.Intake = receive(ctx, s, to.Name)
+	moved.Intake, _ = receive(ctx, s, to.Name)
 	return moved, nil
 }
 
 // receive brings a member the commits of files that it has just come to hold.
 // The files are its own by now, so a failure is only a note.
-func receive(ctx context.Context, s Session, name state.MemberName) turn.Intake {
+func receive(ctx context.Context, s Session, name state.MemberName) (in turn.Intake, received bool) {
 	if v, err := s.ReadLocal(ctx); err == nil && name == s.Me() {
 		branches.NoteUnlanded(s, v, v.Charter.Members[name])
 	}
@@ -89,7 +89,7 @@ func receive(ctx context.Context, s Session, name state.MemberName) turn.Intake 
 	if err != nil {
 		s.Notef("%s must run `teamctl pull` before changing its new files: %v", name, err)
 	}
-	return in
+	return in, err == nil
 }
 
 // giving checks a move of files, and returns their receiver and their holders.
@@ -152,7 +152,11 @@ func takeFrom(t *state.Txn, giver state.Clash, w *branches.Work, set ownership.S
 
 // announceMove tells the receiver, the lead, and whoever had asked for the files.
 func announceMove(t *state.Txn, moved *Moved) error {
-	t.Tell(moved.To, state.Message{Kind: state.KindOwnership, Body: fmt.Sprintf("You now hold %s.", moved.Patterns)}.Hintf(" Run `teamctl pull` before you change it."))
+	given := state.Message{Kind: state.KindOwnership, Body: queue.Given + moved.Patterns.String() + "."}
+	if t.Charter.Members[moved.To].Clone != t.Me.Clone {
+		given = given.Hintf(" Run `teamctl pull` before you change it.")
+	}
+	t.Tell(moved.To, given)
 	news := state.Message{Kind: state.KindOwnership, Body: fmt.Sprintf("%s now holds %s.", moved.To, moved.Patterns)}.Hintf(" Ask for changes with: teamctl send %s TEXT", moved.To)
 	for _, m := range t.Charter.Roster() {
 		held, err := t.Holding(m.Name)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"teamctl/internal/fail"
+	"teamctl/internal/team/branches"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/queue"
 	"teamctl/internal/team/turn"
@@ -35,7 +36,16 @@ func TakeOrQueue(ctx context.Context, s Session, specs []string) (*Moved, error)
 	}
 	moved := &Moved{Patterns: set, From: []state.MemberName{}, To: s.Me()}
 	if len(joined.Taken) > 0 || len(joined.Waits) == 0 {
-		moved.Intake = receive(ctx, s, s.Me())
+		var received bool
+		if moved.Intake, received = receive(ctx, s, s.Me()); !received {
+			if err := s.Decide(ctx, func(t *state.Txn) error {
+				queue.Inherit(t, t.Me.Name, joined.Taken)
+				t.Describe(queue.EventTurn, "note that the work on %s is still to be pulled", joined.Taken)
+				return nil
+			}); err != nil {
+				return nil, err
+			}
+		}
 	}
 	if len(joined.Waits) == 0 && yielded.Stuck == nil {
 		return moved, nil
@@ -94,7 +104,7 @@ func ReleaseFiles(ctx context.Context, s Session, specs []string) (*Released, er
 		if err != nil {
 			return err
 		}
-		held, err := queue.Holds(t, set)
+		held, err := queue.Holds(t, t.Me.Name, queue.Files{{Patterns: set}})
 		if err != nil {
 			return err
 		}
@@ -119,7 +129,7 @@ func ReleaseFiles(ctx context.Context, s Session, specs []string) (*Released, er
 		}
 		t.AboutTask(t.Held[t.Me.Name].Task)
 		before := len(t.Served)
-		if err := fail.First(queue.LetGo(t, held), t.WakeWaiting()); err != nil {
+		if err := fail.First(queue.LetGo(t, t.Me.Name, held), t.WakeWaiting()); err != nil {
 			return err
 		}
 		released.To = append(released.To, t.Served[before:]...)
@@ -127,4 +137,43 @@ func ReleaseFiles(ctx context.Context, s Session, specs []string) (*Released, er
 		return nil
 	})
 	return released, err
+}
+
+// HandOnIdle lets go of files for a member of this clone who has no task, with
+// its commits to them. Only the lead may do it for another.
+func HandOnIdle(ctx context.Context, s Session, name state.MemberName, files queue.Files) error {
+	v, me, err := s.ReadAsActor(ctx)
+	if err != nil {
+		return err
+	}
+	m, err := v.Charter.FindActive(string(name))
+	if err == nil && name != me.Name {
+		err = v.Charter.RequireLead(me, "hand on another member's files")
+	}
+	if err != nil {
+		return err
+	}
+	w, err := branches.WorkOf(ctx, s, v, m)
+	if err == nil {
+		err = w.RequireOnBranch(ctx, m)
+	}
+	if err != nil {
+		return err
+	}
+	return turn.Decide(ctx, s, func(t *state.Txn) error {
+		m := t.Charter.Members[name]
+		held, err := queue.Holds(t, name, files)
+		switch {
+		case err != nil || len(held) == 0 || t.Held[name].Task != 0:
+			return err
+		case m.Clone != t.Me.Clone:
+			return fail.OtherClone.Errorf("%s works in another clone, where it may have changed %s", name, held).Hintf("have it run `teamctl own release %s`", held.Typed())
+		}
+		if refusal := turn.HandOn(t, m, w, t.Exclusive(m, held.Region())); refusal != nil {
+			return refusal
+		}
+		t.Tell(name, state.Message{Kind: state.KindOwnership, Body: "I have handed on " + held.String() + ", with your commits, since you had no task and others need it. Do not change it any more."})
+		t.Describe(queue.EventLetGo, "hand on %s, which %s held with no task", held, name)
+		return fail.First(queue.LetGo(t, name, held), t.WakeWaiting())
+	})
 }

@@ -55,7 +55,8 @@ func Take(ctx context.Context, s Session, specs []string) (*Moved, error) {
 	case rival != nil:
 		return nil, rival.Hintf("the lead has been told; to get it as soon as it is free, run `teamctl own take --queue %s`", state.TypedSet(set))
 	}
-	return &Moved{Patterns: set, From: []state.MemberName{}, To: s.Me(), Intake: receive(ctx, s, s.Me())}, nil
+	in, _ := receive(ctx, s, s.Me())
+	return &Moved{Patterns: set, From: []state.MemberName{}, To: s.Me(), Intake: in}, nil
 }
 
 // dispute puts a refused take to the lead, once, and remembers whom to tell the outcome.

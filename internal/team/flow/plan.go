@@ -7,7 +7,10 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
+	"teamctl/internal/team/turn"
 	"teamctl/internal/words"
+	"teamctl/ownership"
 )
 
 // mostRejections is how often a plan can be rejected before the lead takes the task.
@@ -19,6 +22,7 @@ func SubmitPlan(ctx context.Context, s Session, plan string) (*state.Request, er
 	if err := state.RequireText("plan", plan, `teamctl plan submit "TEXT"`); err != nil {
 		return nil, err
 	}
+	files := planFiles(ctx, s, plan)
 	var r *state.Request
 	err := s.Decide(ctx, func(t *state.Txn) error {
 		if t.Me.Name == t.Charter.Lead {
@@ -30,6 +34,9 @@ func SubmitPlan(ctx context.Context, s Session, plan string) (*state.Request, er
 		}
 		t.WithdrawPlan(task, state.Superseded)
 		r = &state.Request{Kind: state.PlanRequest, From: t.Me.Name, To: t.Charter.Lead, Task: task.ID, Body: plan}
+		if mayReceive(t.Me, files) == nil {
+			r.Files = files
+		}
 		t.Ask(r, state.KindPlanRequest)
 		task.PlanState, task.PlanRequest = state.Unanswered, r.ID
 		state.Tasks.Put(t, task)
@@ -39,10 +46,30 @@ func SubmitPlan(ctx context.Context, s Session, plan string) (*state.Request, er
 	return r, err
 }
 
+// planFiles reads a plan's ownership section. One that cannot be read is a note,
+// since the plan is for the lead to judge either way.
+func planFiles(ctx context.Context, s Session, plan string) ownership.Set {
+	reading := ownership.ReadDescription(plan, nil)
+	if len(reading.Specs) == 0 {
+		return nil
+	}
+	patterns := s.PatternReader(ctx)
+	defer patterns.Report()
+	files, err := patterns.Parse(patterns.Read(plan, nil).Specs)
+	if err != nil {
+		s.Notef("approval will take no files, because the plan's cannot be read: %v", err)
+		return nil
+	}
+	return files
+}
+
 // PlanVerdict is an answered plan.
 type PlanVerdict struct {
 	*state.Request
 	HandedToLead bool `json:"handed_to_lead"` // it was rejected too often, and the task is now the lead's
+
+	Taken string       `json:"taken,omitempty"` // those of an approved plan's files that its author now holds
+	Waits []queue.Wait `json:"waits,omitempty"` // and its waits for the rest
 }
 
 // ApprovePlan lets a plan's author go ahead. The feedback may be empty.
@@ -52,9 +79,19 @@ func ApprovePlan(ctx context.Context, s Session, id, feedback string) (*PlanVerd
 	}
 	return answerPlan(ctx, s, id, state.Approved, feedback, func(t *state.Txn, verdict *PlanVerdict, task *state.Task) error {
 		task.Cleared = true
-		t.Tell(verdict.From, state.Message{Kind: state.KindPlanApproved, RequestID: verdict.ID, Task: task.ID,
-			Body: strings.TrimSpace(fmt.Sprintf("Your plan %s for task %d is approved. Go ahead.\n%s", verdict.ID, task.ID, feedback))})
 		t.Describe(state.EventPlanApprove, "approve %s of %s for task %d", verdict.ID, verdict.From, task.ID)
+		queued := ""
+		if author := t.Charter.Members[verdict.From]; author != nil && len(verdict.Files) > 0 && mayReceive(author, verdict.Files) == nil {
+			joined, err := queue.Join(t, verdict.From, verdict.Files)
+			if err != nil {
+				return err
+			}
+			if verdict.Taken, verdict.Waits = joined.Taken.String(), joined.Waits; len(joined.Waits) > 0 {
+				queued = "You are in the queue for " + queue.Describe(joined.Waits) + ", and will be told when it is yours.\n"
+			}
+		}
+		t.Tell(verdict.From, state.Message{Kind: state.KindPlanApproved, RequestID: verdict.ID, Task: task.ID,
+			Body: strings.TrimSpace(fmt.Sprintf("Your plan %s for task %d is approved. Go ahead.\n%s%s", verdict.ID, task.ID, queued, feedback))})
 		return nil
 	})
 }
@@ -124,7 +161,7 @@ func handToLead(t *state.Txn, task *state.Task, w *holderWork, feedback string) 
 
 func answerPlan(ctx context.Context, s Session, id string, status state.RequestStatus, feedback string, then func(*state.Txn, *PlanVerdict, *state.Task) error) (*PlanVerdict, error) {
 	var verdict *PlanVerdict
-	err := s.Decide(ctx, func(t *state.Txn) error {
+	err := turn.Decide(ctx, s, func(t *state.Txn) error {
 		r, err := t.Unanswered(t.Me, state.PlanRequest, id)
 		if err = fail.First(err, mayJudgePlans(s, t)); err != nil {
 			return err

@@ -4,9 +4,11 @@ import (
 	"context"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/turn"
 )
 
 // CheckFiles is Check for absolute paths. A folder stands for the files in it.
@@ -63,5 +65,11 @@ func Check(ctx context.Context, s Session, paths []string) (verdicts []state.Ver
 			verdicts[i].Allowed = d.Allowed || slices.Contains(conflicts, d.Path)
 		}
 	}
-	return verdicts, v.Refusal(me, verdicts), nil
+	if refusal = v.Refusal(me, verdicts); refusal != nil {
+		return verdicts, refusal, nil
+	}
+	if err = turn.RequireCurrent(ctx, s, v, me, paths); fail.NotPulled.Is(err) {
+		return verdicts, err, nil
+	}
+	return verdicts, nil, err
 }

@@ -12,6 +12,7 @@ import (
 	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/turn"
 	"teamctl/internal/words"
 	"teamctl/worktree"
 )
@@ -110,7 +111,9 @@ func (g *Guard) Commit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = g.v.Refusal(g.me, verdicts)
+	if err = g.v.Refusal(g.me, verdicts); err == nil {
+		return turn.RequireCurrent(ctx, g.s, g.v, g.me, paths)
+	}
 	if g.report(ctx, err); fail.NotOwner.Is(err) {
 		fail.Explain(err).Hint += "\n" + howToUnstage(verdicts)
 	}

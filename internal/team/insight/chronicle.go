@@ -8,6 +8,7 @@ import (
 	"teamctl/internal/agent/usage"
 	"teamctl/internal/fail"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
 )
 
 // Chronicle is the whole life of a team, live or deleted.
@@ -25,7 +26,7 @@ type Moment struct {
 	*state.Entry
 	At      time.Time          // never before the moment that it follows, whatever the machines' clocks said
 	Changed []*state.Task      // the tasks that it concerned, as they were then
-	Blocked []state.MemberName // who had a blocker open then
+	Blocked []state.MemberName // who had a blocker open then, or waited for a file
 }
 
 // ReadChronicle reads the team's history with the records as each operation left
@@ -88,8 +89,12 @@ func momentAfter(ctx context.Context, s Session, last Moment, e *state.Entry) (M
 	for _, task := range m.Changed {
 		refine(task.CreatedAt, task.ClaimedAt, task.ClosedAt)
 	}
+	line, err := queue.Read(v)
+	if err != nil {
+		return m, err
+	}
 	blockers, err := v.Blockers()
-	m.Blocked = nil
+	m.Blocked = line.Waiters()
 	for _, b := range blockers {
 		m.Blocked = append(m.Blocked, b.From)
 	}

@@ -13,6 +13,7 @@ import (
 	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
 	"teamctl/worktree"
 )
 
@@ -23,6 +24,9 @@ type Evidence struct {
 	Members []*Vitals // those who have not shut down
 	Waits   []state.Wait
 	Paused  bool
+
+	FileWaits []queue.Wait // those on a member are among Waits too
+	Stalls    []queue.Stall
 }
 
 // Vitals is the evidence on one member. Every age is on the team's timers.
@@ -78,6 +82,17 @@ func GatherEvidence(ctx context.Context, s Session) (*Evidence, error) {
 		}
 	}
 	e := &Evidence{Charter: v.Charter, Waits: waits, Paused: v.Pauses().Current()}
+	if e.FileWaits, err = queue.Waits(v); err == nil {
+		e.Stalls, err = queue.Stalls(v)
+	}
+	if err != nil && !v.Tolerate(err) {
+		return nil, err
+	}
+	for _, w := range e.FileWaits {
+		if w.Holder != "" {
+			e.Waits = append(e.Waits, state.Wait{From: w.Member, On: w.Holder, For: w.For, Task: w.Task, Held: w.HolderTask, Files: w.Grants().Typed()})
+		}
+	}
 	for _, info := range members {
 		m := v.Charter.Members[info.Name]
 		if m.Stopped {

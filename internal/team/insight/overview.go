@@ -8,6 +8,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
 	"teamctl/ownership"
 )
 
@@ -59,7 +60,8 @@ func (o *Overview) readLife(s Session, v *state.View) {
 	limit := v.Charter.Policy.StaleAfter
 	for _, m := range o.Members {
 		run := m.Agent
-		waits := slices.ContainsFunc(o.Requests, func(r *state.Request) bool { return r.From == m.Name }) ||
+		waits := slices.ContainsFunc(o.Waits, func(w queue.Wait) bool { return w.Member == m.Name }) ||
+			slices.ContainsFunc(o.Requests, func(r *state.Request) bool { return r.From == m.Name }) ||
 			slices.ContainsFunc(o.Blockers, func(b *state.Blocker) bool { return b.From == m.Name })
 		switch {
 		case m.State == ShutDown || run != nil && run.State.Live():

@@ -6,6 +6,7 @@ import (
 
 	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
 	"teamctl/ownership"
 )
 
@@ -20,6 +21,7 @@ const (
 	TenureTaken    Tenure = "taken"   // by own take or own give, until the member's next done
 	TenureShared   Tenure = "shared"  // by the policy; everyone may commit them
 	TenureAwaited  Tenure = "awaited" // by a pending task
+	TenureQueued   Tenure = "queued"  // by a member in the queue
 )
 
 // Stake is patterns that someone holds or waits for.
@@ -73,6 +75,15 @@ func stakes(v *state.View) ([]Stake, error) {
 		}
 	}
 	add("", TenureShared, 0, state.Grant{Patterns: v.Charter.Policy.Shared})
+	waits, err := queue.Waits(v)
+	if err != nil {
+		return nil, err
+	}
+	for _, w := range waits {
+		for _, g := range w.Grants() {
+			add(w.Member, TenureQueued, w.Task, g)
+		}
+	}
 	open, err := v.OpenTasks()
 	for _, task := range open {
 		if task.Status == state.Pending {

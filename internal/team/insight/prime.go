@@ -10,6 +10,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
 	"teamctl/internal/words"
 )
 
@@ -21,7 +22,7 @@ const (
 		"- To end: `teamctl shutdown request --all`, then `teamctl delete`. A teammate may reject only in the middle of a critical operation.\n"
 	writerRules = "- `teamctl claim`; work and commit; `teamctl done --summary TEXT`. Idle is not done.\n"
 	sharerRules = "- Change any file that nobody else holds. If done finds a clash: `teamctl pull`, settle the markers, commit, and finish again. On any ownership violation, stop and report it to the lead.\n"
-	holderRules = "- Change only files you hold; ask for more with `teamctl own take GLOB`. On any ownership violation, stop and report it to the lead.\n"
+	holderRules = "- Change only files you hold; ask for more with `teamctl own take --queue GLOB`. On any ownership violation, stop and report it to the lead.\n"
 	readerRules = "- You are read-only. `teamctl claim`; `teamctl findings add FILE:LINE TEXT --severity S`; `teamctl done --summary TEXT`\n" +
 		"- On any ownership violation, stop and report it to the lead.\n"
 	teammateRules = "- Blocked? `teamctl send NAME --template blocker`\n" +
@@ -151,6 +152,9 @@ func (p *primer) work() error {
 	if shared := p.Charter.Policy.Shared; len(shared) > 0 && !p.me.ReadOnly {
 		p.linef("Shared files: %s", safetext.Excerpt(shared.String(), 100))
 	}
+	if p.Charter.Policy.ConventionalCommits != state.Off && !p.me.ReadOnly && p.me.Name != p.Charter.Lead {
+		p.linef("Commit subjects are conventional: type(scope): summary, with feat, fix, docs, test, refactor or chore.")
+	}
 	if p.AwaitsPlan(task) {
 		p.linef("Plan: change nothing until it is approved; %s.", p.reader.Reword(state.PlanGate(task).Hint))
 	} else if task != nil && task.PlanState == state.Approved {
@@ -186,6 +190,17 @@ func (p *primer) waiting() error {
 			own = append(own, fmt.Sprintf("%s (blocker %s)", b.On, b.Message))
 		} else if b.On == p.me.Name || b.LeadKnows && p.me.Name == p.Charter.Lead {
 			items = append(items, p.hintf("%s is blocked on %s (`teamctl show %s`)", b.From, b.On, b.Message))
+		}
+	}
+	waits, err := queue.Waits(p.View)
+	if err != nil {
+		return err
+	}
+	for _, w := range waits {
+		if files := safetext.Excerpt(w.Files, 60); w.Member == p.me.Name {
+			own = append(own, safetext.Excerpt(w.String(), 100))
+		} else if w.Holder == p.me.Name {
+			items = append(items, fmt.Sprintf("%s, for %s", w.Member, files))
 		}
 	}
 	for _, task := range open {

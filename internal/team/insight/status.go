@@ -8,6 +8,7 @@ import (
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/remote"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
 	"teamctl/ownership"
 )
 
@@ -140,6 +141,7 @@ type Status struct {
 	Requests []*state.Request `json:"requests"` // the open ones
 	Unlanded int              `json:"unlanded"` // handovers that are not on the base yet
 	Remote   *remote.Status   `json:"remote,omitempty"`
+	Waits    []queue.Wait     `json:"waits"` // for files, first in line first
 	Queue
 }
 
@@ -162,6 +164,9 @@ func ReadStatus(ctx context.Context, s Session) (*Status, error) {
 		return nil, err
 	}
 	if st.Tasks, err = v.OpenTasks(); err != nil {
+		return nil, err
+	}
+	if st.Waits, err = queue.Waits(v); err != nil && !v.Tolerate(err) {
 		return nil, err
 	}
 	if st.Requests, err = state.Requests.Open(v); err != nil {

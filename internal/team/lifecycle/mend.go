@@ -14,6 +14,7 @@ import (
 	"teamctl/internal/team"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
 	"teamctl/internal/team/template"
 	"teamctl/internal/words"
 )
@@ -154,7 +155,7 @@ func checkRecord(file string, data []byte) error {
 		state.BlockersDir: decodes[state.Blocker], template.Dir: decodes[template.Template],
 		state.Tasks.Dir: decodes[state.Task], state.Requests.Dir: decodes[state.Request], state.Handovers.Dir: decodes[state.Handover], state.Findings.Dir: decodes[state.Finding],
 		state.Parkings.Dir: decodes[state.Parking], state.LandedPath: decodes[state.Landed], state.PausesPath: decodes[state.Pauses], state.ScratchDir: decodes[state.ScratchNote],
-		state.DraftsDir: decodes[state.Draft], state.BriefsPath: decodes[state.Briefs], flow.ImportsDir: decodes[flow.ImportRecord],
+		queue.Path: decodes[queue.Record], state.DraftsDir: decodes[state.Draft], state.BriefsPath: decodes[state.Briefs], flow.ImportsDir: decodes[flow.ImportRecord],
 	}[top]
 	if check == nil {
 		return nil

@@ -3,7 +3,9 @@ package mail
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"teamctl/gitbus"
 	"teamctl/internal/fail"
@@ -31,7 +33,22 @@ func inbox(ctx context.Context, s Session, v *state.View, limit int) ([]*state.M
 	}
 	unread, err := v.UnreadMessages(s.Me(), limit)
 	turn.Deliver(context.WithoutCancel(ctx), s, v, unread)
+	for _, m := range unread {
+		dropStaleClaim(v, m)
+	}
 	return unread, err
+}
+
+// dropStaleClaim takes the advice to claim a task out of mail that is read after the task was claimed.
+func dropStaleClaim(v *state.View, m *state.Message) {
+	advice := fmt.Sprintf("Start it with: teamctl claim %d", m.Task)
+	at := strings.LastIndex(m.Body, advice)
+	if at < 0 || at < len(m.Body)-m.HintSize {
+		return
+	}
+	if task, err := v.Task(m.Task); err == nil && task.Status != state.Pending {
+		m.Body, m.HintSize = m.Body[:at], m.HintSize-(len(m.Body)-at)
+	}
 }
 
 // MarkRead records that messages have been shown to the caller. It never waits
@@ -141,6 +158,12 @@ func Idle(ctx context.Context, s Session) error {
 			return err
 		}
 	}
-	_, err = s.Post(ctx, op, gitbus.Unhurried)
+	if _, err = s.Post(ctx, op, gitbus.Unhurried); err != nil {
+		return err
+	}
+	// Being idle, it may now be told that it holds what others need.
+	if v, err = s.ReadLocal(ctx); err == nil {
+		turn.Take(ctx, s, v)
+	}
 	return err
 }

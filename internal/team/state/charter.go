@@ -70,7 +70,7 @@ func (c *Charter) Validate() error {
 			Want(m.Home == "" || m.Home.Valid() && m.TaskOn(m.Branch) != 0, "a member's home"),
 			Want(m.Start == "" || m.Start.Valid(), "a member's start"),
 			m.Owns.Validate(),
-			Want(Every(m.Absorbed, Grant.valid), "an absorbed pattern"),
+			Want(Every(m.Absorbed, Grant.Valid), "an absorbed pattern"),
 		); err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 type Finished struct {
 	*Task
 	Unblocked []TaskID `json:"unblocked"`
+	NoneLeft  bool     `json:"-"` // no task is pending
 }
 
 // Finish closes a task and sets going whatever waited for it.
@@ -24,6 +25,7 @@ func (t *Txn) Finish(task *Task, status TaskStatus) (*Finished, error) {
 		return nil, err
 	}
 	finished := &Finished{Task: task.Against(nil), Unblocked: []TaskID{}}
+	finished.NoneLeft = !slices.ContainsFunc(open, func(next *Task) bool { return next.Status == Pending })
 	for _, next := range open {
 		if next.Status == Pending && len(next.BlockedBy) == 0 && slices.Contains(next.After, task.ID) {
 			finished.Unblocked = append(finished.Unblocked, next.ID)

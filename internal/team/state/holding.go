@@ -15,19 +15,36 @@ type Grant struct {
 	Except   []ownership.Set `toml:"except,omitempty"`
 }
 
-func (g Grant) valid() bool { return g.Valid() }
-
 // Valid reports whether a stored grant's patterns can be read.
 func (g Grant) Valid() bool {
 	return g.Patterns.Validate() == nil && Every(g.Except, func(s ownership.Set) bool { return s.Validate() == nil })
 }
 
+// String reads as "src/** except src/gen/**, src/a.go".
 func (g Grant) String() string {
-	text := g.Patterns.String()
-	for _, except := range g.Except {
-		text += " (but not " + except.String() + ")"
+	var included, excepted []string
+	for _, p := range g.Patterns {
+		if body, excludes := strings.CutPrefix(string(p), "!"); excludes {
+			excepted = append(excepted, body)
+		} else {
+			included = append(included, body)
+		}
 	}
-	return text
+	for _, except := range g.Except {
+		text := Grant{Patterns: except}.String()
+		// A pattern that has been given away whole need not be named at all.
+		if rest := slices.DeleteFunc(slices.Clone(included), func(p string) bool { return slices.Contains(except, ownership.Pattern(p)) }); text != except.String() {
+			text = "(" + text + ")"
+		} else if len(rest) > 0 && len(included)-len(rest) == len(except) {
+			included = rest
+			continue
+		}
+		excepted = append(excepted, text)
+	}
+	if len(excepted) == 0 {
+		return strings.Join(included, ", ")
+	}
+	return strings.Join(included, ", ") + " except " + strings.Join(excepted, ", ")
 }
 
 // RegionOf is the files that any of the grants cover.

@@ -63,7 +63,7 @@ func CheckSubject(subject string) error {
 	}
 	if utf8.RuneCountInString(subject) > MaxSubjectLength || strings.ContainsFunc(subject, unicode.IsControl) {
 		return fail.BadSubject.Errorf("a subject is one line of at most %d characters, with no control codes", MaxSubjectLength).
-			Hintf("put the rest in --description")
+			Hintf(`keep the subject short, and put the rest in --description "TEXT"`)
 	}
 	return nil
 }

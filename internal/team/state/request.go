@@ -10,6 +10,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/words"
+	"teamctl/ownership"
 )
 
 // RequestID names a question that takes exactly one answer, such as plan-3.
@@ -46,6 +47,8 @@ type Request struct {
 	AnsweredAt time.Time     `toml:"answered_at,omitempty" json:"answered_at,omitzero"`
 	Answer     string        `toml:"answer,omitempty"      json:"answer,omitempty"`
 	Body       string        `toml:"body"                  json:"body"`
+	// Files is a plan's ownership section, which its approval takes or queues for.
+	Files ownership.Set `toml:"files,omitempty" json:"files,omitempty"`
 }
 
 // RequestNumber is the number in a RequestID.
@@ -75,6 +78,9 @@ func (r *Request) number() RequestNumber {
 
 // Validate checks a record as it is read or written.
 func (r *Request) Validate() error {
+	if err := r.Files.Validate(); err != nil {
+		return err
+	}
 	kind, n := r.ID.Split()
 	return fail.First(
 		Want(ValidName(r.ID) && n > 0 && kind == r.Kind, "id"),
@@ -155,7 +161,11 @@ func (t *Txn) Ask(r *Request, kind Kind) {
 	r.Status, r.AskedAt = Unanswered, t.Now
 	Requests.Put(t, r)
 	t.Tag(TrailerRequest, string(r.ID))
-	t.Mail(r.To, Message{From: r.From, Kind: kind, RequestID: r.ID, Task: r.Task, Body: r.Body})
+	body := r.Body
+	if len(r.Files) > 0 {
+		body = strings.TrimRight(body, "\r\n") + "\n\nApproval takes, or queues for: " + r.Files.String()
+	}
+	t.Mail(r.To, Message{From: r.From, Kind: kind, RequestID: r.ID, Task: r.Task, Body: body})
 }
 
 // Settle closes a request.

@@ -8,7 +8,7 @@ import (
 )
 
 // Wait is one member being unable to go on until another acts. It has a
-// Blocker, or else a Task that cannot start.
+// Blocker, Files, or else a Task that cannot start.
 type Wait struct {
 	From, On MemberName
 	Blocker  *Blocker
@@ -16,6 +16,7 @@ type Wait struct {
 	Task     TaskID        // From's
 	Through  TaskID        // the dependency of Task that leads to On; zero if On holds Task's files
 	Held     TaskID        // On's task at the end of that chain
+	Files    string        // what From is in the queue for, as typed
 }
 
 // Stubbable reports whether a stub would end the wait. One for files needs a handover.

@@ -10,11 +10,13 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/queue"
+	"teamctl/internal/words"
 )
 
 // Intake is what a branch took in along with some files.
@@ -76,4 +78,62 @@ func Deliver(ctx context.Context, s Session, v *state.View, mail []*state.Messag
 			*m = m.Hintf("\nRun `teamctl pull` before you change it.")
 		}
 	}
+}
+
+// RequireCurrent refuses changes to files that a member got from the queue
+// while its branch lacks work on them. It runs git only for such files. Where
+// clashes are caught at done, and in the middle of a merge, it has nothing to say.
+func RequireCurrent(ctx context.Context, s Session, v *state.View, m *state.Member, paths []string) error {
+	held, err := v.Holding(m.Name)
+	if err != nil || len(held.Inherited) == 0 || m.Branch == "" || v.Charter.Shares() {
+		return err
+	}
+	inherited := v.Fold(state.RegionOf(held.Inherited))
+	if paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !inherited.Match(path) }); len(paths) == 0 {
+		return nil
+	}
+	seat, err := s.SeatOf(m.Name)
+	if err != nil || seat == nil {
+		return err
+	}
+	if operation, err := seat.Checkout.Operation(ctx); err != nil || operation != "" {
+		return err
+	}
+	behind, err := changedElsewhere(ctx, s, v, m, seat.Checkout.Repo())
+	if paths = slices.DeleteFunc(paths, func(path string) bool { return !slices.Contains(behind, path) }); err != nil || len(paths) == 0 {
+		return err
+	}
+	return fail.NotPulled.Errorf("you hold %s, but your branch lacks the last holder's work on it", words.Some(paths)).
+		Hintf("run `teamctl pull`; if you have changed it already, run `git stash push --include-untracked -- %s` before that and `git stash pop` after", git.Pathspecs(paths))
+}
+
+// changedElsewhere lists the files changed by commits that a member's checkout has yet to take in.
+func changedElsewhere(ctx context.Context, s Session, v *state.View, m *state.Member, repo git.Repo) (paths []string, err error) {
+	needed, err := branches.Needed(ctx, s, v, m)
+	if err != nil {
+		return nil, err
+	}
+	missing, err := repo.Beyond(ctx, needed, "HEAD")
+	if err != nil || len(missing) == 0 {
+		return nil, err
+	}
+	head, err := repo.Resolve(ctx, "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	known := []git.Hash{head}
+	for _, tip := range needed {
+		if !missing.Has(tip) || slices.Contains(known, tip) {
+			continue
+		}
+		commits, err := repo.CommitsBeyond(ctx, tip, known)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range commits {
+			paths = append(paths, c.Paths...)
+		}
+		known = append(known, tip)
+	}
+	return paths, nil
 }

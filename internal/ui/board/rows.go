@@ -10,6 +10,7 @@ import (
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
 	"teamctl/internal/ui/taskgraph"
 	"teamctl/internal/ui/tint"
 	"teamctl/internal/words"
@@ -27,7 +28,7 @@ func (s *scene) state(m *insight.MemberInfo) cell {
 		return cell{runWord(m.Agent), tint.Waiting}
 	case slices.ContainsFunc(s.Requests, func(r *state.Request) bool { return r.Kind == state.ShutdownRequest && r.To == m.Name }):
 		return cell{"leaving", tint.Waiting}
-	case s.asked[m.Name] != nil:
+	case s.asked[m.Name] != nil || slices.ContainsFunc(s.Waits, func(w queue.Wait) bool { return w.Member == m.Name }):
 		return cell{"waiting", tint.Waiting}
 	case slices.ContainsFunc(s.Blockers, func(b *state.Blocker) bool { return b.From == m.Name }):
 		return cell{"blocked", tint.Bad}
@@ -70,6 +71,9 @@ func (s *scene) members() content {
 		var task, unread cell
 		if held := s.task[m.Task]; held != nil {
 			task.text = taskTitle(held)
+		}
+		if at := slices.IndexFunc(s.Waits, func(w queue.Wait) bool { return w.Member == m.Name }); at >= 0 {
+			task = cell{waitText(s.Waits[at]), tint.Waiting}
 		}
 		if m.Unread > 0 {
 			unread = cell{fmt.Sprintf("%d unread", m.Unread), tint.Faint}
@@ -144,6 +148,9 @@ func (s *scene) files() content {
 			c.rows = append(c.rows, s.memberRow(m, name(m.Name), cell{text: m.Holds}))
 		}
 	}
+	for i, w := range s.Waits {
+		c.rows = append(c.rows, row{key: fmt.Sprint("wait ", i), target: target{member: w.Member}, cells: []cell{name(w.Member), {waitText(w), tint.Waiting}}})
+	}
 	if len(s.Shared) > 0 {
 		c.rows = append(c.rows, row{cells: []cell{{"shared", tint.Faint}, {text: s.Shared.String()}}})
 	}
@@ -175,3 +182,5 @@ func (s *scene) feed() content {
 	}
 	return c
 }
+
+func waitText(w queue.Wait) string { return fmt.Sprintf("waits %s for %s", words.Roughly(w.For), w) }

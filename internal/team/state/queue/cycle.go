@@ -79,7 +79,7 @@ func (c *Cycle) HowToYield() string {
 
 // askToYield tells some of the members who have a cycle to break, once each.
 func (l *Line) askToYield(t *state.Txn, whom func(state.MemberName) bool) {
-	for _, name := range l.waiters() {
+	for _, name := range l.Waiters() {
 		if !whom(name) {
 			continue
 		}
@@ -111,7 +111,7 @@ func Yield(t *state.Txn, c *Cycle) error {
 	if err != nil {
 		return err
 	}
-	l.letGo(t, c.Yields)
+	l.letGo(t, t.Me.Name, c.Yields)
 	for _, p := range l.Places {
 		p.Asked = p.Asked && p.Member != t.Me.Name
 	}

@@ -1,7 +1,6 @@
 // Package queue is the line in which members wait for files: who stands where,
 // whose turn it is, and who yields when members would wait for each other. Like
-// package state it needs only a snapshot. It moves no commit, and takes files
-// from nobody but the member who acts.
+// package state it needs only a snapshot. It moves no commit.
 package queue
 
 import (
@@ -21,6 +20,8 @@ const Path = "queue.toml"
 type Record struct {
 	Places []*place       `toml:"places,omitempty"` // first in line first
 	Passed []state.TaskID `toml:"passed,omitempty"` // pending tasks that have been passed over once
+
+	Reminded []reminder `toml:"reminded,omitempty"`
 }
 
 // place is a member waiting for files or, with no member, a pending task that
@@ -49,7 +50,6 @@ type Line struct {
 	v       *state.View
 	err     error
 	changed bool
-	before  []state.MemberName // who waited when it was read
 
 	stakes  []stake            // what is held, once it has been read
 	blocked map[*place][]stake // and what of it stands in each place's way
@@ -71,7 +71,6 @@ func Read(v *state.View) (*Line, error) {
 		return nil, err
 	}
 	l := &Line{Record: *stored, v: v}
-	l.before = l.waiters()
 	l.drop(l.ended)
 	return l, l.err
 }
@@ -118,8 +117,8 @@ func (l *Line) pending(id state.TaskID) *state.Task {
 	return task
 }
 
-// waiters lists the members who stand in line, by their first places.
-func (l *Line) waiters() (names []state.MemberName) {
+// Waiters lists the members who stand in line, by their first places.
+func (l *Line) Waiters() (names []state.MemberName) {
 	for _, p := range l.Places {
 		if p.Member != "" && !slices.Contains(names, p.Member) {
 			names = append(names, p.Member)
@@ -131,7 +130,7 @@ func (l *Line) waiters() (names []state.MemberName) {
 // Awaits reports whether a member stands in line. It will be sent mail when its turn comes.
 func Awaits(v *state.View, name state.MemberName) bool {
 	l, err := Read(v)
-	return err == nil && slices.Contains(l.waiters(), name)
+	return err == nil && slices.Contains(l.Waiters(), name)
 }
 
 // grantsOf is all that a member holds, by name or not.
@@ -197,29 +196,12 @@ func (l *Line) part(p *place, g state.Grant) Files {
 	return each(p.Files, func(mine state.Grant) Files { return l.common(mine, g) })
 }
 
-// The trailers by which the report finds when members waited.
-const (
-	TrailerWaits   = "Waits"
-	TrailerResumes = "Resumes"
-)
-
 // save writes the line, if it has changed.
 func (l *Line) save(t *state.Txn) error {
 	if !l.changed || l.err != nil {
 		return l.err
 	}
-	now := l.waiters()
-	for _, name := range now {
-		if !slices.Contains(l.before, name) {
-			t.Tag(TrailerWaits, string(name))
-		}
-	}
-	for _, name := range l.before {
-		if !slices.Contains(now, name) {
-			t.Tag(TrailerResumes, string(name))
-		}
-	}
-	if len(l.Places)+len(l.Passed) == 0 {
+	if len(l.Places)+len(l.Passed)+len(l.Reminded) == 0 {
 		t.Remove(Path)
 	} else {
 		state.Put(t, Path, &l.Record)

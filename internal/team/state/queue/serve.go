@@ -18,7 +18,11 @@ const (
 	EventLetGo state.Event = "let_go"
 )
 
-const turnHasCome = "Your turn has come: you now hold "
+// The openings of the messages that give their reader files.
+const (
+	turnHasCome = "Your turn has come: you now hold "
+	Given       = "You now hold "
+)
 
 // Serving makes an operation serve the line: first with what an earlier release
 // has freed, then with what the operation frees, ahead of any task that needs it.
@@ -31,6 +35,7 @@ func Serving(op func(*state.Txn) error) func(*state.Txn) error {
 				return err
 			}
 			l.serve(t, nil)
+			l.remind(t)
 			moved = moved || l.changed
 			return l.save(t)
 		}
@@ -53,7 +58,11 @@ func Serving(op func(*state.Txn) error) func(*state.Txn) error {
 
 // Due reports whether the line would move for a member if any operation ran.
 func (l *Line) Due(name state.MemberName) bool {
-	return l.cycleClosedBy(name) != nil || slices.ContainsFunc(l.Places, func(p *place) bool {
+	stalled := slices.ContainsFunc(l.stalls([]*state.Member{l.v.Charter.Members[name]}), func(s Stall) bool {
+		_, due := l.reminderDue(s)
+		return due
+	})
+	return stalled || l.cycleClosedBy(name) != nil || slices.ContainsFunc(l.Places, func(p *place) bool {
 		if p.Member != name {
 			return false
 		}
@@ -65,7 +74,7 @@ func (l *Line) Due(name state.MemberName) bool {
 // serve grants every free file to the first in line, tells whoever has to know,
 // and returns what went to the place that has just been added, if any has.
 func (l *Line) serve(t *state.Txn, added *place) (taken Files) {
-	if len(l.waiters()) == 0 {
+	if len(l.Waiters()) == 0 {
 		return nil
 	}
 	l.drop(l.lapsed)
@@ -86,10 +95,10 @@ func (l *Line) serve(t *state.Txn, added *place) (taken Files) {
 		if len(free) == 0 {
 			continue
 		}
-		switch news := l.minus(free, l.grantsOf(p.Member)); {
-		case p == added:
+		if p == added {
 			taken = append(taken, free...)
-		case len(news) > 0:
+		}
+		if news := l.minus(free, l.grantsOf(p.Member)); len(news) > 0 && (p != added || p.Member != t.Me.Name) {
 			gained[p.Member] = append(gained[p.Member], news...)
 		}
 		l.passOver(t, p.Member, free)
@@ -175,15 +184,22 @@ func (l *Line) announce(t *state.Txn, m *state.Member, files Files) {
 	}) {
 		news = news.Hintf("\nIts last holder works in another clone. Run `teamctl pull` before you change it.")
 	}
-	t.EditHolding(m.Name, func(held *state.Holding) { held.Inherited = l.plus(held.Inherited, files) })
+	Inherit(t, m.Name, files)
 	t.Wake(m.Name, news)
 	t.Served = append(t.Served, m.Name)
+}
+
+// Inherit notes that a member's branch may lack the work on some of its files.
+func Inherit(t *state.Txn, name state.MemberName, files Files) {
+	l := &Line{v: t.View}
+	t.EditHolding(name, func(held *state.Holding) { held.Inherited = l.plus(held.Inherited, files) })
+	t.Fail(l.err)
 }
 
 // Promises reports whether a message says that its reader holds files, and
 // leaves it to teamctl to bring in the last holder's work.
 func Promises(m *state.Message) bool {
-	return m.Kind == state.KindOwnership && strings.HasPrefix(m.Body, turnHasCome) && m.HintSize == 0
+	return m.Kind == state.KindOwnership && (strings.HasPrefix(m.Body, turnHasCome) || strings.HasPrefix(m.Body, Given)) && m.HintSize == 0
 }
 
 // awaitedBy is all that a member stands in line for.
@@ -239,7 +255,7 @@ func Join(t *state.Txn, name state.MemberName, set ownership.Set) (*Joined, erro
 	}
 	asked := Files{{Patterns: set}}
 	p := &place{Member: name, Task: l.holding(name).Task, Files: l.minus(asked, l.awaitedBy(name)), Since: t.Now}
-	if s := l.forLife(p); s != nil {
+	if s := l.forLife(p); s != nil && name == t.Me.Name {
 		return nil, fail.Confined.Errorf("%s holds %s for life, so no wait would end", s.Name, l.part(p, s.grant)).
 			Hintf("ask for the change with `teamctl send %s TEXT`", s.Name)
 	}
@@ -284,27 +300,27 @@ func Leave(t *state.Txn, name state.MemberName, set ownership.Set) (left Files, 
 	return left, l.save(t)
 }
 
-// Holds is those of a set's files that the acting member holds, other than for life.
-func Holds(t *state.Txn, set ownership.Set) (Files, error) {
+// Holds is those of some files that a member holds, other than for life.
+func Holds(t *state.Txn, name state.MemberName, files Files) (Files, error) {
 	l := &Line{v: t.View}
-	me := t.Charter.Members[t.Me.Name]
+	me := t.Charter.Members[name]
 	var found Files
 	for _, g := range slices.Concat(me.Absorbed, l.holding(me.Name).Grants) {
-		found = append(found, l.minus(l.common(state.Grant{Patterns: set}, g), found)...)
+		found = append(found, l.minus(each(files, func(asked state.Grant) Files { return l.common(asked, g) }), found)...)
 	}
 	return slices.DeleteFunc(found, func(g state.Grant) bool { return !l.has(t.Exclusive(me, regionOf(g))) }), l.err
 }
 
-// LetGo takes files out of the acting member's hands. Its commits to them must
+// LetGo takes files out of a member's hands. Its commits to them must
 // have been handed over.
-func LetGo(t *state.Txn, files Files) error {
+func LetGo(t *state.Txn, name state.MemberName, files Files) error {
 	l := &Line{v: t.View}
-	l.letGo(t, files)
+	l.letGo(t, name, files)
 	return l.err
 }
 
-func (l *Line) letGo(t *state.Txn, files Files) {
-	me := t.Charter.Members[t.Me.Name]
+func (l *Line) letGo(t *state.Txn, name state.MemberName, files Files) {
+	me := t.Charter.Members[name]
 	// Several tasks may name an absorbed file, and would all come to hold it.
 	absorbed := each(files, func(g state.Grant) Files {
 		return each(me.Absorbed, func(h state.Grant) Files { return l.common(g, h) })

@@ -21,6 +21,7 @@ type Wait struct {
 	Holder     state.MemberName   `json:"holder"`                // empty if the files are free
 	HolderTask state.TaskID       `json:"holder_task,omitempty"` // with no holder, the pending task that they are kept for
 	Ahead      []state.MemberName `json:"ahead"`                 // who stand before it in line
+	For        time.Duration      `json:"-"`                     // on the team's timers
 
 	files Files
 }
@@ -59,17 +60,11 @@ func Waits(v *state.View) ([]Wait, error) {
 	return waits, l.err
 }
 
-// WaitsOf is Waits for one member.
-func WaitsOf(v *state.View, name state.MemberName) ([]Wait, error) {
-	waits, err := Waits(v)
-	return slices.DeleteFunc(waits, func(w Wait) bool { return w.Member != name }), err
-}
-
 func (l *Line) waits() []Wait {
 	waits := []Wait{}
 	for at, p := range l.Places {
 		add := func(files Files, holder state.MemberName, task state.TaskID) {
-			w := Wait{Member: p.Member, Task: p.Task, Files: files.String(), Since: p.Since, Holder: holder, HolderTask: task, Ahead: []state.MemberName{}, files: files}
+			w := Wait{Member: p.Member, Task: p.Task, Files: files.String(), Since: p.Since, For: l.v.Age(p.Since), Holder: holder, HolderTask: task, Ahead: []state.MemberName{}, files: files}
 			for _, g := range files {
 				w.Patterns = append(w.Patterns, g.Patterns...)
 			}
