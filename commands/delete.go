@@ -74,7 +74,7 @@ func (p *page) cleanup(d *lifecycle.Deletion, hooks string) {
 		p.linef("  ignored files that exist nowhere else, in %s", folder)
 	}
 	for _, saved := range d.Saved {
-		if saved.Clean {
+		if saved.Clean && !saved.Landed {
 			p.linef("  the HEAD of %s, who had no unsaved work, as %s", saved.Member, saved.Head)
 		}
 	}

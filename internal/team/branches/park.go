@@ -157,7 +157,6 @@ func UndoMessage(id state.TaskID) string {
 
 // CloseParkings drops the records whose commits, and what takes them back, the base has.
 func CloseParkings(ctx context.Context, s Session, v *state.View, base git.Hash) error {
-	defer Tidy(ctx, s)
 	parked, err := state.Parkings.Open(v)
 	if err != nil || len(parked) == 0 {
 		return err

@@ -72,6 +72,21 @@ func findLanded(ctx context.Context, s Session, v *state.View, base git.Hash, vo
 		return nil, err
 	}
 	there := beyond.From(found...)
+	// A gathering may hold only copies of its handovers' commits.
+	withGathered := func() {
+		for _, g := range mark.Gathered {
+			if beyond.Has(g.Commit) && !there.Has(g.Commit) {
+				continue
+			}
+			for _, h := range slices.Backward(open) {
+				if beyond.Has(h.Commit) && !there.Has(h.Commit) && slices.Contains(g.Handovers, h.ID) {
+					found = append(found, h.Commit)
+					maps.Copy(there, beyond.From(h.Commit))
+				}
+			}
+		}
+	}
+	withGathered()
 	for _, commit := range candidates {
 		if !beyond.Has(commit) || there.Has(commit) {
 			continue
@@ -81,6 +96,7 @@ func findLanded(ctx context.Context, s Session, v *state.View, base git.Hash, vo
 		} else if squashed {
 			found = append(found, commit)
 			maps.Copy(there, beyond.From(commit))
+			withGathered()
 		}
 	}
 	a := &Arrival{Before: mark.Tip, Base: base, Tip: base, withdrawn: withdrawn}

@@ -2,17 +2,21 @@ package branches
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
+	"teamctl/worktree"
 )
 
 // Tidy deletes this clone's task branches that keep nothing: their work has
-// landed or is parked. A member who is still on one and has nothing in its hands
-// goes back to its own branch. Nothing depends on it, so a failure is only a note.
+// landed or is parked. Those that it has pushed go too. A member who is still on
+// one and has nothing in its hands goes back to its own branch. Nothing depends on
+// it, so a failure is only a note.
 func Tidy(ctx context.Context, s Session) {
 	if err := tidy(ctx, s); err != nil && ctx.Err() == nil {
 		s.Notef("landed branches could not be cleared away: %v", err)
@@ -29,6 +33,7 @@ func tidy(ctx context.Context, s Session) error {
 	for _, m := range v.Charter.Members {
 		if m.Branch != "" && m.Clone == s.Seat().Clone {
 			members, patterns = append(members, m), append(patterns, state.TaskBranches(m.OwnBranch()).Ref(), s.Team().Saved(m.Name))
+			patterns = append(patterns, git.OnRemote("*", state.TaskBranches(m.OwnBranch())).Copy)
 		}
 	}
 	if len(members) == 0 {
@@ -47,7 +52,53 @@ func tidy(ctx context.Context, s Session) error {
 			return err
 		}
 	}
-	return nil
+	return tidyRemotes(ctx, s, refs)
+}
+
+// tidyRemotes deletes the task branches that this clone has pushed, once the base
+// on the same remote has their work. Their copies are among the refs.
+func tidyRemotes(ctx context.Context, s Session, refs map[git.Ref]git.Hash) error {
+	maps.DeleteFunc(refs, func(ref git.Ref, _ git.Hash) bool { return !strings.HasPrefix(string(ref), "refs/remotes/") })
+	if len(refs) == 0 {
+		return nil
+	}
+	v, err := s.ReadLocal(ctx)
+	if err != nil {
+		return err
+	}
+	mark, err := v.Landed()
+	if err != nil || mark.Tip == "" {
+		return err
+	}
+	repo := s.Here().Repo()
+	remote, base := baseOnRemote(ctx, s, v)
+	// An error means that the remote has no base, as far as this clone knows.
+	if pushed, _ := repo.IsAncestor(ctx, mark.Base, git.Hash(git.OnRemote(remote, base.Namesake()).Copy)); !pushed {
+		return nil
+	}
+	spent, copies := map[git.Branch]git.Hash{}, map[git.Ref]git.Hash{}
+	for ref, tip := range refs {
+		branch := ref.Namesake()
+		if m := v.Charter.OnBranch(branch); m == nil || m.Branch == branch || ref != git.OnRemote(remote, branch).Copy {
+			continue
+		}
+		changes, err := worktree.OwnChanges(ctx, repo, tip, []git.Hash{mark.Tip})
+		if err != nil {
+			return err
+		}
+		if onlyMerges(changes) {
+			spent[branch], copies[ref] = tip, ""
+		}
+	}
+	if len(spent) == 0 {
+		return nil
+	}
+	err = repo.WithoutHooks().Remote(remote, fetchPatience).DeleteBranches(ctx, spent)
+	if failure, ok := errors.AsType[*git.TransportError](err); ok && (failure.Mishap == git.Stale || failure.Mishap == git.Refused) {
+		// It is gone already, has gained commits, or must stay: there is no use in asking again.
+		return repo.SetRefs(ctx, copies)
+	}
+	return err
 }
 
 // spentBranches lists, with their tips, those of the refs that are m's task
@@ -60,8 +111,8 @@ func spentBranches(ctx context.Context, s Session, v *state.View, m *state.Membe
 	spent := map[git.Branch]git.Hash{}
 	var kept []git.Hash
 	for ref, tip := range refs {
-		branch, isBranch := ref.Branch()
-		if !isBranch {
+		branch, _ := ref.Branch()
+		if strings.HasPrefix(string(ref), string(s.Team().Saved(m.Name))+"/") {
 			kept = append(kept, tip)
 		} else if id := m.TaskOn(branch); id != 0 && id != held.Task {
 			spent[branch] = tip

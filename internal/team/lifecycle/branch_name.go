@@ -77,6 +77,12 @@ func (b branchList) freeFor(team state.Name, member state.MemberName, start git.
 	return free
 }
 
+// namedFor reports whether freeFor could have given a member this branch.
+func namedFor(team state.Name, member state.MemberName, branch git.Branch) bool {
+	name, number, _ := strings.Cut(string(branch), ".")
+	return slices.Contains(team.BranchesOf(member), git.Branch(name)) && strings.Trim(number, "0123456789") == ""
+}
+
 // hasTaskBranches reports whether any branch is that of a task, named after own.
 func (b branchList) hasTaskBranches(own git.Branch) bool {
 	for ref := range b.tips {

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,6 +48,7 @@ type Rescued struct {
 	Index   git.Ref          `json:"index"`
 	Files   git.Ref          `json:"files"`
 	Clean   bool             `json:"clean,omitempty"`    // it had no unsaved work
+	Landed  bool             `json:"landed,omitempty"`   // and its commits are on the base, so all three are a commit and no ref is kept
 	MovedTo string           `json:"moved_to,omitempty"` // where the folder is now, if it had unsaved work
 }
 
@@ -74,8 +76,9 @@ func Delete(ctx context.Context, s *team.Session, force bool) (*Deletion, error)
 		return nil, err
 	}
 	seats = slices.DeleteFunc(seats, func(seat *clone.Seat) bool { return seat.TeamID != s.ID() })
+	ground := branches.GroundOf(ctx, s, v)
 	if _, gone := s.Live(v, nil); gone == nil {
-		err = end(ctx, s, seats, force)
+		err = end(ctx, s, seats, force, ground.LandedPins(ctx, s.Team()))
 	} else if len(seats) == 0 {
 		err = gone
 	}
@@ -84,22 +87,15 @@ func Delete(ctx context.Context, s *team.Session, force bool) (*Deletion, error)
 	}
 	// Past the decision, stopping halfway would help nobody.
 	ctx = context.WithoutCancel(ctx)
-	unlanded := unlanded(ctx, s, v)
-	d, err := cleanUp(ctx, s, v.Charter, seats, force)
+	d, err := cleanUp(ctx, s, v.Charter, ground, seats, force)
 	if d != nil {
-		d.Unlanded, d.Undelivered = unlanded, parcels(s)
+		d.Unlanded, d.Undelivered = unlanded(ground.Unlanded), parcels(s)
 	}
 	return d, err
 }
 
-// unlanded lists each task's last handover, unless the base is known to have it.
-func unlanded(ctx context.Context, s *team.Session, v *state.View) []Unlanded {
-	open, _ := state.Handovers.Open(v) // a damaged branch must not stop the cleaning up
-	if base, _ := branches.BaseTip(ctx, s, v); base != "" && len(open) > 0 {
-		if found, _ := branches.FindLanded(ctx, s, v, base); found != nil {
-			open = slices.DeleteFunc(open, func(h *state.Handover) bool { return slices.Contains(found.Handovers, h.ID) })
-		}
-	}
+// unlanded lists each task's last handover.
+func unlanded(open []*state.Handover) []Unlanded {
 	list := []Unlanded{}
 	for _, h := range open {
 		list = slices.DeleteFunc(list, func(u Unlanded) bool { return u.Task == h.Task && (h.Task != 0 || u.Member == h.Member) })
@@ -108,8 +104,8 @@ func unlanded(ctx context.Context, s *team.Session, v *state.View) []Unlanded {
 	return list
 }
 
-// end records the deletion on the bus.
-func end(ctx context.Context, s *team.Session, seats []*clone.Seat, force bool) error {
+// end records the deletion on the bus, and lets go of the commits that have landed.
+func end(ctx context.Context, s *team.Session, seats []*clone.Seat, force bool, landed []git.Hash) error {
 	end := func(t *state.Txn) error {
 		if err := t.Charter.RequireLead(t.Me, "delete the team"); err != nil {
 			return err
@@ -120,6 +116,9 @@ func end(ctx context.Context, s *team.Session, seats []*clone.Seat, force bool) 
 				Hintf("run `teamctl shutdown request --all` and watch `teamctl shutdown status`; or `teamctl delete --force`, which saves their work first")
 		}
 		t.EditCharter(func(c *state.Charter) { c.DeletedAt = t.Now })
+		for _, commit := range landed {
+			t.Tx.Unpin(commit)
+		}
 		if t.Describe(state.EventDelete, "delete team %s", s.Team()); len(running) > 0 {
 			t.Subject += " by force, without " + words.Join(running)
 		}
@@ -151,7 +150,7 @@ func newDeletion(s *team.Session) *Deletion {
 	}
 }
 
-func cleanUp(ctx context.Context, s *team.Session, charter *state.Charter, seats []*clone.Seat, force bool) (*Deletion, error) {
+func cleanUp(ctx context.Context, s *team.Session, charter *state.Charter, ground *branches.Ground, seats []*clone.Seat, force bool) (*Deletion, error) {
 	// The agents go first, so that nothing is written after the copies are made.
 	if _, err := EndRuns(ctx, s, charter, clone.RunStopped); err != nil {
 		return nil, fail.CleanupFailed.Errorf("the team is deleted, but ending its agents failed: %v", err).
@@ -164,7 +163,7 @@ func cleanUp(ctx context.Context, s *team.Session, charter *state.Charter, seats
 		seats = append(slices.Delete(seats, at, at+1), own)
 	}
 	for _, seat := range seats {
-		if err := dismantle(ctx, s, d, charter, seat, force); err != nil {
+		if err := dismantle(ctx, s, d, charter, ground, seat, force); err != nil {
 			return nil, fail.CleanupFailed.Errorf("the team is deleted, but cleaning up %s failed: %v", seat.Checkout.Root, err).
 				Hintf("nothing was lost; mend the cause and run `teamctl delete` again")
 		}
@@ -173,7 +172,7 @@ func cleanUp(ctx context.Context, s *team.Session, charter *state.Charter, seats
 }
 
 // dismantle removes one member's hooks, and its worktree and branch where that loses nothing.
-func dismantle(ctx context.Context, s *team.Session, d *Deletion, charter *state.Charter, seat *clone.Seat, force bool) error {
+func dismantle(ctx context.Context, s *team.Session, d *Deletion, charter *state.Charter, ground *branches.Ground, seat *clone.Seat, force bool) error {
 	if unsetup(ctx, s, seat); seat.Home {
 		return unseat(ctx, seat)
 	}
@@ -182,7 +181,15 @@ func dismantle(ctx context.Context, s *team.Session, d *Deletion, charter *state
 	if err != nil {
 		return err
 	}
-	if force && seat.Present() || !unsaved.Empty() {
+	if err := ground.ClearSaved(ctx, s.Team().Saved(seat.Member)); err != nil {
+		return err
+	}
+	head, _ := git.Inside(seat.Checkout.GitDir).Resolve(ctx, "HEAD")
+	switch {
+	case unsaved.Empty() && (!force || !seat.Present()):
+	case unsaved.Empty() && ground.Has(ctx, head):
+		d.Saved = append(d.Saved, Rescued{Member: seat.Member, Head: git.Ref(head), Index: git.Ref(head), Files: git.Ref(head), Clean: true, Landed: true})
+	default:
 		saved, err := worktree.Rescue(ctx, seat.Checkout, s.Team().Saved(seat.Member))
 		if err != nil {
 			return err
@@ -209,33 +216,31 @@ func dismantle(ctx context.Context, s *team.Session, d *Deletion, charter *state
 		return err
 	}
 	if m := charter.Members[seat.Member]; m != nil && charter.ID == seat.TeamID && m.Branch != "" {
-		if err := dropBranch(ctx, s, d, charter.Base, m, seat.Created && unsaved.Empty()); err != nil {
+		if err := dropBranches(ctx, s, d, ground, m, seat.Created && unsaved.Empty()); err != nil {
 			return err
 		}
 	}
 	return os.RemoveAll(clone.SeatDir(seat.Checkout))
 }
 
-// dropBranch deletes a branch that teamctl named, once all of it is on the base.
-func dropBranch(ctx context.Context, s *team.Session, d *Deletion, base git.Branch, m *state.Member, unused bool) error {
+// dropBranches deletes those of a member's branches that teamctl named, once all
+// of one is on the base. With unused, none is checked out any more.
+func dropBranches(ctx context.Context, s *team.Session, d *Deletion, ground *branches.Ground, m *state.Member, unused bool) error {
 	repo := git.Inside(s.Here().CommonDir)
-	tips, err := repo.Refs(ctx, m.Branch.Ref(), base.Ref())
-	tip, baseTip := tips[m.Branch.Ref()], tips[base.Ref()]
-	if err != nil || tip == "" {
-		return err
-	}
-	landed := false
-	if unused && baseTip != "" && slices.Contains(s.Team().BranchesOf(m.Name), m.Branch) {
-		if landed, err = worktree.Landed(ctx, repo, tip, baseTip); err != nil {
-			return err
+	tips, err := repo.Refs(ctx, m.OwnBranch().Ref(), state.TaskBranches(m.OwnBranch()).Ref())
+	for _, ref := range slices.Sorted(maps.Keys(tips)) {
+		branch, _ := ref.Branch()
+		named := m.TaskOn(branch) != 0 || namedFor(s.Team(), m.Name, branch)
+		switch {
+		case !m.HasBranch(branch):
+		// Git refuses a branch that someone else has checked out.
+		case named && (unused || branch != m.Branch) && ground.Has(ctx, tips[ref]) && repo.DeleteBranches(ctx, []git.Branch{branch}) == nil:
+			d.RemovedBranches = append(d.RemovedBranches, branch)
+		default:
+			d.KeptBranches = append(d.KeptBranches, branch)
 		}
 	}
-	if !landed {
-		d.KeptBranches = append(d.KeptBranches, m.Branch)
-		return nil
-	}
-	d.RemovedBranches = append(d.RemovedBranches, m.Branch)
-	return repo.DeleteRef(ctx, m.Branch.Ref(), tip)
+	return err
 }
 
 // unsetup takes agents' settings out of a checkout that leaves the team, unless

@@ -10,6 +10,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team"
+	"teamctl/internal/team/branches"
 	"teamctl/internal/team/remote"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
@@ -61,6 +62,7 @@ func Sync(ctx context.Context, s *team.Session, keep Keep) (*Synced, error) {
 		synced.count(v, before.Queue)
 	}
 	if _, gone := s.Live(v, nil); gone == nil {
+		branches.Tidy(ctx, s)
 		if synced.Removed, err = clearRemoved(ctx, s, v.Charter); len(synced.Removed) == 0 {
 			err = fail.First(err, remote.RequireAdmitted(s, v.Charter), remote.RequireNoRefusal(s))
 		}

@@ -297,6 +297,7 @@ func (m *merger) end(ctx context.Context, batches []*batch) (err error) {
 	if m.opts.DryRun {
 		return nil
 	}
+	defer branches.Tidy(ctx, m.s)
 	if !m.gathers() {
 		m.base = m.tip
 	}

@@ -378,5 +378,6 @@ func (p *proposer) clearAway(ctx context.Context, before, now *state.Landed) err
 	if err != nil {
 		return err
 	}
+	defer branches.Tidy(ctx, p.s)
 	return branches.CloseParkings(ctx, p.s, v, p.base)
 }
