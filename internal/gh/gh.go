@@ -43,7 +43,7 @@ func (c Client) run(ctx context.Context, stdin string, args ...string) ([]byte, 
 	return stdout.Bytes(), nil
 }
 
-// ask returns each JSON document that gh prints: with --paginate, one for a page.
+// ask returns each JSON document that gh prints.
 func ask[T any](ctx context.Context, c Client, args ...string) (pages []T, err error) {
 	out, err := c.run(ctx, "", args...)
 	for decoder := json.NewDecoder(bytes.NewReader(out)); err == nil && decoder.More(); {
@@ -232,10 +232,6 @@ type Comment struct {
 }
 
 // Comments lists the remarks on a pull request's lines.
-func (c Client) Comments(ctx context.Context, number int) (all []Comment, err error) {
-	pages, err := ask[[]Comment](ctx, c, "api", fmt.Sprintf("repos/{owner}/{repo}/pulls/%d/comments", number), "--paginate")
-	for _, page := range pages {
-		all = append(all, page...)
-	}
-	return all, err
+func (c Client) Comments(ctx context.Context, number int) ([]Comment, error) {
+	return ask[Comment](ctx, c, "api", fmt.Sprintf("repos/{owner}/{repo}/pulls/%d/comments", number), "--paginate", "--jq", ".[]")
 }

@@ -72,10 +72,11 @@ func onlyMerges(changes []worktree.Change) bool {
 // Onto merges commits onto another in memory, as worktree.Combine does. Beneath
 // are commits that onto stands for, whether or not it descends from them. Work
 // that was built on one which it lacks is copied instead, and copied says so, so
-// that neither the files nor the history get that commit back.
-func Onto(ctx context.Context, s Session, onto git.Hash, commits, beneath []git.Hash, opts worktree.TakeOptions) (tip git.Hash, copied bool, err error) {
+// that neither the files nor the history get that commit back. The base's own
+// commits are never copied.
+func Onto(ctx context.Context, s Session, onto, base git.Hash, commits, beneath []git.Hash, opts worktree.TakeOptions) (tip git.Hash, copied bool, err error) {
 	repo := s.Here().Repo()
-	superseded, err := supersededIn(ctx, repo, commits, beneath, onto)
+	superseded, err := supersededIn(ctx, repo, commits, beneath, onto, base)
 	if err != nil {
 		return "", false, err
 	}
@@ -91,11 +92,29 @@ func Onto(ctx context.Context, s Session, onto git.Hash, commits, beneath []git.
 	if err != nil {
 		return "", true, err
 	}
-	own, err := repo.CommitsBeyond(ctx, merged, []git.Hash{twin})
+	own, err := repo.CommitsBeyond(ctx, merged, []git.Hash{twin, base})
 	if err != nil {
 		return "", true, err
 	}
 	tip, err = replay(ctx, repo, onto, slices.DeleteFunc(own, func(c git.Authored) bool { return len(c.Parents) != 1 }), merged)
+	if err != nil {
+		return "", true, err
+	}
+	// Work that settles a conflict with the base has merged it, and so must the copy.
+	taken, err := repo.MergeBase(ctx, merged, base)
+	if err != nil {
+		return "", true, err
+	}
+	if has, err := repo.IsAncestor(ctx, taken, tip); has || err != nil {
+		return tip, true, err
+	}
+	tree, err := repo.TreeOf(ctx, tip)
+	if err != nil {
+		return "", true, err
+	}
+	tip, err = repo.CommitTree(ctx, git.NewCommit{
+		Tree: tree, Parents: []git.Hash{tip, taken}, Author: opts.Author, Message: fmt.Sprintf("Merge commit '%s' into %s", taken.Short(), opts.Into), Shared: true,
+	})
 	return tip, true, err
 }
 

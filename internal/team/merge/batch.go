@@ -57,7 +57,7 @@ func (m *merger) combine(ctx context.Context, onto git.Hash, b *batch) (git.Hash
 	if err != nil {
 		return "", err
 	}
-	tip, copied, err := branches.Onto(ctx, m.s, onto, append(undos, commits...), beneath, m.merges)
+	tip, copied, err := branches.Onto(ctx, m.s, onto, m.base, append(undos, commits...), beneath, m.merges)
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
 		why := &rebuff{
 			cause: fail.LandingConflict, reason: fmt.Sprintf("it does not merge into %s: %v", m.Branch, conflict), output: conflict.Output, paths: conflict.Paths,
