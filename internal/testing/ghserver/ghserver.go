@@ -1,0 +1,168 @@
+// Package ghserver stands in for GitHub, on loopback, as far as the real gh
+// needs it for pull requests. Its replies have the shapes of GitHub's GraphQL
+// schema and REST reference, and its branches are a real bare repository's.
+package ghserver
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// URL is the repository's address, for the remote by which gh finds it.
+const URL = "http://github.localhost/acme/app.git"
+
+// Object is a JSON object.
+type Object = map[string]any
+
+// PullRequest is one that gh has created.
+type PullRequest struct {
+	Number                  int
+	Head, Base, Title, Body string
+	State, Mergeable        string
+	HeadCommit, MergeCommit string              // the first follows the branch while it is open
+	Checks                  map[string][]Object // by commit
+	Reviews, Comments       []Object
+}
+
+// Server is one repository's pull requests.
+type Server struct {
+	t    testing.TB
+	bare string
+	url  string
+
+	mu  sync.Mutex
+	prs []*PullRequest
+}
+
+// Start serves until the test ends.
+func Start(t testing.TB, bare string) *Server {
+	s := &Server{t: t, bare: bare}
+	server := httptest.NewServer(s)
+	t.Cleanup(server.Close)
+	s.url = server.URL
+	return s
+}
+
+// Env sends all of gh's requests here, with a made-up token.
+func (s *Server) Env() []string {
+	return []string{"GH_HOST=github.localhost", "GH_TOKEN=made-up", "HTTP_PROXY=" + s.url, "http_proxy=" + s.url, "HTTPS_PROXY=" + s.url, "GH_TELEMETRY=false"}
+}
+
+// PullRequests returns copies of them, oldest first.
+func (s *Server) PullRequests() (copies []PullRequest) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, pr := range s.prs {
+		copies = append(copies, *pr)
+	}
+	return copies
+}
+
+// Change edits a pull request, as people and CI would.
+func (s *Server) Change(number int, edit func(*PullRequest)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.follow(s.prs[number-1])
+	edit(s.prs[number-1])
+}
+
+func (s *Server) follow(pr *PullRequest) {
+	if out, err := exec.Command("git", "-C", s.bare, "rev-parse", "--verify", "-q", "refs/heads/"+pr.Head).Output(); err == nil && pr.State == "OPEN" {
+		pr.HeadCommit = strings.TrimSpace(string(out))
+	}
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	w.Header().Set("Content-Type", "application/json")
+	var reply any
+	var number int
+	if _, err := fmt.Sscanf(r.URL.Path, "/repos/acme/app/pulls/%d/comments", &number); err == nil {
+		// One comment to a page.
+		comments := s.prs[number-1].Comments
+		page, _ := strconv.Atoi(r.URL.Query().Get("page"))
+		if page = max(page, 1); page < len(comments) {
+			w.Header().Set("Link", fmt.Sprintf(`<http://%s%s?page=%d>; rel="next"`, r.Host, r.URL.Path, page+1))
+		}
+		reply = append([]Object{}, comments[min(page-1, len(comments)):min(page, len(comments))]...)
+	} else if r.URL.Path == "/graphql" {
+		reply = Object{"data": s.graphQL(r)}
+	} else {
+		s.t.Errorf("gh asked for %s %s", r.Method, r.URL)
+		w.WriteHeader(http.StatusNotFound)
+	}
+	_ = json.NewEncoder(w).Encode(reply) // gh may have been ended
+}
+
+func (s *Server) graphQL(r *http.Request) Object {
+	var call struct {
+		Query     string
+		Variables struct {
+			HeadBranch, HeadRefName string
+			Number                  int `json:"pr_number"`
+			Input                   struct{ HeadRefName, BaseRefName, Title, Body, PullRequestID string }
+		}
+	}
+	if err := json.NewDecoder(r.Body).Decode(&call); err != nil {
+		return nil
+	}
+	vars := call.Variables
+	switch name := strings.FieldsFunc(call.Query, func(c rune) bool { return strings.ContainsRune(" \t\n({", c) }); {
+	case slices.Contains(name, "RepositoryInfo"):
+		return Object{"repository": Object{
+			"id": "R_1", "name": "app", "owner": Object{"login": "acme"}, "viewerPermission": "WRITE", "defaultBranchRef": Object{"name": "main"},
+		}}
+	case slices.Contains(name, "PullRequestList"), slices.Contains(name, "PullRequestForBranch"):
+		nodes := []Object{}
+		for _, pr := range slices.Backward(s.prs) {
+			if pr.Head == vars.HeadBranch || pr.Head == vars.HeadRefName && pr.State == "OPEN" {
+				nodes = append(nodes, s.node(pr))
+			}
+		}
+		return Object{"repository": Object{"pullRequests": Object{"totalCount": len(nodes), "nodes": nodes, "pageInfo": Object{"hasNextPage": false}}}}
+	case slices.Contains(name, "PullRequestByNumber"):
+		return Object{"repository": Object{"pullRequest": s.node(s.prs[vars.Number-1])}}
+	case slices.Contains(name, "PullRequestProjectItems"):
+		return Object{"repository": Object{"pullRequest": Object{"projectItems": Object{"nodes": []Object{}}}}}
+	case slices.Contains(name, "PullRequestCreate"):
+		in := vars.Input
+		pr := &PullRequest{
+			Number: len(s.prs) + 1, Head: in.HeadRefName, Base: in.BaseRefName, Title: in.Title, Body: in.Body,
+			State: "OPEN", Mergeable: "MERGEABLE", Checks: map[string][]Object{},
+		}
+		if s.follow(pr); pr.HeadCommit == "" {
+			s.t.Errorf("a pull request from %s, which was not pushed", pr.Head)
+		}
+		s.prs = append(s.prs, pr)
+		return Object{"createPullRequest": Object{"pullRequest": s.node(pr)}}
+	case slices.Contains(name, "PullRequestUpdate"):
+		number, _ := strconv.Atoi(strings.TrimPrefix(vars.Input.PullRequestID, "PR_"))
+		s.prs[number-1].Body = vars.Input.Body
+		return Object{"updatePullRequest": Object{"__typename": "UpdatePullRequestPayload"}}
+	}
+	s.t.Errorf("gh sent the query %s", call.Query)
+	return nil
+}
+
+func (s *Server) node(pr *PullRequest) Object {
+	s.follow(pr)
+	node := Object{
+		"id": fmt.Sprint("PR_", pr.Number), "number": pr.Number, "url": fmt.Sprintf("%s/pull/%d", strings.TrimSuffix(URL, ".git"), pr.Number),
+		"state": pr.State, "title": pr.Title, "body": pr.Body, "mergeable": pr.Mergeable, "isCrossRepository": false, "mergeCommit": nil,
+		"headRefName": pr.Head, "baseRefName": pr.Base, "headRefOid": pr.HeadCommit, "reviews": Object{"nodes": pr.Reviews},
+		"statusCheckRollup": Object{"nodes": []Object{{"commit": Object{"statusCheckRollup": Object{"contexts": Object{"nodes": pr.Checks[pr.HeadCommit]}}}}}},
+	}
+	if pr.MergeCommit != "" {
+		node["mergeCommit"] = Object{"oid": pr.MergeCommit}
+	}
+	return node
+}
