@@ -95,27 +95,14 @@ func meeting(locals, incoming []string) (met []string) {
 // Advance moves a branch from old to its descendant tip, or creates it when old
 // is empty. Where the branch is checked out the files follow, as in TakeIn.
 func Advance(ctx context.Context, repo git.Checkout, branch git.Branch, old, tip git.Hash) error {
-	checkouts, err := repo.Linked()
-	if err != nil {
+	c, found, err := repo.Holding(ctx, branch)
+	switch {
+	case err != nil:
 		return err
-	}
-	if main, ok, err := repo.Main(ctx); err != nil {
-		return err
-	} else if ok {
-		checkouts = slices.Insert(checkouts, 0, main)
-	}
-	for _, c := range checkouts {
-		if !exists(c.Root) || !exists(c.GitDir) {
-			continue
-		}
-		if c.Rebases(branch) {
-			return fmt.Errorf("%s is being rebased in %s; conclude or abort that first", branch, c.Root)
-		}
-		if current, err := git.Inside(c.GitDir).CurrentBranch(ctx); err != nil {
-			return err
-		} else if current == branch {
-			return fastForward(ctx, c, old, tip)
-		}
+	case found && c.Rebases(branch):
+		return fmt.Errorf("%s is being rebased in %s; conclude or abort that first", branch, c.Root)
+	case found:
+		return fastForward(ctx, c, old, tip)
 	}
 	return repo.Repo().MoveRef(ctx, branch.Ref(), tip, old)
 }

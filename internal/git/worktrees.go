@@ -112,6 +112,28 @@ func (c Checkout) Rebases(branch Branch) bool {
 	})
 }
 
+// Holding finds the working tree in which a branch is checked out, or being rebased.
+func (c Checkout) Holding(ctx context.Context, branch Branch) (holder Checkout, found bool, err error) {
+	checkouts, err := c.Linked()
+	if err != nil {
+		return Checkout{}, false, err
+	}
+	if main, ok, err := c.Main(ctx); err != nil {
+		return Checkout{}, false, err
+	} else if ok {
+		checkouts = slices.Insert(checkouts, 0, main)
+	}
+	for _, other := range checkouts {
+		if _, err := os.Lstat(other.Root); err != nil || !other.hasState(".") {
+			continue
+		}
+		if current, err := Inside(other.GitDir).CurrentBranch(ctx); err != nil || current == branch || other.Rebases(branch) {
+			return other, err == nil, err
+		}
+	}
+	return Checkout{}, false, nil
+}
+
 func (c Checkout) hasState(name string) bool {
 	_, err := os.Stat(filepath.Join(c.GitDir, name))
 	return err == nil

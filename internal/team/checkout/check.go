@@ -39,7 +39,7 @@ type CheckFailure struct {
 
 // Run checks a commit, and returns nil if it passes. It tells started the ID of
 // the check's process.
-func (c *Checker) Run(ctx context.Context, s Session, commit git.Hash, started func(pid int)) (*CheckFailure, error) {
+func (c *Checker) Run(ctx context.Context, s Site, commit git.Hash, started func(pid int)) (*CheckFailure, error) {
 	if err := c.prepare(ctx, s, commit); err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (c *Checker) Run(ctx context.Context, s Session, commit git.Hash, started f
 	return nil, err
 }
 
-func (c *Checker) prepare(ctx context.Context, s Session, commit git.Hash) (err error) {
+func (c *Checker) prepare(ctx context.Context, s Site, commit git.Hash) (err error) {
 	if c.discard == nil {
 		if c.scratch, c.discard, err = worktree.Scratch(ctx, s.Here(), c.SetUpAt); err != nil {
 			return err
@@ -79,7 +79,7 @@ func (c *Checker) prepare(ctx context.Context, s Session, commit git.Hash) (err 
 	return c.scratch.Repo().Overwrite(ctx, commit, c.extras...)
 }
 
-func (c *Checker) forOthers(s Session, output string) string {
+func (c *Checker) forOthers(s Site, output string) string {
 	output = safetext.WithoutCommand(output, c.Command, os.Environ())
 	home, _ := os.UserHomeDir() // without one there is none to hide
 	for _, place := range [][2]string{{c.scratch.Root, "."}, {s.Here().Root, "."}, {home, "~"}} {

@@ -16,7 +16,7 @@ import (
 // Furnish gives a new worktree the untracked files and the set-up that local
 // configuration asks for, none of which is the member's work. Member
 // is empty for merge's scratch worktree.
-func Furnish(ctx context.Context, s Session, c git.Checkout, member state.MemberName, output io.Writer) error {
+func Furnish(ctx context.Context, s Site, c git.Checkout, member state.MemberName, output io.Writer) error {
 	local, err := s.Local()
 	if err != nil {
 		return err
@@ -57,7 +57,7 @@ func Furnish(ctx context.Context, s Session, c git.Checkout, member state.Member
 	return err
 }
 
-func runSetup(ctx context.Context, s Session, command string, c git.Checkout, member state.MemberName, output io.Writer) error {
+func runSetup(ctx context.Context, s Site, command string, c git.Checkout, member state.MemberName, output io.Writer) error {
 	err := worktree.RunShell(ctx, c.Root, command, output,
 		"TEAMCTL_WORKTREE_OF="+string(member), "TEAMCTL_SOURCE="+s.Here().Repo().Dir())
 	if failure, ok := errors.AsType[*worktree.CommandError](err); ok {

@@ -82,7 +82,7 @@ func PrunedSeat(s Session, name state.MemberName) *clone.Seat {
 
 // DefaultPath is beside the repository, and beside the superproject of a
 // submodule, so that the worktree shows in nobody's `git status`.
-func DefaultPath(s Session, name state.MemberName) (string, error) {
+func DefaultPath(s Site, name state.MemberName) (string, error) {
 	local, err := s.Local()
 	if err != nil {
 		return "", err

@@ -4,9 +4,11 @@
 package checkout
 
 import (
+	"teamctl/internal/git"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
+	"teamctl/internal/words"
 )
 
 // Session is all that this package may ask of a team.Session.
@@ -16,3 +18,32 @@ type Session interface {
 	RequirePerson(c *state.Charter, what string, forcing bool) error
 	Seats() (map[state.MemberName]*clone.Seat, error)
 }
+
+// Site is the part of a Session that it takes to place and furnish a worktree.
+// The team need not exist yet.
+type Site interface {
+	Team() state.Name
+	Here() git.Checkout
+	Local() (clone.Local, error)
+	Notef(format string, args ...any)
+}
+
+// Prospect is the Site of a team that is yet to be made.
+type Prospect struct {
+	Name     state.Name
+	Checkout git.Checkout
+	Settings clone.Local
+	Note     func(text string) // is told what is going on
+}
+
+// Team is the name that it will have.
+func (p Prospect) Team() state.Name { return p.Name }
+
+// Here is the checkout that will be its lead's.
+func (p Prospect) Here() git.Checkout { return p.Checkout }
+
+// Local is the configuration that it will have.
+func (p Prospect) Local() (clone.Local, error) { return p.Settings, nil }
+
+// Notef passes a note on.
+func (p Prospect) Notef(format string, args ...any) { p.Note(words.Sprintf(format, args...)) }
