@@ -57,6 +57,11 @@ func (a Agent) options(t Turn, policy string) []string {
 	switch {
 	case a.Name == Claude && t.NoTools:
 		args = []string{"--tools", "", "--strict-mcp-config"}
+	case a.Name == Claude && t.ReadOnly:
+		args = []string{"--tools", "Read,Grep,Glob", "--strict-mcp-config"}
+	case a.Name == Codex && t.ReadOnly:
+		args = []string{"--sandbox", "read-only"}
+		a.Args = without(a.Args, []string{"--sandbox", "-s", "--add-dir"}, "--full-auto", "--approve-for-me", "--yolo", "--dangerously-bypass-approvals-and-sandbox")
 	case a.Name == Claude && t.Consent != nil:
 		args = append(t.Consent.ifEdits("--permission-mode", "acceptEdits"), "--allowedTools", "mcp__"+Server)
 		for _, command := range t.Consent.commands() {
@@ -69,12 +74,15 @@ func (a Agent) options(t Turn, policy string) []string {
 		for _, key := range append(serverKeys(t.Consent.Program), `default_tools_approval_mode = "approve"`) {
 			args = append(args, "-c", "mcp_servers."+Server+"."+strings.Replace(key, " = ", "=", 1))
 		}
-	case a.Name == Gemini && t.NoTools:
+	case a.Name == Gemini && (t.NoTools || t.ReadOnly):
 		args = []string{"--policy", policy}
 	case a.Name == Gemini && t.Consent != nil:
 		args = append(t.Consent.ifEdits("--approval-mode", "auto_edit"), "--policy", policy)
 	}
-	return slices.Concat(args, flag("--model", t.Model), a.argsBesides(t.Model))
+	if t.Model != "" { // Codex and Gemini do not take two
+		a.Args = without(a.Args, []string{"--model", "-m"})
+	}
+	return slices.Concat(args, flag("--model", t.Model), a.Args)
 }
 
 func (c *Consent) ifEdits(args ...string) []string {
@@ -84,19 +92,19 @@ func (c *Consent) ifEdits(args ...string) []string {
 	return args
 }
 
-// argsBesides is Args without a model of their own if one is given, since Codex
-// and Gemini do not take two.
-func (a Agent) argsBesides(model string) []string {
-	var args []string
-	for i := 0; i < len(a.Args); i++ {
-		switch name, _, joined := strings.Cut(a.Args[i], "="); {
-		case model == "" || name != "--model" && name != "-m":
-			args = append(args, a.Args[i])
+// without drops from args the flags that take a value, and the bare ones.
+func without(args, valued []string, bare ...string) []string {
+	var kept []string
+	for i := 0; i < len(args); i++ {
+		switch name, _, joined := strings.Cut(args[i], "="); {
+		case slices.Contains(bare, name):
+		case !slices.Contains(valued, name):
+			kept = append(kept, args[i])
 		case !joined:
 			i++
 		}
 	}
-	return args
+	return kept
 }
 
 func dollars(usd float64) string {
@@ -114,6 +122,10 @@ func (a Agent) policy(t Turn) string {
 	}
 	if t.NoTools {
 		return "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n"
+	}
+	if t.ReadOnly {
+		return "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 998\n\n" +
+			"[[rule]]\ntoolName = [\"glob\", \"grep_search\", \"list_directory\", \"read_file\"]\ndecision = \"allow\"\npriority = 999\n"
 	}
 	if t.Consent == nil {
 		return ""

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -54,6 +55,38 @@ func TestRealCLIsAnswerResumeAndFail(t *testing.T) {
 			}
 			if !strings.Contains(model.Await(cli, "second prompt").Text, "first answer") {
 				t.Error("the resumed conversation has lost its first turn")
+			}
+		})
+	}
+}
+
+func TestRealCLIsReadAndCannotWriteInAReadOnlyTurn(t *testing.T) {
+	for cli, lavish := range map[harness.Name][]string{
+		harness.Claude: {"--permission-mode", "acceptEdits", "--allowedTools", "Bash"},
+		harness.Codex:  {"--sandbox", "workspace-write"},
+		harness.Gemini: {"--yolo"},
+	} {
+		t.Run(string(cli), func(t *testing.T) {
+			mockmodel.Require(t, cli)
+			t.Parallel()
+			dir, err := os.MkdirTemp("/tmp", "teamctl-test-") // Codex's sandbox hides /dev/shm
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer os.RemoveAll(dir)
+			model := mockmodel.Start(t)
+			gittest.Run(t, dir, "init")
+			gittest.Commit(t, dir, "notes.txt", "the shop sells tea\n")
+			model.Script(cli, mockmodel.Read(dir+"/notes.txt"), mockmodel.Write(dir+"/edited.txt", "no\n"), mockmodel.Shell("touch touched.txt"), mockmodel.Say("studied"))
+			turn := harness.Turn{Dir: dir, Prompt: "study it", ReadOnly: true, Env: model.Env(t.TempDir())}
+			if answer, err := (harness.Agent{Name: cli, Args: lavish}).Run(t.Context(), turn); err != nil || answer.Text != "studied" {
+				t.Fatalf("%+v, %v", answer, err)
+			}
+			if last := model.Requests(cli)[3]; !strings.Contains(last.Text, "the shop sells tea") {
+				t.Errorf("it could not read, with %v:\n%s", last.Tools, last.Text)
+			}
+			if status := gittest.Run(t, dir, "status", "--porcelain"); status != "" {
+				t.Errorf("it wrote:\n%s", status)
 			}
 		})
 	}

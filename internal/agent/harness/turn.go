@@ -34,6 +34,8 @@ type Turn struct {
 	NoTools bool     // the agent may only answer
 	Consent *Consent // nil leaves every permission to the CLI's own settings
 	Env     []string // the whole environment; nil inherits this process's
+	// ReadOnly leaves a built-in CLI only the means to read its folder.
+	ReadOnly bool
 	// MaxCostUSD, unless zero, ends the turn of a CLI that knows its own prices.
 	MaxCostUSD float64
 

@@ -60,6 +60,19 @@ func After(act func(), step Step) Step {
 	}
 }
 
+// Read reads a file, given by its absolute path, as the CLI's model would.
+func Read(path string) Step {
+	return func(r Request) Reply {
+		switch r.CLI {
+		case harness.Claude:
+			return Reply{tool: "Read", args: object{"file_path": path}}
+		case harness.Gemini:
+			return Reply{tool: "read_file", args: object{"file_path": path}}
+		}
+		return Shell("cat " + path)(r)
+	}
+}
+
 // Write creates a file, given by its absolute path, with the CLI's editing tool.
 func Write(path, content string) Step {
 	return func(r Request) Reply {
