@@ -53,6 +53,12 @@ func trustedBefore(ctx context.Context, s Session, v *state.View, id state.Hando
 		return nil, err
 	}
 	commits, err := s.Here().Repo().BranchAndUpstream(ctx, v.Charter.Base)
+	if s.Seat() != nil {
+		// The guard comes this way when a member takes the base in with git.
+		for _, base := range commits {
+			noteBase(s, base)
+		}
+	}
 	commits = append(append(commits, mark.Tip), state.CommitsOf(slices.DeleteFunc(unlanded, func(h *state.Handover) bool { return h.ID >= id }))...)
 	for _, p := range parked {
 		commits = append(commits, p.All()...)

@@ -28,14 +28,25 @@ func notedBases(s Session) (bases []git.Hash) {
 	return bases
 }
 
-// noteBase remembers a base that a member takes in, since whoever drops a secret
-// also empties the reflog. Of two notes at once one may be lost, and then the
-// reflog is all there is.
+// noteBase remembers a base that a member may take in, since whoever drops a secret
+// also empties the reflog, and a branch that is replaced loses it. Of two notes at
+// once one may be lost, and then the reflog is all there is.
 func noteBase(s Session, base git.Hash) {
 	const most = 1000
 	if bases := notedBases(s); base != "" && !slices.Contains(bases, base) {
 		bases = append(bases[max(0, len(bases)-most):], base)
 		_ = clone.WriteFile(basesPath(s), []byte(strings.Join(revisions(bases), "\n")))
+	}
+}
+
+// NoteStarts remembers those of the commits that new members start from which the base has.
+func NoteStarts(ctx context.Context, s Session, base git.Branch, starts ...git.Hash) {
+	starts = state.NonEmpty(starts...)
+	off, err := s.Here().Repo().Beyond(ctx, starts, string(base.Ref()))
+	for _, start := range starts {
+		if err == nil && !off.Has(start) {
+			noteBase(s, start)
+		}
 	}
 }
 

@@ -73,6 +73,7 @@ func AddMember(ctx context.Context, s *team.Session, spec MemberSpec) (*insight.
 	if err := site.keepUnless(s.Decide(ctx, enrol)); err != nil {
 		return nil, err
 	}
+	branches.NoteStarts(ctx, s, v.Charter.Base, r.member.Start)
 	if len(r.member.Owns) > 0 {
 		if err := branches.TakeInFor(ctx, s, r.member.Name); err != nil {
 			return nil, err

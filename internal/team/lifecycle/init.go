@@ -9,6 +9,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team"
+	"teamctl/internal/team/branches"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/remote"
@@ -103,12 +104,16 @@ func found(ctx context.Context, s *team.Session, spec Spec) error {
 	if err := site.seat(ctx, s.Seat()); err != nil {
 		return err
 	}
+	var starts []git.Hash
 	for _, r := range recruits {
 		if err := site.house(ctx, r); err != nil {
 			return err
 		}
+		starts = append(starts, r.member.Start)
 	}
-	_, err = s.Bus().Update(ctx, found)
+	if _, err = s.Bus().Update(ctx, found); err == nil {
+		branches.NoteStarts(ctx, s, charter.Base, starts...)
+	}
 	if remote, linked := s.Link(); linked && err == nil {
 		s.Notef("the team is published on %s, like the earlier team %s; `teamctl remote unset` keeps it to this clone from now on", remote.Name, s.Team())
 	}
