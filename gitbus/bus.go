@@ -59,6 +59,7 @@ type Options struct {
 	Sign func(c *Change) (signature []byte, err error)
 	// Verify, unless nil, sees a fetched tip before the local branch moves to it from
 	// ours, which may be empty or no ancestor of it. It refuses with a *Forgery.
+	// It also sees a tip that something else has moved the local branch to.
 	Verify func(ctx context.Context, ours, theirs Hash) error
 }
 
@@ -116,7 +117,8 @@ const (
 	packsFile      = "packs"
 	remoteFile     = "remote"
 	contactFile    = "contact"
-	askedFile      = "asked" // dated when RefreshSoon last asked for Maintain
+	verifiedFile   = "verified" // the tip that Options.Verify last passed, or that this clone made
+	askedFile      = "asked"    // dated when RefreshSoon last asked for Maintain
 	outboxDir      = "outbox"
 	refusedDir     = "refused"     // operations that the server would not take, though it took others
 	droppedDir     = "dropped"     // what Drop has kept of them

@@ -67,6 +67,11 @@ func (b *Bus) setRemote(ctx context.Context, l link, meet func(s *session, ctx c
 			if err := meet(s, ctx, theirs); err != nil {
 				return err
 			}
+			tip, err := b.tip(ctx)
+			if err != nil {
+				return err
+			}
+			b.noteVerified(tip)
 			return record(b, l, true, remoteFile)
 		})
 		if err == nil {
@@ -136,7 +141,7 @@ func (b *Bus) UnsetRemote(ctx context.Context) error {
 			if err == nil {
 				err = b.keep(ctx, d)
 			}
-			for _, name := range []string{contactFile, remoteFile} {
+			for _, name := range []string{contactFile, remoteFile, verifiedFile} {
 				if err == nil {
 					err = explain(disk.Remove(b.stateFile(name)))
 				}

@@ -135,7 +135,7 @@ func (s *session) refetch(ctx context.Context, v *verifier, commits []survivor) 
 	}
 	// A ref that was broken comes back where its reflog ends.
 	if len(commits) > 0 && tip == "" {
-		if err := s.advance(ctx, tip, commits[len(commits)-1].hash, nil, nil, 0); err != nil {
+		if err := s.Bus.advance(ctx, tip, commits[len(commits)-1].hash, nil, nil, 0); err != nil {
 			return err
 		}
 	}

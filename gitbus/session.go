@@ -55,6 +55,9 @@ func (b *Bus) takeTurn(ctx context.Context, patience time.Duration, talk func() 
 		return explain(err)
 	}
 	defer unlock()
+	if err := b.reclaim(ctx); err != nil {
+		return err
+	}
 	return talk()
 }
 

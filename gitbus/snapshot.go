@@ -104,7 +104,7 @@ func (s *Snapshot) lookup(path string) (n node, found bool, err error) {
 	return n, true, nil
 }
 
-func (b *Bus) tip(ctx context.Context) (Hash, error) {
+func (b *Bus) actualTip(ctx context.Context) (Hash, error) {
 	tip, err := b.store.Tip(ctx)
 	if errors.Is(err, store.ErrBrokenRef) {
 		err = fmt.Errorf("%w: %s: %w", ErrDamaged, b.opts.Ref, err)

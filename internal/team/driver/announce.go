@@ -2,11 +2,14 @@ package driver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 
+	"teamctl/gitbus"
+	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
@@ -31,7 +34,7 @@ func Announce(ctx context.Context, s *team.Session) {
 	if err != nil {
 		return
 	}
-	for _, event := range slices.Concat(Questions(s, v), crashEvents(s, v), doneEvent(s, v)) {
+	for _, event := range slices.Concat(Questions(s, v), crashEvents(s, v), remoteEvent(s), doneEvent(s, v)) {
 		s.Notify(event)
 	}
 }
@@ -109,6 +112,20 @@ func crashEvents(s *team.Session, v *state.View) (events []notify.Event) {
 		}
 	}
 	return events
+}
+
+// remoteEvent tells of trouble with the remote that stops every decision and will
+// not pass by itself. It is sent once until a contact has succeeded.
+func remoteEvent(s *team.Session) []notify.Event {
+	link, _ := s.Link()
+	if !errors.Is(link.Problem, gitbus.ErrForged) && !errors.Is(link.Problem, gitbus.ErrDiverged) && !errors.Is(link.Problem, gitbus.ErrSignIn) {
+		return nil
+	}
+	cause := fail.Explain(link.Problem)
+	return []notify.Event{{
+		Kind: notify.RemoteStuck, Key: fmt.Sprint(cause.Code, "@", link.LastContact.UnixMilli()),
+		Message: "Nothing can be decided in this clone, because " + gist(cause.Message), Hint: cause.Hint,
+	}}
 }
 
 // doneEvent is sent once for each number of closed tasks. While something is

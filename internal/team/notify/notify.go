@@ -31,6 +31,7 @@ const (
 	TaskStuck     Kind = "task_stuck"
 	BudgetReached Kind = "budget_reached"
 	BaseBroken    Kind = "base_broken"
+	RemoteStuck   Kind = "remote_stuck"
 	AllDone       Kind = "all_done"
 )
 
