@@ -36,6 +36,7 @@ func newCrew(t *testing.T, env []string) *crew {
 	}
 	c := &crew{t: t, lead: gittest.Repo(t), env: env, screen: screen{t, filepath.Join(dir, "socket")}}
 	c.run("config", "set", "spawn.tmux_socket", c.screen.socket)
+	judgeAtEnd(t, c.lead)
 	t.Cleanup(func() {
 		status := c.try("status").Stdout
 		if c.try("pause"); t.Failed() {

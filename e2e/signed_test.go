@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"testing"
 
 	"teamctl/gitbus"
 	"teamctl/internal/git"
@@ -20,6 +21,18 @@ import (
 )
 
 var judgeScripts = flag.Bool("judge", gittest.Size(0, 1) == 1, "judge what each script has committed as if its team were signed")
+
+// judgeAtEnd does for a test's repository what is done for each script's.
+func judgeAtEnd(t *testing.T, dir string) {
+	t.Cleanup(func() {
+		if !*judgeScripts {
+			return
+		}
+		if found, err := forgeries(dir); len(found) > 0 || err != nil {
+			t.Errorf("a signed team would refuse: %q, %v", found, err)
+		}
+	})
+}
 
 // forgeries judges the history of each team in a repository as if the team were
 // signed and every member had a clone of its own. So each script shows that no

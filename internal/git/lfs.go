@@ -24,8 +24,9 @@ func (r Remote) UploadLFS(ctx context.Context, commonDir string, commits []Hash)
 	if stored, _ := os.ReadDir(filepath.Join(storage, "objects")); len(stored) == 0 {
 		return nil
 	}
-	// File locks are for the push that lands the work to check.
-	args := []string{"-c", "lfs.locksverify=false", "-c", "lfs.forceprogress=true", "lfs", "push", r.name}
+	// File locks are for the push that lands the work to check. An object that is
+	// not here belongs to a commit that came from the remote and was never checked out.
+	args := []string{"-c", "lfs.locksverify=false", "-c", "lfs.allowincompletepush=true", "-c", "lfs.forceprogress=true", "lfs", "push", r.name}
 	for _, commit := range commits {
 		args = append(args, string(commit))
 	}
