@@ -33,11 +33,16 @@ type mode struct {
 	signed       bool // with clones, the team is signed
 	taskBranches bool // branches = "task"
 	squash       bool // work lands by squashing gathered branches
+	watch        bool // merge --watch is the only lead
+	faulty       bool // some tasks are bad, and some flaky
 }
 
 func parseMode(t *testing.T, name string) (m mode) {
 	t.Helper()
-	switches := map[string]*bool{"strict": new(bool), "share": &m.share, "clones": &m.clones, "signed": &m.signed, "branches": &m.taskBranches, "squash": &m.squash}
+	switches := map[string]*bool{
+		"strict": new(bool), "share": &m.share, "clones": &m.clones, "signed": &m.signed,
+		"branches": &m.taskBranches, "squash": &m.squash, "watch": &m.watch, "faulty": &m.faulty,
+	}
 	for part := range strings.SplitSeq(name, "+") {
 		if switches[part] == nil {
 			t.Fatalf("there is no mode %q", part)
@@ -79,8 +84,13 @@ func TestSimulatedTeamLandsEveryTaskWithoutAConflict(t *testing.T) {
 }
 
 // work plays rounds until nothing is left. In each, every teammate takes one
-// turn, all at once, and in every fourth the lead merges meanwhile.
+// turn, all at once, and in every fourth the lead merges meanwhile. A watch is
+// killed and started again in every ninth.
 func (team *team) work() {
+	if team.watch {
+		team.startWatch()
+		defer func() { team.watcher.kill() }()
+	}
 	for round, still := 1, 0; !team.t.Failed(); round++ {
 		moves := team.tally.moves()
 		var turns sync.WaitGroup
@@ -91,12 +101,18 @@ func (team *team) work() {
 			turns.Go(team.land)
 		}
 		turns.Wait()
+		if team.watch && round%9 == 0 {
+			team.watcher.kill()
+			team.startWatch()
+		}
 		if still++; team.tally.moves() > moves {
 			still = 0
 		}
 		switch {
-		case still > 1 && team.openTasks() == 0:
+		case still > 1 && team.finished():
 			return
+		case still > 2 && team.hearsFromWatch():
+			still = 1
 		case still > 2:
 			team.stop("work is left, and nobody can move")
 		case round > 50**taskCount:

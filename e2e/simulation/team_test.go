@@ -22,6 +22,8 @@ type team struct {
 	mates []*teammate
 	tally tally
 
+	watcher watcher
+
 	lock    sync.Mutex
 	written map[string][]string // the lines committed to each file, in order
 	claims  map[int]int         // how often each task has been claimed
@@ -49,7 +51,7 @@ func (team *team) configure() {
 	set := func(key, value string) { clitest.Run(team.t, team.lead, "config", "set", key, value) }
 	set("shared", "lock")
 	set("merge.regenerate", relock)
-	set("merge.check", "cat */*.go */*.css | sort | cmp - lock")
+	set("merge.check", team.check())
 	if team.share {
 		set("unowned", "share")
 	}

@@ -17,12 +17,11 @@ type teammate struct {
 	team      *team
 	name, dir string
 
-	task     int
-	random   *rand.Rand // nil without a task
-	edits    []edit     // those still to make
-	asleep   outcome    // what it was told to wait for, or worked if it is awake
-	reopened int        // how many of its tasks it has sent back
-	heard    string     // the last answer, for a failure's report
+	task   int
+	random *rand.Rand // nil without a task
+	edits  []edit     // those still to make
+	asleep outcome    // what it was told to wait for, or worked if it is awake
+	heard  string     // the last answer, for a failure's report
 }
 
 // turn is one claim, one commit, one attempt to finish, or one wait. A teammate
@@ -77,8 +76,9 @@ func (m *teammate) claim() outcome {
 		return waitedForTask
 	}
 	var answer struct {
-		ID   int
-		Owns []string
+		ID          int
+		Owns        []string
+		Description string
 	}
 	if err := json.Unmarshal([]byte(r.Stdout), &answer); err != nil {
 		m.team.t.Errorf("%s: claim printed %q: %v", m.name, r.Stdout, err)
@@ -86,7 +86,11 @@ func (m *teammate) claim() outcome {
 	m.task = answer.ID
 	claims := m.team.claimed(answer.ID)
 	m.random = rand.New(rand.NewPCG(m.team.seed, uint64(100*answer.ID+claims)))
-	m.edits = editsFor(m.random, fmt.Sprintf("task %d claim %d", answer.ID, claims), answer.Owns)
+	name := fmt.Sprintf("task %d claim %d", answer.ID, claims)
+	m.edits = append(fixesFor(answer.Description, name), editsFor(m.random, name, answer.Owns)...)
+	if claims == 1 {
+		m.edits = append(m.edits, m.team.faultsOf(m.task, m.edits[len(m.edits)-1])...)
+	}
 	if pull := advice(r.Stderr, "teamctl pull"); pull != nil {
 		return m.pull(pull)
 	}
@@ -140,7 +144,6 @@ func (m *teammate) finish() outcome {
 	if r.Code == 0 {
 		if m.random.IntN(6) == 0 {
 			m.run(teamctl("task", "reopen", strconv.Itoa(m.task), "--feedback", "A line is missing"))
-			m.reopened++
 		}
 		m.random = nil
 		return worked

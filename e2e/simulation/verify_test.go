@@ -15,20 +15,17 @@ import (
 // verify looks at what a team that has run out of work leaves behind.
 func (team *team) verify() {
 	t := team.t
-	clitest.Run(t, team.lead, "merge")
-	want := *taskCount
-	for _, mate := range team.mates {
-		want += mate.reopened
+	if team.squash { // the last squash is yet to be recognised
+		clitest.Run(t, team.lead, "merge")
 	}
-	if tasks := clitest.JSON[[]struct{}](t, team.lead, "task", "list"); len(tasks) != want {
-		t.Errorf("there are %d tasks, so some work was sent back", len(tasks))
-	}
-	if open := gittest.Run(t, team.lead, "ls-tree", "-r", "teamctl/crew", "handovers", "drafts"); open != "" {
+	if open := team.unlanded(); open != "" {
 		t.Errorf("work is still open:\n%s", open)
 	}
 	if waits := team.tally[waitedForUndeclared].Load(); team.share && waits > 0 {
 		t.Errorf("%d turns went to waiting for a file that no task declared", waits)
 	}
+	team.verifyBlame()
+	team.verifyGreen()
 	team.verifyBase()
 	team.verifyHoldings()
 }
