@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os/exec"
+	"strings"
 	"time"
 
 	"teamctl/internal/testing/clitest"
@@ -83,6 +84,13 @@ func (team *team) startWatch() {
 func (team *team) hearsFromWatch() bool {
 	if !team.watch {
 		return false
+	}
+	// Work that is sent back three times waits for a person, who is told by mail.
+	for _, mail := range clitest.JSON[[]struct{ Body string }](team.t, team.lead, "inbox") {
+		if assign := advice(mail.Body, "teamctl task assign"); assign != nil && strings.Contains(mail.Body, "failed too often") {
+			team.run(team.lead, append(assign[:4], team.mates[0].name))
+			return true
+		}
 	}
 	for limit := time.Now().Add(time.Minute); time.Now().Before(limit) && !team.t.Failed(); {
 		select {

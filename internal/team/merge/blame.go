@@ -168,15 +168,15 @@ func (m *merger) sendBack(ctx context.Context, b *batch) error {
 		if err != nil {
 			return err
 		}
-		b.FollowUp = task.ID
+		b.sentBackAs(task, t.Charter.Lead)
 		t.Describe(state.EventReopen, "send %s back as task %d: %s", state.DescribeWork(b.own), task.ID, why.cause.Code)
 		if why.conflicts() {
 			return flow.Postpone(t, b.own, task)
 		}
 		return nil
 	})
-	if err == nil {
-		m.tellOf(b.Landing)
+	if err != nil {
+		return err
 	}
-	return err
+	return m.tellSentBack(ctx, b.Landing)
 }

@@ -1,11 +1,16 @@
 package merge
 
 import (
+	"context"
 	"fmt"
 
+	"teamctl/gitbus"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/notify"
+	"teamctl/internal/team/state"
+	"teamctl/internal/words"
 )
 
 // EventKind says what has happened in the queue.
@@ -51,11 +56,38 @@ func (opts Options) tell(e Event) {
 
 func (m *merger) tellOf(l *Landing) { m.opts.tell(eventOf(l, m.Branch, m.tip)) }
 
+// tellSentBack also calls the lead, if the work has failed so often that nobody else gets its follow-up.
+func (m *merger) tellSentBack(ctx context.Context, l *Landing) error {
+	e := eventOf(l, m.Branch, m.tip)
+	if !l.stuck {
+		m.opts.tell(e)
+		return nil
+	}
+	e.Message += "; it has failed too often, and waits for the lead"
+	e.Hint = words.Sprintf("read `teamctl task show %d`, then run `teamctl task assign %[1]d NAME`", l.FollowUp)
+	m.opts.tell(e)
+	occasion := fmt.Sprint(l.FollowUp, " sent back")
+	m.s.Notify(notify.Event{Kind: notify.TaskStuck, Key: occasion, Member: string(l.Author), Task: int(l.FollowUp), Message: e.Message, Hint: e.Hint})
+	return m.remindLead(ctx, fmt.Sprintf("Task %d waits for you, since the work that it follows has failed too often to land; %s.", l.FollowUp, e.Hint), "stuck", occasion)
+}
+
+// remindLead has the lead write to itself, once for each occasion, since a merge may have nobody watching it.
+func (m *merger) remindLead(ctx context.Context, body, topic, occasion string) error {
+	lead := m.s.Me()
+	out := &state.Outgoing{Message: m.s.NewMessage(body), Key: state.NewSendKey(lead, topic, occasion)}
+	out.Message.Kind, out.Message.To = state.KindNotice, []state.MemberName{lead}
+	_, err := m.s.Post(ctx, state.Posted{Send: out}, gitbus.Later)
+	return err
+}
+
 func eventOf(l *Landing, branch git.Branch, commit git.Hash) Event {
 	e := Event{Branch: branch, Landing: l, Code: l.Code}
 	what := fmt.Sprintf("task %d by %s (%s)", l.Task, l.Author, l.Subject)
 	if l.Task == 0 {
 		what = fmt.Sprintf("%s's commits (%s)", l.Author, l.Subject)
+	}
+	if len(l.With) > 0 && l.Outcome != FateHeld {
+		what += fmt.Sprintf(", with commits of task %s,", words.Join(l.With))
 	}
 	switch l.Outcome {
 	case FateFailed:

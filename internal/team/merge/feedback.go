@@ -163,7 +163,8 @@ func (p *proposer) followUp(ctx context.Context, m *merger, batches []*batch, pr
 				return err
 			}
 			l := *b.Landing
-			l.Outcome, l.Reason, l.FollowUp, l.cause = FateFailed, reason, task.ID, theirs[b][0].cause
+			l.Outcome, l.Reason, l.cause = FateFailed, reason, theirs[b][0].cause
+			l.sentBackAs(task, t.Charter.Lead)
 			l.Code = l.cause.Code
 			sent[b], back = l, append(back, b)
 		}
@@ -175,7 +176,7 @@ func (p *proposer) followUp(ctx context.Context, m *merger, batches []*batch, pr
 	for _, b := range batches {
 		if l, ok := sent[b]; ok && err == nil {
 			*b.Landing = l
-			m.tellOf(b.Landing)
+			err = m.tellSentBack(ctx, b.Landing)
 		}
 	}
 	return err

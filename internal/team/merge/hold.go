@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/team/state"
 )
 
@@ -12,6 +13,7 @@ import (
 type holds struct {
 	v       *state.View
 	open    []*state.Task
+	planned []state.TaskID // the tasks that were open when the batches were made
 	reasons map[state.HandoverID]string
 }
 
@@ -22,8 +24,9 @@ func (m *merger) holds(ctx context.Context) (*holds, error) {
 	if err != nil {
 		return nil, err
 	}
-	open, err := v.OpenTasks()
-	return &holds{v: v, open: open, reasons: map[state.HandoverID]string{}}, err
+	open, openErr := v.OpenTasks()
+	planned, err := state.Tasks.OpenNumbers(m.v)
+	return &holds{v: v, open: open, planned: planned, reasons: map[state.HandoverID]string{}}, fail.First(openErr, err)
 }
 
 // hold decides that a batch is held, if anything in it must wait or has failed.
@@ -65,7 +68,8 @@ func (holds *holds) reason(planned *state.Handover) (string, error) {
 			return fmt.Sprintf("waits for review task %d", task.ID), nil
 		}
 	}
-	if len(h.FollowUps) != len(planned.FollowUps) {
+	// The batch lacks the commits of a follow-up that has been finished since.
+	if len(h.FollowUps) != len(planned.FollowUps) || slices.ContainsFunc(h.FollowUps, func(id state.TaskID) bool { return slices.Contains(holds.planned, id) }) {
 		return "has changed during this merge", nil
 	}
 	return "", nil

@@ -61,6 +61,11 @@ type Landing struct {
 	FailsWith []state.TaskID   `json:"fails_with,omitempty"` // it passes the check without these
 
 	cause fail.Cause
+	stuck bool // its follow-up is left to the lead
+}
+
+func (l *Landing) sentBackAs(followUp *state.Task, lead state.MemberName) {
+	l.FollowUp, l.stuck = followUp.ID, followUp.Owner == lead && l.Author != lead
 }
 
 // Flake is a check that failed, and then passed on the same commit.
