@@ -16,7 +16,8 @@ func (a *app) pullCommand() *cobra.Command {
 		Use:   "pull",
 		Short: "Bring the base, or a teammate's commits, into your branch",
 		Long: `Merge the base, your branch's upstream and the work that your files build on, all
-or nothing. Uncommitted changes to other files stay as they are.
+or nothing. Uncommitted changes to other files stay as they are. Once the queue has
+given you files, those in the way are merged too, with markers where they clash.
 
 --from also takes a teammate's commits so far, such as an interface or a stub.
 The teammate keeps its files.
@@ -29,6 +30,12 @@ settle it and commit.`,
 		Args: cobra.NoArgs,
 	}, func(p *page, _ ops.PullInput, pulled *branches.Pulled) {
 		switch p.pulled(pulled); {
+		case len(pulled.Carried) > 0:
+			p.linef("Your uncommitted changes were merged into: %s", words.Some(pulled.Carried))
+			if len(pulled.Conflicts) > 0 {
+				p.linef("They clash in: %s", words.Some(pulled.Conflicts))
+				p.linef("Next: %s.", pulled.Next)
+			}
 		case len(pulled.Conflicts) > 0:
 			p.linef("A merge has started in your worktree, with conflicts in:")
 			for _, file := range pulled.Conflicts {

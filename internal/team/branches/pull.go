@@ -17,7 +17,9 @@ type Pulled struct {
 	Merged []git.Hash `json:"merged"` // the commits that it lacked
 	Files  []string   `json:"files"`  // what they changed there
 
-	// Where the team shares files: those that hold markers of a merge that is yet to be committed.
+	// The files whose uncommitted changes were merged with what came in.
+	Carried []string `json:"carried,omitempty"`
+	// The files that hold markers: of that or, where the team shares files, of a merge that is yet to be committed.
 	Conflicts []string `json:"conflicts,omitempty"`
 	Next      string   `json:"next,omitempty"` // what to do about them
 }
@@ -84,13 +86,15 @@ func pull(ctx context.Context, s Session, from string, forPush bool) (*Pulled, e
 		}
 	case v.Charter.Shares() && !forPush:
 		pulled.Merged, pulled.Conflicts, err = takeInSettling(ctx, s, v, me, also)
+	case !forPush:
+		err = takeInUnderEdits(ctx, s, v, me, also, pulled)
 	default:
 		pulled.Merged, err = TakeIn(ctx, s, v, me, also...)
 	}
 	if err != nil {
 		return nil, reportConflict(ctx, s, v, err)
 	}
-	if len(pulled.Conflicts) > 0 {
+	if len(pulled.Conflicts) > 0 && pulled.Next == "" {
 		pulled.Next = HowToSettle + ", commit with `git commit -a --no-edit`, and when your work is complete run `teamctl done --summary TEXT`"
 	}
 	if len(pulled.Merged) > 0 {

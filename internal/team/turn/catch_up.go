@@ -104,7 +104,7 @@ func RequireCurrent(ctx context.Context, s Session, v *state.View, m *state.Memb
 		return err
 	}
 	return fail.NotPulled.Errorf("you hold %s, but your branch lacks the last holder's work on it", words.Some(paths)).
-		Hintf("run `teamctl pull`; if you have changed it already, run `git stash push --include-untracked -- %s` before that and `git stash pop` after", git.Pathspecs(paths))
+		Hintf("run `teamctl pull`, which keeps your uncommitted changes")
 }
 
 // changedElsewhere lists the files changed by commits that a member's checkout has yet to take in.

@@ -1,0 +1,91 @@
+package branches
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/git"
+	"teamctl/internal/team/state"
+	"teamctl/worktree"
+)
+
+// takeInUnderEdits is TakeIn for a pull. A member may have edited a file before
+// it got it from the queue, and cannot commit that until it has pulled. So such
+// edits are saved, lifted off, and merged back over what has come in. The stash
+// would not do: a repository's worktrees share one.
+func takeInUnderEdits(ctx context.Context, s Session, v *state.View, me *state.Member, also []git.Hash, pulled *Pulled) (err error) {
+	pulled.Merged, err = TakeIn(ctx, s, v, me, also...)
+	paths := liftable(ctx, s, v, me, err)
+	if len(paths) == 0 {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx) // the edits must come back
+	repo := s.Here().Repo()
+	saved, err := worktree.Rescue(ctx, s.Here(), s.Team().Saved(me.Name))
+	if err != nil {
+		return err
+	}
+	refs, err := repo.Refs(ctx, saved.Head, saved.Files)
+	if err != nil {
+		return err
+	}
+	s.Notef("your uncommitted changes, as they were, are saved under %s", saved.Files)
+	head, edits := refs[saved.Head], refs[saved.Files]
+	// Git restores only what the index or the commit has.
+	if _, err := repo.WriteTree(ctx, paths); err != nil {
+		return err
+	}
+	if err = repo.Restore(ctx, head, paths); err == nil {
+		pulled.Merged, err = TakeIn(ctx, s, v, me, also...)
+	}
+	return fail.First(err, putBack(ctx, repo, head, edits, paths, pulled))
+}
+
+// liftable returns the edits that stopped an intake, if a rescue would hold them all.
+func liftable(ctx context.Context, s Session, v *state.View, me *state.Member, stopped error) []string {
+	conflict, ok := errors.AsType[*worktree.ConflictError](stopped)
+	if !ok || !conflict.Uncommitted {
+		return nil
+	}
+	if held, err := v.Holding(me.Name); err != nil || len(held.Inherited) == 0 {
+		return nil
+	}
+	unsaved, err := worktree.Unsaved(ctx, s.Here())
+	files := slices.Concat(unsaved.Changed, unsaved.Untracked)
+	if err != nil || !state.Every(conflict.Paths, func(path string) bool { return slices.Contains(files, path) }) {
+		return nil
+	}
+	return conflict.Paths
+}
+
+// putBack merges into the worktree, unstaged, what edits did to head at the lifted paths.
+func putBack(ctx context.Context, repo git.Repo, head, edits git.Hash, lifted []string, pulled *Pulled) error {
+	tip, err := repo.Resolve(ctx, "HEAD")
+	if err != nil {
+		return err
+	}
+	// A branch that has started afresh no longer descends from head, so this is no plain merge.
+	merged, err := repo.Pick(ctx, tip+"^{tree}", edits, head)
+	if err != nil {
+		return err
+	}
+	all, err := repo.ChangedPaths(ctx, head, edits)
+	if err != nil {
+		return err
+	}
+	// An edit follows a file that was renamed, so the paths are not always the lifted ones.
+	paths, err := repo.ChangedPaths(ctx, tip, merged.Tree)
+	paths = slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(all, path) && !slices.Contains(lifted, path) })
+	if err != nil || len(paths) == 0 {
+		return err
+	}
+	if pulled.Carried, pulled.Conflicts = paths, merged.Conflicts; len(merged.Conflicts) > 0 {
+		pulled.Next = HowToSettle + ", then commit"
+	}
+	if err := repo.Restore(ctx, merged.Tree, paths); err != nil {
+		return err
+	}
+	return repo.Unstage(ctx, tip, paths)
+}
