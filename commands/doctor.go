@@ -10,6 +10,7 @@ import (
 	"teamctl/internal/doctor"
 	"teamctl/internal/ops"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/state/queue"
 	"teamctl/internal/words"
 )
 
@@ -37,7 +38,15 @@ scenario that fits, and gives nothing time to clear by itself.`,
 		s, _ := a.open(ctx) // also for the reminder of unread mail, if the team opens at all
 		if err == nil {
 			err = emit(a, found, func(p *page) {
-				if p.diagnosis(found, in); s != nil && !slices.ContainsFunc(found, func(f *doctor.Finding) bool { return f.Scenario == doctor.SlowCheck }) {
+				if p.diagnosis(found, in); s == nil {
+					return
+				}
+				// A short wait is no finding, but may be what the user came to see.
+				if v, err := s.ReadLocal(ctx); err == nil && in.Name == "" && in.Symptom == "" {
+					waits, _ := queue.Waits(v) // a malformed record is among the findings
+					p.fileWaits(waits)
+				}
+				if !slices.ContainsFunc(found, func(f *doctor.Finding) bool { return f.Scenario == doctor.SlowCheck }) {
 					if m := clone.MergingNow(s); m != nil {
 						p.linef("A merge is running: %s", m.Describe(s.Now()))
 					}

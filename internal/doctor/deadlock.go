@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -64,6 +65,12 @@ func (e *exam) deadlock(cycle []state.Wait) *Finding {
 		}
 	}
 	f.Summary += strings.ReplaceAll(words.Join(append(slices.Clip(f.Members), cycle[0].From)), ", ", " → ")
+	if !slices.ContainsFunc(cycle, func(w state.Wait) bool { return w.Files == "" }) {
+		last := slices.MinFunc(cycle, func(a, b state.Wait) int { return cmp.Compare(a.For, b.For) })
+		if closer := e.vitals(last.From); closer != nil {
+			return f.prescribeFor(closer, fmt.Sprintf("%s joined last, and yields once its changes are committed. Have it commit, and run this.", last.From), "own", "take", "--queue", last.Files)
+		}
+	}
 	for _, w := range cycle {
 		if holder := e.vitals(w.On); w.Files != "" && holder != nil {
 			return f.prescribeFor(holder, fmt.Sprintf("Have %s commit its changes to %s and let go of it; its commits go along.", w.On, w.Files), "own", "release", w.Files)

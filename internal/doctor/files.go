@@ -59,7 +59,7 @@ func (e *exam) examineFiles() {
 
 func (e *exam) idleHolder(m *insight.Vitals, files queue.Files, needer string) *Finding {
 	f := newFinding(IdleHolder, m.Name, "%s has no task, and holds %s, which %s needs", m.Name, files, needer).
-		prescribeFor(m, "Have it let go. Its commits are handed over, and the file passes on.", "own", "release", files.Typed())
+		prescribeFor(m, "When it lets go, its commits are handed over and the file passes on.", "own", "release", files.Typed())
 	if !m.Local {
 		return f
 	}

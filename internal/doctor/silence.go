@@ -57,7 +57,7 @@ func (e *exam) examineSilence(m *insight.Vitals) {
 	case (m.Woken || m.State == insight.Idle) && !working(m):
 		f := e.silent(m, Idle, "%s is idle, and has not woken for its mail", m.Name).cite("teamctl members", "it went idle, and has read nothing since")
 		e.report(f.prescribeFor(m, "Wake it: have its agent run this. Idle does not mean done or gone.", "inbox"))
-	case m.MailAge < policy.EscalateAfter && !e.asked:
+	case m.MailAge < policy.EscalateAfter && (!e.asked || e.explained(m.Name, FileWait)):
 	case m.Life == "" && !working(m):
 		f := e.silent(m, Idle, "%s has not started", m.Name)
 		e.report(f.prescribeFor(m, words.Sprintf("Start its agent (`teamctl spawn %s`), or have whoever plays it run this.", m.Name), "inbox"))

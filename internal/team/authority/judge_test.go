@@ -2,59 +2,31 @@ package authority
 
 import (
 	"errors"
-	"io/fs"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"teamctl/gitbus"
 	"teamctl/internal/git"
 	"teamctl/internal/team/state"
+	"teamctl/internal/testing/memfiles"
 	"teamctl/ownership"
 )
 
-// files is a team in a map, and its own state.Snapshot and state.Changes.
-type files map[string][]byte
+// files is a team in a map.
+type files memfiles.Files
 
-func (f files) Read(path string) ([]byte, error) {
-	if data, ok := f[path]; ok {
-		return data, nil
-	}
-	return nil, fs.ErrNotExist
+func (f files) side() Side {
+	return Side{memfiles.Files(f), new(state.Charters).Sound(f[state.CharterPath])}
 }
-
-func (f files) List(dir string) ([]string, error) {
-	names := map[string]bool{}
-	for path := range f {
-		if below, ok := strings.CutPrefix(path, dir+"/"); ok {
-			name, _, _ := strings.Cut(below, "/")
-			names[name] = true
-		}
-	}
-	return slices.Sorted(maps.Keys(names)), nil
-}
-
-func (f files) Write(path string, data []byte) error { f[path] = data; return nil }
-func (f files) Remove(path string) error             { delete(f, path); return nil }
-func (f files) Move(from, to string) error           { f[to] = f[from]; return f.Remove(from) }
-func (files) Pin(git.Hash)                           {}
-func (files) Unpin(git.Hash)                         {}
-func (files) History() iter.Seq2[gitbus.Commit, error] {
-	return func(func(gitbus.Commit, error) bool) {}
-}
-func (files) Describe(string, string, ...gitbus.Trailer) {}
-
-func (f files) side() Side { return Side{f, new(state.Charters).Sound(f[state.CharterPath])} }
 
 // after returns the files once a member has run an operation.
 func (f files) after(t *testing.T, who state.MemberName, op func(*state.Txn)) files {
 	t.Helper()
 	next := maps.Clone(f)
 	v := next.side().view()
-	txn := v.Begin(next, orZero(v.Charter.Members[who]), time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC))
+	txn := v.Begin(memfiles.Files(next), orZero(v.Charter.Members[who]), time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC))
 	if op(txn); txn.Err != nil {
 		t.Fatal(txn.Err)
 	}

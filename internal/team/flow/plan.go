@@ -80,20 +80,27 @@ func ApprovePlan(ctx context.Context, s Session, id, feedback string) (*PlanVerd
 	return answerPlan(ctx, s, id, state.Approved, feedback, func(t *state.Txn, verdict *PlanVerdict, task *state.Task) error {
 		task.Cleared = true
 		t.Describe(state.EventPlanApprove, "approve %s of %s for task %d", verdict.ID, verdict.From, task.ID)
-		queued := ""
-		if author := t.Charter.Members[verdict.From]; author != nil && len(verdict.Files) > 0 && mayReceive(author, verdict.Files) == nil {
-			joined, err := queue.Join(t, verdict.From, verdict.Files)
-			if err != nil {
-				return err
-			}
-			if verdict.Taken, verdict.Waits = joined.Taken.String(), joined.Waits; len(joined.Waits) > 0 {
-				queued = "You are in the queue for " + queue.Describe(joined.Waits) + ", and will be told when it is yours.\n"
-			}
-		}
 		t.Tell(verdict.From, state.Message{Kind: state.KindPlanApproved, RequestID: verdict.ID, Task: task.ID,
-			Body: strings.TrimSpace(fmt.Sprintf("Your plan %s for task %d is approved. Go ahead.\n%s%s", verdict.ID, task.ID, queued, feedback))})
-		return nil
+			Body: strings.TrimSpace(fmt.Sprintf("Your plan %s for task %d is approved. Go ahead.\n%s", verdict.ID, task.ID, feedback))})
+		return takePlanned(t, verdict)
 	})
+}
+
+// takePlanned gives an approved plan's author its files, or a place in line for them.
+func takePlanned(t *state.Txn, verdict *PlanVerdict) error {
+	if author := t.Charter.Members[verdict.From]; author == nil || len(verdict.Files) == 0 || mayReceive(author, verdict.Files) != nil {
+		return nil //nolint:nilerr // the plan is approved all the same
+	}
+	joined, err := queue.Join(t, verdict.From, verdict.Files)
+	if err != nil {
+		return err
+	}
+	verdict.Taken, verdict.Waits = joined.Taken.String(), joined.Waits
+	if len(joined.Waits) > 0 {
+		t.Tell(verdict.From, state.Message{Kind: state.KindOwnership, Task: verdict.Task,
+			Body: "You are in the queue for " + queue.Describe(joined.Waits) + ", and will be told when it is yours."})
+	}
+	return nil
 }
 
 // RejectPlan sends a plan back with feedback. The second rejection hands the

@@ -12,6 +12,7 @@ import (
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/turn"
+	"teamctl/internal/words"
 )
 
 // Inbox returns the caller's unread messages, oldest first, up to limit if that
@@ -39,15 +40,21 @@ func inbox(ctx context.Context, s Session, v *state.View, limit int) ([]*state.M
 	return unread, err
 }
 
-// dropStaleClaim takes the advice to claim a task out of mail that is read after the task was claimed.
+// dropStaleClaim takes the advice to claim a task out of mail that is read after
+// the task was claimed, or while it waits for another. Then more mail will follow.
 func dropStaleClaim(v *state.View, m *state.Message) {
 	advice := fmt.Sprintf("Start it with: teamctl claim %d", m.Task)
 	at := strings.LastIndex(m.Body, advice)
 	if at < 0 || at < len(m.Body)-m.HintSize {
 		return
 	}
-	if task, err := v.Task(m.Task); err == nil && task.Status != state.Pending {
-		m.Body, m.HintSize = m.Body[:at], m.HintSize-(len(m.Body)-at)
+	task, err := v.Task(m.Task)
+	if err != nil || task.Status == state.Pending && len(task.BlockedBy) == 0 {
+		return
+	}
+	m.Body, m.HintSize = m.Body[:at], m.HintSize-(len(m.Body)-at)
+	if task.Status == state.Pending {
+		*m = m.Hintf("It follows task %s, and you will be told when it is ready.\n", words.Join(task.BlockedBy))
 	}
 }
 

@@ -2,28 +2,25 @@ package state
 
 import (
 	"io/fs"
-	"iter"
 	"maps"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
-	"teamctl/gitbus"
 	"teamctl/internal/git"
+	"teamctl/internal/testing/memfiles"
 )
 
 // memory is a team in a map. It is its own Snapshot, Changes and Surroundings.
 type memory struct {
-	t     *testing.T
-	files map[string][]byte
-	now   time.Time
+	t *testing.T
+	memfiles.Files
+	now time.Time
 }
 
 // newMemory starts a team with the lead lea and the given teammates.
 func newMemory(t *testing.T, teammates ...MemberName) *memory {
 	t.Helper()
-	m := &memory{t: t, files: map[string][]byte{}, now: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)}
+	m := &memory{t: t, Files: memfiles.Files{}, now: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)}
 	c := &Charter{Format: 1, ID: "id", Name: "crew", Lead: "lea", Base: "main", Policy: DefaultPolicy(), Members: map[MemberName]*Member{
 		"lea": {Type: "lead", Clone: "here", Founder: true},
 	}}
@@ -31,7 +28,7 @@ func newMemory(t *testing.T, teammates ...MemberName) *memory {
 		c.Members[name] = &Member{Order: i + 1, Type: "implementer", Clone: "here", Branch: git.Branch("team/crew/" + name)}
 	}
 	var err error
-	if m.files[CharterPath], err = Encode(c); err != nil {
+	if m.Files[CharterPath], err = Encode(c); err != nil {
 		t.Fatal(err)
 	}
 	return m
@@ -40,7 +37,7 @@ func newMemory(t *testing.T, teammates ...MemberName) *memory {
 func (m *memory) view() *View {
 	m.t.Helper()
 	v := NewView(m, m)
-	if err := v.ReadCharter(m.files[CharterPath]); err != nil {
+	if err := v.ReadCharter(m.Files[CharterPath]); err != nil {
 		m.t.Fatal(err)
 	}
 	return v
@@ -49,10 +46,10 @@ func (m *memory) view() *View {
 // decide runs an operation as a member, and keeps its writes unless it fails.
 func (m *memory) decide(who MemberName, op func(*Txn) error) error {
 	m.t.Helper()
-	before, v := maps.Clone(m.files), m.view()
+	before, v := maps.Clone(m.Files), m.view()
 	err := v.Begin(m, v.Charter.Members[who], m.now).Run(op)
 	if err != nil {
-		m.files = before
+		m.Files = before
 	}
 	return err
 }
@@ -64,52 +61,11 @@ func (m *memory) must(who MemberName, op func(*Txn) error) {
 	}
 }
 
-func (m *memory) Read(path string) ([]byte, error) {
-	if data, ok := m.files[path]; ok {
-		return data, nil
-	}
-	return nil, fs.ErrNotExist
-}
-
-func (m *memory) List(dir string) ([]string, error) {
-	names := map[string]bool{}
-	for path := range m.files {
-		if below, ok := strings.CutPrefix(path, dir+"/"); ok {
-			name, _, _ := strings.Cut(below, "/")
-			names[name] = true
-		}
-	}
-	return slices.Sorted(maps.Keys(names)), nil
-}
-
-func (m *memory) Write(path string, data []byte) error {
-	m.files[path] = data
-	return nil
-}
-
-func (m *memory) Remove(path string) error {
-	maps.DeleteFunc(m.files, func(file string, _ []byte) bool { return strings.HasPrefix(file+"/", path+"/") })
-	return nil
-}
-
-func (m *memory) Move(from, to string) (err error) {
-	m.files[to], err = m.Read(from)
-	delete(m.files, from)
-	return err
-}
-
-func (*memory) History() iter.Seq2[gitbus.Commit, error] {
-	return func(func(gitbus.Commit, error) bool) {}
-}
-
-func (m *memory) Now() time.Time                           { return m.now }
-func (*memory) At(git.Hash) (Snapshot, error)              { return nil, fs.ErrNotExist }
-func (*memory) Pin(git.Hash)                               {}
-func (*memory) Unpin(git.Hash)                             {}
-func (*memory) Describe(string, string, ...gitbus.Trailer) {}
-func (*memory) NoteOnce(string, string, ...any)            {}
-func (*memory) IgnoresCase() bool                          { return false }
-func (*memory) HasRemote() bool                            { return false }
-func (*memory) Strict() bool                               { return true }
+func (m *memory) Now() time.Time                { return m.now }
+func (*memory) At(git.Hash) (Snapshot, error)   { return nil, fs.ErrNotExist }
+func (*memory) NoteOnce(string, string, ...any) {}
+func (*memory) IgnoresCase() bool               { return false }
+func (*memory) HasRemote() bool                 { return false }
+func (*memory) Strict() bool                    { return true }
 
 func (*memory) Compare(git.Hash, git.Hash) ([]string, bool, error) { return nil, true, nil }

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -141,7 +142,7 @@ func (v *View) Refusal(m *Member, verdicts []Verdict) error {
 	}
 	first := refused[0]
 	refusal := fail.NotOwner.Errorf("%s may not change %s:%s", m.Name, words.Count(len(refused), "file"), &list)
-	path := typedPattern(ownership.Literal(first.Path))
+	wanted := v.obtainable(m, refused[:min(most, len(refused))])
 	switch {
 	case first.Reason == ReasonNoPlan:
 		gate := PlanGate(task)
@@ -153,14 +154,27 @@ func (v *View) Refusal(m *Member, verdicts []Verdict) error {
 		return refusal.Hintf("%s", v.CleanUpHint(m))
 	case first.Reason == ReasonStopped:
 		return refusal.Hintf("leave the files as they are; `teamctl delete --force` will save them")
+	case len(wanted) == 0:
+		return refusal.Hintf("ask for the change with `teamctl send %s TEXT`", cmp.Or(first.Owner, v.Charter.Lead))
 	case first.Owner != "" && v.Charter.Commands(m):
-		return refusal.Hintf("ask for the change with `teamctl send %s TEXT`, or take the file with `teamctl own absorb %s`", first.Owner, path)
+		return refusal.Hintf("ask for the change with `teamctl send %s TEXT`, or take the file with `teamctl own absorb %s`", first.Owner, wanted)
 	case first.Owner != "":
-		return refusal.Hintf("ask for the change with `teamctl send %s TEXT`, or for the file with `teamctl own take --queue %s`", first.Owner, path)
-	case task == nil && len(m.Owns) == 0:
+		return refusal.Hintf("ask for the change with `teamctl send %s TEXT`, or for the file with `teamctl own take --queue %s`", first.Owner, wanted)
+	case task == nil:
 		return refusal.Hintf("you hold no task; run `teamctl claim`")
 	}
-	return refusal.Hintf("if your work needs it, run `teamctl own take --queue %s`", path)
+	return refusal.Hintf("if your work needs it, run `teamctl own take --queue %s`", wanted)
+}
+
+// obtainable spells, for a command, those of the refused files that m could come
+// to hold. Standing patterns neither grow nor move.
+func (v *View) obtainable(m *Member, refused []Verdict) (typed []string) {
+	for _, d := range refused {
+		if owner := v.Charter.Members[d.Owner]; len(m.Owns) == 0 && (owner == nil || len(owner.Owns) == 0) {
+			typed = append(typed, typedPattern(ownership.Literal(d.Path)))
+		}
+	}
+	return typed
 }
 
 // Refused is the opposite of Allowed, for searching a list.

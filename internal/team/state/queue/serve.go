@@ -62,8 +62,12 @@ func (l *Line) Due(name state.MemberName) bool {
 		_, due := l.reminderDue(s)
 		return due
 	})
-	return stalled || l.cycleClosedBy(name) != nil || slices.ContainsFunc(l.Places, func(p *place) bool {
-		if p.Member != name {
+	if stalled || !slices.Contains(l.Waiters(), name) {
+		return stalled
+	}
+	// The turn may be another's, who is not looking, and who stands in this one's way.
+	return l.cycleClosedBy(name) != nil || slices.ContainsFunc(l.Places, func(p *place) bool {
+		if p.Member == "" {
 			return false
 		}
 		free, _ := l.split(p)
@@ -257,7 +261,7 @@ func Join(t *state.Txn, name state.MemberName, set ownership.Set) (*Joined, erro
 	p := &place{Member: name, Task: l.holding(name).Task, Files: l.minus(asked, l.awaitedBy(name)), Since: t.Now}
 	if s := l.forLife(p); s != nil && name == t.Me.Name {
 		return nil, fail.Confined.Errorf("%s holds %s for life, so no wait would end", s.Name, l.part(p, s.grant)).
-			Hintf("ask for the change with `teamctl send %s TEXT`", s.Name)
+			Hintf("ask for the change with `teamctl send %s TEXT`, and take any other files without it", s.Name)
 	}
 	joined := &Joined{Taken: p.Files}
 	if l.has(l.wanted(name, p.Files).Minus(l.held(name))) {
