@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"teamctl/internal/agent/allowlist"
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/clone"
@@ -31,11 +32,20 @@ func (w *Worker) reachOut(ctx context.Context, a Action) (entry, error) {
 	if err != nil {
 		return entry{}, err
 	}
-	script, objection := list.vet(a.Command)
+	script, objection := list.Vet(a.Command)
 	if objection != nil {
 		return w.ask(ctx, state.BashRequest, a.Command, objection.Error())
 	}
 	return w.bash(ctx, a, "", script, local.Echo)
+}
+
+func parseAllowList(entries []string) (allowlist.List, error) {
+	list, err := allowlist.Parse(entries)
+	if err != nil {
+		return nil, fail.BadConfig.Errorf("echo.allow: %v", err).
+			Hintf("give the first words of one command an entry: teamctl config set echo.allow 'go test' 'git diff'")
+	}
+	return list, nil
 }
 
 func (w *Worker) ask(ctx context.Context, kind state.RequestKind, text, why string) (entry, error) {

@@ -1,12 +1,13 @@
-package echoback
+package allowlist
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
 
 func TestAllowListMatchesTheParsedCommand(t *testing.T) {
-	list, err := parseAllowList([]string{"go test", " git diff *", "grep:*", "'my tool' --check"})
+	list, err := Parse([]string{"go test", " git diff *", "grep:*", "'my tool' --check"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -19,7 +20,7 @@ func TestAllowListMatchesTheParsedCommand(t *testing.T) {
 		"git diff HEAD~1; go test # rm -r": "git diff HEAD~1\ngo test",
 		`"my tool" --check`:                `"my tool" --check`,
 	} {
-		if script, err := list.vet(command); err != nil || strings.TrimSpace(script) != want {
+		if script, err := list.Vet(command); err != nil || strings.TrimSpace(script) != want {
 			t.Errorf("%q: %q, %v", command, script, err)
 		}
 	}
@@ -31,7 +32,7 @@ func TestAllowListMatchesTheParsedCommand(t *testing.T) {
 		"PATH=. go test", "X=1", ">x", "(go test)", "{ go test; }", "go() { rm x; }; go test", "if go test; then rm x; fi", "time go test", "export X=1",
 		"go test 'unclosed", strings.Repeat("(", 100_000),
 	} {
-		if script, err := list.vet(command); err == nil {
+		if script, err := list.Vet(command); err == nil {
 			t.Errorf("%.40q passed as %q", command, script)
 		}
 	}
@@ -39,8 +40,22 @@ func TestAllowListMatchesTheParsedCommand(t *testing.T) {
 
 func TestAllowListRefusesEntriesThatAreNotOneCommand(t *testing.T) {
 	for _, entry := range []string{"", "*", "go test; go vet", "go test $PKG", "X=1 make", "go 'test"} {
-		if list, err := parseAllowList([]string{entry}); err == nil {
+		if list, err := Parse([]string{entry}); err == nil {
 			t.Errorf("%q was read as %q", entry, list)
+		}
+	}
+}
+
+func TestAScriptIsTakenApartOnlyIfItIsPlain(t *testing.T) {
+	for script, want := range map[string][]string{
+		"":                                       nil,
+		"go vet ./... && go test -run 'A|B' .\n": {"go vet ./...", "go test -run 'A|B' ."},
+		"make check 2>&1 | tail -5; ./lint":      {"make check", "tail -5", "./lint"},
+		"sh <checks":                             {"sh <checks"},
+		"PORT=$TEAMCTL_PORT npm test ":           {"PORT=$TEAMCTL_PORT npm test"},
+	} {
+		if got := Parts(script); !slices.Equal(got, want) {
+			t.Errorf("%q: %q", script, got)
 		}
 	}
 }

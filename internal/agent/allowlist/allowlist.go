@@ -1,4 +1,6 @@
-package echoback
+// Package allowlist decides whether a shell command does nothing but run commands
+// that the user has allowed. It runs nothing, and knows nothing of who asks.
+package allowlist
 
 import (
 	"errors"
@@ -8,12 +10,10 @@ import (
 	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"teamctl/internal/fail"
 )
 
-// allowList holds the first words of each command that may run unasked.
-type allowList [][]string
+// List holds the first words of each command that may run unasked.
+type List [][]string
 
 // mostNesting bounds what is handed to the shell parser, which recurses.
 const mostNesting = 200
@@ -29,32 +29,55 @@ func parseShell(text string) (*syntax.File, error) {
 	return syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(text), "")
 }
 
-// parseAllowList reads entries such as "go test". A last word of * adds nothing,
-// since any arguments may follow an entry.
-func parseAllowList(entries []string) (allowList, error) {
-	var list allowList
+// Parse reads entries such as "go test". A last word of * adds nothing, since any
+// arguments may follow an entry.
+func Parse(entries []string) (List, error) {
+	var list List
 	for _, entry := range entries {
-		file, err := parseShell(strings.TrimSuffix(strings.TrimSuffix(strings.TrimSpace(entry), " *"), ":*"))
-		var commands [][]string
-		if err == nil {
-			commands, err = plainCommands(file.Stmts...)
-		}
+		commands, err := Of(strings.TrimSuffix(strings.TrimSuffix(strings.TrimSpace(entry), " *"), ":*"))
 		if err == nil && (len(commands) != 1 || commands[0][0] == "*") {
 			err = errors.New("it is not one command")
 		}
 		if err != nil {
-			return nil, fail.BadConfig.Errorf("the entry %q of echo.allow cannot be used: %v", entry, err).
-				Hintf("give the first words of one command an entry: teamctl config set echo.allow 'go test' 'git diff'")
+			return nil, fmt.Errorf("the entry %q cannot be used: %w", entry, err)
 		}
 		list = append(list, commands[0])
 	}
 	return list, nil
 }
 
-// vet returns the script to run for a command whose every part is on the list,
+// Of returns the list that allows each command of a script, or says why no list could.
+func Of(script string) (List, error) {
+	file, err := parseShell(script)
+	if err != nil {
+		return nil, err
+	}
+	return plainCommands(file.Stmts...)
+}
+
+// Parts returns each command of a script as it is written there, or the whole
+// script if it does more than run plain commands.
+func Parts(script string) (parts []string) {
+	file, err := parseShell(script)
+	if err == nil {
+		_, err = plainCommands(file.Stmts...)
+	}
+	if err != nil {
+		return []string{strings.TrimSpace(script)}
+	}
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if call, ok := node.(*syntax.CallExpr); ok {
+			parts = append(parts, script[call.Pos().Offset():call.End().Offset()])
+		}
+		return true
+	})
+	return parts
+}
+
+// Vet returns the script to run for a command whose every part is on the list,
 // or says why it needs approval. The script is printed from what was checked,
 // so bash cannot find more in it than the parser did.
-func (list allowList) vet(command string) (script string, err error) {
+func (list List) Vet(command string) (script string, err error) {
 	file, err := parseShell(command)
 	if err != nil {
 		return "", err
