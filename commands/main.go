@@ -10,6 +10,8 @@ import (
 	"os"
 	"slices"
 
+	"teamctl/gitbus"
+	"teamctl/internal/agent/harness"
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/driver"
@@ -66,6 +68,9 @@ func (a *app) report(ctx context.Context, err error) int {
 		return interrupted
 	}
 	failure := fail.Explain(err)
+	if (fail.RemoteUnreachable.Is(failure) || errors.Is(err, gitbus.ErrSignIn)) && harness.InCutOffShell() {
+		failure.Hint = "this shell has no network or no git credentials, so use the teamctl MCP tools, which run outside it; if they fail too: " + failure.Hint
+	}
 	if a.json {
 		_ = writeJSON(a.stderr, failure, "")
 	} else {

@@ -27,7 +27,7 @@ type spawnOptions struct {
 func (o *spawnOptions) bind(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.agent, "agent", "", "the `AGENT`: claude, codex, gemini, or one under agents in the clone's configuration")
 	cmd.Flags().BoolVar(&o.headless, "headless", false, "run in the background with no terminal, in place of a tmux window")
-	cmd.Flags().BoolVar(&o.allow, "allow", false, "let it edit its checkout, use teamctl and commit without asking you")
+	cmd.Flags().BoolVar(&o.allow, "allow", false, "let it edit its checkout, use teamctl, commit and run the checks without asking you")
 	cmd.Flags().StringVar(&o.model, "model", "", "the `MODEL`, as the agent's CLI names it")
 	cmd.Flags().BoolVar(&o.freshPerTask, "fresh-per-task", false, "start a new conversation for each task")
 }
@@ -126,7 +126,9 @@ func (p *page) started(all []*spawn.Started) {
 		if len(s.Settings) > 0 {
 			approve(s.Agent, s.Agent.Trust())
 		}
-		if s.Headless && !s.Allow && s.Agent.IsBuiltin() {
+		if s.Asks {
+			approve(s.Agent, "all that it asks permission for is refused, teamctl's tools too; pass --allow")
+		} else if s.Headless && !s.Allow && s.Agent.IsBuiltin() {
 			approve(s.Agent, "headless, it cannot ask you; pass --allow, or in its own settings "+s.Agent.Permissions())
 		}
 	}

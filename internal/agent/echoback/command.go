@@ -36,6 +36,10 @@ func (w *Worker) environment(more ...string) []string {
 
 // execute runs a program in the worktree, with no input, within the limits.
 func (w *Worker) execute(ctx context.Context, config clone.LocalEcho, title string, args []string, env ...string) (entry, error) {
+	port, err := clone.PortEnv(w.checkout, w.s.Team(), w.Name())
+	if err != nil {
+		return entry{}, err
+	}
 	timeout := config.Timeout
 	limited, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it ran past the time limit of %s", timeout))
 	defer cancel()
@@ -43,8 +47,8 @@ func (w *Worker) execute(ctx context.Context, config clone.LocalEcho, title stri
 	defer stop(nil)
 	output := &ends{half: config.MaxOutput / 2, flooded: func() { stop(errFlood) }}
 	cmd := exec.CommandContext(limited, args[0], args[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = w.checkout.Root, w.environment(env...), output, output
-	err := proc.Run(cmd)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = w.checkout.Root, w.environment(append(env, port)...), output, output
+	err = proc.Run(cmd)
 
 	outcome := carriedOut("It ended with exit status 0.\n")
 	_, exited := errors.AsType[*exec.ExitError](err)

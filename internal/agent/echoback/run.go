@@ -118,6 +118,9 @@ func toolless(local clone.Local, name string) (harness.Agent, error) {
 	if err != nil {
 		return agent, err
 	}
+	if agent.SpeaksACP() {
+		return agent, fail.UnknownAgent.Errorf("%v", harness.ErrNeedsClient).Hintf("use `teamctl spawn NAME --agent %s`", agent.Name)
+	}
 	if agent.Name == harness.Codex && !agent.Templated() {
 		return agent, fail.UnknownAgent.Errorf("%v", harness.ErrToolsStayOn).Hintf("pass --agent claude or --agent gemini, or use `teamctl spawn`")
 	}

@@ -20,17 +20,29 @@ type Agent struct {
 	// Resume runs one more turn in conversation {session}. Without it the
 	// agent remembers nothing from turn to turn.
 	Resume []string `toml:"resume"`
+	// ACP starts an agent that serves the Agent Client Protocol. Only {model} is filled in.
+	ACP []string `toml:"acp"`
 }
 
 // Templated reports whether the agent runs from templates.
 func (a Agent) Templated() bool { return len(a.Command) > 0 }
+
+// SpeaksACP reports whether the agent is driven over the Agent Client Protocol.
+func (a Agent) SpeaksACP() bool { return len(a.ACP) > 0 }
+
+// Custom reports whether the user has said how the agent starts. Such an agent
+// has no terminal of its own, and no hook is expected of it.
+func (a Agent) Custom() bool { return a.Templated() || a.SpeaksACP() }
 
 // Resumes reports whether the agent keeps its own context between turns.
 func (a Agent) Resumes() bool { return !a.Templated() || len(a.Resume) > 0 }
 
 // Program is what must be installed for the agent to start.
 func (a Agent) Program() string {
-	if a.Templated() {
+	switch {
+	case a.SpeaksACP():
+		return a.ACP[0]
+	case a.Templated():
 		return a.Command[0]
 	}
 	return string(a.Name)
@@ -39,7 +51,9 @@ func (a Agent) Program() string {
 // Validate reports why the agent cannot be started.
 func (a Agent) Validate() error {
 	switch {
-	case !a.Templated() && !a.Name.IsBuiltin():
+	case a.SpeaksACP() && len(a.Args)+len(a.Command)+len(a.Resume) > 0:
+		return errors.New("acp is the whole command, so args, command and resume must be unset")
+	case !a.Custom() && !a.Name.IsBuiltin():
 		return fmt.Errorf("%q is not claude, codex or gemini, and has no command", a.Name)
 	case !a.Templated() && len(a.Resume) > 0:
 		return errors.New("resume needs a command to go with it")
@@ -47,23 +61,6 @@ func (a Agent) Validate() error {
 		return errors.New("args is for the built-in agents; put the arguments in command")
 	}
 	return nil
-}
-
-// Consent is the user's leave for an unattended agent to edit its checkout, use
-// teamctl and commit, without being asked each time.
-type Consent struct {
-	GitDir    string // the checkout's own git directory, which holds its index
-	CommonDir string // the shared one, which holds objects and refs
-	Program   string // the path of teamctl
-	TeamOnly  bool   // it may use teamctl, and neither edit nor commit
-}
-
-// commands are the shell commands that it covers, by their first words.
-func (c *Consent) commands() []string {
-	if c.TeamOnly {
-		return []string{"teamctl"}
-	}
-	return []string{"teamctl", "git add", "git commit", "git diff", "git log", "git mv", "git rm", "git status"}
 }
 
 // fill puts values in a template. Each lands inside one argument and is never

@@ -64,7 +64,7 @@ func (a Agent) options(t Turn, policy string) []string {
 		a.Args = without(a.Args, []string{"--sandbox", "-s", "--add-dir"}, "--full-auto", "--approve-for-me", "--yolo", "--dangerously-bypass-approvals-and-sandbox")
 	case a.Name == Claude && t.Consent != nil:
 		args = append(t.Consent.ifEdits("--permission-mode", "acceptEdits"), "--allowedTools", "mcp__"+Server)
-		for _, command := range t.Consent.commands() {
+		for _, command := range t.Consent.Commands() {
 			args = append(args, "Bash("+command+" *)")
 		}
 	case a.Name == Codex && t.Consent != nil:
@@ -117,7 +117,7 @@ func dollars(usd float64) string {
 // policy is the text of the file in which Gemini takes what the others take as
 // flags, or "" if the turn needs none.
 func (a Agent) policy(t Turn) string {
-	if a.Name != Gemini || a.Templated() {
+	if a.Name != Gemini || a.Custom() {
 		return ""
 	}
 	if t.NoTools {
@@ -132,13 +132,15 @@ func (a Agent) policy(t Turn) string {
 	}
 	const allow = "[[rule]]\n%s\ndecision = \"allow\"\npriority = 100\n\n"
 	return fmt.Sprintf(allow, `toolName = "*"`+"\n"+`mcpName = "`+Server+`"`) +
-		fmt.Sprintf(allow, `toolName = "run_shell_command"`+"\n"+`commandPrefix = ["`+strings.Join(t.Consent.commands(), `", "`)+`"]`)
+		fmt.Sprintf(allow, `toolName = "run_shell_command"`+"\n"+"commandPrefix = "+string(marshal(t.Consent.Commands())))
 }
 
 // Preview is the command line that a turn would run, for showing to the user.
 func (a Agent) Preview(t Turn, terminal bool) []string {
 	const policy = "POLICY-FILE"
 	switch {
+	case a.SpeaksACP():
+		return a.acpCommand(t)
 	case a.Templated() && t.Session != "" && len(a.Resume) > 0:
 		return a.Resume
 	case a.Templated():

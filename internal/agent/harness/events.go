@@ -57,7 +57,7 @@ func (s *eventStream) note(line []byte) {
 			s.answer.Text = e.Get("item.text").Str
 		}
 	case "message":
-		if e.Get("role").Str == "assistant" && len(s.answer.Text) < longestLine {
+		if e.Get("role").Str == "assistant" && len(s.answer.Text) < LongestLine {
 			s.answer.Text += e.Get("content").Str
 		}
 	case "tool_use":

@@ -5,12 +5,12 @@ import (
 	"io"
 )
 
-// longestLine is the most of one line that is ever held in memory.
-const longestLine = 4 << 20
+// LongestLine is the most of one line that is ever held in memory.
+const LongestLine = 4 << 20
 
 // Lines passes on what is written to it in whole lines, so that two streams
 // can share a log and a reader need not join pieces. A longer line than
-// longestLine is broken.
+// LongestLine is broken.
 type Lines struct {
 	To      io.Writer
 	partial []byte
@@ -23,7 +23,7 @@ func (l *Lines) Write(p []byte) (n int, err error) {
 		_, err = l.To.Write(l.partial)
 		l.partial = l.partial[:0]
 	}
-	if l.partial = append(l.partial, p[end:]...); len(l.partial) >= longestLine && err == nil {
+	if l.partial = append(l.partial, p[end:]...); len(l.partial) >= LongestLine && err == nil {
 		err = l.Flush()
 	}
 	return len(p), err

@@ -19,5 +19,5 @@ func ParseModel(text string) (string, error) {
 
 // NeedsModel reports whether the agent's command has a place for one.
 func (a Agent) NeedsModel() bool {
-	return slices.ContainsFunc(slices.Concat(a.Command, a.Resume), func(arg string) bool { return strings.Contains(arg, "{model}") })
+	return slices.ContainsFunc(slices.Concat(a.Command, a.Resume, a.ACP), func(arg string) bool { return strings.Contains(arg, "{model}") })
 }

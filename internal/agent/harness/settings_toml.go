@@ -16,14 +16,12 @@ const (
 	tomlEnd   = "# end teamctl setup"
 )
 
-// serverKeys are the lines of the server's table. Codex passes a server only
-// the variables that are named: here those that say who is calling, and those
-// that git needs to reach a remote.
+// serverKeys are the lines of the server's table.
 func serverKeys(program string) []string {
 	return []string{
 		fmt.Sprintf("command = %s", marshal(program)),
 		`args = ["mcp"]`,
-		`env_vars = ["TEAMCTL_MEMBER", "TEAMCTL_TEAM", "TEAMCTL_AS", "SSH_AUTH_SOCK", "GIT_SSH_COMMAND", "XDG_CONFIG_HOME"]`,
+		`env_vars = ["` + strings.Join(ServerVariables(), `", "`) + `"]`,
 		fmt.Sprint("tool_timeout_sec = ", toolTimeout),
 	}
 }

@@ -39,6 +39,9 @@ type transcriptFile struct {
 func (a Agent) Transcript(session string) *Transcript {
 	t := &Transcript{files: map[string]*transcriptFile{}, requests: map[string]usage.Tokens{}}
 	home, _ := os.UserHomeDir() // without one, nothing is found
+	if a.SpeaksACP() {
+		a.Name = Name(filepath.Base(a.Program())) // it may be one of the three
+	}
 	switch {
 	case a.Templated() || len(session) < 8 || strings.ContainsAny(session, `/\*?[`):
 	case a.Name == Claude:

@@ -62,6 +62,9 @@ func (a Agent) Run(ctx context.Context, t Turn) (Answer, error) {
 	if err := a.Validate(); err != nil {
 		return Answer{}, err
 	}
+	if a.SpeaksACP() {
+		return Answer{}, ErrNeedsClient
+	}
 	if a.Templated() {
 		return a.runTemplate(ctx, t)
 	}
@@ -102,7 +105,7 @@ func (a Agent) runTemplate(ctx context.Context, t Turn) (Answer, error) {
 		input = ""
 	}
 	// The command may be one of the CLIs in disguise, but it is resumed by our ID.
-	out := &tail{keep: longestLine}
+	out := &tail{keep: LongestLine}
 	t.Began = nil
 	events, err := t.execute(ctx, args, input, out)
 	answer := events.answer
@@ -189,7 +192,7 @@ func (t Turn) execute(ctx context.Context, args []string, input string, stdout i
 		return events, nil
 	default:
 		if cmd.ProcessState.ExitCode() > 0 { // no provider kills a process
-			setback = cmp.Or(events.setback(now), Diagnose(ending(complained.String()), 0, now), Diagnose(ending(untraced(complained.String())), 0, now))
+			setback = cmp.Or(events.setback(now), complaint(complained.String(), now))
 			if setback == nil && events.answer.Session == "" {
 				setback = Diagnose(lastLines(said.String(), 3), 0, now)
 			}

@@ -73,7 +73,7 @@ func (h *hook) answer(ctx context.Context) error {
 	owed := h.call.Event == harness.Prompt && h.memory.takeDeferred()
 	if h.memory.noticeCompaction(h.call) || owed {
 		var err error
-		if briefing, err = insight.Prime(ctx, h.session, nil); err != nil {
+		if briefing, err = h.briefing(ctx); err != nil {
 			return err
 		}
 	}
@@ -82,6 +82,11 @@ func (h *hook) answer(ctx context.Context) error {
 	}
 	_, err := h.tell(ctx, briefing)
 	return err
+}
+
+func (h *hook) briefing(ctx context.Context) (string, error) {
+	text, err := insight.Prime(ctx, h.session, nil)
+	return text + harness.ToolsFirst, err
 }
 
 // retell gives again the mail of a turn that never reached its end, or names
@@ -110,7 +115,7 @@ func (h *hook) start(ctx context.Context) error {
 	if !h.call.CLI.KeepsStartContext() {
 		return errors.Join(h.memory.deferBriefing(), h.memory.start(h.call.Session))
 	}
-	briefing, err := insight.Prime(ctx, h.session, nil)
+	briefing, err := h.briefing(ctx)
 	if err != nil {
 		return err
 	}

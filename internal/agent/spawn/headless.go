@@ -100,6 +100,9 @@ func (v *supervisor) takeTurn(ctx context.Context, prompt string) error {
 		if batch, err = mail.NextBatch(ctx, v.session, nil, promptMail); err != nil {
 			return err
 		}
+		if !v.agent.Templated() {
+			briefing += harness.ToolsFirst
+		}
 		prompt += "\n\n" + briefing + "\n" + batch.Text
 	}
 	timeout := v.local.Spawn.TurnTimeout
@@ -120,7 +123,7 @@ func (v *supervisor) takeTurn(ctx context.Context, prompt string) error {
 	}
 	v.run.AtRest = true
 	v.succeeded()
-	if v.hookless = v.agent.Templated() || v.memory.Session() == ""; v.hookless && !v.agent.Templated() {
+	if v.hookless = v.agent.Custom() || v.memory.Session() == ""; v.hookless && !v.agent.Custom() {
 		v.run.Problem = "its hooks did not run, so mail reaches it only between turns and its edits are not checked; " + v.agent.Name.Trust()
 	}
 	// Only a turn that succeeded is known to have shown its prompt to the model.

@@ -2,8 +2,11 @@ package spawn
 
 import (
 	"context"
+	"fmt"
+	"io"
 
 	"teamctl/internal/agent/harness"
+	"teamctl/internal/safetext"
 	"teamctl/internal/sys/logfile"
 	"teamctl/internal/team/clone"
 )
@@ -42,4 +45,13 @@ func ReadLog(ctx context.Context, run *clone.Run, limit int, running func() bool
 	err := lines.Flush()
 	show(steps)
 	return err
+}
+
+// readable shows the lines of a log on a screen as the text of their steps.
+func readable(screen io.Writer) io.Writer {
+	return harness.EachLine(func(line []byte) {
+		for _, step := range harness.Steps(line) {
+			fmt.Fprintln(screen, safetext.Block(step.Text))
+		}
+	})
 }

@@ -133,14 +133,14 @@ func (p *Launch) settle(r Request, name string) (err error) {
 
 // Command is the agent's command line, for showing.
 func (p *Launch) Command() []string {
-	return p.Agent.Preview(harness.Turn{Prompt: "PROMPT", Session: p.Run.Session, Model: p.Run.Model, Consent: grant(p.Run, p.Checkout, "teamctl")}, !p.Run.Headless)
+	return p.Agent.Preview(harness.Turn{Prompt: "PROMPT", Session: p.Run.Session, Model: p.Run.Model, Consent: grant(p.Run, p.local, p.Checkout, "teamctl")}, !p.Run.Headless)
 }
 
-func grant(run *clone.Run, c git.Checkout, binary string) *harness.Consent {
+func grant(run *clone.Run, local clone.Local, c git.Checkout, binary string) *harness.Consent {
 	if !run.Allow {
 		return nil
 	}
-	return &harness.Consent{GitDir: c.GitDir, CommonDir: c.CommonDir, Program: binary}
+	return &harness.Consent{GitDir: c.GitDir, CommonDir: c.CommonDir, Program: binary, Checks: []string{local.Done.Check, local.Merge.Check}}
 }
 
 // Started is an agent whose supervisor has taken over.
@@ -149,12 +149,13 @@ type Started struct {
 	Already  bool           `json:"already_running"`
 	Settings []setup.Change `json:"settings"`
 	Attach   []string       `json:"attach,omitempty"` // the command that shows its window
+	Asks     bool           `json:"-"`                // teamctl for permission, which has none to give
 }
 
 // Start sets the agent's CLI up in its checkout and starts its supervisor,
 // which is binary. It returns once that runs.
 func (p *Launch) Start(ctx context.Context, s *team.Session, binary string) (*Started, error) {
-	started := &Started{Run: p.Run, Already: p.Running, Settings: []setup.Change{}}
+	started := &Started{Run: p.Run, Already: p.Running, Settings: []setup.Change{}, Asks: p.Agent.SpeaksACP() && !p.Run.Allow}
 	if p.Running {
 		return started, nil
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"teamctl/internal/agent/acp"
 	"teamctl/internal/agent/harness"
 	"teamctl/internal/agent/hook"
 	"teamctl/internal/agent/setup"
@@ -29,6 +30,7 @@ import (
 type supervisor struct {
 	session *team.Session
 	binary  string
+	port    string // the variable that holds it
 	run     *clone.Run
 	local   clone.Local
 	agent   harness.Agent
@@ -139,9 +141,14 @@ func (v *supervisor) work(ctx context.Context) (err error) {
 	if v.meter, err = openMeter(ctx, v.session, v.agent, v.run.Model); err != nil {
 		return err
 	}
-	v.driver, v.hookless = v.agent, v.agent.Templated()
+	if v.port, err = clone.PortEnv(v.session.Here(), v.session.Team(), v.run.Member); err != nil {
+		return err
+	}
+	if v.driver, v.hookless = v.agent, v.agent.Custom(); v.agent.SpeaksACP() {
+		v.driver, v.screen = acp.Driver{Agent: v.agent, Program: v.binary, CheckEdits: v.checkEdits}, readable(v.screen)
+	}
 	for err == nil {
-		if v.run.Headless || v.agent.Templated() {
+		if v.run.Headless || v.agent.Custom() {
 			err = v.takeTurns(ctx)
 		} else {
 			err = v.converse(ctx)
@@ -152,6 +159,10 @@ func (v *supervisor) work(ctx context.Context) (err error) {
 		err = v.recover(ctx, err)
 	}
 	return err
+}
+
+func (v *supervisor) checkEdits(ctx context.Context, paths []string) error {
+	return driver.CheckEdits(ctx, v.session, paths)
 }
 
 // renew leaves a conversation behind if it was for a task that the agent no longer has.
@@ -195,8 +206,8 @@ func (v *supervisor) launch(ctx context.Context, prompt string, start func(conte
 	var answer harness.Answer
 	began, ended := make(chan string, 8), make(chan error)
 	turn := harness.Turn{
-		Dir: here.Root, Prompt: prompt, Session: v.run.Session, Model: v.run.Model, Consent: grant(v.run, here, v.binary), MaxCostUSD: allowance,
-		Env: append(git.Environ(), "PATH="+v.run.Path, "PWD="+here.Root, "TEAMCTL_MODEL="+v.run.Model), Log: io.MultiWriter(v.log, v.screen),
+		Dir: here.Root, Prompt: prompt, Session: v.run.Session, Model: v.run.Model, Consent: grant(v.run, v.local, here, v.binary), MaxCostUSD: allowance,
+		Env: append(git.Environ(), "PATH="+v.run.Path, "PWD="+here.Root, "TEAMCTL_MODEL="+v.run.Model, v.port), Log: io.MultiWriter(v.log, v.screen),
 		Started: v.warden.watch, Began: func(session string) { began <- session },
 	}
 	go func() {
@@ -258,7 +269,7 @@ func (v *supervisor) opening() string {
 		return "You were stopped and have been started again. Carry on with your part on the team; if nothing is left to do, end your turn."
 	}
 	return fmt.Sprintf("You are %s on team %s. If you see no briefing, call the teamctl prime tool or run teamctl prime. "+
-		"Then do your part. When there is nothing to do, end your turn: mail wakes you.", v.run.Member, v.session.Team())
+		"Then do your part. When there is nothing to do, end your turn: mail wakes you. For a server, use the ten ports from %s.", v.run.Member, v.session.Team(), v.port)
 }
 
 // agentPath is PATH, with a way to teamctl if it has none.

@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -12,6 +13,8 @@ type Report struct {
 	// Series names the running total that the figures are. If it is empty they
 	// are the turn's alone.
 	Series string `json:"series,omitempty"`
+	// TurnTokens says that only the cost is that running total.
+	TurnTokens bool `json:"turn_tokens,omitempty"`
 }
 
 // Ledger is all that one member's agents have spent. It holds the figures
@@ -66,6 +69,9 @@ func (c *Conversation) Take(r Report) {
 		return // a CLI that crashes may report zeros, and then go on from where it was
 	}
 	var before Report
+	if r.TurnTokens && r.Series == c.Last.Series {
+		c.Last.Tokens, r.CostUSD = Tokens{}, cmp.Or(r.CostUSD, c.Last.CostUSD)
+	}
 	// A total that has fallen has started again.
 	if r.Series != "" && r.Series == c.Last.Series && r.Tokens.Sum() >= c.Last.Tokens.Sum() && r.CostUSD >= c.Last.CostUSD {
 		before = c.Last

@@ -12,6 +12,7 @@ import (
 
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/words"
 	"teamctl/worktree"
 )
@@ -43,12 +44,16 @@ func (c *Checker) Run(ctx context.Context, s Site, commit git.Hash, started func
 	if err := c.prepare(ctx, s, commit); err != nil {
 		return nil, err
 	}
+	port, err := clone.PortEnv(s.Here(), s.Team(), s.Me())
+	if err != nil {
+		return nil, err
+	}
 	limited, cancel := ctx, func() {}
 	if c.Limit > 0 {
 		limited, cancel = context.WithTimeout(ctx, c.Limit)
 	}
 	defer cancel()
-	output, err := worktree.WatchShell(limited, c.scratch.Root, c.Command, c.Output, started)
+	output, err := worktree.WatchShell(limited, c.scratch.Root, c.Command, c.Output, started, port)
 	if err == nil || ctx.Err() != nil {
 		return nil, ctx.Err()
 	}

@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -8,6 +9,7 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 	"teamctl/worktree"
@@ -58,7 +60,11 @@ func Furnish(ctx context.Context, s Site, c git.Checkout, member state.MemberNam
 }
 
 func runSetup(ctx context.Context, s Site, command string, c git.Checkout, member state.MemberName, output io.Writer) error {
-	err := worktree.RunShell(ctx, c.Root, command, output,
+	port, err := clone.PortEnv(c, s.Team(), cmp.Or(member, s.Me()))
+	if err != nil {
+		return err
+	}
+	err = worktree.RunShell(ctx, c.Root, command, output, port,
 		"TEAMCTL_WORKTREE_OF="+string(member), "TEAMCTL_SOURCE="+s.Here().Repo().Dir())
 	if failure, ok := errors.AsType[*worktree.CommandError](err); ok {
 		return fail.SetupFailed.Errorf("setting up a new worktree failed: %v", failure).

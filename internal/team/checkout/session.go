@@ -23,6 +23,7 @@ type Session interface {
 // The team need not exist yet.
 type Site interface {
 	Team() state.Name
+	Me() state.MemberName
 	Here() git.Checkout
 	Local() (clone.Local, error)
 	Notef(format string, args ...any)
@@ -38,6 +39,9 @@ type Prospect struct {
 
 // Team is the name that it will have.
 func (p Prospect) Team() state.Name { return p.Name }
+
+// Me is nobody yet.
+func (Prospect) Me() state.MemberName { return "" }
 
 // Here is the checkout that will be its lead's.
 func (p Prospect) Here() git.Checkout { return p.Checkout }

@@ -19,6 +19,7 @@ type LocalAgent struct {
 	Args    []string `toml:"args,omitempty"    help:"more arguments for claude, codex or gemini, such as permissions"`
 	Command []string `toml:"command,omitempty" help:"for any other agent, the command that runs one turn; {prompt}, {session} and {model} are filled in"`
 	Resume  []string `toml:"resume,omitempty"  help:"the command that runs one more turn in conversation {session}"`
+	ACP     []string `toml:"acp,omitempty"     help:"for an agent that serves the Agent Client Protocol, the command that starts it"`
 }
 
 // LocalSpawn says where agents run and how long they may go on.
@@ -45,10 +46,10 @@ func LocalAt(dir string) (Local, error) {
 func (l Local) Agent(name string) (harness.Agent, error) {
 	name = state.FoldName(name)
 	config := l.Agents[name]
-	agent := harness.Agent{Name: harness.Name(name), Args: config.Args, Command: config.Command, Resume: config.Resume}
+	agent := harness.Agent{Name: harness.Name(name), Args: config.Args, Command: config.Command, Resume: config.Resume, ACP: config.ACP}
 	if err := agent.Validate(); err != nil {
 		return agent, fail.UnknownAgent.Errorf("agent %q: %v", name, err).
-			Hintf("the agents here are %s; describe another with `teamctl config set agents.NAME.command -- PROGRAM ARG...`", words.Join(l.AgentNames()))
+			Hintf("the agents here are %s; describe another with `teamctl config set agents.NAME.command -- PROGRAM ARG...`, or with agents.NAME.acp if it serves the Agent Client Protocol", words.Join(l.AgentNames()))
 	}
 	return agent, nil
 }

@@ -1,0 +1,111 @@
+//go:build agents && unix
+
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"teamctl/internal/agent/harness"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/testing/gitserver"
+	"teamctl/internal/testing/gittest"
+	"teamctl/internal/testing/mockmodel"
+)
+
+// newRemoteCrew is a team on a host that wants a password, which a credential
+// helper has. Bob holds web, and task 2 is ready for alice.
+func newRemoteCrew(t *testing.T) (realCrew, *gitserver.Server) {
+	t.Helper()
+	c, host := newRealCrew(t), gitserver.HTTP(t)
+	host.URL = strings.Replace(host.URL, "/app.git", "/private/app.git", 1)
+	host.Connect(t, c.lead)
+	gittest.Run(t, c.lead, "config", "credential.helper", "!printf 'username=me\\npassword="+gitserver.Password+"\\n'; :")
+	gittest.Commit(t, c.lead, "check", "echo checked on port $TEAMCTL_PORT\n")
+	gittest.Run(t, c.lead, "push", "-q", "origin", "main")
+	c.run("init", "crew", "--member", "alice,bob")
+	c.run("remote", "set", "origin")
+	c.run("config", "set", "merge.check", "sh check && sh check again")
+	c.run("config", "set", "spawn.backoff", "200ms")
+	c.run("task", "add", "Web", "--owns", "web")
+	c.run("task", "add", "API", "--owns", "api")
+	c.run("--as", "bob", "claim", "1")
+	return c, host
+}
+
+// wantHandedOver waits for alice to finish, and checks what the host then has.
+func (c realCrew) wantHandedOver(host *gitserver.Server) {
+	c.t.Helper()
+	eventually(c.t, "the task is done", func() bool { return c.status().Counts.Completed == 1 })
+	c.await("alice", clone.RunWaiting)
+	if changed := gittest.Run(c.t, host.Dir, "diff", "--name-only", "main", string(c.member("alice").Branch)); changed != "api/part" {
+		c.t.Errorf("the host has changes to %q", changed)
+	}
+}
+
+func TestRealCLIsFinishATaskInATeamWithARemote(t *testing.T) {
+	for _, cli := range harness.Builtin() {
+		t.Run(string(cli), func(t *testing.T) {
+			c, host := newRemoteCrew(t)
+			dir, shell, call := c.worktree("alice"), mockmodel.Shell, mockmodel.MCP
+			// Only Claude Code's shell reaches the host. Codex runs no hook that
+			// its user has not approved, so its stray file is stopped at the commit.
+			claimed, refused := "use the teamctl MCP tools, which run outside it", "held by bob"
+			if cli == harness.Claude {
+				claimed = "Claimed task 2"
+			}
+			c.model.Script(cli,
+				c.expect(shell("teamctl claim 2"), "Use the teamctl MCP tools first"),
+				c.expect(call("claim", mockmodel.Args{"id": 2}), claimed),
+				mockmodel.Write(dir+"/web/stray", "stray\n"),
+				shell("git add web"),
+				call("commit", mockmodel.Args{"message": "feat: stray"}),
+				c.expect(shell("git stash -u"), refused),
+				mockmodel.Write(dir+"/api/part", "whole\n"),
+				shell("sh check && sh check again"),
+				c.expect(call("commit", mockmodel.Args{"message": "feat: add a part"}), "checked on port 2"),
+				shell("git merge main --ff --no-edit"),
+				c.expect(call("done", mockmodel.Args{"summary": "Wrote the whole part"}), "Already up to date"),
+			)
+			c.run("spawn", "alice", "--agent", string(cli), "--headless", "--allow")
+			c.wantHandedOver(host)
+		})
+	}
+}
+
+func TestRealAgentWorksOverACP(t *testing.T) {
+	c, host := newRemoteCrew(t)
+	cli, dir, shell, call := harness.Gemini, c.worktree("alice"), mockmodel.Shell, mockmodel.MCP
+	c.run("config", "set", "agents.any.acp", "--", "gemini", "--acp")
+	c.model.Script(cli,
+		c.expect(call("claim", nil), "You are alice, implementer", "Use the teamctl MCP tools first"),
+		mockmodel.Write(dir+"/web/stray", "stray\n"),
+		shell("touch api.stray"),
+		mockmodel.Write(dir+"/api/part", "whole\n"),
+		shell("sh check && git add api"),
+		c.expect(mockmodel.Say("Two were refused."), "checked on port 2"),
+		c.expect(mockmodel.After(c.asLead("send", "alice", "Use tabs"), mockmodel.Say("I see why.")), "held by bob", `"touch api.stray" is not on the allow-list`),
+		mockmodel.Limit(time.Now()),
+		c.expect(call("commit", mockmodel.Args{"message": "feat: add a part"}), "I see why.", "| Use tabs"),
+		call("done", mockmodel.Args{"summary": "Wrote the whole part"}),
+	)
+	c.run("spawn", "alice", "--agent", "any", "--headless", "--allow", "--model", "gemini-2.5-pro")
+	c.wantHandedOver(host)
+	if spent, served := c.spent(), c.model.Served(cli); spent.Total.Tokens != served || !strings.Contains(fmt.Sprint(spent.Members), "gemini-2.5-pro") {
+		t.Errorf("served %+v, and counted %+v", served, spent)
+	}
+	wantText(t, "the log", c.run("logs", "alice"), "$ sh check && git add api", "! refused touch api.stray", "| I see why.", "limited until")
+
+	// A turn that is cut short leaves no process, and its mail unread.
+	release := make(chan struct{})
+	defer close(release)
+	c.model.Script(cli, mockmodel.After(func() { <-release }, mockmodel.Say("Too late.")))
+	c.run("send", "alice", "Think hard")
+	c.model.Await(cli, "| Think hard")
+	c.run("stop", "alice")
+	if c.wantNoProcessIn(dir); c.member("alice").Unread != 1 {
+		t.Error("mail that no finished turn has seen is read")
+	}
+}

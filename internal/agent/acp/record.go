@@ -1,0 +1,191 @@
+package acp
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	sdk "github.com/coder/acp-go-sdk"
+	"github.com/tidwall/gjson"
+
+	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/usage"
+	"teamctl/internal/safetext"
+)
+
+const (
+	longestStep  = 64 << 10 // of a message or a result that is held in memory
+	mostOpen     = 256      // calls that are remembered
+	mostRefusals = 20       // that are explained in one turn
+)
+
+var errTooLong = errors.New("it sent a message of over 4 MiB")
+
+// record logs what an agent reports, and keeps what the turn needs of that.
+type record struct {
+	log io.Writer
+
+	mu        sync.Mutex
+	live      bool // until then, the agent replays its past
+	saying    strings.Builder
+	answer    harness.Answer
+	open      map[sdk.ToolCallId]*toolCall
+	refusals  []string
+	explained int // of refusals
+}
+
+func newRecord(log io.Writer) *record {
+	return &record{log: log, open: map[sdk.ToolCallId]*toolCall{}, answer: harness.Answer{Usage: usage.Report{TurnTokens: true}}}
+}
+
+// sort takes an update from the agent's output itself, and passes requests and
+// replies on. The library would queue updates, and hang up on an agent that is a
+// thousand ahead, as one is that replays a long conversation.
+func (r *record) sort(line []byte, connection io.Writer) error {
+	var update struct{ Params sdk.SessionNotification }
+	switch {
+	case gjson.GetBytes(line, "method").Str == sdk.ClientMethodSessionUpdate:
+		if json.Unmarshal(line, &update) == nil { // or it is of a kind that came later
+			r.update(update.Params.Update)
+		}
+	case !gjson.GetBytes(line, "jsonrpc").Exists():
+		r.note(harness.Printed, string(line[:min(len(line), longestStep)]))
+	case len(line) >= harness.LongestLine:
+		return errTooLong
+	case gjson.GetBytes(line, "id").Exists():
+		_, err := connection.Write(line)
+		return err
+	}
+	return nil
+}
+
+func (r *record) begin() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.live = true
+}
+
+func (r *record) update(u sdk.SessionUpdate) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case !r.live:
+	case u.AgentMessageChunk != nil && u.AgentMessageChunk.Content.Text != nil:
+		if r.saying.WriteString(u.AgentMessageChunk.Content.Text.Text); r.saying.Len() > longestStep {
+			r.endMessage()
+		}
+	case u.UsageUpdate != nil && u.UsageUpdate.Cost != nil && u.UsageUpdate.Cost.Currency == "USD":
+		r.answer.Usage.CostUSD = max(0, u.UsageUpdate.Cost.Amount)
+	case u.ToolCall != nil:
+		c := u.ToolCall
+		r.write(harness.Did, c.Title)
+		r.follow(sdk.ToolCallUpdate{
+			ToolCallId: c.ToolCallId, Title: sdk.PatchSet(c.Title), Name: sdk.PatchFromPtr(c.Name), Kind: sdk.PatchSet(c.Kind), Status: sdk.PatchSet(c.Status),
+			Content: sdk.PatchSet(c.Content), Locations: sdk.PatchSet(c.Locations), RawInput: sdk.PatchSet(c.RawInput), Meta: sdk.PatchSet(c.Meta),
+		})
+	case u.ToolCallUpdate != nil:
+		c := u.ToolCallUpdate
+		r.follow(sdk.ToolCallUpdate{
+			ToolCallId: c.ToolCallId, Title: c.Title, Name: c.Name, Kind: c.Kind, Status: c.Status,
+			Content: c.Content, Locations: c.Locations, RawInput: c.RawInput, Meta: c.Meta,
+		})
+	}
+}
+
+// follow adds to what is known of a call, and logs its result once it has one.
+func (r *record) follow(u sdk.ToolCallUpdate) toolCall {
+	if len(r.open) >= mostOpen {
+		clear(r.open) // the agent reports no ends
+	}
+	call := cmp.Or(r.open[u.ToolCallId], &toolCall{})
+	r.open[u.ToolCallId] = call
+	call.take(u)
+	if status, _ := u.Status.Value(); status == sdk.ToolCallStatusCompleted || status == sdk.ToolCallStatusFailed {
+		delete(r.open, u.ToolCallId)
+		content, _ := u.Content.Value()
+		for _, part := range content {
+			if part.Content != nil && part.Content.Content.Text != nil {
+				r.write(harness.Got, part.Content.Content.Text.Text)
+			}
+		}
+	}
+	return *call
+}
+
+// asked returns all that is known of a call for which permission is asked. The
+// request itself need hold no more than its ID.
+func (r *record) asked(u sdk.ToolCallUpdate) toolCall {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.follow(u)
+}
+
+func (r *record) refused(what, why string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	refusal := safetext.Excerpt(what, 200) + ": " + safetext.Excerpt(why, 1500)
+	r.write(harness.Failed, "refused "+refusal)
+	if len(r.refusals) < mostRefusals && !slices.Contains(r.refusals, refusal) {
+		r.refusals = append(r.refusals, refusal)
+	}
+}
+
+// unexplained lists the refusals that it has not listed before.
+func (r *record) unexplained() (list string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.endMessage()
+	for ; r.explained < len(r.refusals); r.explained++ {
+		list += "- " + r.refusals[r.explained] + "\n"
+	}
+	return list
+}
+
+// count adds the tokens of one prompt.
+func (r *record) count(u *sdk.Usage) {
+	if u == nil {
+		return
+	}
+	of := func(n *int64) int64 { return max(0, *cmp.Or(n, new(int64))) }
+	tokens := usage.Tokens{Input: of(&u.InputTokens), CacheRead: of(u.CachedReadTokens), CacheWrite: of(u.CachedWriteTokens), Output: of(&u.OutputTokens)}
+	// The total is of kinds that do not overlap, so it shows an input that includes the cache.
+	if u.TotalTokens > 0 && tokens.Sum() > u.TotalTokens {
+		tokens.Input = max(0, tokens.Input-tokens.CacheRead-tokens.CacheWrite)
+	}
+	tokens.Output += of(u.ThoughtTokens)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.answer.Usage.Tokens = r.answer.Usage.Tokens.Plus(tokens)
+}
+
+func (r *record) note(kind harness.StepKind, text string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.write(kind, text)
+}
+
+func (r *record) write(kind harness.StepKind, text string) {
+	r.endMessage()
+	if text = strings.TrimSpace(text); text != "" {
+		_, _ = r.log.Write(harness.Step{Kind: kind, Text: text[:min(len(text), 2*longestStep)]}.Line()) // the turn is worth more than its log
+	}
+}
+
+func (r *record) endMessage() {
+	if text := r.saying.String(); text != "" {
+		r.saying.Reset()
+		r.answer.Text = text
+		r.write(harness.Said, text)
+	}
+}
+
+func (r *record) close() harness.Answer {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.endMessage()
+	return r.answer
+}
