@@ -22,6 +22,7 @@ type entry struct {
 func catalogue() []group {
 	return []group{
 		{"Team", []entry{
+			{"run", (*app).runCommand},
 			{"init", (*app).initCommand},
 			{"presets", (*app).presetsCommand},
 			{"add", (*app).addCommand},
@@ -114,7 +115,8 @@ func (a *app) rootCommand(args []string) *cobra.Command {
 		Long: `teamctl lets a team of coding agents and people work on one git repository
 without losing a message, colliding on a file or throwing work away.
 
-Start with "teamctl init", or watch a whole cycle with "teamctl demo".`,
+Take a plan to landed code with "teamctl run PLAN.md", lead a team yourself with
+"teamctl init", or watch a whole cycle with "teamctl demo".`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}

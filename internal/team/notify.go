@@ -3,6 +3,7 @@ package team
 import (
 	"path/filepath"
 
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/notify"
 )
 
@@ -16,6 +17,9 @@ func (s *Session) Notifier() notify.Notifier {
 // Notify tells a person of an event, once in this clone. It holds nothing up,
 // and a failure is only a note.
 func (s *Session) Notify(e notify.Event) {
+	if e.Kind.IsJudgement() && clone.IsJudging(s) {
+		return
+	}
 	e.Team, e.At = string(s.team), s.Now()
 	if err := s.Notifier().Send(e); err != nil {
 		s.Notef("notify.command did not start: %v", err)

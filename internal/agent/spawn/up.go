@@ -125,3 +125,8 @@ func (up *Up) Prepare(ctx context.Context) (*team.Session, error) {
 	}
 	return s, err
 }
+
+// Sketch is a Launch that can be shown before its member has a checkout.
+func Sketch(local clone.Local, run *clone.Run, r Request) (*Launch, error) {
+	return sketch(local, run, r)
+}

@@ -82,6 +82,7 @@ type Run struct {
 	Model        string    `toml:"model,omitempty"          json:"model,omitempty"`
 	FreshPerTask bool      `toml:"fresh_per_task,omitempty" json:"fresh_per_task,omitempty"` // each task gets a new conversation
 	TurnsPerTask bool      `toml:"turns_per_task,omitempty" json:"turns_per_task,omitempty"` // and MaxTurns of its own
+	Errand       string    `toml:"errand,omitempty"         json:"-"`                        // all that it was started for
 	Until        time.Time `toml:"until,omitempty"          json:"until,omitzero"`           // when it is tried again
 }
 

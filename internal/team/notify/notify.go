@@ -33,7 +33,11 @@ const (
 	BaseBroken    Kind = "base_broken"
 	RemoteStuck   Kind = "remote_stuck"
 	AllDone       Kind = "all_done"
+	RunStopped    Kind = "run_stopped" // with work left
 )
+
+// IsJudgement reports whether the lead can settle it, be that a person or an agent.
+func (k Kind) IsJudgement() bool { return k == PlanWaits || k == QuestionWaits || k == TaskStuck }
 
 // Event is what the command reads on its standard input, as one line of JSON.
 type Event struct {

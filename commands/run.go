@@ -1,0 +1,214 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"teamctl/internal/agent/run"
+	"teamctl/internal/agent/usage"
+	"teamctl/internal/fail"
+	"teamctl/internal/plan/planfile"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/state"
+)
+
+// workLeft is the exit code of a run that has stopped before all had landed.
+const workLeft = 6
+
+// usualWait is how long a run that can do nothing else waits for an answer, if it can ask anyone.
+const usualWait = 30 * time.Second
+
+type runOptions struct {
+	run.Choices
+	plan                     planfile.Options
+	check, setup, budget     string
+	deadline                 deadlineFlag
+	wait                     time.Duration
+	allow, keep, yes, dryRun bool
+	given                    func(flag string) bool
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var o runOptions
+	cmd := &cobra.Command{
+		Use:   "run [PLAN]",
+		Short: "Take a plan to landed code",
+		Long: `Make a team for PLAN, start its agents headless, land their work as it is
+finished, and clear the team away. PLAN is anything that task import reads, or a
+team file. Without one, run the open tasks of this checkout's team. It shows the
+tasks, agents, commands and limits first, and asks.
+
+A plan to approve, a question, or a task that has failed three times goes to the
+agent of --lead, or else to you. That task waits, and the rest go on.
+
+It exits 0 when all has landed, and 6 when work is left and nothing more can
+move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
+		Example: `  teamctl run PLAN.md --agent claude --size 4 --check 'go test ./...' --budget 20usd --allow
+  teamctl run specs/001-shop/tasks.md --agent claude,codex --budget 30M --dry-run
+  teamctl run PLAN.md --allow --yes --pr --deadline 07:00`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			request, err := a.runRequest(ctx, &o, optional(args, 0))
+			if err != nil {
+				return err
+			}
+			return a.runPlan(ctx, &o, request)
+		}),
+	}
+	flags := cmd.Flags()
+	o.given = flags.Changed
+	flags.StringArrayVar(&o.Agents, "agent", nil, "the `AGENT`, or AGENT:MODEL; a list such as claude,codex makes a mixed team")
+	flags.IntVar(&o.Size, "size", 0, "at most `N` agents (default 4, or the teammates that there are)")
+	flags.StringVar(&o.Model, "model", "", "the `MODEL` of every agent that names none")
+	flags.BoolVar(&o.allow, "allow", false, "let the agents edit their worktrees, use teamctl and commit without asking you")
+	flags.StringVar(&o.check, "check", "", "the shell `COMMAND` that work must pass, at done and before it lands")
+	flags.StringVar(&o.setup, "setup", "", "the shell `COMMAND` that prepares each worktree")
+	flags.StringVar(&o.budget, "budget", "", "stop when the team has used this `AMOUNT` of money or tokens, such as 20usd or 5M")
+	flags.Var(&o.deadline, "deadline", "stop at this `TIME`, such as 8h or 07:00")
+	flags.Var(durationFlag{&o.wait}, "wait", "wait this `DURATION` for you once nothing else can move (default 30s for an answer, if you can be told)")
+	flags.StringVar((*string)(&o.Into), "into", "", "gather the work on `BRANCH`, and leave the base alone")
+	flags.BoolVar(&o.PR, "pr", false, "push the work, and open pull requests for it with gh")
+	flags.BoolVar(&o.Push, "push", false, "push the branch whenever work has landed")
+	flags.BoolVar(&o.keep, "keep", false, "keep the team and its worktrees at the end")
+	flags.BoolVar(&o.plan.Sequential, "sequential", false, "make each task wait for the one before")
+	flags.StringVar(&o.plan.Tag, "tag", "", "which of Task Master's lists, by its `TAG`; by default the current one")
+	flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "only show what it would do")
+	return cmd
+}
+
+// runRequest checks the flags, and reads the plan at a path as typed, if there is one.
+func (a *app) runRequest(ctx context.Context, o *runOptions, path string) (r run.Request, err error) {
+	r = run.Request{Choices: o.Choices, Keep: o.keep, Settings: clone.Overrides{}}
+	if r.Agents = state.SplitList(o.Agents...); o.given("allow") {
+		r.Allow = &o.allow
+	}
+	if o.given("size") && o.Size < 1 {
+		return r, fail.Usage.Errorf("a team needs an agent, and --size is %d", o.Size).Hintf("pass --size 1 or more")
+	}
+	if o.given("budget") {
+		if _, err := usage.ParseBudget(o.budget); err != nil {
+			return r, fail.Usage.Errorf("--budget: %v", err).Hintf("pass money such as 20usd, or tokens such as 5M")
+		}
+		r.Settings["budget.team"] = o.budget
+	}
+	if o.given("check") {
+		r.Settings["done.check"], r.Settings["merge.check"] = o.check, o.check
+	}
+	if o.given("setup") {
+		r.Settings["worktree.setup"] = o.setup
+	}
+	if path != "" {
+		r.Plan, r.File, err = a.readPlan(ctx, path, o.plan)
+	}
+	return r, err
+}
+
+func (a *app) runPlan(ctx context.Context, o *runOptions, request run.Request) error {
+	opts, err := a.options()
+	if err != nil {
+		return err
+	}
+	proposal, err := run.Propose(ctx, opts, request)
+	if err != nil {
+		return err
+	}
+	show := func(p *page) { p.proposal(proposal, o.deadline.text) }
+	if o.dryRun {
+		return emit(a, proposal, show)
+	}
+	if !proposal.Idle() || !proposal.New && !o.keep {
+		if err := a.agree(ctx, o.yes, show); err != nil {
+			return err
+		}
+	}
+	limits := run.Limits{Deadline: o.deadline.from(time.Now()), Answer: o.wait, Remedy: o.wait}
+	if !o.given("wait") && (isTerminal(a.stdout) || proposal.Local.Notify.Command != "") {
+		limits.Answer = usualWait
+	}
+	a.flushNotes()
+	screen := a.newRunScreen()
+	summary, err := proposal.Carry(ctx, limits, screen)
+	if screen.clear(); err == nil {
+		err = emit(a, summary, func(p *page) { p.runSummary(summary, proposal) })
+	}
+	switch {
+	case err != nil || summary.StoppedBy == run.Done:
+		return err
+	case summary.StoppedBy == run.Interrupted:
+		return exitStatus(interrupted)
+	}
+	return exitStatus(workLeft)
+}
+
+// agree shows a proposal, and unless yes is set gets the user's consent to it.
+func (a *app) agree(ctx context.Context, yes bool, show func(*page)) error {
+	if !a.json {
+		if err := emit(a, "", func(p *page) { show(p); p.linef("") }); err != nil {
+			return err
+		}
+	}
+	if yes {
+		return nil
+	}
+	if !isTerminal(a.stdin) {
+		return fail.NeedsConfirmation.Errorf("there is no terminal to ask at, and nothing was started").Hintf("run it again with --yes; --dry-run only shows what it would do")
+	}
+	if a.json || !isTerminal(a.stdout) {
+		var p page
+		show(&p)
+		fmt.Fprintln(a.stderr, p.out.String())
+	}
+	answer, err := a.ask(ctx, "Go ahead? [y/N] ")
+	if err == nil && !slices.Contains([]string{"y", "yes"}, strings.ToLower(answer)) {
+		return fail.Declined.Errorf("nothing was started").Hintf("run it again and answer y")
+	}
+	return err
+}
+
+// deadlineFlag is a span from the start of the work, a time of day, or a date and time.
+type deadlineFlag struct {
+	text string
+	span time.Duration
+	at   time.Time
+}
+
+func (f *deadlineFlag) String() string { return f.text }
+func (f *deadlineFlag) Type() string   { return "time" }
+
+func (f *deadlineFlag) Set(text string) error { return f.read(strings.TrimSpace(text), time.Now()) }
+
+func (f *deadlineFlag) read(text string, now time.Time) error {
+	*f = deadlineFlag{text: "after " + text}
+	if (durationFlag{&f.span}).Set(text) == nil && f.span > 0 {
+		return nil
+	}
+	for _, layout := range []string{"15:04", time.TimeOnly, "3PM", "3:04PM", time.RFC3339, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04"} {
+		at, err := time.ParseInLocation(layout, strings.ToUpper(text), now.Location())
+		if err != nil {
+			continue
+		}
+		for day := now.Day(); !strings.HasPrefix(layout, "2006") && !at.After(now); day++ {
+			at = time.Date(now.Year(), now.Month(), day, at.Hour(), at.Minute(), at.Second(), 0, now.Location())
+		}
+		if *f = (deadlineFlag{text: "at " + at.In(now.Location()).Format("Jan 2 15:04"), at: at}); !at.After(now) {
+			return errors.New("it has passed")
+		}
+		return nil
+	}
+	return errors.New("it must be a span such as 8h, a time of day such as 07:00, or a date and time such as 2030-01-31T07:00")
+}
+
+// from is zero if no deadline was given.
+func (f *deadlineFlag) from(start time.Time) time.Time {
+	if f.span > 0 {
+		return start.Add(f.span)
+	}
+	return f.at
+}

@@ -1,0 +1,101 @@
+package run
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/driver"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/state"
+	"teamctl/internal/words"
+)
+
+func (c *conductor) pause(ctx context.Context) error {
+	_, err := driver.Pause(ctx, c.s)
+	if err != nil && fail.Explain(err).Class == fail.Unreachable {
+		return nil // the agents have ended, and a note has said so
+	}
+	return err
+}
+
+// windUp ends the agents of a team whose work has all landed, and then the
+// team. Nothing that fails here undoes that success: the team then stays.
+func (c *conductor) windUp(ctx context.Context) error {
+	driver.Announce(ctx, c.s)
+	var ending errgroup.Group
+	for _, a := range c.agents {
+		ending.Go(func() error {
+			_, err := clone.EndRun(ctx, c.s, a.Member, clone.RunStopped)
+			return err
+		})
+	}
+	if err := ending.Wait(); err != nil || c.Keep {
+		return err
+	}
+	force, err := c.shutDown(ctx)
+	if err == nil {
+		c.deletion, err = lifecycle.Delete(ctx, c.s, force)
+	}
+	if err != nil {
+		why := fail.Explain(err)
+		c.tell(Event{Kind: EventNote, Message: "the team stays, because " + why.Message, Hint: why.Hint})
+		return nil
+	}
+	c.record.Choices = Choices{}
+	return c.saveRecord()
+}
+
+// shutDown asks every teammate to leave, and answers for those of this clone:
+// with no task and its work saved, a member has nothing to weigh. It reports
+// whether an agent has left files behind, which only a forced deletion saves.
+func (c *conductor) shutDown(ctx context.Context) (leftovers bool, err error) {
+	v, err := c.s.ReadLocal(ctx)
+	if err != nil {
+		return false, err
+	}
+	away := v.Charter.Names(func(m *state.Member) bool { return state.IsActive(m) && m.Clone != c.s.Seat().Clone })
+	if len(away) > 0 {
+		return false, fail.MembersActive.Errorf("it has members in other clones: %s", words.Join(away)).Hintf("to end it, run `teamctl shutdown request --all`, then `teamctl delete`")
+	}
+	var agents, people []string
+	for _, m := range v.Charter.Roster() {
+		if run, _ := clone.RunOf(c.s, m.Name); m.Name == v.Charter.Lead {
+			continue
+		} else if run != nil && !state.IsActive(m) { // in a run that was killed
+			sd, _ := v.Shutdown(m.Name)
+			leftovers = leftovers || sd != nil && sd.Status == state.Forced
+		} else if run != nil {
+			agents = append(agents, string(m.Name))
+		} else if state.IsActive(m) {
+			people = append(people, string(m.Name))
+		}
+	}
+	// People come first: if one has work of its own, the team stays whole.
+	for _, names := range [][]string{people, agents} {
+		if len(names) == 0 {
+			continue
+		}
+		requests, err := lifecycle.RequestShutdown(ctx, c.s, names, "All work has landed.")
+		if err != nil {
+			return false, err
+		}
+		for _, r := range requests {
+			member, err := c.s.As(ctx, string(r.To))
+			if err == nil {
+				_, err = lifecycle.ApproveShutdown(ctx, member, string(r.ID), "")
+			}
+			if err != nil && slices.Contains(agents, string(r.To)) && fail.Explain(err).Class == fail.Refused {
+				leftovers = true
+				_, err = lifecycle.ForceStop(ctx, c.s, string(r.To), 0)
+			}
+			if err != nil {
+				return false, err
+			}
+		}
+	}
+	return leftovers, nil
+}

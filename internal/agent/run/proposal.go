@@ -1,0 +1,195 @@
+// Package run takes a plan to landed code. It does the part of leading that
+// needs no model: it makes the team, starts an agent whenever there is work for
+// it, lands what is finished, passes judgements on, and winds the team up. All
+// that it goes by is on the team's branch or in the clone, so it can be killed
+// at any moment and started again. It knows no flags and prints nothing.
+package run
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/git"
+	"teamctl/internal/plan/planfile"
+	"teamctl/internal/plan/teamfile"
+	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/state"
+)
+
+// Choices are what a run remembers for the next one on its team.
+type Choices struct {
+	Agents []string   `toml:"agents,omitempty"` // AGENT or AGENT:MODEL, dealt out to the teammates in turn
+	Lead   string     `toml:"lead,omitempty"`   // the agent that judges, in the same form
+	Model  string     `toml:"model,omitempty"`
+	Size   int        `toml:"size,omitzero"`
+	Allow  *bool      `toml:"allow,omitempty"`
+	Into   git.Branch `toml:"into,omitempty"`
+	PR     bool       `toml:"pr,omitempty"`
+	Push   bool       `toml:"push,omitempty"`
+}
+
+// over fills in what c leaves open.
+func (c Choices) over(earlier Choices) Choices {
+	if len(c.Agents) == 0 { // a model was chosen for those agents
+		c.Agents, c.Model = earlier.Agents, cmp.Or(c.Model, earlier.Model)
+	}
+	if c.Into == "" && !c.PR {
+		c.Into, c.PR = earlier.Into, earlier.PR
+	}
+	c.Lead, c.Size, c.Allow, c.Push = cmp.Or(c.Lead, earlier.Lead), cmp.Or(c.Size, earlier.Size), cmp.Or(c.Allow, earlier.Allow), c.Push || earlier.Push
+	return c
+}
+
+// Request asks for a run.
+type Request struct {
+	Plan *planfile.Plan // nil runs the open tasks of the checkout's team
+	File *teamfile.File // nil unless the plan is a team file
+	Choices
+	Settings clone.Overrides // local settings for this team alone
+	Keep     bool            // the team stays when all has landed
+}
+
+// Proposal is what a run would do. Making one changes nothing.
+type Proposal struct {
+	Team     state.Name    `json:"team"`
+	New      bool          `json:"new_team"`
+	Base     git.Branch    `json:"base"`
+	Tasks    []*state.Task `json:"tasks"`    // the open ones, with those still to be imported
+	Unlanded int           `json:"unlanded"` // how many are completed, and have yet to land
+	Earlier  int           `json:"earlier"`  // how many of the plan's tasks an earlier team has done
+	Players  []*Player     `json:"agents"`
+	Judge    *Player       `json:"lead_agent,omitempty"`
+	Notes    []string      `json:"notes"`
+
+	Choices  `json:"-"`
+	Keep     bool         `json:"-"`
+	Checkout git.Checkout `json:"-"`
+	Local    clone.Local  `json:"-"` // with the request's settings in place
+
+	opts     team.Options
+	plan     *planfile.Plan
+	file     *teamfile.File
+	settings clone.Overrides
+	record   *record
+	over     bool // its team has been wound up, and the plan has nothing new
+}
+
+// Idle reports whether no agent would be started, and nothing landed.
+func (p *Proposal) Idle() bool { return len(p.Tasks) == 0 && p.Unlanded == 0 }
+
+// Propose compares a request with the clone.
+func Propose(ctx context.Context, opts team.Options, r Request) (*Proposal, error) {
+	if opts.Agent != "" {
+		return nil, fail.PersonOnly.Errorf("an agent may not start a run").Hintf("ask the person leading the team to run it in their own terminal")
+	}
+	here, err := git.Discover(opts.Dir)
+	if err != nil {
+		return nil, err
+	}
+	p := &Proposal{
+		Tasks: []*state.Task{}, Players: []*Player{}, Notes: []string{}, Keep: r.Keep, Checkout: here,
+		opts: opts, plan: r.Plan, file: cmp.Or(r.File, &teamfile.File{}), settings: clone.Overrides{},
+	}
+	site, err := p.chooseTeam(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer site.close()
+	p.Team, p.New, p.record, p.opts.Team, p.Choices = site.name, !site.live(), site.record, string(site.name), r.over(site.record.Choices)
+	if p.New {
+		err = p.startAfresh(ctx, site)
+	} else {
+		err = p.carryOn(ctx, site)
+	}
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(p.settings, r.Settings)
+	if p.Local, err = clone.LoadLocal(here); err == nil {
+		p.Local, err = p.settings.Over(p.Local)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case p.Into != "" && (!p.Into.Valid() || p.Into == p.Base || p.Into.Ref() == p.Team.Ref()):
+		return nil, fail.BadBranch.Errorf("work cannot be gathered on %q", p.Into).Hintf("pass --into a branch of its own, such as review/%s", p.Team)
+	case p.Idle():
+		return p, nil
+	}
+	return p, p.cast(ctx, site)
+}
+
+// startAfresh proposes a new team for what earlier ones have left of the plan.
+func (p *Proposal) startAfresh(ctx context.Context, site *site) (err error) {
+	if p.Base = p.file.Spec.Base; p.Base == "" {
+		if p.Base, err = p.Checkout.Repo().CurrentBranch(ctx); err != nil {
+			return err
+		}
+	}
+	if tip, err := p.Checkout.Repo().Resolve(ctx, string(p.Base.Ref())); p.Base == "" || tip == "" {
+		return fail.First(err, fail.NoBase.Errorf("there is no branch with a commit for the work to land on").Hintf("run `git switch -c BRANCH`; in a new repository, commit first"))
+	}
+	if err := site.inherit(ctx, p.Base); err != nil {
+		return err
+	}
+	p.plan, p.Earlier = without(p.plan, site.record.Earlier)
+	patterns, err := team.PatternsAt(ctx, p.opts.Dir)
+	if err != nil {
+		return err
+	}
+	draft, err := flow.DraftImport(p.plan, patterns)
+	if err == nil {
+		p.Tasks, p.over = draft.Added, len(draft.Added) == 0 && site.view != nil
+	}
+	return err
+}
+
+// carryOn proposes the open tasks of a team that exists, and those that the plan adds.
+func (p *Proposal) carryOn(ctx context.Context, site *site) error {
+	v, me, err := site.s.ReadAsActor(ctx)
+	if err != nil {
+		return err
+	}
+	if err := fail.First(v.Charter.RequireLead(me, "start a run"), refuseSecond(ctx, site.s)); err != nil {
+		return err
+	}
+	site.view, p.Base = v, v.Charter.Base
+	if p.settings, err = clone.OverridesOf(p.Checkout, p.Team); err != nil {
+		return err
+	}
+	work, err := workOf(v, p.Choices)
+	if err != nil {
+		return err
+	}
+	p.Tasks, p.Unlanded = slices.Concat(p.Tasks, work.open), len(work.unlanded)
+	if p.plan != nil {
+		p.plan, p.Earlier = without(p.plan, site.record.Earlier)
+		imported, err := flow.Import(ctx, site.s, p.plan, true)
+		if err != nil {
+			return err
+		}
+		p.Tasks = append(p.Tasks, imported.Added...)
+	}
+	p.Tasks = state.OrEmpty(p.Tasks)
+	return nil
+}
+
+// spec is the team to make, without its teammates and tasks.
+func (p *Proposal) spec() lifecycle.Spec {
+	spec := p.file.Spec
+	policy := *cmp.Or(spec.Policy, new(state.DefaultPolicy()))
+	if !slices.Contains(p.file.Stated, "unowned") {
+		policy.Unowned = state.UnownedShare
+	}
+	if !slices.Contains(p.file.Stated, "branches") {
+		policy.Branches = state.BranchPerTask
+	}
+	spec.Name, spec.Base, spec.Policy, spec.Members, spec.Tasks = string(p.Team), p.Base, &policy, nil, nil
+	return spec
+}

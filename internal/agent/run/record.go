@@ -1,0 +1,79 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/git"
+	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/state"
+)
+
+// record is what a clone keeps of the runs under one team's name. It outlives the team.
+type record struct {
+	Origin   string   `toml:"origin,omitempty"`    // of the plan
+	Plan     string   `toml:"plan,omitempty"`      // its name
+	Made     bool     `toml:"made,omitempty"`      // the team is for that plan alone
+	Building string   `toml:"building,omitempty"`  // a worktree that is being made
+	Earlier  []string `toml:"earlier,omitempty"`   // the subjects of the tasks that earlier teams have done
+	Counted  state.ID `toml:"counted,omitempty"`   // the last of those teams
+	LandedIn git.Hash `toml:"landed_in,omitempty"` // a commit of the base that has their work
+	Choices  Choices  `toml:"choices"`
+}
+
+func recordPath(c git.Checkout, name state.Name) string {
+	return filepath.Join(clone.StateDir(c, name), "run.toml")
+}
+
+func readRecord(c git.Checkout, name state.Name) (*record, error) {
+	r := &record{}
+	data, err := os.ReadFile(recordPath(c, name))
+	if err == nil {
+		_, err = state.ParseTOML(data, r)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fail.BadConfig.Errorf("%s: %v", recordPath(c, name), err).Hintf("correct or remove the file")
+	}
+	return r, nil
+}
+
+func (p *Proposal) saveRecord() error {
+	data, err := state.Encode(p.record)
+	if err != nil {
+		return err
+	}
+	return clone.WriteFile(recordPath(p.Checkout, p.Team), data)
+}
+
+// lock makes this process the team's only run, until unlock is called or it dies.
+func lock(ctx context.Context, c git.Checkout, name state.Name) (unlock func(), err error) {
+	if err := os.MkdirAll(clone.StateDir(c, name), 0o777); err != nil {
+		return nil, err
+	}
+	// A child of a run that was just killed may have the lock for a moment.
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	file := flock.New(filepath.Join(clone.StateDir(c, name), "run.lock"), flock.SetPermissions(0o666))
+	if _, err = file.TryLockContext(ctx, 20*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		err = fail.AgentRunning.Errorf("another process is already running team %s", name).
+			Hintf("follow it with `teamctl board --team %s`, or end it with `teamctl pause --team %[1]s`", name)
+	}
+	return func() { _ = file.Close() }, err
+}
+
+// refuseSecond spares the user a question whose answer could not be acted on.
+func refuseSecond(ctx context.Context, s *team.Session) error {
+	unlock, err := lock(ctx, s.Here(), s.Team())
+	if err == nil {
+		unlock()
+	}
+	return err
+}
