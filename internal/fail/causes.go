@@ -93,6 +93,7 @@ var (
 	NeedsConclusion      = cause("needs_conclusion", BadInput, "findings disagree, and the synthesis has no conclusion")
 	NeedsConfirmation    = cause("needs_confirmation", BadInput, "the command asks first, and there is no terminal")
 	NeedsReason          = cause("needs_reason", BadInput, "a broadcast has no reason")
+	Withdrawn            = cause("withdrawn", Refused, "a commit that the base has dropped would come back")
 	WorkerNeedsReason    = cause("needs_reason", Refused, "a worker's broadcast has no reason")
 	NewerFormat          = cause("newer_format", Failure, "the team is stored in a later format: upgrade teamctl")
 	NoAction             = cause("no_action", BadInput, "a worker's reply holds no action")

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
@@ -102,6 +103,27 @@ func OwnChanges(ctx context.Context, s Session, v *state.View, m *state.Member, 
 	withdrawn, err := withdrawnIn(ctx, s, v, history)
 	leads := history.From(withdrawn...)
 	return slices.DeleteFunc(changes, func(change worktree.Change) bool { return leads.Has(change.Commit) }), err
+}
+
+// RefuseRevival refuses a rewritten branch that has made a withdrawn commit again,
+// as `git rebase` does with any that the base lacks. The copy would be the member's own.
+func RefuseRevival(ctx context.Context, s Session, v *state.View, lost []git.Authored, gained []worktree.Change) error {
+	history := git.Graph{}
+	for _, old := range lost {
+		history[old.Commit] = old.Parents
+	}
+	withdrawn, err := withdrawnIn(ctx, s, v, history)
+	leads := history.From(withdrawn...)
+	for _, old := range lost {
+		copied := func(c worktree.Change) bool {
+			return c.Subject == old.Subject && slices.ContainsFunc(c.Paths, func(path string) bool { return slices.Contains(old.Paths, path) })
+		}
+		if leads.Has(old.Commit) && slices.ContainsFunc(gained, copied) {
+			return fail.Withdrawn.Errorf("%s has rewritten or dropped commit %s (%.80s), and this would bring it back as yours", v.Charter.Base, old.Commit.Short(), old.Subject).
+				Hintf("bring in the base with `teamctl pull` instead, which leaves that commit's changes out")
+		}
+	}
+	return err
 }
 
 // followBase records what has become of the base, if that concerns a branch with

@@ -33,6 +33,9 @@ func (g *Guard) ownUpdate(ctx context.Context, update git.RefUpdate) error {
 	if err := g.keepsHandovers(lost); err != nil {
 		return err
 	}
+	if err := branches.RefuseRevival(ctx, g.s, g.v, lost, gained); err != nil {
+		return err
+	}
 	files, judge := branches.PathsOf(gained), g.v.Judge
 	if len(lost) > 0 {
 		judge = g.v.JudgeCommits // an amend or a rebase makes the same changes again
