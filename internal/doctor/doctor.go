@@ -110,6 +110,7 @@ func (e *exam) examineTeam(ctx context.Context, wanted []Scenario) (err error) {
 		}
 		only = m.Name
 	}
+	e.examineKeys()
 	e.examinePause()
 	e.examineLanding()
 	e.findDeadlocks()

@@ -79,7 +79,7 @@ func Judge(c Commit) error {
 	case c.Signer == "":
 		return breach("is unsigned")
 	case key == nil && after != nil && after.LeadKey() == c.Signer:
-		return unadmitted("gives the lead the unknown key %s. Only if the lead itself tells you that it has replaced a lost key, pass the new one to sync with --lead", c.Signer)
+		return unadmitted("gives the lead the unknown key %s. Only if the lead itself tells you that it has replaced a lost key, pass the new one to sync or join with --lead", c.Signer)
 	case key == nil:
 		return unadmitted("is signed by the unknown key %s", c.Signer)
 	case key.Revoked:
