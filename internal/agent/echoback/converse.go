@@ -56,7 +56,7 @@ func (w *Worker) relay(ctx context.Context, a Action) (entry, error) {
 // awaitMail ends a wait at any mail, not only the reply: two workers who each
 // waited for the other's alone would wait for ever.
 func (w *Worker) awaitMail(ctx context.Context, waiting entry) (entry, error) {
-	unread, err := mail.Unread(ctx, w.s)
+	unread, err := mail.Awaited(ctx, w.s)
 	if unread == 0 {
 		return waiting, err
 	}

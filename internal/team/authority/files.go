@@ -43,12 +43,7 @@ func (j *judge) queue(path string) error {
 		if p.Member == "" || j.own(p.Member) {
 			continue
 		}
-		var awaited queue.Files
-		for _, earlier := range orZero(old).Places {
-			if earlier.Member == p.Member {
-				awaited = append(awaited, earlier.Files...)
-			}
-		}
+		awaited := orZero(old).AwaitedBy(p.Member)
 		if within(p.Files, awaited) {
 			continue
 		}

@@ -63,7 +63,7 @@ func (j *judge) sender(m *state.Message) error {
 		r, after := j.after.Request(string(m.RequestID))
 		// The rule for requests judges who may make it.
 		return fail.First(before, after, unless(earlier == nil && r != nil && (r.Kind == state.PlanRequest) == (m.Kind == state.KindPlanRequest) &&
-			m.From == r.From && slices.Equal(m.To, []state.MemberName{r.To}) && m.Task == r.Task && m.HintSize == 0 && m.Body == stray.Show(r.Body),
+			m.From == r.From && slices.Equal(m.To, []state.MemberName{r.To}) && m.Task == r.Task && m.HintSize == 0 && m.Body == stray.Show(r.Letter()),
 			"sends the %s %s without making that request", m.Kind, m.ID))
 	case state.KindAssignment:
 		task, err := state.Tasks.Get(j.after, m.Task)

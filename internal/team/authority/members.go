@@ -6,6 +6,7 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
 	"teamctl/ownership"
 )
 
@@ -46,7 +47,12 @@ func (j *judge) charter(signer state.Fingerprint) error {
 		}
 		j.regranted = append(j.regranted, name)
 	}
-	if path, grown, err := state.Example(absorbed(now).Minus(absorbed(j.before.Charter))); grown || err != nil {
+	line, err := state.LoadOrZero[queue.Record](j.before, queue.Path)
+	if err != nil {
+		return err
+	}
+	// The lead's turn in the queue comes with whichever commit frees the file.
+	if path, grown, err := state.Example(absorbed(now).Minus(absorbed(j.before.Charter)).Minus(line.AwaitedBy(want.Lead).Region().Fold())); grown || err != nil {
 		return fail.First(err, breach("keeps %q out of all tasks, which is for the lead's clone to do", path))
 	}
 	return fail.First(

@@ -64,7 +64,7 @@ func passOnWhatWaits(t *state.Txn, lead state.MemberName) error {
 		case r.Kind == state.PlanRequest:
 			r.To = lead
 			state.Requests.Put(t, r)
-			t.Mail(lead, state.Message{From: r.From, Kind: state.KindPlanRequest, RequestID: r.ID, Task: r.Task, Body: r.Body})
+			t.Mail(lead, state.Message{From: r.From, Kind: state.KindPlanRequest, RequestID: r.ID, Task: r.Task, Body: r.Letter()})
 		}
 	}
 	t.Remove(state.ShutdownPath(lead))

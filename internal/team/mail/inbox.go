@@ -92,6 +92,15 @@ func Unread(ctx context.Context, s Session) (int, error) {
 	return box.Count, nil
 }
 
+// Awaited is Unread for a caller who polls for mail. It first takes its turn for
+// files, which nobody else may have given it.
+func Awaited(ctx context.Context, s Session) (int, error) {
+	if v, err := s.ReadLocal(ctx); err == nil {
+		turn.Take(ctx, s, v)
+	}
+	return Unread(ctx, s)
+}
+
 // Message returns any message of the team, read or not.
 func Message(ctx context.Context, s Session, id state.MessageID) (*state.Message, error) {
 	v, err := s.ReadAny(ctx)

@@ -161,11 +161,15 @@ func (t *Txn) Ask(r *Request, kind Kind) {
 	r.Status, r.AskedAt = Unanswered, t.Now
 	Requests.Put(t, r)
 	t.Tag(TrailerRequest, string(r.ID))
-	body := r.Body
-	if len(r.Files) > 0 {
-		body = strings.TrimRight(body, "\r\n") + "\n\nApproval takes, or queues for: " + r.Files.String()
+	t.Mail(r.To, Message{From: r.From, Kind: kind, RequestID: r.ID, Task: r.Task, Body: r.Letter()})
+}
+
+// Letter is the body of the message that brings a request.
+func (r *Request) Letter() string {
+	if len(r.Files) == 0 {
+		return r.Body
 	}
-	t.Mail(r.To, Message{From: r.From, Kind: kind, RequestID: r.ID, Task: r.Task, Body: body})
+	return strings.TrimRight(r.Body, "\r\n") + "\n\nApproval takes, or queues for: " + r.Files.String()
 }
 
 // Settle closes a request.

@@ -179,7 +179,7 @@ func (l *Line) announce(t *state.Txn, m *state.Member, files Files) {
 	l.err = fail.First(l.err, err)
 	region := t.Fold(files.Region())
 	news := state.Message{Kind: state.KindOwnership, Task: l.holding(m.Name).Task, Body: turnHasCome + files.String() + "."}
-	if still := l.awaitedBy(m.Name); len(still) > 0 {
+	if still := l.AwaitedBy(m.Name); len(still) > 0 {
 		news.Body += " You are still in the queue for " + still.String() + "."
 	}
 	if slices.ContainsFunc(unlanded, func(h *state.Handover) bool {
@@ -206,9 +206,9 @@ func Promises(m *state.Message) bool {
 	return m.Kind == state.KindOwnership && (strings.HasPrefix(m.Body, turnHasCome) || strings.HasPrefix(m.Body, Given)) && m.HintSize == 0
 }
 
-// awaitedBy is all that a member stands in line for.
-func (l *Line) awaitedBy(name state.MemberName) (files Files) {
-	for _, p := range l.Places {
+// AwaitedBy is all that a member stands in line for.
+func (r *Record) AwaitedBy(name state.MemberName) (files Files) {
+	for _, p := range r.Places {
 		if p.Member == name {
 			files = append(files, p.Files...)
 		}
@@ -238,7 +238,7 @@ func (l *Line) tellHolders(t *state.Txn) {
 			if l.holding(s.Name).Task == 0 {
 				next = "You hold no task, so it passes on only when you let go: commit and run"
 			}
-			t.Mail(s.Name, state.Message{From: p.Member, Kind: state.KindOwnership, Task: p.Task, Body: fmt.Sprintf(
+			t.Wake(s.Name, state.Message{Kind: state.KindOwnership, Task: p.Task, Body: fmt.Sprintf(
 				"%s waits for %s, which you hold. %s", p.Member, files, next)}.Hintf(" `teamctl own release %s`.", files.Typed()))
 		}
 	}
@@ -258,7 +258,7 @@ func Join(t *state.Txn, name state.MemberName, set ownership.Set) (*Joined, erro
 		return nil, err
 	}
 	asked := Files{{Patterns: set}}
-	p := &place{Member: name, Task: l.holding(name).Task, Files: l.minus(asked, l.awaitedBy(name)), Since: t.Now}
+	p := &place{Member: name, Task: l.holding(name).Task, Files: l.minus(asked, l.AwaitedBy(name)), Since: t.Now}
 	if s := l.forLife(p); s != nil && name == t.Me.Name {
 		return nil, fail.Confined.Errorf("%s holds %s for life, so no wait would end", s.Name, l.part(p, s.grant)).
 			Hintf("ask for the change with `teamctl send %s TEXT`, and take any other files without it", s.Name)
