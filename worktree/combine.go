@@ -17,11 +17,27 @@ func Combine(ctx context.Context, repo git.Checkout, start git.Hash, commits []g
 	if err != nil {
 		return "", err
 	}
-	return combine(ctx, repo, start, commits, missing, opts)
+	return combine(ctx, repo, start, commits, missing, repo.Repo().MergeTree, opts)
 }
 
+// CombineMissing is Combine for a caller that has the commits' history beyond
+// start. Its cost does not grow with what start has gained since they forked.
+func CombineMissing(ctx context.Context, repo git.Checkout, start git.Hash, commits []git.Hash, missing git.Graph, opts TakeOptions) (git.Hash, error) {
+	return combine(ctx, repo, start, commits, missing, func(ctx context.Context, ours, theirs git.Hash) (_ git.Merged, err error) {
+		// Git finds the same merge bases from these parents, without the walk down to them.
+		if ours == start {
+			if ours, err = repo.Repo().StandIn(ctx, start, missing.From(theirs).Boundary()); err != nil {
+				return git.Merged{}, err
+			}
+		}
+		return repo.Repo().MergeTree(ctx, ours, theirs)
+	}, opts)
+}
+
+type treeMerge func(ctx context.Context, ours, theirs git.Hash) (git.Merged, error)
+
 // combine is given the commits' history beyond tip as missing.
-func combine(ctx context.Context, c git.Checkout, tip git.Hash, commits []git.Hash, missing git.Graph, opts TakeOptions) (git.Hash, error) {
+func combine(ctx context.Context, c git.Checkout, tip git.Hash, commits []git.Hash, missing git.Graph, merge treeMerge, opts TakeOptions) (git.Hash, error) {
 	// A commit that another contains comes with it, its conflicts already settled.
 	todo := missing.Heads(commits...)
 	for i, commit := range todo {
@@ -32,7 +48,7 @@ func combine(ctx context.Context, c git.Checkout, tip git.Hash, commits []git.Ha
 	}
 	// One commit may settle another's conflict, so each gets a turn after the rest.
 	for failures := 0; len(todo) > 0; todo = todo[1:] {
-		merged, err := mergeOne(ctx, c, tip, todo[0], opts)
+		merged, err := mergeOne(ctx, c, tip, todo[0], merge, opts)
 		if _, conflict := errors.AsType[*ConflictError](err); conflict && failures < len(todo)-1 {
 			failures, todo = failures+1, append(todo, todo[0])
 			continue
@@ -45,9 +61,8 @@ func combine(ctx context.Context, c git.Checkout, tip git.Hash, commits []git.Ha
 	return tip, nil
 }
 
-func mergeOne(ctx context.Context, c git.Checkout, ours, theirs git.Hash, opts TakeOptions) (git.Hash, error) {
-	repo := c.Repo()
-	merged, err := repo.MergeTree(ctx, ours, theirs)
+func mergeOne(ctx context.Context, c git.Checkout, ours, theirs git.Hash, merge treeMerge, opts TakeOptions) (git.Hash, error) {
+	merged, err := merge(ctx, ours, theirs)
 	if err != nil {
 		return "", err
 	}
@@ -62,5 +77,5 @@ func mergeOne(ctx context.Context, c git.Checkout, ours, theirs git.Hash, opts T
 		}
 	}
 	commit.Shared = true
-	return repo.CommitTree(ctx, commit)
+	return c.Repo().CommitTree(ctx, commit)
 }

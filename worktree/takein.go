@@ -57,7 +57,7 @@ func TakeIn(ctx context.Context, c git.Checkout, commits []git.Hash, opts TakeOp
 	if err != nil {
 		return nil, err
 	}
-	tip, err := combine(ctx, c, head, commits, missing, opts)
+	tip, err := combine(ctx, c, head, commits, missing, repo.MergeTree, opts)
 	if err == nil {
 		err = fastForward(ctx, c, head, tip)
 	}

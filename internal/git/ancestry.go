@@ -32,6 +32,15 @@ func (g Graph) From(tips ...Hash) Graph {
 	return reached
 }
 
+// Boundary lists the parents of g's commits that lie outside it, sorted.
+func (g Graph) Boundary() (outside []Hash) {
+	for _, parents := range g {
+		outside = append(outside, parents...)
+	}
+	slices.Sort(outside)
+	return slices.DeleteFunc(slices.Compact(outside), g.Has)
+}
+
 // Beyond returns the commits that the tips reach and the revisions do not.
 func (r Repo) Beyond(ctx context.Context, tips []Hash, revs ...string) (Graph, error) {
 	graph := Graph{}
@@ -56,6 +65,19 @@ func (r Repo) Beyond(ctx context.Context, tips []Hash, revs ...string) (Graph, e
 // MergeBase returns a best common ancestor, or "" for unrelated histories.
 func (r Repo) MergeBase(ctx context.Context, a, b Hash) (Hash, error) {
 	out, err := r.run(ctx, "merge-base", string(a), string(b))
+	if exited(err, 1) {
+		return "", nil
+	}
+	return Hash(out), err
+}
+
+// CommonAncestor is MergeBase for any number of commits.
+func (r Repo) CommonAncestor(ctx context.Context, commits []Hash) (Hash, error) {
+	args := []string{"merge-base", "--octopus"}
+	for _, commit := range commits {
+		args = append(args, string(commit))
+	}
+	out, err := r.run(ctx, args...)
 	if exited(err, 1) {
 		return "", nil
 	}

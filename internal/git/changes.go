@@ -25,14 +25,29 @@ type Authored struct {
 // CommitsBeyond lists the commits of tip that are no ancestors of known,
 // parents before children. Known commits that this clone lacks are skipped.
 func (r Repo) CommitsBeyond(ctx context.Context, tip Hash, known []Hash) ([]Authored, error) {
+	// The tip precedes --ignore-missing so that it must exist.
+	return r.authored(ctx, selecting(nil, known), "--reverse", "--topo-order", string(tip), "--ignore-missing", "--stdin")
+}
+
+// CommitsOfAll is CommitsBeyond for many tips, in no order. It skips tips that this clone lacks.
+func (r Repo) CommitsOfAll(ctx context.Context, tips, known []Hash) ([]Authored, error) {
+	if len(tips) == 0 {
+		return nil, nil
+	}
+	return r.authored(ctx, selecting(tips, known), "--ignore-missing", "--stdin")
+}
+
+func selecting(tips, known []Hash) io.Reader {
 	var stdin strings.Builder
+	for _, tip := range tips {
+		stdin.WriteString(string(tip) + "\n")
+	}
 	for _, commit := range known {
 		if commit.Valid() {
 			stdin.WriteString("^" + string(commit) + "\n")
 		}
 	}
-	// The tip precedes --ignore-missing so that it must exist.
-	return r.authored(ctx, strings.NewReader(stdin.String()), "--reverse", "--topo-order", string(tip), "--ignore-missing", "--stdin")
+	return strings.NewReader(stdin.String())
 }
 
 // Child returns commit if parent is its only parent, else nil.

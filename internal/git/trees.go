@@ -2,7 +2,10 @@ package git
 
 import (
 	"context"
+	"fmt"
+	"io/fs"
 	"slices"
+	"strings"
 )
 
 // FilesInHead lists, in order, at least those files of HEAD that are at or under
@@ -27,6 +30,33 @@ func (r Repo) FilesInHead(ctx context.Context, under []string) ([]string, error)
 func (r Repo) ChangedPaths(ctx context.Context, from, to Hash) ([]string, error) {
 	out, err := r.run(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", string(from), string(to), "--")
 	return split(out, 0), err
+}
+
+// File is a path as one commit has it.
+type File struct {
+	Commit Hash
+	Path   string
+}
+
+// Differing returns those of the files whose content is not the same in another
+// commit. It passes over a name that is not one plain line.
+func (r Repo) Differing(ctx context.Context, other Hash, files []File) (differing []File, err error) {
+	files = slices.DeleteFunc(slices.Clone(files), func(f File) bool { return !fs.ValidPath(f.Path) || strings.ContainsAny(f.Path, "\r\n") })
+	if len(files) == 0 {
+		return nil, nil
+	}
+	var stdin strings.Builder
+	for _, f := range files {
+		fmt.Fprintf(&stdin, "%s:%s\n%s:%[2]s\n", f.Commit, f.Path, other)
+	}
+	out, err := r.output(ctx, strings.NewReader(stdin.String()), "cat-file", "--batch-check=%(objectname)", "--buffer")
+	lines := split(string(out), '\n')
+	for i := 0; i+1 < len(lines); i += 2 {
+		if bothAbsent := strings.HasSuffix(lines[i], " missing") && strings.HasSuffix(lines[i+1], " missing"); lines[i] != lines[i+1] && !bothAbsent {
+			differing = append(differing, files[i/2])
+		}
+	}
+	return differing, err
 }
 
 // TreeOf returns a commit's tree.

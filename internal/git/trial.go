@@ -12,12 +12,23 @@ func (r Repo) Overlay(ctx context.Context, ours, theirs Hash) (commit Hash, conf
 	if err != nil {
 		return "", nil, err
 	}
+	commit, err = r.StandIn(ctx, merged.Tree, []Hash{ours, theirs})
+	return commit, merged.Conflicts, err
+}
+
+// StandIn returns a commit with the files of a tree or commit, and these parents.
+// It is for merges in memory, and must never become part of a branch.
+func (r Repo) StandIn(ctx context.Context, files Hash, parents []Hash) (Hash, error) {
 	for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
 		// Git walks history by date, and takes a parent newer than its child for a faulty clock.
 		r = r.WithEnv(role+"NAME=teamctl", role+"EMAIL=teamctl@teamctl.invalid", role+"DATE=@4000000000 +0000")
 	}
-	out, err := r.run(ctx, "commit-tree", "--no-gpg-sign", "-m", "trial", "-p", string(ours), "-p", string(theirs), string(merged.Tree))
-	return Hash(out), merged.Conflicts, err
+	args := []string{"commit-tree", "--no-gpg-sign", "-m", "trial", string(files) + "^{tree}"}
+	for _, parent := range parents {
+		args = append(args, "-p", string(parent))
+	}
+	out, err := r.run(ctx, args...)
+	return Hash(out), err
 }
 
 // StartMerge merges a commit into the checkout as MergeTree would, and stops

@@ -66,9 +66,8 @@ func trustedBefore(ctx context.Context, s Session, v *state.View, id state.Hando
 	return state.NonEmpty(commits...), err
 }
 
-// ChangesOf finds a handover's own commits afresh, as this clone sees the base,
-// beyond those known.
-func ChangesOf(ctx context.Context, s Session, v *state.View, h *state.Handover, known ...git.Hash) ([]worktree.Change, error) {
+// ChangesOf finds a handover's own commits afresh, as this clone sees the base.
+func ChangesOf(ctx context.Context, s Session, v *state.View, h *state.Handover) ([]worktree.Change, error) {
 	trusted, err := trustedBefore(ctx, s, v, h.ID)
 	if err != nil {
 		return nil, err
@@ -76,7 +75,7 @@ func ChangesOf(ctx context.Context, s Session, v *state.View, h *state.Handover,
 	for _, m := range v.Charter.Members {
 		trusted = append(trusted, m.Start)
 	}
-	return worktree.OwnChanges(ctx, s.Here().Repo(), h.Commit, state.NonEmpty(append(trusted, known...)...))
+	return worktree.OwnChanges(ctx, s.Here().Repo(), h.Commit, state.NonEmpty(trusted...))
 }
 
 // HandedChanges lists a handover's own commits as they were when it was made.

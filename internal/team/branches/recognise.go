@@ -87,8 +87,12 @@ func findLanded(ctx context.Context, s Session, v *state.View, base git.Hash, vo
 		}
 	}
 	withGathered()
+	unlanded, err := plainlyUnlanded(ctx, repo, mark, open, without(beyond, there), base)
+	if err != nil {
+		return nil, err
+	}
 	for _, commit := range candidates {
-		if !beyond.Has(commit) || there.Has(commit) {
+		if !beyond.Has(commit) || there.Has(commit) || unlanded[commit] {
 			continue
 		}
 		if squashed, err := worktree.LandedSince(ctx, repo, commit, base, bridge); err != nil {
@@ -118,12 +122,17 @@ func findLanded(ctx context.Context, s Session, v *state.View, base git.Hash, vo
 // gathered branches as reviewers left them, then as they were made.
 func gatheredTips(ctx context.Context, s Session, mark *state.Landed) ([]git.Hash, error) {
 	var tips []git.Hash
+	read := map[git.Branch]bool{}
 	for _, g := range slices.Backward(mark.Gathered) {
-		now, err := s.Here().Repo().BranchAndUpstream(ctx, g.Branch)
-		if err != nil {
-			return nil, err
+		var now []git.Hash
+		if !read[g.Branch] {
+			var err error
+			if now, err = s.Here().Repo().BranchAndUpstream(ctx, g.Branch); err != nil {
+				return nil, err
+			}
+			slices.Reverse(now)
+			read[g.Branch] = true
 		}
-		slices.Reverse(now)
 		for _, tip := range append(now, g.Commit) {
 			if !slices.Contains(tips, tip) {
 				tips = append(tips, tip)

@@ -22,7 +22,11 @@ func supersededIn(ctx context.Context, repo git.Repo, tips, landed []git.Hash, r
 		return nil, nil
 	}
 	history, err := repo.Beyond(ctx, slices.Concat(tips, landed), revisions(state.NonEmpty(revs...))...)
-	gone, own := history.From(landed...), history.From(tips...)
+	return newestOf(history.From(landed...), history.From(tips...), tips), err
+}
+
+// newestOf returns the newest commits of gone in own, which is the history of tips.
+func newestOf(gone, own git.Graph, tips []git.Hash) []git.Hash {
 	met := slices.DeleteFunc(slices.Clone(tips), func(tip git.Hash) bool { return !gone.Has(tip) })
 	for commit, parents := range own {
 		if !gone.Has(commit) {
@@ -30,7 +34,7 @@ func supersededIn(ctx context.Context, repo git.Repo, tips, landed []git.Hash, r
 		}
 	}
 	slices.Sort(met)
-	return gone.Heads(met...), err
+	return gone.Heads(met...)
 }
 
 // LandedFor returns the commit by which a branch with these tips takes in the
@@ -67,55 +71,6 @@ func Superseded(ctx context.Context, s Session, commit git.Hash) bool {
 // onlyMerges reports whether changes only take in others' work, which can be done again.
 func onlyMerges(changes []worktree.Change) bool {
 	return !slices.ContainsFunc(changes, func(c worktree.Change) bool { return len(c.Paths) > 0 || len(c.Parents) < 2 })
-}
-
-// Onto merges commits onto another in memory, as worktree.Combine does. Beneath
-// are commits that onto stands for, whether or not it descends from them. Work
-// that was built on one which it lacks is copied instead, and copied says so, so
-// that neither the files nor the history get that commit back. The base's own
-// commits are never copied.
-func Onto(ctx context.Context, s Session, onto, base git.Hash, commits, beneath []git.Hash, opts worktree.TakeOptions) (tip git.Hash, copied bool, err error) {
-	repo := s.Here().Repo()
-	superseded, err := supersededIn(ctx, repo, commits, beneath, onto, base)
-	if err != nil {
-		return "", false, err
-	}
-	if len(superseded) == 0 {
-		tip, err = worktree.Combine(ctx, s.Here(), onto, commits, opts)
-		return tip, false, err
-	}
-	twin, err := worktree.Bridge(ctx, repo, onto, superseded...)
-	if err != nil {
-		return "", true, err
-	}
-	merged, err := worktree.Combine(ctx, s.Here(), twin, commits, opts)
-	if err != nil {
-		return "", true, err
-	}
-	own, err := repo.CommitsBeyond(ctx, merged, []git.Hash{twin, base})
-	if err != nil {
-		return "", true, err
-	}
-	tip, err = replay(ctx, repo, onto, slices.DeleteFunc(own, func(c git.Authored) bool { return len(c.Parents) != 1 }), merged)
-	if err != nil {
-		return "", true, err
-	}
-	// Work that settles a conflict with the base has merged it, and so must the copy.
-	taken, err := repo.MergeBase(ctx, merged, base)
-	if err != nil {
-		return "", true, err
-	}
-	if has, err := repo.IsAncestor(ctx, taken, tip); has || err != nil {
-		return tip, true, err
-	}
-	tree, err := repo.TreeOf(ctx, tip)
-	if err != nil {
-		return "", true, err
-	}
-	tip, err = repo.CommitTree(ctx, git.NewCommit{
-		Tree: tree, Parents: []git.Hash{tip, taken}, Author: opts.Author, Message: fmt.Sprintf("Merge commit '%s' into %s", taken.Short(), opts.Into), Shared: true,
-	})
-	return tip, true, err
 }
 
 // replay copies commits onto another, and ends with the files of goal. From a

@@ -43,13 +43,29 @@ func (b *batch) bring(there func(*state.Handover) bool) {
 	}
 }
 
-// combine merges a batch onto a commit, in memory.
+// pile prepares to merge any of the batches onto a commit, in memory.
+func (m *merger) pile(ctx context.Context, onto git.Hash, batches []*batch) (*branches.Pile, error) {
+	seen, commits := handoverSet{}, state.NonEmpty(m.mark)
+	for _, b := range batches {
+		fresh := slices.DeleteFunc(slices.Clone(b.all), seen.has)
+		seen.add(fresh)
+		commits = append(commits, state.CommitsOf(fresh)...)
+	}
+	return branches.NewPile(ctx, m.s, m.v, onto, m.base, commits, m.merges)
+}
+
+// combine merges one batch onto a commit.
 func (m *merger) combine(ctx context.Context, onto git.Hash, b *batch) (git.Hash, error) {
-	commits := state.CommitsOf(b.adds)
-	undos, err := branches.UndosFor(ctx, m.s, m.v, commits, "")
+	pile, err := m.pile(ctx, onto, []*batch{b})
 	if err != nil {
 		return "", err
 	}
+	return m.addTo(ctx, pile, b)
+}
+
+// addTo merges a batch onto a pile, and returns the commit that has it.
+func (m *merger) addTo(ctx context.Context, pile *branches.Pile, b *batch) (git.Hash, error) {
+	onto := pile.Tip
 	for _, h := range b.own {
 		m.merges.Messages[h.Commit] = fmt.Sprintf("Merge %s into %s: %s", state.DescribeWork(b.own), m.Branch, b.Subject)
 	}
@@ -57,7 +73,7 @@ func (m *merger) combine(ctx context.Context, onto git.Hash, b *batch) (git.Hash
 	if err != nil {
 		return "", err
 	}
-	tip, copied, err := branches.Onto(ctx, m.s, onto, m.base, append(undos, commits...), beneath, m.merges)
+	copied, err := pile.Add(ctx, state.CommitsOf(b.adds), beneath)
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
 		why := &rebuff{
 			cause: fail.LandingConflict, reason: fmt.Sprintf("it does not merge into %s: %v", m.Branch, conflict), output: conflict.Output, paths: conflict.Paths,
@@ -69,7 +85,7 @@ func (m *merger) combine(ctx context.Context, onto git.Hash, b *batch) (git.Hash
 		}
 		return "", why
 	}
-	return tip, err
+	return pile.Tip, err
 }
 
 // beneath lists the commits that a batch may have been built on, and whose files
@@ -99,12 +115,12 @@ func (m *merger) beneath(ctx context.Context, onto git.Hash, b *batch) ([]git.Ha
 func (m *merger) audit(ctx context.Context, b *batch) error {
 	shared := m.v.Fold(ownership.Of(m.v.Charter.Policy.Shared))
 	for _, h := range b.adds {
-		changes, err := branches.ChangesOf(ctx, m.s, m.v, h, m.mark)
+		paths, err := m.backlog.PathsOf(ctx, h)
 		if err != nil {
 			return err
 		}
 		held := m.v.Fold(state.RegionOf(h.Grants))
-		foreign := slices.DeleteFunc(branches.PathsOf(changes), func(path string) bool {
+		foreign := slices.DeleteFunc(paths, func(path string) bool {
 			return held.Match(path) || shared.Match(path) || slices.Contains(h.Free, path) || slices.ContainsFunc(b.all, func(fix *state.Handover) bool {
 				return slices.Contains(h.FollowUps, fix.Task) && slices.Contains(fix.Files, path)
 			})

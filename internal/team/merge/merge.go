@@ -23,6 +23,7 @@ type merger struct {
 	opts    Options
 	lock    *clone.MergeLock // nil in a dry run
 	v       *state.View      // as the run began
+	backlog *branches.Backlog
 	merges  worktree.TakeOptions
 	base    git.Hash
 	start   git.Hash    // what the first batch is merged into
@@ -105,6 +106,9 @@ func (m *merger) plan(ctx context.Context) ([]*batch, error) {
 	}
 	batches, err := planMerge(ctx, m.s, m.v, slices.DeleteFunc(open, m.has), m.base)
 	if err != nil {
+		return nil, err
+	}
+	if m.backlog, err = branches.ReadBacklog(ctx, m.s, m.v, m.mark); err != nil {
 		return nil, err
 	}
 	return m.choose(batches)

@@ -341,7 +341,7 @@ func clip(text string, most int) string {
 // onBranch returns a merger for a branch that starts from the base.
 func (p *proposer) onBranch(branch git.Branch) (m *merger, err error) {
 	m = &merger{
-		Report: &Report{Branch: branch}, s: p.s, opts: p.opts, lock: p.lock, v: p.v, checker: p.checker,
+		Report: &Report{Branch: branch}, s: p.s, opts: p.opts, lock: p.lock, v: p.v, backlog: p.backlog, checker: p.checker,
 		base: p.base, mark: p.mark, in: maps.Clone(p.in), failed: p.failed,
 	}
 	m.judge = judge{run: m.runCheck, flaked: m.noteFlake, verdicts: map[git.Hash]*verdict{}}

@@ -51,7 +51,11 @@ func (m *merger) stack(ctx context.Context, todo []*batch) (l line, err error) {
 	if err != nil {
 		return nil, err
 	}
-	tip, stacked, waiting := m.tip, handoverSet{}, handoverSet{}
+	pile, err := m.pile(ctx, m.tip, todo)
+	if err != nil {
+		return nil, err
+	}
+	stacked, waiting := handoverSet{}, handoverSet{}
 	for _, b := range m.accused {
 		waiting.add(b.own)
 	}
@@ -75,11 +79,11 @@ func (m *merger) stack(ctx context.Context, todo []*batch) (l line, err error) {
 		}
 		m.progressf("%s %s: merging", b.place, state.DescribeWork(b.own))
 		if err = m.audit(ctx, b); err == nil {
-			b.tip, err = m.combine(ctx, tip, b)
+			b.tip, err = m.addTo(ctx, pile, b)
 		}
 		switch why, isSetback := errors.AsType[*rebuff](err); {
 		case err == nil:
-			l, tip = append(l, b), b.tip
+			l = append(l, b)
 			stacked.add(b.adds)
 		case !isSetback:
 			return nil, err
