@@ -30,7 +30,7 @@ type Player struct {
 }
 
 func (pl *Player) request() spawn.Request {
-	return spawn.Request{Member: string(pl.Member), Agent: string(pl.Agent), Model: &pl.Model, Allow: &pl.Allow, Headless: new(true), TurnsPerTask: new(true)}
+	return spawn.Request{Member: string(pl.Member), Agent: string(pl.Agent), Model: &pl.Model, Allow: &pl.Allow, Headless: new(true), TurnsPerTask: new(true), Errand: new("")}
 }
 
 // cast gives agents to the teammates that there are, and adds others up to the size.
@@ -137,7 +137,7 @@ func playable(ctx context.Context, site *site, m *state.Member) (bool, error) {
 // player settles a member's agent. What is not asked for is as the member last had it.
 func (p *Proposal) player(site *site, name state.MemberName, asked, errand string) (*Player, error) {
 	agent, model, _ := strings.Cut(asked, ":")
-	r := spawn.Request{Member: string(name), Agent: agent, Allow: p.Allow, Headless: new(true)}
+	r := spawn.Request{Member: string(name), Agent: agent, Allow: p.Allow, Headless: new(true), Errand: &errand}
 	if model = cmp.Or(model, p.file.Models[name], p.Model); model != "" {
 		r.Model = &model
 	}

@@ -109,7 +109,7 @@ func (c *conductor) refer(ctx context.Context, n *scene) {
 	}
 	r := judge.request()
 	r.Fresh, r.TurnsPerTask = true, new(false)
-	_ = new("A program lands the work and shuts the team down, so do not merge, shut down or delete, and change no file. " +
+	r.Errand = new("A program lands the work and shuts the team down, so do not merge, shut down or delete, and change no file. " +
 		"Decide only the following, and leave open what needs a person:\n" + strings.Join(slices.Compact(errand), "\n"))
 	c.start(ctx, judge, r)
 	c.still = n.now // if it has not started, the person is asked before that is called a standstill

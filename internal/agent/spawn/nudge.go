@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"teamctl/internal/git"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/driver"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/state"
@@ -26,6 +27,7 @@ type nudges struct {
 	task     state.TaskID
 	progress string // how the work stood at the last look
 	count    int    // since either changed
+	refused  int    // turns on the task that have ended with done.check failing
 	rested   time.Time
 	looked   bool // at the work, since it rested
 }
@@ -40,6 +42,15 @@ func (v *supervisor) nudge(ctx context.Context) (prompt string, wait time.Durati
 	if task == nil {
 		n.count = 0
 		return "", indefinitely, err
+	}
+	if task.ID != n.task {
+		n.refused = 0
+	}
+	// A new commit in every turn would pass for progress for as long as there are turns.
+	if v.run.TurnsPerTask && task.Status == state.InProgress && clone.TakeFailedCheck(v.session, v.run.Member, task.ID) {
+		if n.refused++; n.refused == mostNudges {
+			return "", 0, &flow.Lapse{Why: fmt.Sprintf("its work has failed done.check in %d turns", n.refused), Failure: true}
+		}
 	}
 	if !n.looked || task.ID != n.task {
 		if progress := fmt.Sprint(task.Status, task.PlanRequest, progressIn(ctx, v.session.Here())); progress != n.progress || task.ID != n.task {

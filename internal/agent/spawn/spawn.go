@@ -38,6 +38,8 @@ type Request struct {
 	FreshPerTask *bool
 	// TurnsPerTask counts spawn.max_turns for each task, which is given up when it has had them.
 	TurnsPerTask *bool
+	// Errand is all that the agent is started for. It may then use teamctl, and change no file.
+	Errand *string
 }
 
 // Launch is an agent that can be started.
@@ -90,8 +92,8 @@ func Prepare(ctx context.Context, s *team.Session, r Request) (*Launch, error) {
 	return p, requireBudget(p.local, spent, p.Run)
 }
 
-// sketch is a Plan that can be shown before its member has a checkout.
-func sketch(local clone.Local, run *clone.Run, r Request) (*Launch, error) {
+// Sketch is a Launch that can be shown before its member has a checkout.
+func Sketch(local clone.Local, run *clone.Run, r Request) (*Launch, error) {
 	p := &Launch{Run: run, local: local, Checkout: git.Checkout{GitDir: ".git/worktrees/" + r.Member, CommonDir: ".git"}}
 	if err := p.settle(r, cmp.Or(r.Agent, string(run.Agent))); err != nil || run.State != "" {
 		return p, err
@@ -119,7 +121,10 @@ func (p *Launch) settle(r Request, name string) (err error) {
 	}
 	fresh := p.Run.FreshPerTask || p.local.Spawn.FreshPerTask
 	p.Run.FreshPerTask, p.Run.TurnsPerTask = *cmp.Or(r.FreshPerTask, &fresh), *cmp.Or(r.TurnsPerTask, &p.Run.TurnsPerTask)
-	p.Run.Agent = p.Agent.Name
+	if p.Run.Errand != "" && r.Errand == nil {
+		p.Run.Allow = false // it was given for that errand
+	}
+	p.Run.Agent, p.Run.Errand = p.Agent.Name, *cmp.Or(r.Errand, new(""))
 	p.Run.Headless, p.Run.Allow = *cmp.Or(r.Headless, &p.Run.Headless), *cmp.Or(r.Allow, &p.Run.Allow)
 	p.Run.MaxTurns = p.local.Spawn.MaxTurns
 	if err := clone.RequireInstalled(p.Agent); err != nil {
@@ -140,7 +145,7 @@ func grant(run *clone.Run, local clone.Local, c git.Checkout, binary string) *ha
 	if !run.Allow {
 		return nil
 	}
-	return &harness.Consent{GitDir: c.GitDir, CommonDir: c.CommonDir, Program: binary, Checks: []string{local.Done.Check, local.Merge.Check}}
+	return &harness.Consent{GitDir: c.GitDir, CommonDir: c.CommonDir, Program: binary, Checks: []string{local.Done.Check, local.Merge.Check}, TeamOnly: run.Errand != ""}
 }
 
 // Started is an agent whose supervisor has taken over.

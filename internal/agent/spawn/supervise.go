@@ -268,6 +268,9 @@ func (v *supervisor) opening() string {
 	if v.run.Session != "" {
 		return "You were stopped and have been started again. Carry on with your part on the team; if nothing is left to do, end your turn."
 	}
+	if v.run.Errand != "" {
+		return fmt.Sprintf("You are %s, the lead of team %s. %s", v.run.Member, v.session.Team(), v.run.Errand)
+	}
 	return fmt.Sprintf("You are %s on team %s. If you see no briefing, call the teamctl prime tool or run teamctl prime. "+
 		"Then do your part. When there is nothing to do, end your turn: mail wakes you. For a server, use the ten ports from %s.", v.run.Member, v.session.Team(), v.port)
 }

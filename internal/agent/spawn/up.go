@@ -83,7 +83,7 @@ func PlanUp(ctx context.Context, opts team.Options, file *teamfile.File, common 
 		if !wanted || member != nil && member.Stopped || run != nil && run.State.Live() {
 			continue
 		}
-		plan, err := sketch(local, cmp.Or(run, &clone.Run{Member: name}), r)
+		plan, err := Sketch(local, cmp.Or(run, &clone.Run{Member: name}), r)
 		if err != nil {
 			return nil, err
 		}
@@ -124,9 +124,4 @@ func (up *Up) Prepare(ctx context.Context) (*team.Session, error) {
 		}
 	}
 	return s, err
-}
-
-// Sketch is a Launch that can be shown before its member has a checkout.
-func Sketch(local clone.Local, run *clone.Run, r Request) (*Launch, error) {
-	return sketch(local, run, r)
 }

@@ -2,6 +2,7 @@ package clone
 
 import (
 	"os"
+	"strconv"
 
 	"teamctl/internal/team/state"
 )
@@ -16,4 +17,15 @@ func MarkRest(s Session, name state.MemberName, seen state.OpID) {
 func Rests(s Session, name state.MemberName, latest state.OpID) bool {
 	seen, _ := os.ReadFile(AgentFile(s, name, "rest"))
 	return latest != "" && state.OpID(seen) == latest
+}
+
+// MarkFailedCheck tells a member's supervisor that done.check has refused a task's work.
+func MarkFailedCheck(s Session, name state.MemberName, task state.TaskID) {
+	_ = os.WriteFile(AgentFile(s, name, "failed-check"), []byte(strconv.Itoa(int(task))), 0o666) // with no agent there is no folder
+}
+
+// TakeFailedCheck reports whether it has done so since the last call.
+func TakeFailedCheck(s Session, name state.MemberName, task state.TaskID) bool {
+	marked, _ := os.ReadFile(AgentFile(s, name, "failed-check"))
+	return os.Remove(AgentFile(s, name, "failed-check")) == nil && string(marked) == strconv.Itoa(int(task))
 }

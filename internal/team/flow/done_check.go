@@ -9,6 +9,7 @@ import (
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/checkout"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 )
 
@@ -48,6 +49,7 @@ func passDoneCheck(ctx context.Context, s Session, v *state.View, me *state.Memb
 	if failure == nil {
 		return requireUnchanged(ctx, s, v, me, w)
 	}
+	clone.MarkFailedCheck(s, me.Name, id)
 	refusal := fail.CheckFailed.Errorf("your work at %s does not pass done.check: %s", w.Tip.Short(), failure.Reason)
 	if failure.Output != "" {
 		refusal.Message += "\n" + strings.TrimSuffix(safetext.Frame("the end of its output", failure.Output), "\n")

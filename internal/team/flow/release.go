@@ -6,6 +6,7 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/team/branches"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/turn"
 	"teamctl/worktree"
@@ -181,10 +182,15 @@ func Release(ctx context.Context, s Session, id state.TaskID, note string, force
 		}
 		id = task.ID
 	}
+	// With nobody watching, two agents could pass a task to and fro for ever.
+	run, _ := clone.RunOf(s, s.Me())
+	rationed := s.Options().Agent != "" && run != nil && run.State.Live() && run.TurnsPerTask
 	var released *state.Task
 	op := takeBack{task: id, event: state.EventRelease, what: "release someone else's task", mine: true, force: force, note: note}
 	err := op.run(ctx, s, func(t *state.Txn, task *state.Task) error {
-		released, task.Owner = task, ""
+		if released, task.Owner = task, ""; rationed {
+			return fail.First(passOn(t, task, t.Me, Lapse{Why: "its agent gave it up", Failure: true}, ableTeammates(s, t.View)), t.WakeWaiting())
+		}
 		state.Tasks.Put(t, task)
 		t.Tell(t.Charter.Lead, state.Message{Kind: state.KindNotice, Task: id, Body: fmt.Sprintf("I have handed back task %d (%s).\n%s", id, task.Subject, note)})
 		t.Describe(state.EventRelease, "release task %d: %s", id, task.Subject)
