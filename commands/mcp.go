@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/agent/mcp"
+	"teamctl/internal/git"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -21,6 +22,7 @@ whose checkout it starts in. "teamctl setup" registers it with an agent.`,
 			if err != nil {
 				return err
 			}
+			git.Unattend()
 			return mcp.Serve(ctx, opts, thisBuild().Version, a.stdin, a.stdout)
 		}),
 	}

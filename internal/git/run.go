@@ -92,6 +92,9 @@ func (r Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir = r.dir
 	cmd.Env = append(append(Environ(), untranslated, "GIT_OPTIONAL_LOCKS=0"), r.env...)
+	if unattended.Load() {
+		cmd.Env = slices.Concat(cmd.Env, noPrompts(), noAskpass())
+	}
 	// An interrupt lets git remove its lock files; the kill follows after WaitDelay.
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = 2 * time.Second

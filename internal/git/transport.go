@@ -30,8 +30,7 @@ func (r Repo) Remote(name string, patience time.Duration) Remote {
 	if r.hookless {
 		r = r.WithEnv("LC_ALL=C") // ssh may pass the locale on, and the server's words are read too
 	}
-	return Remote{name: name, patience: patience, repo: r.WithEnv(
-		"GIT_TERMINAL_PROMPT=0", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never",
+	return Remote{name: name, patience: patience, repo: r.WithEnv(noPrompts()...).WithEnv(
 		"GIT_NO_LAZY_FETCH=0", // a partial clone may need the base of a delta
 	)}
 }
@@ -112,9 +111,7 @@ func (r Remote) talk(ctx context.Context, stdin string, args ...string) (exchang
 	stderr := progress{alive: func() { silence.Reset(r.patience) }}
 	repo := r.repo
 	if !r.attended {
-		// To git and Git LFS, an empty GIT_ASKPASS also hides core.askPass. OpenSSH
-		// before 8.4 heeds only the other.
-		repo = repo.WithEnv("GIT_ASKPASS=", "SSH_ASKPASS=")
+		repo = repo.WithEnv(noAskpass()...)
 	}
 	cmd := repo.command(ctx, args...)
 	// Git LFS shows its progress on standard output.

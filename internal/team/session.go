@@ -103,6 +103,9 @@ func Seated(dir string) ([]state.Name, error) {
 func Connect(opts Options, here git.Checkout, name state.Name) (*Session, error) {
 	s := &Session{opts: opts, here: here, team: name, noted: new(sync.Map)}
 	s.opened = s.Now()
+	if opts.Agent != "" || opts.Offline {
+		git.Unattend()
+	}
 	s.notary = &notary.Notary{KeyFile: clone.KeyPath(here), Team: name, Lead: opts.Lead}
 	busOptions := gitbus.Options{
 		GitDir:   here.CommonDir,
@@ -178,8 +181,12 @@ func (s *Session) Charter(ctx context.Context) (*state.Charter, error) {
 	return v.Charter, nil
 }
 
-// Watch signals whenever the team may have changed, until ctx ends.
-func (s *Session) Watch(ctx context.Context) (<-chan struct{}, error) { return s.bus.Watch(ctx) }
+// Watch signals whenever the team may have changed, until ctx ends. What a
+// process does on such a signal is background work.
+func (s *Session) Watch(ctx context.Context) (<-chan struct{}, error) {
+	git.Unattend()
+	return s.bus.Watch(ctx)
+}
 
 // Maintain does the housekeeping that writers leave to a background process.
 func (s *Session) Maintain(ctx context.Context) error { return s.bus.Maintain(ctx) }
