@@ -149,7 +149,7 @@ func (s *scene) files() content {
 		}
 	}
 	for i, w := range s.Waits {
-		c.rows = append(c.rows, row{key: fmt.Sprint("wait ", i), target: target{member: w.Member}, cells: []cell{name(w.Member), {waitText(w), tint.Waiting}}})
+		c.rows = append(c.rows, row{key: fmt.Sprint("wait ", i), target: target{member: w.Member}, cells: []cell{name(w.Member), {"waits " + waitText(w), tint.Waiting}}})
 	}
 	if len(s.Shared) > 0 {
 		c.rows = append(c.rows, row{cells: []cell{{"shared", tint.Faint}, {text: s.Shared.String()}}})
@@ -183,4 +183,4 @@ func (s *scene) feed() content {
 	return c
 }
 
-func waitText(w queue.Wait) string { return fmt.Sprintf("waits %s for %s", words.Roughly(w.For), w) }
+func waitText(w queue.Wait) string { return fmt.Sprintf("%s for %s", words.Roughly(w.For), w) }
