@@ -1,6 +1,7 @@
 package branches
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -142,24 +143,47 @@ func startMerge(ctx context.Context, s Session, v *state.View, m *state.Member, 
 		}
 		took, err := worktree.TakeIn(ctx, c, []git.Hash{theirs}, opts)
 		if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok && !conflict.Uncommitted {
-			message := opts.Messages[theirs]
-			if message == "" {
-				message = fmt.Sprintf("Merge commit '%s' into %s", theirs.Short(), m.Branch)
-			}
 			// Interrupted, git would leave the files half merged.
-			if err := c.Repo().StartMerge(context.WithoutCancel(ctx), theirs, message); err != nil {
-				return merged, nil, err
+			if took, conflicts, err = mergeInWorktree(context.WithoutCancel(ctx), c, theirs, conflict.Paths, opts); len(conflicts) > 0 {
+				return merged, conflicts, err
 			}
-			if conflicts, err = Settling(ctx, c); len(conflicts) == 0 && err == nil {
-				err = conflict
-			}
-			return merged, conflicts, err
 		}
 		if err != nil {
 			return merged, nil, err
 		}
 		merged = append(merged, took...)
 	}
+}
+
+// mergeInWorktree starts a merge that conflicts in the given files. It may itself
+// bring the attributes that name a merge driver for some, and if that leaves no
+// conflict it is concluded.
+func mergeInWorktree(ctx context.Context, c git.Checkout, theirs git.Hash, files []string, opts worktree.TakeOptions) (took []git.Hash, conflicts []string, err error) {
+	repo := c.Repo()
+	message := cmp.Or(opts.Messages[theirs], fmt.Sprintf("Merge commit '%s' into %s", theirs.Short(), opts.Into))
+	if err := repo.StartMerge(ctx, theirs, message); err != nil {
+		return nil, nil, err
+	}
+	parents, err := c.MergeParents(ctx)
+	if len(parents) == 0 {
+		return nil, nil, fail.First(err, &worktree.ConflictError{Paths: files, Commit: theirs})
+	}
+	automatic, err := repo.Remerge(ctx, parents, false)
+	if err != nil {
+		return nil, nil, err
+	}
+	if conflicts = automatic.Conflicts; len(conflicts) > 0 {
+		if driven := slices.DeleteFunc(slices.Clone(files), func(path string) bool { return slices.Contains(conflicts, path) }); len(driven) > 0 {
+			err = repo.Restore(ctx, automatic.Tree, driven)
+		}
+		return nil, conflicts, err
+	}
+	tip, err := worktree.Combine(ctx, c, parents[0], parents[1:], opts)
+	if err := fail.First(repo.DiscardMerge(ctx), err); err != nil {
+		return nil, nil, err
+	}
+	took, err = worktree.TakeIn(ctx, c, []git.Hash{tip}, opts)
+	return took, nil, err
 }
 
 // combineMost merges into the first commit those of the rest that go with it.
