@@ -149,22 +149,30 @@ func RequireNoOperation(ctx context.Context, c git.Checkout) error {
 // MergeOptions says how author's merges settle shared files, and names each
 // handover in the message that merges it.
 func MergeOptions(s Session, v *state.View, author state.MemberName, into git.Branch) (worktree.TakeOptions, error) {
+	opts, err := UndoOptions(s, v, author, into)
+	if err != nil {
+		return opts, err
+	}
+	unlanded, err := state.Handovers.Open(v)
+	opts.Messages = map[git.Hash]string{}
+	for _, h := range unlanded {
+		opts.Messages[h.Commit] = "Merge " + state.DescribeWork([]*state.Handover{h}) + " into " + cmp.Or(string(into), "HEAD")
+	}
+	return opts, err
+}
+
+// UndoOptions is MergeOptions for taking commits back, which names no handover and so reads none.
+func UndoOptions(s Session, v *state.View, author state.MemberName, into git.Branch) (worktree.TakeOptions, error) {
 	local, err := s.Local()
 	if err != nil {
 		return worktree.TakeOptions{}, err
 	}
-	unlanded, err := state.Handovers.Open(v)
-	messages := map[git.Hash]string{}
-	for _, h := range unlanded {
-		messages[h.Commit] = "Merge " + state.DescribeWork([]*state.Handover{h}) + " into " + cmp.Or(string(into), "HEAD")
-	}
 	return worktree.TakeOptions{
 		Author:     string(author),
 		Into:       into,
-		Messages:   messages,
 		Shared:     v.Fold(ownership.Of(v.Charter.Policy.Shared)).Match,
 		Regenerate: local.Merge.Regenerate,
-	}, err
+	}, nil
 }
 
 // Needed lists the commits that m's branch must contain, given those that it has or is to have.

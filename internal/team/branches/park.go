@@ -106,7 +106,7 @@ func parkCommits(ctx context.Context, s Session, v *state.View, m *state.Member,
 	if err := RequireOwnBranch(ctx, w.Seat, m); err != nil {
 		return false, err
 	}
-	opts, err := MergeOptions(s, v, m.Name, m.Branch)
+	opts, err := UndoOptions(s, v, m.Name, m.Branch)
 	if err != nil {
 		return false, err
 	}

@@ -113,7 +113,7 @@ func revertHandovers(ctx context.Context, s Session, v *state.View, own []*state
 		}
 		changes = append(changes, more...)
 	}
-	opts, err := branches.MergeOptions(s, v, s.Me(), "")
+	opts, err := branches.UndoOptions(s, v, s.Me(), "")
 	if err != nil {
 		return "", err
 	}
