@@ -21,7 +21,8 @@ func (a *app) demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Watch a team's whole cycle in a scratch repository",
 		Long: `Run the real commands, as a lead and two teammates, in a new repository in the
-temporary folder. The repository is left there to be explored.`,
+temporary folder. Then take a plan to landed code with teamctl run, for which no
+agent need be installed. The repository is left there to be explored.`,
 		Example: `  teamctl demo`,
 		Args:    cobra.NoArgs,
 		RunE: a.run(func(ctx context.Context, _ []string) error {

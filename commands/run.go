@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/agent/goal"
 	"teamctl/internal/agent/run"
 	"teamctl/internal/agent/usage"
 	"teamctl/internal/fail"
@@ -28,6 +29,7 @@ type runOptions struct {
 	run.Choices
 	plan                     planfile.Options
 	check, setup, budget     string
+	goal                     string
 	deadline                 deadlineFlag
 	wait                     time.Duration
 	allow, keep, yes, dryRun bool
@@ -42,7 +44,8 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `Make a team for PLAN, start its agents headless, land their work as it is
 finished, and clear the team away. PLAN is anything that task import reads, or a
 team file. Without one, run the open tasks of this checkout's team. It shows the
-tasks, agents, commands and limits first, and asks.
+tasks, agents, commands and limits first, with whatever it finds that would spoil
+the run, and asks. With --goal, a read-only agent writes the plan.
 
 A plan to approve, a question, or a task that has failed three times goes to the
 agent of --lead, or else to you. That task waits, and the rest go on.
@@ -51,6 +54,7 @@ It exits 0 when all has landed, and 6 when work is left and nothing more can
 move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
 		Example: `  teamctl run PLAN.md --agent claude --size 4 --check 'go test ./...' --budget 20usd --allow
   teamctl run specs/001-shop/tasks.md --agent claude,codex --budget 30M --dry-run
+  teamctl run --goal 'Let users export their orders as CSV' --allow
   teamctl run PLAN.md --allow --yes --pr --deadline 07:00`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: a.run(func(ctx context.Context, args []string) error {
@@ -63,6 +67,7 @@ move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
 	}
 	flags := cmd.Flags()
 	o.given = flags.Changed
+	flags.StringVar(&o.goal, "goal", "", "have a read-only agent study the repository, and write the plan that reaches this `TEXT`")
 	flags.StringArrayVar(&o.Agents, "agent", nil, "the `AGENT`, or AGENT:MODEL; a list such as claude,codex makes a mixed team")
 	flags.IntVar(&o.Size, "size", 0, "at most `N` agents (default 4, or the teammates that there are)")
 	flags.StringVar(&o.Model, "model", "", "the `MODEL` of every agent that names none")
@@ -104,10 +109,37 @@ func (a *app) runRequest(ctx context.Context, o *runOptions, path string) (r run
 	if o.given("setup") {
 		r.Settings["worktree.setup"] = o.setup
 	}
+	if o.given("goal") {
+		if path != "" {
+			return r, fail.ConflictingFlags.Errorf("there is both a plan and a goal").Hintf("pass a PLAN or --goal; quote a goal of several words")
+		}
+		if r.Goal, err = a.planGoal(ctx, o, r); err != nil {
+			return r, err
+		}
+		path = r.Goal.Path
+	}
 	if path != "" {
 		r.Plan, r.File, err = a.readPlan(ctx, path, o.plan)
 	}
 	return r, err
+}
+
+// planGoal gives up at the deadline.
+func (a *app) planGoal(ctx context.Context, o *runOptions, r run.Request) (*goal.Plan, error) {
+	opts, err := a.options()
+	if err != nil {
+		return nil, err
+	}
+	if at := o.deadline.from(time.Now()); !at.IsZero() {
+		var cancel func()
+		ctx, cancel = context.WithDeadline(ctx, at)
+		defer cancel()
+	}
+	plan, err := run.PlanGoal(ctx, opts, r, o.goal)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = fail.AgentFailed.Errorf("the deadline has passed, and the plan is not written").Hintf("run it again with a later --deadline")
+	}
+	return plan, err
 }
 
 func (a *app) runPlan(ctx context.Context, o *runOptions, request run.Request) error {
@@ -116,6 +148,9 @@ func (a *app) runPlan(ctx context.Context, o *runOptions, request run.Request) e
 		return err
 	}
 	proposal, err := run.Propose(ctx, opts, request)
+	if err == nil {
+		err = proposal.Inspect(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -126,6 +161,11 @@ func (a *app) runPlan(ctx context.Context, o *runOptions, request run.Request) e
 	if !proposal.Idle() || !proposal.New && !o.keep {
 		if err := a.agree(ctx, o.yes, show); err != nil {
 			return err
+		}
+	}
+	if a.json { // nothing has shown them
+		for _, w := range proposal.Warnings {
+			a.notef("%s; %s", w.Message, w.Hint)
 		}
 	}
 	limits := run.Limits{Deadline: o.deadline.from(time.Now()), Answer: o.wait, Remedy: o.wait}

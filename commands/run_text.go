@@ -72,6 +72,16 @@ func (p *page) proposal(r *run.Proposal, deadline string) {
 	} else {
 		p.linef("Once all has landed, everyone is shut down, and the team and its worktrees are removed.")
 	}
+	if len(r.Warnings) > 0 {
+		p.heading("Warnings")
+	}
+	for _, w := range r.Warnings {
+		p.linef("  %s", w.Message)
+		p.linef("    %s", w.Hint)
+		if w.Output != "" {
+			p.quote("output", w.Output)
+		}
+	}
 }
 
 func nothingLeft(r *run.Proposal) string {

@@ -137,6 +137,19 @@ func TestALongConversationIsResumedAndOnlyTheNewTurnLogged(t *testing.T) {
 	}
 }
 
+func TestAReadOnlyTurnMayReadAndNothingElse(t *testing.T) {
+	s := newStage(t)
+	s.ReadOnly, s.Consent = true, nil
+	_, err := s.run(t.Context(), hello, `< "mcpServers":[]`, `= "result":{"sessionId":"s1"}`, "< Begin",
+		asks(`,"kind":"read","locations":[{"path":"api/a"}]`), `< "yes"`,
+		asks(`,"kind":"edit","locations":[{"path":"api/a"}]`), `< "no"`,
+		`{"jsonrpc":"2.0","id":"w","method":"fs/write_text_file","params":{"sessionId":"s1","path":"api/a","content":"x"}}`, "< only read",
+		ended, "< only read", ended)
+	if written, _ := os.ReadDir(s.Dir); err != nil || len(written) > 0 {
+		t.Errorf("it wrote %v: %v", written, err)
+	}
+}
+
 func TestAConversationThatIsGoneIsReplaced(t *testing.T) {
 	s := newStage(t)
 	s.Session = "s0"

@@ -182,6 +182,9 @@ func (t *turn) open(ctx context.Context) error {
 }
 
 func (t *turn) servers() []sdk.McpServer {
+	if t.ReadOnly { // it is on no team
+		return []sdk.McpServer{}
+	}
 	server := &sdk.McpServerStdio{Name: harness.Server, Command: t.Program, Args: []string{"mcp", "-C", t.Dir}, Env: []sdk.EnvVariable{}}
 	for _, entry := range t.Env {
 		// An agent may log what it is sent, so a token is left for the server to inherit.

@@ -69,9 +69,16 @@ func (t *turn) permit(ctx context.Context, r sdk.RequestPermissionRequest) (sdk.
 	return sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeCancelled()}, nil
 }
 
+var errReadOnly = errors.New("you may only read and search")
+
 // judge returns why a call is refused, or nil.
 func (t *turn) judge(ctx context.Context, call toolCall) error {
 	switch {
+	case t.ReadOnly && (call.kind == sdk.ToolKindRead || call.kind == sdk.ToolKindSearch):
+		_, err := t.inside(call.paths...)
+		return err
+	case t.ReadOnly:
+		return errReadOnly
 	case t.Consent == nil:
 		return errors.New("the user has started you without --allow, so nothing that you ask for is granted; say so, and end your turn")
 	case call.isTeamTool():
@@ -112,6 +119,9 @@ func (t *turn) judgeCommand(call toolCall) error {
 }
 
 func (t *turn) judgeEdit(ctx context.Context, paths ...string) error {
+	if t.ReadOnly {
+		return errReadOnly
+	}
 	if t.Consent != nil && t.Consent.TeamOnly {
 		return errors.New("you may use teamctl, and change no file")
 	}

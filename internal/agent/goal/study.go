@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"teamctl/internal/agent/acp"
 	"teamctl/internal/agent/harness"
 	"teamctl/internal/agent/usage"
 	"teamctl/internal/fail"
@@ -31,6 +32,7 @@ const mostAnswers, mostSetbacks = 3, 12
 type planner struct {
 	Request
 	plan    Plan
+	driver  harness.Driver
 	turn    harness.Turn
 	ledger  *usage.Ledger
 	logPath string
@@ -41,7 +43,10 @@ type planner struct {
 // study returns the text of a plan that can be imported. The agent works in a
 // scratch worktree, which is all that keeps a custom one from the user's files.
 func (r Request) study(ctx context.Context, plan Plan) (string, error) {
-	p := &planner{Request: r, plan: plan, logPath: filepath.Join(plan.dir, "log")}
+	p := &planner{Request: r, plan: plan, driver: r.Agent, logPath: filepath.Join(plan.dir, "log")}
+	if r.Agent.SpeaksACP() {
+		p.driver = acp.Driver{Agent: r.Agent}
+	}
 	if err := clone.RequireInstalled(r.Agent); err != nil {
 		return "", err
 	}
@@ -81,7 +86,7 @@ func (r Request) study(ctx context.Context, plan Plan) (string, error) {
 			return "", fail.AgentFailed.Errorf("%s gave no usable plan in %d answers: %v. It said last: %s", r.Agent.Name, answers, fault, safetext.Excerpt(answer, 400)).
 				Hintf("reword the goal, or write a checklist and run `teamctl run PLAN.md`; the agent's log is %s", p.logPath)
 		}
-		if prompt = correction(fault); !r.Agent.Resumes() {
+		if prompt = correction(fault); p.turn.Session == "" {
 			prompt = r.prompt() + "\n" + prompt
 		}
 	}
@@ -119,7 +124,7 @@ func (p *planner) take(ctx context.Context, prompt string) (string, error) {
 	defer cancel()
 	began := time.Now()
 	p.turn.Prompt = prompt
-	answer, err := p.Agent.Run(limited, p.turn)
+	answer, err := p.driver.Run(limited, p.turn)
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("its turn took more than %s (spawn.turn_timeout)", words.Span(p.Settings.Spawn.TurnTimeout))
 	}
@@ -144,7 +149,7 @@ func (p *planner) afterFailure(err error) (time.Duration, error) {
 	switch {
 	case setback == nil:
 		home, _ := os.UserHomeDir() // without one there are no settings of the user's to read
-		if p.Agent.Name == harness.Gemini && !p.Agent.Templated() {
+		if p.Agent.Name == harness.Gemini && !p.Agent.Custom() {
 			if obstacle := harness.Gemini.Distrust(harness.Workplace{Root: p.turn.Dir, Home: home}); obstacle != nil {
 				return 0, refusal.Hintf("%s", obstacle.Step)
 			}

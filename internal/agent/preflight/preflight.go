@@ -28,7 +28,7 @@ import (
 type Job struct {
 	checkout.Prospect
 	Base   git.Hash   // where the work starts
-	Lands  git.Branch // the branch of this clone that the work moves
+	Lands  git.Branch // the branch of this clone that the work moves, if any
 	Tasks  []*state.Task
 	Agents []harness.Agent
 	Member state.MemberName // one of the teammates, for a hint that needs a worktree
@@ -82,7 +82,7 @@ func (j Job) agents(context.Context) (warnings []Warning, err error) {
 		if err := clone.RequireInstalled(agent); err != nil {
 			return nil, err
 		}
-		if agent.Templated() || slices.ContainsFunc(j.Agents[:i], func(a harness.Agent) bool { return a.Name == agent.Name }) {
+		if agent.Custom() || slices.ContainsFunc(j.Agents[:i], func(a harness.Agent) bool { return a.Name == agent.Name }) {
 			continue
 		}
 		if obstacle := agent.Name.SignIn(home); obstacle != nil {
@@ -151,7 +151,7 @@ func (j Job) uncommitted(ctx context.Context) (warnings []Warning, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if !held {
+	if held = held && j.Lands != ""; !held {
 		holder = j.Checkout
 	}
 	for _, c := range slices.CompactFunc([]git.Checkout{j.Checkout, holder}, func(a, b git.Checkout) bool { return a.GitDir == b.GitDir }) {

@@ -53,9 +53,15 @@ func (p *Proposal) Carry(ctx context.Context, limits Limits, observer Observer) 
 	defer c.s.Close()
 	stop := Done
 	if !p.over {
+		if err := p.bookPlanning(c.s); err != nil {
+			return nil, err
+		}
 		if stop, err = c.lead(ctx); err != nil {
 			return nil, err
 		}
+	}
+	if stop == Done {
+		p.closeGoal(context.WithoutCancel(ctx))
 	}
 	summary, err := c.summarise(context.WithoutCancel(ctx), stop)
 	if err == nil {

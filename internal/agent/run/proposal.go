@@ -11,6 +11,8 @@ import (
 	"maps"
 	"slices"
 
+	"teamctl/internal/agent/goal"
+	"teamctl/internal/agent/preflight"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/plan/planfile"
@@ -49,6 +51,7 @@ func (c Choices) over(earlier Choices) Choices {
 // Request asks for a run.
 type Request struct {
 	Plan *planfile.Plan // nil runs the open tasks of the checkout's team
+	Goal *goal.Plan     // nil unless the plan was written for a goal
 	File *teamfile.File // nil unless the plan is a team file
 	Choices
 	Settings clone.Overrides // local settings for this team alone
@@ -57,15 +60,16 @@ type Request struct {
 
 // Proposal is what a run would do. Making one changes nothing.
 type Proposal struct {
-	Team     state.Name    `json:"team"`
-	New      bool          `json:"new_team"`
-	Base     git.Branch    `json:"base"`
-	Tasks    []*state.Task `json:"tasks"`    // the open ones, with those still to be imported
-	Unlanded int           `json:"unlanded"` // how many are completed, and have yet to land
-	Earlier  int           `json:"earlier"`  // how many of the plan's tasks an earlier team has done
-	Players  []*Player     `json:"agents"`
-	Judge    *Player       `json:"lead_agent,omitempty"`
-	Notes    []string      `json:"notes"`
+	Team     state.Name          `json:"team"`
+	New      bool                `json:"new_team"`
+	Base     git.Branch          `json:"base"`
+	Tasks    []*state.Task       `json:"tasks"`    // the open ones, with those still to be imported
+	Unlanded int                 `json:"unlanded"` // how many are completed, and have yet to land
+	Earlier  int                 `json:"earlier"`  // how many of the plan's tasks an earlier team has done
+	Players  []*Player           `json:"agents"`
+	Judge    *Player             `json:"lead_agent,omitempty"`
+	Notes    []string            `json:"notes"`
+	Warnings []preflight.Warning `json:"warnings"` // once Inspect has looked
 
 	Choices  `json:"-"`
 	Keep     bool         `json:"-"`
@@ -75,6 +79,7 @@ type Proposal struct {
 	opts     team.Options
 	plan     *planfile.Plan
 	file     *teamfile.File
+	goal     *goal.Plan
 	settings clone.Overrides
 	record   *record
 	over     bool // its team has been wound up, and the plan has nothing new
@@ -85,16 +90,13 @@ func (p *Proposal) Idle() bool { return len(p.Tasks) == 0 && p.Unlanded == 0 }
 
 // Propose compares a request with the clone.
 func Propose(ctx context.Context, opts team.Options, r Request) (*Proposal, error) {
-	if opts.Agent != "" {
-		return nil, fail.PersonOnly.Errorf("an agent may not start a run").Hintf("ask the person leading the team to run it in their own terminal")
-	}
-	here, err := git.Discover(opts.Dir)
+	here, err := personsCheckout(opts)
 	if err != nil {
 		return nil, err
 	}
 	p := &Proposal{
-		Tasks: []*state.Task{}, Players: []*Player{}, Notes: []string{}, Keep: r.Keep, Checkout: here,
-		opts: opts, plan: r.Plan, file: cmp.Or(r.File, &teamfile.File{}), settings: clone.Overrides{},
+		Tasks: []*state.Task{}, Players: []*Player{}, Notes: []string{}, Warnings: []preflight.Warning{}, Keep: r.Keep, Checkout: here,
+		opts: opts, plan: r.Plan, goal: r.Goal, file: cmp.Or(r.File, &teamfile.File{}), settings: clone.Overrides{},
 	}
 	site, err := p.chooseTeam(ctx)
 	if err != nil {
@@ -123,6 +125,13 @@ func Propose(ctx context.Context, opts team.Options, r Request) (*Proposal, erro
 		return p, nil
 	}
 	return p, p.cast(ctx, site)
+}
+
+func personsCheckout(opts team.Options) (git.Checkout, error) {
+	if opts.Agent != "" {
+		return git.Checkout{}, fail.PersonOnly.Errorf("an agent may not start a run").Hintf("ask the person leading the team to run it in their own terminal")
+	}
+	return git.Discover(opts.Dir)
 }
 
 // startAfresh proposes a new team for what earlier ones have left of the plan.

@@ -38,7 +38,8 @@ type stage struct {
 // ends. It returns the repository, which it leaves to be explored.
 func Run(ctx context.Context, binary, dir string, show func(Step)) (repository string, err error) {
 	s := &stage{ctx: ctx, dir: dir, binary: binary, show: show}
-	s.play()
+	s.playByHand()
+	s.playRun()
 	return s.checkout(lead), s.err
 }
 
@@ -66,7 +67,7 @@ func (s *stage) expect(success bool, member string, command []string) {
 		program = s.binary
 	}
 	cmd := exec.CommandContext(s.ctx, program, command[1:]...)
-	cmd.Dir, cmd.Env = s.checkout(member), environment(member)
+	cmd.Dir, cmd.Env = s.checkout(member), append(environment(member), "TEAMCTL="+s.binary)
 	out, err := cmd.CombinedOutput()
 	if _, exited := errors.AsType[*exec.ExitError](err); s.ctx.Err() != nil || err != nil && !exited {
 		s.err = errors.Join(s.ctx.Err(), err)

@@ -1,5 +1,7 @@
 package demo
 
+import _ "embed"
+
 const (
 	teamName = "checkout"
 	lead     = "team-lead"
@@ -10,7 +12,34 @@ const (
 // Branch is where the demo's team keeps its history.
 const Branch = "teamctl/" + teamName
 
-func (s *stage) play() {
+//go:embed agent.sh
+var agent string
+
+const plan = `# Menu
+
+## Drinks
+- [ ] Offer tea at 300 cents
+- [ ] Offer coffee at 350 cents
+
+## Food
+- [ ] Offer cake at 400 cents
+- [ ] Offer soup at 650 cents
+`
+
+// playRun has run do all that the lead has done by hand.
+func (s *stage) playRun() {
+	s.scene("Now one command does it all, with a shell script in the place of a coding agent")
+	s.write(lead, "agent.sh", agent)
+	s.write(lead, "menu.txt", "water 0\n")
+	s.write(lead, "PLAN.md", plan)
+	s.run(lead, "git", "add", ".")
+	s.run(lead, "git", "commit", "-qm", "chore: plan the menu")
+	s.run(lead, "teamctl", "config", "set", "agents.script.command", "--", "sh", "agent.sh")
+	s.run(lead, "teamctl", "run", "PLAN.md", "--agent", "script", "--check", "! grep -v '^[a-z]* [0-9]*$' menu.txt", "--deadline", "5m", "--yes")
+	s.run(lead, "git", "show", "main:menu.txt")
+}
+
+func (s *stage) playByHand() {
 	s.scene("The lead starts a team and splits the work")
 	s.write(lead, "README.md", "# shop\n")
 	s.run(lead, "git", "init", "-q", "-b", "main")

@@ -1,0 +1,36 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"teamctl/internal/agent/preflight"
+	"teamctl/internal/team/checkout"
+)
+
+// Inspect fills in the Warnings. It runs the set-up and the check.
+func (p *Proposal) Inspect(ctx context.Context) (err error) {
+	if p.Idle() {
+		return nil
+	}
+	job := preflight.Job{Prospect: checkout.Prospect{Name: p.Team, Checkout: p.Checkout, Settings: p.Local, Note: p.opts.Notify}, Tasks: p.Tasks, Allow: true}
+	if !p.PR {
+		job.Lands = cmp.Or(p.Into, p.Base)
+	}
+	for _, player := range append(slices.Clone(p.Players), p.Judge) {
+		if player == nil {
+			continue
+		}
+		agent, err := p.Local.Agent(string(player.Agent))
+		if err != nil {
+			return err
+		}
+		job.Agents, job.Member, job.Allow = append(job.Agents, agent), cmp.Or(job.Member, player.Member), job.Allow && player.Allow
+	}
+	if job.Base, err = p.Checkout.Repo().Resolve(ctx, string(p.Base.Ref())); job.Base == "" {
+		return err // landing says how to get the base
+	}
+	p.Warnings, err = job.Look(ctx)
+	return err
+}
