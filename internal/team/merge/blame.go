@@ -31,6 +31,41 @@ func (b *batch) fail(why *rebuff) {
 	b.rebuff = why
 }
 
+// culpritIn picks the batch that answers for a failed one. Tasks that were built
+// on parts of each other, as on one that was then reopened, are all in the batch
+// of the first. It goes back through their completions until the check passes.
+func (m *merger) culpritIn(ctx context.Context, failed *batch, todo []*batch) (*batch, error) {
+	var commits []git.Hash
+	var finishers []*batch
+	for _, h := range failed.adds {
+		if i := slices.IndexFunc(todo, func(b *batch) bool { return b.owns(h) }); i >= 0 && !todo[i].decided() && h.Cause == state.EventDone {
+			commits, finishers = append(commits, h.Commit), append(finishers, todo[i])
+		}
+	}
+	if len(finishers) == 0 {
+		return failed, nil
+	}
+	last := len(finishers) - 1
+	for ; slices.ContainsFunc(finishers[:last], func(b *batch) bool { return b != finishers[last] }); last-- {
+		commit, err := worktree.Combine(ctx, m.s.Here(), m.tip, commits[:last], m.merges)
+		if _, conflict := errors.AsType[*worktree.ConflictError](err); conflict {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		of := "the work finished before " + state.DescribeWork(finishers[last].own)
+		if passed, err := m.passes(ctx, trial{commit: commit, of: of}, twice); err != nil {
+			return nil, err
+		} else if passed {
+			break
+		}
+	}
+	culprit := finishers[last]
+	culprit.bring(m.has)
+	culprit.tip = failed.tip
+	return culprit, nil
+}
+
 // accuse fails the batch that turns the check red. It goes back only once the
 // check has passed on something since: a server that is down fails everything.
 func (m *merger) accuse(ctx context.Context, b *batch) error {

@@ -34,7 +34,7 @@ func (m *merger) landAll(ctx context.Context, batches []*batch) error {
 		switch {
 		case err != nil:
 		case len(l) > 0:
-			err = m.settle(ctx, l)
+			err = m.settle(ctx, l, todo)
 		default:
 			err = m.confirm(ctx)
 		}
@@ -102,7 +102,7 @@ func (m *merger) stack(ctx context.Context, todo []*batch) (l line, err error) {
 
 // settle checks a whole line at once. If that fails, it lands what comes before
 // the first batch at fault, and leaves what comes after to the next round.
-func (m *merger) settle(ctx context.Context, l line) error {
+func (m *merger) settle(ctx context.Context, l line, todo []*batch) error {
 	if l.trial().commit == m.tip {
 		return m.advance(ctx, l)
 	}
@@ -127,7 +127,11 @@ func (m *merger) settle(ctx context.Context, l line) error {
 	if err != nil || culprit == len(l) {
 		return err
 	}
-	return m.accuse(ctx, l[culprit])
+	b, err := m.culpritIn(ctx, l[culprit], todo)
+	if err != nil {
+		return err
+	}
+	return m.accuse(ctx, b)
 }
 
 // bisect finds the first of n steps that fails for good, given that all of them
