@@ -2,6 +2,7 @@ package commands
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -39,6 +40,9 @@ settle it and commit.`,
 		case len(pulled.Conflicts) > 0:
 			p.linef("A merge has started in your worktree, with conflicts in:")
 			for _, file := range pulled.Conflicts {
+				if slices.Contains(pulled.Unmarked, file) {
+					file += " (unmarked)"
+				}
 				p.linef("  %s", file)
 			}
 			p.linef("Next: %s.", pulled.Next)

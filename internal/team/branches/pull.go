@@ -21,7 +21,8 @@ type Pulled struct {
 	Carried []string `json:"carried,omitempty"`
 	// The files that hold markers: of that or, where the team shares files, of a merge that is yet to be committed.
 	Conflicts []string `json:"conflicts,omitempty"`
-	Next      string   `json:"next,omitempty"` // what to do about them
+	Unmarked  []string `json:"unmarked,omitempty"` // those of a merge in which git could set none
+	Next      string   `json:"next,omitempty"`     // what to do about them
 }
 
 // Pull brings the base, the branch's upstream and the work that the caller
@@ -86,6 +87,9 @@ func pull(ctx context.Context, s Session, from string, forPush bool) (*Pulled, e
 		}
 	case v.Charter.Shares() && !forPush:
 		pulled.Merged, pulled.Conflicts, err = takeInSettling(ctx, s, v, me, also)
+		if len(pulled.Conflicts) > 0 && err == nil {
+			err = pulled.explainSettlement(ctx, s, v, me)
+		}
 	case !forPush:
 		err = takeInUnderEdits(ctx, s, v, me, also, pulled)
 	default:
@@ -93,9 +97,6 @@ func pull(ctx context.Context, s Session, from string, forPush bool) (*Pulled, e
 	}
 	if err != nil {
 		return nil, reportConflict(ctx, s, v, err)
-	}
-	if len(pulled.Conflicts) > 0 && pulled.Next == "" {
-		pulled.Next = HowToSettle + ", commit with `git commit -a --no-edit`, and when your work is complete run `teamctl done --summary TEXT`"
 	}
 	if len(pulled.Merged) > 0 {
 		pulled.Files, err = repo.ChangedPaths(ctx, before, git.Hash(pulled.Branch.Ref()))
