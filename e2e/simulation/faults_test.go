@@ -1,13 +1,12 @@
 package simulation
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"teamctl/internal/testing/clitest"
 	"teamctl/internal/testing/gittest"
@@ -55,35 +54,54 @@ func fixesFor(description, name string) (edits []edit) {
 	return edits
 }
 
-type taskRecord struct {
-	ID, Follows int
-	Description string
-	CreatedBy   string    `json:"created_by"`
-	ClosedAt    time.Time `json:"closed_at"`
+// finishing notes whether a task is about to be finished with a bug to answer for:
+// its own, or one that came with a part of an unfinished task.
+func (team *team) finishing(task int, dir string) {
+	if !team.faulty {
+		return
+	}
+	bugs := team.bugsAt(dir, "HEAD")
+	team.lock.Lock()
+	defer team.lock.Unlock()
+	team.guilty[task] = slices.ContainsFunc(bugs, func(bug int) bool { return !team.completed[bug] })
 }
 
-// verifyBlame wants work sent back only for a bug: its own, or one that came with
-// it from a task that was not finished yet.
-func (team *team) verifyBlame() {
-	tasks, sentBack := map[int]taskRecord{}, 0
-	for _, task := range clitest.JSON[[]taskRecord](team.t, team.lead, "task", "list") {
-		tasks[task.ID] = task
+func (team *team) complete(task int) {
+	team.lock.Lock()
+	defer team.lock.Unlock()
+	team.completed[task] = true
+}
+
+// bugsAt lists the bugs of a commit that it does not fix.
+func (team *team) bugsAt(dir, commit string) (bugs []int) {
+	found := team.run(dir, []string{"git", "grep", "-hE", "^(bug|fix) ", commit}, 1).Stdout
+	for line := range strings.Lines(found) {
+		var n int
+		if _, err := fmt.Sscanf(line, "bug %d", &n); err == nil && !strings.Contains(found, fmt.Sprint("fix ", n, " ")) {
+			bugs = append(bugs, n)
+		}
 	}
+	return bugs
+}
+
+// verifyBlame wants work sent back only for a bug, and only if it had one to answer for.
+func (team *team) verifyBlame() {
+	type taskRecord struct {
+		ID, Follows int
+		Description string
+		CreatedBy   string `json:"created_by"`
+	}
+	tasks := clitest.JSON[[]taskRecord](team.t, team.lead, "task", "list")
+	slices.SortFunc(tasks, func(a, b taskRecord) int { return a.ID - b.ID })
+	first, guilty, sentBack := map[int]int{}, map[int]bool{}, 0 // a task and its follow-ups count as one
 	for _, task := range tasks {
-		if task.ID <= *taskCount || task.CreatedBy != "team-lead" {
-			continue
+		first[task.ID] = cmp.Or(first[task.Follows], task.ID)
+		if task.ID > *taskCount && task.CreatedBy == "team-lead" {
+			if sentBack++; !guilty[first[task.ID]] || !bugReport.MatchString(task.Description) {
+				team.t.Errorf("task %d was sent back as task %d, with no bug to answer for:\n%s", task.Follows, task.ID, task.Description)
+			}
 		}
-		sentBack++
-		first := task
-		for first.Follows != 0 {
-			first = tasks[first.Follows]
-		}
-		if !slices.ContainsFunc(bugReport.FindAllStringSubmatch(task.Description, -1), func(bug []string) bool {
-			culprit, _ := strconv.Atoi(bug[2])
-			return !tasks[culprit].ClosedAt.Before(first.ClosedAt)
-		}) {
-			team.t.Errorf("task %d was sent back as task %d, with no bug of its own:\n%s", task.Follows, task.ID, task.Description)
-		}
+		guilty[first[task.ID]] = guilty[first[task.ID]] || team.guilty[task.ID]
 	}
 	if flaked, _ := os.ReadDir(team.flakes()); team.faulty && (sentBack == 0 || len(flaked) == 0) {
 		team.t.Errorf("%d tasks were sent back and %d checks flaked, so nothing was shown", sentBack, len(flaked))
@@ -93,11 +111,8 @@ func (team *team) verifyBlame() {
 // verifyGreen wants no unfixed bug in any commit that the base has stood at.
 func (team *team) verifyGreen() {
 	for commit := range strings.FieldsSeq(gittest.Run(team.t, team.lead, "log", "--walk-reflogs", "--format=%H", "main")) {
-		found := team.run(team.lead, []string{"git", "grep", "-hE", "^(bug|fix) ", commit}, 1).Stdout
-		for line := range strings.Lines(found) {
-			if n, bug := strings.CutPrefix(strings.TrimSpace(line), "bug "); bug && !strings.Contains(found, "fix "+n+" ") {
-				team.t.Errorf("main stood at %s, which has bug %s", commit, n)
-			}
+		if bugs := team.bugsAt(team.lead, commit); len(bugs) > 0 {
+			team.t.Errorf("main stood at %s, which has the bugs %v", commit, bugs)
 		}
 	}
 }

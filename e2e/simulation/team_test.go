@@ -27,11 +27,16 @@ type team struct {
 	lock    sync.Mutex
 	written map[string][]string // the lines committed to each file, in order
 	claims  map[int]int         // how often each task has been claimed
+
+	completed, guilty map[int]bool // by task; see finishing
 }
 
 func newTeam(t *testing.T, m mode, seed uint64) *team {
 	t.Helper()
-	team := &team{mode: m, t: t, seed: seed, lead: gittest.Repo(t), written: map[string][]string{}, claims: map[int]int{}}
+	team := &team{
+		mode: m, t: t, seed: seed, lead: gittest.Repo(t),
+		written: map[string][]string{}, claims: map[int]int{}, completed: map[int]bool{}, guilty: map[int]bool{},
+	}
 	for file, text := range firstFiles() {
 		gittest.Write(t, team.lead, file, text)
 	}

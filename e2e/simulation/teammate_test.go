@@ -140,9 +140,10 @@ func (m *teammate) finish() outcome {
 	case chance < 5 && m != last:
 		return m.pull(teamctl("pull", "--from", last.name))
 	}
+	m.team.finishing(m.task, m.dir)
 	r := m.run(teamctl("done", "--summary", "Every file has its line"), 3)
 	if r.Code == 0 {
-		if m.random.IntN(6) == 0 {
+		if m.team.complete(m.task); m.random.IntN(6) == 0 {
 			m.run(teamctl("task", "reopen", strconv.Itoa(m.task), "--feedback", "A line is missing"))
 		}
 		m.random = nil
@@ -174,5 +175,8 @@ func (m *teammate) pull(command []string) outcome {
 		}
 	}
 	m.run(shell(relock + "; " + words.Shell(advice(pulled.Next, "git commit")...)))
+	if again := advice(pulled.Next, "teamctl pull"); again != nil {
+		m.pull(again)
+	}
 	return settled
 }
