@@ -36,11 +36,13 @@ func newRemoteCrew(t *testing.T) (realCrew, *gitserver.Server) {
 }
 
 // wantHandedOver waits for alice to finish, and checks what the host then has.
-func (c realCrew) wantHandedOver(host *gitserver.Server) {
+func (c realCrew) wantHandedOver(cli harness.Name, host *gitserver.Server) {
 	c.t.Helper()
-	eventually(c.t, "the task is done", func() bool { return c.status().Counts.Completed == 1 })
+	if last := c.model.Await(cli, "Wrote the whole part"); c.status().Counts.Completed != 1 {
+		c.t.Fatalf("the task is not done; the model was last told:\n%s", last.Text[max(0, len(last.Text)-6000):])
+	}
 	c.await("alice", clone.RunWaiting)
-	if changed := gittest.Run(c.t, host.Dir, "diff", "--name-only", "main", string(c.member("alice").Branch)); changed != "api/part" {
+	if changed := gittest.Run(c.t, host.Dir, "diff", "--name-only", "main", gittest.Run(c.t, c.worktree("alice"), "rev-parse", "HEAD")); changed != "api/part" {
 		c.t.Errorf("the host has changes to %q", changed)
 	}
 }
@@ -70,7 +72,7 @@ func TestRealCLIsFinishATaskInATeamWithARemote(t *testing.T) {
 				c.expect(call("done", mockmodel.Args{"summary": "Wrote the whole part"}), "Already up to date"),
 			)
 			c.run("spawn", "alice", "--agent", string(cli), "--headless", "--allow")
-			c.wantHandedOver(host)
+			c.wantHandedOver(cli, host)
 		})
 	}
 }
@@ -92,7 +94,7 @@ func TestRealAgentWorksOverACP(t *testing.T) {
 		call("done", mockmodel.Args{"summary": "Wrote the whole part"}),
 	)
 	c.run("spawn", "alice", "--agent", "any", "--headless", "--allow", "--model", "gemini-2.5-pro")
-	c.wantHandedOver(host)
+	c.wantHandedOver(cli, host)
 	if spent, served := c.spent(), c.model.Served(cli); spent.Total.Tokens != served || !strings.Contains(fmt.Sprint(spent.Members), "gemini-2.5-pro") {
 		t.Errorf("served %+v, and counted %+v", served, spent)
 	}
