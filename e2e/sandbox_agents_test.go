@@ -59,12 +59,12 @@ func TestRealCLIsFinishATaskInATeamWithARemote(t *testing.T) {
 				claimed = "Claimed task 2"
 			}
 			c.model.Script(cli,
-				c.expect(shell("teamctl claim 2"), "Use the teamctl MCP tools first"),
+				c.expect(shell("teamctl claim 2"), "teamctl MCP tools first"),
 				c.expect(call("claim", mockmodel.Args{"id": 2}), claimed),
 				mockmodel.Write(dir+"/web/stray", "stray\n"),
 				shell("git add web"),
 				call("commit", mockmodel.Args{"message": "feat: stray"}),
-				c.expect(shell("git stash -u"), refused),
+				c.expect(shell("git stash push --all -- web"), refused),
 				mockmodel.Write(dir+"/api/part", "whole\n"),
 				shell("sh check && sh check again"),
 				c.expect(call("commit", mockmodel.Args{"message": "feat: add a part"}), "checked on port 2"),

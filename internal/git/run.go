@@ -71,9 +71,11 @@ func exited(err error, code int) bool {
 // command meant for another checkout.
 func Environ() []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		switch name, _, _ := strings.Cut(entry, "="); name {
+		switch name, value, _ := strings.Cut(entry, "="); name {
 		case "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_IMPLICIT_WORK_TREE":
 			return true
+		case "GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL":
+			return value == "" // as some launchers pass on what is unset; git would not fall back on user.name
 		}
 		return false
 	})

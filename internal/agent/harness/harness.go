@@ -22,11 +22,12 @@ const (
 const Server = "teamctl"
 
 // ServerVariables names what the MCP server needs of an agent's environment, for
-// a CLI that passes on only what is named: who is calling, and what git and its
-// credential helpers reach a remote with.
+// a CLI that passes on only what is named: who is calling, who commits, and what
+// git and its credential helpers reach a remote with.
 func ServerVariables() []string {
 	return []string{
 		"TEAMCTL_MEMBER", "TEAMCTL_TEAM", "TEAMCTL_AS", "TEAMCTL_REMOTE_TIMEOUT",
+		"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL",
 		"SSH_AUTH_SOCK", "GIT_SSH", "GIT_SSH_COMMAND", "GIT_ASKPASS", "GIT_CONFIG_GLOBAL", "GH_TOKEN", "GITHUB_TOKEN",
 		"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS",
 		"HTTPS_PROXY", "https_proxy", "http_proxy", "ALL_PROXY", "NO_PROXY", "no_proxy",

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	_ "embed"
 	"fmt"
+	"strings"
 )
 
 //go:embed skill.md
@@ -110,16 +111,29 @@ type hookCommand struct {
 }
 
 type serverCommand struct {
-	Command string   `json:"command"`
-	Args    []string `json:"args"`
+	Command string            `json:"command"`
+	Args    []string          `json:"args"`
+	Env     map[string]string `json:"env,omitempty"`
+}
+
+// serverEnv names the variables that Gemini would keep from the server, because
+// their names sound like secrets. It passes on an unset one as empty.
+func (n Name) serverEnv() map[string]string {
+	env := map[string]string{}
+	for _, name := range ServerVariables() {
+		if n == Gemini && (strings.Contains(name, "AUTH") || strings.Contains(name, "TOKEN")) {
+			env[name] = "$" + name
+		}
+	}
+	return env
 }
 
 func (f File) entries(program Program) []jsonEntry {
 	var entries []jsonEntry
 	if f.holds&serverJSON != 0 {
 		entries = append(entries, jsonEntry{
-			path: []string{"mcpServers"}, name: Server, command: program.Path,
-			text: marshal(serverCommand{Command: program.Path, Args: []string{"mcp"}}),
+			path: []string{"mcpServers"}, name: Server, command: program.Path, env: f.cli.serverEnv(),
+			text: marshal(serverCommand{Command: program.Path, Args: []string{"mcp"}, Env: f.cli.serverEnv()}),
 		})
 	}
 	if f.holds&hooksJSON == 0 {

@@ -18,6 +18,7 @@ type jsonEntry struct {
 	name    string   // the member's name
 	suffix  string   // how the element's command ends, whatever the program is called
 	command string
+	env     map[string]string // the server's
 	text    []byte
 }
 
@@ -29,7 +30,7 @@ func (e jsonEntry) locate(doc *hujson.Value) (command *hujson.Value, index int) 
 		if i := memberIndex(container, e.name); i >= 0 {
 			// A server that starts teamctl in any other way is the user's own.
 			server := &container.Members[i].Value
-			if textOf(server.Find("/args/0")) != "mcp" || server.Find("/args/1") != nil || length(server.Value) != 2 {
+			if textOf(server.Find("/args/0")) != "mcp" || server.Find("/args/1") != nil || length(server.Value) != 2+e.ownEnv(server) {
 				return nil, i
 			}
 			return server.Find("/command"), i
@@ -44,6 +45,20 @@ func (e jsonEntry) locate(doc *hujson.Value) (command *hujson.Value, index int) 
 		}
 	}
 	return nil, -1
+}
+
+// ownEnv is 1 if the server has just the variables that setup gives it, and else 0.
+func (e jsonEntry) ownEnv(server *hujson.Value) int {
+	env := server.Find("/env")
+	if env == nil || len(e.env) == 0 || length(env.Value) != len(e.env) {
+		return 0
+	}
+	for name, value := range e.env {
+		if textOf(env.Find("/"+name)) != value {
+			return 0
+		}
+	}
+	return 1
 }
 
 // settings is a JSON file, with comments allowed, that is edited in place.

@@ -271,7 +271,7 @@ func (v *supervisor) opening() string {
 	if v.run.Errand != "" {
 		return fmt.Sprintf("You are %s, the lead of team %s. %s", v.run.Member, v.session.Team(), v.run.Errand)
 	}
-	return fmt.Sprintf("You are %s on team %s. If you see no briefing, call the teamctl prime tool or run teamctl prime. "+
+	return fmt.Sprintf("You are %s on team %s. If you see no briefing, call the teamctl prime tool or run teamctl prime. Use the teamctl MCP tools first, if you have them. "+
 		"Then do your part. When there is nothing to do, end your turn: mail wakes you. For a server, use the ten ports from %s.", v.run.Member, v.session.Team(), v.port)
 }
 
