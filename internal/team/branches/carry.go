@@ -78,11 +78,12 @@ func putBack(ctx context.Context, repo git.Repo, head, edits git.Hash, lifted []
 	// An edit follows a file that was renamed, so the paths are not always the lifted ones.
 	paths, err := repo.ChangedPaths(ctx, tip, merged.Tree)
 	paths = slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(all, path) && !slices.Contains(lifted, path) })
+	pulled.Carried, pulled.Conflicts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(paths, merged.Conflicts)))), merged.Conflicts
+	if len(merged.Conflicts) > 0 {
+		pulled.Next = HowToSettle + ", then commit; a file that is binary, or that one side deleted, holds one side's version"
+	}
 	if err != nil || len(paths) == 0 {
 		return err
-	}
-	if pulled.Carried, pulled.Conflicts = paths, merged.Conflicts; len(merged.Conflicts) > 0 {
-		pulled.Next = HowToSettle + ", then commit"
 	}
 	if err := repo.Restore(ctx, merged.Tree, paths); err != nil {
 		return err
