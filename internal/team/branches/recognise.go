@@ -17,7 +17,8 @@ type Arrival struct {
 	Before    git.Hash // the landed tip that it continues
 	Base, Tip git.Hash
 	Handovers []state.HandoverID
-	withdrawn []git.Hash // commits that the base had once, and that work was built on
+	withdrawn []git.Hash   // commits that the base had once, and that work was built on
+	tainted   []git.Branch // gathered branches that have one of those
 }
 
 // FindLanded looks for open handovers that the base has, by ancestry or by
@@ -104,6 +105,11 @@ func findLanded(ctx context.Context, s Session, v *state.View, base git.Hash, vo
 		}
 	}
 	a := &Arrival{Before: mark.Tip, Base: base, Tip: base, withdrawn: withdrawn}
+	for _, g := range mark.Gathered {
+		if len(withdrawn) > 0 && !there.Has(g.Commit) && slices.ContainsFunc(withdrawn, beyond.From(g.Commit).Has) && !slices.Contains(a.tainted, g.Branch) {
+			a.tainted = append(a.tainted, g.Branch)
+		}
+	}
 	for _, h := range open {
 		if !beyond.Has(h.Commit) || there.Has(h.Commit) {
 			a.Handovers = append(a.Handovers, h.ID)
@@ -184,6 +190,9 @@ func RecordLanded(ctx context.Context, s Session, a *Arrival) error {
 				t.Tx.Unpin(commit)
 			}
 		}
+		for _, branch := range a.tainted {
+			t.Tell(t.Charter.Lead, state.Message{Kind: state.KindNotice, Body: taint(base, branch)})
+		}
 		mark.Base, mark.Tip = a.Base, a.Tip
 		state.Put(t, state.LandedPath, mark)
 		t.Tx.Pin(a.Tip)
@@ -197,5 +206,14 @@ func RecordLanded(ctx context.Context, s Session, a *Arrival) error {
 			s.Notef("%s has rewritten or dropped commit %s, which teammates had taken in; their work lands without it", base, commit.Short())
 		}
 	}
+	for _, branch := range a.tainted {
+		if err == nil {
+			s.Notef("%s", taint(base, branch))
+		}
+	}
 	return err
+}
+
+func taint(base, gathered git.Branch) string {
+	return fmt.Sprintf("%s was gathered on a commit that %s has since rewritten or dropped. Gathering again takes its changes out, but only a new branch is without it in its history.", gathered, base)
 }
