@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -95,8 +94,13 @@ func TestRealAgentWorksOverACP(t *testing.T) {
 	)
 	c.run("spawn", "alice", "--agent", "any", "--headless", "--allow", "--model", "gemini-2.5-pro")
 	c.wantHandedOver(cli, host)
-	if spent, served := c.spent(), c.model.Served(cli); spent.Total.Tokens != served || !strings.Contains(fmt.Sprint(spent.Members), "gemini-2.5-pro") {
-		t.Errorf("served %+v, and counted %+v", served, spent)
+	if spent, served := c.spent(), c.model.Served(cli); spent.Total.Tokens != served {
+		t.Errorf("served %+v, and counted %+v", served, spent.Total.Tokens)
+	}
+	for _, request := range c.model.Requests(cli) {
+		if request.Model != "gemini-2.5-pro" {
+			t.Errorf("request %d asked for the model %s", request.Index, request.Model)
+		}
 	}
 	wantText(t, "the log", c.run("logs", "alice"), "$ sh check && git add api", "! refused touch api.stray", "| I see why.", "limited until")
 

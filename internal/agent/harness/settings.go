@@ -31,6 +31,8 @@ type File struct {
 type Program struct {
 	Path string // a name on PATH, or an absolute path
 	Word string // the same, quoted for a shell
+	// Credentials gives its server git's identity and sign-in, where a CLI would hold them back.
+	Credentials bool
 }
 
 type contents int
@@ -111,9 +113,8 @@ type hookCommand struct {
 }
 
 type serverCommand struct {
-	Command string            `json:"command"`
-	Args    []string          `json:"args"`
-	Env     map[string]string `json:"env,omitempty"`
+	Command string   `json:"command"`
+	Args    []string `json:"args"`
 }
 
 // serverEnv names the variables that Gemini would keep from the server, because
@@ -132,8 +133,8 @@ func (f File) entries(program Program) []jsonEntry {
 	var entries []jsonEntry
 	if f.holds&serverJSON != 0 {
 		entries = append(entries, jsonEntry{
-			path: []string{"mcpServers"}, name: Server, command: program.Path, env: f.cli.serverEnv(),
-			text: marshal(serverCommand{Command: program.Path, Args: []string{"mcp"}, Env: f.cli.serverEnv()}),
+			path: []string{"mcpServers"}, name: Server, command: program.Path, env: f.cli.serverEnv(), wantsEnv: program.Credentials,
+			text: marshal(serverCommand{Command: program.Path, Args: []string{"mcp"}}),
 		})
 	}
 	if f.holds&hooksJSON == 0 {

@@ -18,8 +18,10 @@ type jsonEntry struct {
 	name    string   // the member's name
 	suffix  string   // how the element's command ends, whatever the program is called
 	command string
-	env     map[string]string // the server's
 	text    []byte
+
+	env      map[string]string // what the server may have beside text, and still be ours
+	wantsEnv bool
 }
 
 // locate returns the entry's place in its container in doc, and its command
@@ -114,6 +116,11 @@ func addJSON(current, committed []byte, entries []jsonEntry) ([]byte, error) {
 			}
 		} else if command != nil && textOf(command) != entry.command {
 			command.Value = hujson.Literal(marshal(entry.command))
+		}
+		if ours, _ := entry.locate(&file.root); ours != nil && entry.wantsEnv && len(entry.env) > 0 {
+			if server := file.root.Find(pointer(entry.path) + "/" + entry.name); server.Find("/env") == nil {
+				file.append(server, len(entry.path)+1, "env", marshal(entry.env))
+			}
 		}
 	}
 	return file.bytes(), nil

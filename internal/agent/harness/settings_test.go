@@ -124,3 +124,19 @@ func TestSettingsThatCannotBeMergedAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestGeminisServerIsGivenCredentialsOnlyWhenAsked(t *testing.T) {
+	const own = "{\n\t\"theme\": \"dark\"\n}\n"
+	file, spawned := harness.Gemini.Files()[0], program("teamctl")
+	spawned.Credentials = true
+	text := []byte(own)
+	for i, p := range []harness.Program{program("teamctl"), spawned, spawned, program("teamctl")} {
+		var err error
+		if text, err = file.Add(text, []byte(own), p); err != nil || strings.Count(string(text), `"SSH_AUTH_SOCK": "$SSH_AUTH_SOCK"`) != min(i, 1) {
+			t.Fatalf("%v after step %d:\n%s", err, i, text)
+		}
+	}
+	if stripped, err := file.Strip(text, []byte(own)); err != nil || string(stripped) != own {
+		t.Errorf("%v, and left is:\n%s", err, stripped)
+	}
+}

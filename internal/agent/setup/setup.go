@@ -44,12 +44,14 @@ type Setup struct {
 	Checkout git.Checkout
 	Binary   string // the running program
 	DryRun   bool
+	Spawning bool           // the user is starting its agent, whose tools must reach the remote
 	Along    []git.Checkout // others from which the same dry run removes it
 }
 
 // Install adds whatever is missing or out of date.
 func (s Setup) Install(ctx context.Context) ([]Change, error) {
 	program := programAt(s.Binary)
+	program.Credentials = s.Spawning
 	edits, err := s.plan(ctx, func(file harness.File, current, committed []byte) ([]byte, error) {
 		return file.Add(current, committed, program)
 	})

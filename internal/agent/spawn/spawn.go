@@ -165,7 +165,7 @@ func (p *Launch) Start(ctx context.Context, s *team.Session, binary string) (*St
 		return started, nil
 	}
 	var err error
-	if started.Settings, err = (setup.Setup{CLI: p.Agent.Name, Checkout: p.Checkout, Binary: binary}).Install(ctx); err != nil {
+	if started.Settings, err = (setup.Setup{CLI: p.Agent.Name, Checkout: p.Checkout, Binary: binary, Spawning: true}).Install(ctx); err != nil {
 		return nil, err
 	}
 	if p.Run.PID, p.Run.Until = 0, (time.Time{}); !p.reviving {

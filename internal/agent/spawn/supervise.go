@@ -186,7 +186,7 @@ func (v *supervisor) outgrown(held state.TaskID) bool {
 func (v *supervisor) launch(ctx context.Context, prompt string, start func(context.Context, harness.Turn) (harness.Answer, error), look func(context.Context) error) error {
 	here := v.session.Here()
 	// A merge may have replaced a tracked settings file since the last time.
-	if _, err := (setup.Setup{CLI: v.agent.Name, Checkout: here, Binary: v.binary}).Install(ctx); err != nil {
+	if _, err := (setup.Setup{CLI: v.agent.Name, Checkout: here, Binary: v.binary, Spawning: true}).Install(ctx); err != nil {
 		return err
 	}
 	allowance, err := v.allowance(ctx)

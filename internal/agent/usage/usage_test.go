@@ -115,3 +115,13 @@ func TestBudgetsAsPeopleWriteThem(t *testing.T) {
 		t.Error("a budget in tokens is not reached at its last token alone")
 	}
 }
+
+func TestARunningCostCountsOnceBesideTokensOfEachTurn(t *testing.T) {
+	c := new(usage.Ledger).Conversation("any", "s1")
+	for _, cost := range []float64{1, 0, 3} {
+		c.Take(usage.Report{Tokens: usage.Tokens{Input: 10}, CostUSD: cost, Series: "s1", TurnTokens: true})
+	}
+	if c.Reported.Tokens.Input != 30 || c.Reported.CostUSD != 3 {
+		t.Errorf("%+v", c.Reported)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -125,6 +126,9 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
+	}
+	if cli == harness.Gemini {
+		request.Model, _, _ = strings.Cut(path.Base(r.URL.Path), ":")
 	}
 	reply := Reply{Text: sideAnswer}
 	if !request.aside {

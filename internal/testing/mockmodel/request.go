@@ -13,7 +13,7 @@ import (
 type Request struct {
 	CLI   harness.Name
 	Index int      // how many requests that CLI had made before
-	Model string   // the one asked for, except by Gemini, which names it in the URL
+	Model string   // the one asked for
 	Text  string   // every string in the conversation so far, in order, one to a line
 	Tools []string // the names of the tools on offer
 
