@@ -35,7 +35,7 @@ func (f Footprint) Meets(file string) bool {
 // one view had it.
 type Rivalry struct {
 	Live     []*Handover // the work must merge with these
-	SentBack []*Handover // their follow-ups must merge with the work
+	SentBack []*Handover // their follow-ups, or the next holders of their tasks, must merge with the work
 
 	footprint Footprint
 	last      HandoverID // the newest handover that was known
@@ -51,7 +51,9 @@ func (v *View) RivalsAmong(work []*Handover, footprint Footprint) (*Rivalry, err
 	for _, h := range work {
 		switch {
 		case !slices.ContainsFunc(h.Files, footprint.Meets):
-		case h.LandedIn == "" && slices.ContainsFunc(h.FollowUps, func(id TaskID) bool { return slices.Contains(open, id) }):
+		case h.LandedIn == "" && slices.ContainsFunc(h.FollowUps, func(id TaskID) bool { return slices.Contains(open, id) }),
+			// Whoever had to merge work that was given up would get its faults too.
+			h.LandedIn == "" && slices.Contains(open, h.Task) && slices.Contains([]Event{EventRelease, EventAssign, EventShutdownApprove}, h.Cause):
 			r.SentBack = append(r.SentBack, h)
 		default:
 			r.Live = append(r.Live, h)

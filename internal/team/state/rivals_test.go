@@ -36,7 +36,12 @@ func TestRivalryIsOutdatedOnlyByALiveRivalThatItLacks(t *testing.T) {
 		"work on the file":          {func(t *Txn) { handOver(t, "list") }, true},
 		"work that has also landed": {func(t *Txn) { Handovers.Close(t, handOver(t, "list")) }, true},
 		"work that is sent back":    {func(t *Txn) { handOver(t, "list", followUp.ID) }, false},
-		"the end of a follow-up":    {func(t *Txn) { Tasks.Close(t, followUp) }, true},
+		"work that is given up": {func(t *Txn) {
+			h := handOver(t, "list")
+			h.Task, h.Cause = followUp.ID, EventRelease
+			Handovers.Put(t, h)
+		}, false},
+		"the end of a follow-up": {func(t *Txn) { Tasks.Close(t, followUp) }, true},
 	} {
 		m := newMemory(t, "ann", "bob")
 		var work []*Handover
