@@ -71,6 +71,7 @@ move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
 	flags.StringArrayVar(&o.Agents, "agent", nil, "the `AGENT`, or AGENT:MODEL; a list such as claude,codex makes a mixed team")
 	flags.IntVar(&o.Size, "size", 0, "at most `N` agents (default 4, or the teammates that there are)")
 	flags.StringVar(&o.Model, "model", "", "the `MODEL` of every agent that names none")
+	flags.StringVar(&o.Lead, "lead", "", "give judgements to this `AGENT`, or AGENT:MODEL, before you")
 	flags.BoolVar(&o.allow, "allow", false, "let the agents edit their worktrees, use teamctl and commit without asking you")
 	flags.StringVar(&o.check, "check", "", "the shell `COMMAND` that work must pass, at done and before it lands")
 	flags.StringVar(&o.setup, "setup", "", "the shell `COMMAND` that prepares each worktree")

@@ -122,7 +122,7 @@ func (c *conductor) busy(n *scene, a *agent) bool {
 	case !a.alive():
 		return false
 	case run.Returning() || run.State == clone.RunLimited || run.State == clone.RunAPIError:
-		return a == c.judge && len(c.docket.referred) > 0 || n.hasWorkFor(a.Member) || n.awaitsWordOf(a.Member)
+		return a == c.judge && len(n.judgements) > 0 || n.hasWorkFor(a.Member) || n.awaitsWordOf(a.Member)
 	case run.State.HeldUp(): // it waits for the person at its window
 		return false
 	case run.State != clone.RunWaiting:

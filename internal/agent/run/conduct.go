@@ -36,8 +36,9 @@ type conductor struct {
 	telling  sync.Mutex
 	s        *team.Session
 
-	agents   []*agent // the judge, if there is one, last
+	agents   []*agent // the judge among them
 	judge    *agent
+	relief   int // how many agents have been added
 	docket   docket
 	lander   lander
 	told     state.OpID
@@ -212,6 +213,10 @@ func (c *conductor) standstill(ctx context.Context, n *scene, landing landing) (
 	if len(unheard) > 0 {
 		_, err = c.s.Post(ctx, state.Posted{Escalate: unheard}, gitbus.Later)
 		return "", err
+	}
+	if !n.spent.Budgets.Team.ReachedBy(n.spent.Total) && c.relieve(ctx, n) {
+		c.last = nil
+		return "", nil
 	}
 	stop, patience := c.obstacle(n, landing), c.limits.Remedy
 	if stop == Judgement && slices.ContainsFunc(n.judgements, func(e notify.Event) bool { return e.Kind != notify.TaskStuck }) {

@@ -3,8 +3,8 @@ package run
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
+	"time"
 
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
@@ -16,15 +16,19 @@ import (
 )
 
 // judgementsIn lists what waits for the lead's decision. Each has the key that
-// a supervisor would give it, so the person is told once.
+// a supervisor or the merge queue gives it, so the person is told once.
 func judgementsIn(s *team.Session, n *scene) []notify.Event {
 	events := driver.Questions(s, n.View)
 	for _, task := range n.open {
 		if task.Status != state.Pending || task.Owner != n.Charter.Lead || len(task.BlockedBy) > 0 || n.overBudget(task) {
 			continue
 		}
+		key := fmt.Sprint(task.ID, " after ", len(task.FailedBy))
+		if task.Mends && len(task.FailedBy) == 0 {
+			key = fmt.Sprint(task.ID, " sent back")
+		}
 		events = append(events, notify.Event{
-			Kind: notify.TaskStuck, Key: fmt.Sprint(task.ID, " after ", len(task.FailedBy)), Task: int(task.ID),
+			Kind: notify.TaskStuck, Key: key, Task: int(task.ID),
 			Message: fmt.Sprintf("Task %s %s.", task.Title(), whyWithLead(task)), Hint: howToPassOn(task),
 		})
 	}
@@ -48,13 +52,12 @@ func howToPassOn(task *state.Task) string {
 // docket is what a run remembers of judgements and other things that it does once.
 type docket struct {
 	seen     map[string]bool
-	referred map[string]bool // those that the lead's agent has now
-	hearings map[string]int  // how often it has had a kind of judgement on a piece of work
-	waiting  bool            // the person has been told of this standstill
+	hearings map[string]int // how often it has had a kind of judgement on a piece of work
+	waiting  bool           // the person has been told of this standstill
 }
 
 func newDocket() docket {
-	return docket{seen: map[string]bool{}, referred: map[string]bool{}, hearings: map[string]int{}}
+	return docket{seen: map[string]bool{}, hearings: map[string]int{}}
 }
 
 func (d *docket) first(key string) bool {
@@ -91,34 +94,25 @@ func (c *conductor) refer(ctx context.Context, n *scene) {
 		c.end(ctx, judge, clone.RunStopped)
 	}
 	var errand []string
-	var fresh []notify.Event
 	for _, e := range n.judgements {
-		switch key := keyOf(e); {
-		case d.referred[key] || d.first(key) && (judge == nil || judge.alive() || !d.hears(n.View, e)):
-			c.askPerson(e)
-		case !d.seen["asked "+key]:
-			fresh, errand = append(fresh, e), append(errand, fmt.Sprintf("- %s: %s", strings.ReplaceAll(string(e.Kind), "_", " "), e.Hint))
+		switch isNew := d.first(keyOf(e)); {
+		case isNew && judge != nil && !judge.alive() && d.hears(n.View, e):
+			errand = append(errand, fmt.Sprintf("- %s: %s", strings.ReplaceAll(string(e.Kind), "_", " "), e.Hint))
+			c.tell(Event{Kind: EventReferred, Member: state.MemberName(e.Member), Task: state.TaskID(e.Task), Message: "for the lead's agent: " + e.Message})
+		case d.first("person " + keyOf(e)):
+			c.tell(Event{Kind: EventKind(e.Kind), Member: state.MemberName(e.Member), Task: state.TaskID(e.Task), Message: e.Message, Hint: e.Hint})
+			c.notify(e)
 		}
 	}
-	if clear(d.referred); len(fresh) == 0 {
+	if len(errand) == 0 {
 		return
-	}
-	for _, e := range fresh {
-		d.referred[keyOf(e)] = true
-		c.tell(Event{Kind: EventReferred, Member: state.MemberName(e.Member), Task: state.TaskID(e.Task), Message: "for the lead's agent: " + e.Message})
 	}
 	r := judge.request()
 	r.Fresh, r.TurnsPerTask = true, new(false)
 	r.Errand = new("A program lands the work and shuts the team down, so do not merge, shut down or delete, and change no file. " +
-		"Decide only the following, and leave open what needs a person:\n" + strings.Join(slices.Compact(errand), "\n"))
+		"Decide only the following, and leave open what needs a person:\n" + strings.Join(errand, "\n"))
 	c.start(ctx, judge, r)
-	c.still = n.now // if it has not started, the person is asked before that is called a standstill
-}
-
-func (c *conductor) askPerson(e notify.Event) {
-	c.docket.first("asked " + keyOf(e))
-	c.tell(Event{Kind: EventKind(e.Kind), Member: state.MemberName(e.Member), Task: state.TaskID(e.Task), Message: e.Message, Hint: e.Hint})
-	c.notify(e)
+	c.still = time.Time{} // if it has not started, the person is asked before that is called a standstill
 }
 
 // notify goes past the session, which holds judgements back while there is a lead's agent.

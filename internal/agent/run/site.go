@@ -136,7 +136,6 @@ func (p *Proposal) namedTeam(ctx context.Context, asked string) (*site, error) {
 	return st, err
 }
 
-// hasRun tells this plan, even if edited, from another that has taken its file.
 func (st *site) hasRun(plan *planfile.Plan) bool {
 	if st.record.Origin != plan.Origin {
 		return false
@@ -151,12 +150,21 @@ func (st *site) hasRun(plan *planfile.Plan) bool {
 			had = append(had, task.Subject)
 		}
 	}
+	return continues(plan, st.record.Plan, had, st.live())
+}
+
+// continues tells a plan that had this title and these subjects, even if it was
+// edited since, from another that has taken its file.
+func continues(plan *planfile.Plan, title string, had []string, live bool) bool {
 	_, kept := without(plan, had)
-	if plan.Format != planfile.Checklist { // the others drop what is finished, or have titles that do not recur
-		return kept > 0 || len(had) == 0 || st.live() && st.record.Plan == plan.Name
+	sameTitle := plan.Name == title
+	switch {
+	case len(had) == 0 || live && sameTitle && (kept > 0 || len(had) == 1):
+		return true
+	case plan.Format != planfile.Checklist: // an export drops what is finished
+		return kept > 0
 	}
-	return 2*(kept+plan.Finished) >= len(had) && (kept > 0 || len(had) == 0 || st.record.Plan == plan.Name) ||
-		st.live() && st.record.Plan == plan.Name && (kept > 0 || len(had) == 1)
+	return 2*(kept+plan.Finished) > len(had) && (kept > 0 || sameTitle)
 }
 
 // inherit notes what the deleted team of this name has done, unless the base has lost it since.

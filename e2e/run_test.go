@@ -1,0 +1,307 @@
+//go:build unix
+
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/run"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/state"
+	"teamctl/internal/testing/clitest"
+	"teamctl/internal/testing/gittest"
+	"teamctl/internal/testing/mockmodel"
+)
+
+var runSeed = flag.Uint64("run.seed", 1, "the seed of the moments at which run is killed")
+
+// listStep takes a task one step on. Each adds its subject to list.txt, and some
+// subjects ask for a fault.
+const listStep = `id=$(teamctl whoami --json | sed -n 's/.*"task": *\([0-9]*\).*/\1/p')
+[ -n "$id" ] || { teamctl claim >/dev/null 2>&1 || echo REST; exit; }
+task=$(teamctl task show $id --json)
+item=$(echo "$task" | sed -n 's/.*"subject": "\(.*\)",/\1/p')
+once() { mkdir "$HOME/once-$id" 2>/dev/null; }
+case $item$task in
+*'"plan_state": "approved"'*) ;;
+*'"plan_state"'*) echo REST; exit ;;
+*'"plan": true'*) teamctl plan submit "Add one line to list.txt, and nothing else"; echo REST; exit ;;
+Stall*failed_by*) ;;
+Stall*) echo REST; exit ;;
+Crash*) once && kill -9 $PPID && exit ;;
+Hang*) once && exec sleep 600 ;;
+Refuse*) teamctl task release $id --note "It cannot be done"; echo REST; exit ;;
+Break*) echo $$ >>broken; git add broken ;;
+esac
+[ "${item#Follow}" != "$item" ] || grep -qsx "$item" list.txt || echo "$item" >>list.txt
+grep -v '^[<=>]' list.txt >settled; mv settled list.txt
+git add list.txt; git commit -qm "feat: do task $id"
+if teamctl done -m "Added the line of task $id" || [ -e broken ]; then echo REST; else teamctl pull; fi`
+
+const listCheck = `! test -e broken && ! grep -s '^[<=>]' list.txt`
+
+func lister(r mockmodel.Request) mockmodel.Reply {
+	switch {
+	case strings.HasSuffix(strings.TrimSpace(r.Text), "REST"):
+		return mockmodel.Say("That is all.")(r)
+	case strings.Contains(r.Text, "Decide only the following"):
+		return mockmodel.Shell(`teamctl approve plan-1; echo REST`)(r)
+	}
+	return mockmodel.Shell(listStep)(r)
+}
+
+// planned is a repository with no team, a plan, and the stand-in for its "claude".
+type planned struct {
+	*crew
+	model *mockmodel.Model
+	home  string
+}
+
+func newPlanned(t *testing.T, items ...string) planned {
+	t.Helper()
+	p, bin := planned{model: mockmodel.Start(t), home: t.TempDir()}, t.TempDir()
+	self, err := os.Executable()
+	if err == nil {
+		err = os.Symlink(self, filepath.Join(bin, "claude"))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	p.model.Otherwise(harness.Claude, lister)
+	p.crew = newCrew(t, append(p.model.Env(p.home), "PATH="+bin+":"+os.Getenv("PATH")))
+	p.run("config", "set", "spawn.backoff", "20ms")
+	p.run("config", "set", "notify.command", `cat >>"$HOME/events"`)
+	gittest.Commit(t, p.lead, "list.txt", "")
+	p.write("PLAN.md", "# Shop\n\n- [ ] "+strings.Join(items, "\n- [ ] ")+"\n")
+	return p
+}
+
+func (p planned) write(name, text string) {
+	p.t.Helper()
+	if err := os.WriteFile(filepath.Join(p.lead, name), []byte(text), 0o666); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func runArgs(args ...string) []string {
+	return append([]string{"run", "--agent", "claude", "--check", listCheck, "--allow", "--yes", "--json", "--wait", "0", "--deadline", "5m"}, args...)
+}
+
+// carry runs a plan, and checks how that ends.
+func (p planned) carry(stop run.Stop, landed, left int, args ...string) run.Summary {
+	p.t.Helper()
+	return p.ended(p.try(runArgs(args...)...), stop, landed, left)
+}
+
+func (p planned) ended(r clitest.Result, stop run.Stop, landed, left int) (s run.Summary) {
+	p.t.Helper()
+	code, special := map[run.Stop]int{run.Done: 0, run.Interrupted: 130}[stop]
+	if !special {
+		code = 6
+	}
+	if err := json.Unmarshal([]byte(r.Stdout), &s); err != nil || r.Code != code || s.StoppedBy != stop || len(s.Landed) != landed || len(s.Left) != left {
+		p.t.Fatalf("want %s with %d landed and %d left; it exited %d:\n%s%s", stop, landed, left, r.Code, r.Stderr, r.Stdout)
+	}
+	return s
+}
+
+// begin starts a run in a process group of its own. Its result comes on the channel.
+func (p planned) begin(args ...string) (pid int, result <-chan clitest.Result) {
+	p.t.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd := clitest.Command(p.lead, runArgs(args...)...)
+	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = p.env, &stdout, &stderr, &syscall.SysProcAttr{Setpgid: true}
+	if err := cmd.Start(); err != nil {
+		p.t.Fatal(err)
+	}
+	p.t.Cleanup(func() { _ = cmd.Process.Kill() })
+	ended := make(chan clitest.Result, 1)
+	go func() {
+		_ = cmd.Wait()
+		ended <- clitest.Result{Stdout: stdout.String(), Stderr: stderr.String(), Code: cmd.ProcessState.ExitCode()}
+	}()
+	return cmd.Process.Pid, ended
+}
+
+// wantList checks that a branch has each item once, and nothing else.
+func (p planned) wantList(branch string, items ...string) {
+	p.t.Helper()
+	lines := strings.Split(strings.TrimSpace(gittest.Run(p.t, p.lead, "show", branch+":list.txt")), "\n")
+	if slices.Sort(lines); !slices.Equal(lines, slices.Sorted(slices.Values(items))) {
+		p.t.Errorf("%s has %q, want %q", branch, lines, items)
+	}
+}
+
+func (p planned) wantClearedAway() {
+	p.t.Helper()
+	if list := gittest.Run(p.t, p.lead, "worktree", "list"); strings.Contains(list, "/shop/") || strings.Contains(list, ".shop/") {
+		p.t.Errorf("worktrees are left:\n%s", list)
+	}
+	if branches := gittest.Run(p.t, p.lead, "branch", "--list", "team/*"); branches != "" {
+		p.t.Errorf("branches are left:\n%s", branches)
+	}
+}
+
+func (p planned) told(kind string) int {
+	return strings.Count(contentOf(filepath.Join(p.home, "events")), `"event":"`+kind+`"`)
+}
+
+func numbered(n int) (items []string) {
+	for i := range n {
+		items = append(items, fmt.Sprintf("Item %d of list.txt", i+1))
+	}
+	return items
+}
+
+func TestRunLandsEightTasksInOneFileThroughALimitACrashAndAStall(t *testing.T) {
+	t.Parallel()
+	items := append([]string{"Stall in list.txt", "Crash in list.txt"}, numbered(6)...)
+	p := newPlanned(t, items...)
+	p.model.Script(harness.Claude, lister, lister, lister, func(r mockmodel.Request) mockmodel.Reply { return mockmodel.Limit(time.Now().Add(time.Second))(r) })
+	p.model.Otherwise(harness.Claude, lister)
+	p.write("notes.txt", "mine")
+	before := gittest.Run(t, p.lead, "status", "--porcelain")
+
+	r := p.try(runArgs("PLAN.md", "--size", "3", "--model", "small")...)
+	s := p.ended(r, run.Done, 8, 0)
+	wantText(t, "the events", r.Stderr, "limited until", "made no progress", "to shut down")
+	p.wantList("main", items...)
+	p.wantClearedAway()
+	if _, err := os.Stat(filepath.Join(p.home, "once-2")); err != nil {
+		t.Errorf("no agent crashed: %v", err)
+	}
+	if served := p.model.Served(harness.Claude); s.Usage.Tokens != served || p.model.Requests(harness.Claude)[0].Model != "small" {
+		t.Errorf("counted %+v of %+v, for the model %q", s.Usage.Tokens, served, p.model.Requests(harness.Claude)[0].Model)
+	}
+	if after := gittest.Run(t, p.lead, "status", "--porcelain"); after != before {
+		t.Errorf("the user's changes were\n%s\nand are\n%s", before, after)
+	}
+	p.run(strings.Fields(s.Report)[1:]...)
+
+	asked := len(p.model.Requests(harness.Claude))
+	if p.carry(run.Done, 8, 0, "PLAN.md"); len(p.model.Requests(harness.Claude)) != asked {
+		t.Error("a second run of the plan has started an agent")
+	}
+}
+
+func TestRunKilledAtRandomMomentsDoesNothingTwice(t *testing.T) {
+	gittest.Long(t)
+	t.Parallel()
+	items := numbered(8)
+	p := newPlanned(t, items...)
+	random, kills := rand.New(rand.NewPCG(*runSeed, 0)), 0
+	// Each life may be longer than the last, so that a slow machine gets to the end too.
+	for longest, ended := 100*time.Millisecond, false; !ended; longest += longest / 8 {
+		pid, result := p.begin("PLAN.md", "--size", "2", "--setup", "true")
+		select {
+		case r := <-result:
+			p.ended(r, run.Done, 8, 0)
+			ended = true
+		case <-time.After(time.Duration(random.Int64N(int64(longest)))):
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+			<-result
+			kills++
+		}
+	}
+	t.Logf("seed %d, %d kills", *runSeed, kills)
+	p.wantList("main", items...)
+	p.wantClearedAway()
+	count := map[state.Event]int{}
+	for _, e := range clitest.JSON[[]state.Entry](t, p.lead, "log", "--limit", "0") {
+		count[e.Event]++
+	}
+	if count[state.EventImport] != 1 || count[state.EventAdd] != 2 || gittest.Run(t, p.lead, "rev-list", "--count", "--grep", "Event: init", "teamctl/shop") != "1" {
+		t.Errorf("the team's operations: %v", count)
+	}
+}
+
+func TestRunLeavesJudgementsToThePersonAndGoesOnWithTheRest(t *testing.T) {
+	gittest.Long(t)
+	t.Parallel()
+	p := newPlanned(t)
+	p.write("team.toml", `name = "shop"
+tasks = [{subject = "Planned", plan = true}, {subject = "Refuse"}, {subject = "Break"}, {subject = "Plain"}, {subject = "Later", after = [2]}]`)
+	s := p.carry(run.Judgement, 1, 4, "team.toml", "--size", "1")
+	for i, why := range []string{"waits for a verdict", "failed 3 times", "failed 3 times", "waits for task 2"} {
+		wantText(t, "why "+s.Left[i].Subject+" is left", s.Left[i].Why, why)
+	}
+	eventually(t, "the person is told once of each", func() bool {
+		return p.told("plan_waiting") == 1 && p.told("task_stuck") == 2 && p.told("run_stopped") == 1
+	})
+	p.run("approve", "plan-1")
+	p.run("task", "cancel", "2", "--reason", "It cannot be done")
+	p.run("task", "cancel", "3", "--reason", "It breaks the build")
+	p.ended(p.try("run", "--yes", "--json"), run.Done, 3, 0)
+	p.wantList("main", "Planned", "Plain", "Later")
+}
+
+func TestRunStartsALeadsAgentOnlyForJudgements(t *testing.T) {
+	gittest.Long(t)
+	t.Parallel()
+	p := newPlanned(t)
+	p.write("team.toml", `name = "shop"
+members = ["ann"]
+tasks = [{subject = "Planned", plan = true}, {subject = "Refuse"}]`)
+	p.carry(run.Judgement, 1, 1, "team.toml", "--lead", "claude:wise")
+	// It has approved the plan, and left the other open.
+	eventually(t, "the person is told of the failed task", func() bool { return p.told("task_stuck") == 1 })
+	judged := slices.DeleteFunc(p.model.Requests(harness.Claude), func(r mockmodel.Request) bool { return r.Model != "wise" })
+	if len(judged) != 4 || p.told("plan_waiting") != 0 {
+		t.Errorf("the lead's agent made %d requests for two judgements, and the person heard of %d plans", len(judged), p.told("plan_waiting"))
+	}
+}
+
+func TestRunCarriesOnAfterCtrlCABudgetAndADeadline(t *testing.T) {
+	gittest.Long(t)
+	t.Parallel()
+	p := newPlanned(t, "Hang", "Plain")
+	pid, result := p.begin("PLAN.md", "--size", "1", "--into", "review")
+	eventually(t, "the agent hangs", func() bool {
+		_, err := os.Stat(filepath.Join(p.home, "once-1"))
+		return err == nil
+	})
+	p.refused(3, "already running team shop", runArgs("PLAN.md")...)
+	_ = syscall.Kill(-pid, syscall.SIGINT)
+	p.ended(<-result, run.Interrupted, 0, 2)
+	p.await("agent-1", clone.RunPaused)
+
+	wantText(t, "the hint", p.carry(run.Budget, 0, 2, "PLAN.md", "--budget", "1tokens").Hint, "--budget")
+	p.carry(run.Deadline, 0, 2, "PLAN.md", "--budget", "5M", "--deadline", "1ms")
+
+	// A second plan has a team of its own, and the first goes on where it was.
+	p.write("NEXT.md", "# Shop\n\n- [ ] Next\n")
+	if s := p.carry(run.Done, 1, 0, "NEXT.md"); s.Team != "shop-2" {
+		t.Errorf("the second team is %s", s.Team)
+	}
+	p.carry(run.Done, 2, 0, "PLAN.md", "--keep")
+	p.wantList("main", "Next")
+	p.wantList("review", "Next", "Hang", "Plain")
+	if _, err := os.Stat(p.member("agent-1").Worktree); err != nil {
+		t.Errorf("--keep: %v", err)
+	}
+}
+
+func TestRunAsksOnATerminalAndShowsItsProgress(t *testing.T) {
+	t.Parallel()
+	p := newPlanned(t, "Plain")
+	declined := onTerminal(t, p.lead, append(p.env, "NO_COLOR=1"), "run", "PLAN.md", "--agent", "claude", "--size", "9", "--allow")
+	declined.answer("Go ahead?", "n\r")
+	wantText(t, "the proposal", declined.end(1), "A new team, shop, with 1 task", "at most 1 task can run side by side", "claude -p")
+	p.refused(2, "no team", "status")
+
+	agreed := onTerminal(t, p.lead, append(p.env, "NO_COLOR=1"), "run", "PLAN.md", "--agent", "claude", "--allow")
+	agreed.answer("Go ahead?", "y\r")
+	wantText(t, "the screen", agreed.end(0), "[....................] 0 of 1 landed", "1 task landed on main", "teamctl report --team shop")
+}
