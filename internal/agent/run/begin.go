@@ -72,12 +72,21 @@ func (p *Proposal) Carry(ctx context.Context, limits Limits, observer Observer) 
 
 // lead returns with no agent of the run's left running.
 func (c *conductor) lead(ctx context.Context) (Stop, error) {
-	stop, err := Interrupted, c.assemble(ctx)
-	if err == nil {
-		stop, err = c.conduct(ctx)
+	working, cancel := ctx, func() {}
+	if !c.limits.Deadline.IsZero() { // for a set-up that hangs; each look also reads the clock, which goes on while the machine sleeps
+		working, cancel = context.WithDeadline(ctx, c.limits.Deadline)
 	}
-	if ctx.Err() != nil && stop != Done {
+	defer cancel()
+	stop, err := Interrupted, c.assemble(working)
+	if err == nil {
+		stop, err = c.conduct(working)
+	}
+	switch {
+	case stop == Done:
+	case ctx.Err() != nil:
 		stop, err = Interrupted, nil
+	case working.Err() != nil:
+		stop, err = Deadline, nil
 	}
 	ctx = context.WithoutCancel(ctx)
 	switch {

@@ -45,6 +45,9 @@ func (v *supervisor) takeTurns(ctx context.Context) error {
 		if err := v.takeTurn(ctx, prompt); err != nil {
 			return err
 		}
+		if v.run.Errand != "" { // mail that has come meanwhile is no reason for another turn
+			return ending(clone.RunStopped)
+		}
 		if v.turns() != before {
 			ignored = 0
 		} else if v.session.CountTurn(); forMail {
