@@ -17,6 +17,9 @@ import (
 	"teamctl/worktree"
 )
 
+// UnwatchedLimit stands in for merge.timeout where nobody would see a check hang.
+const UnwatchedLimit = time.Hour
+
 // Checker runs one of the user's checks on commits. It keeps one scratch
 // worktree, so that what a build leaves in ignored folders speeds up the next.
 type Checker struct {

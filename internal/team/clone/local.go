@@ -40,7 +40,7 @@ type LocalWorktree struct {
 // LocalMerge says how work is brought together.
 type LocalMerge struct {
 	Check      string        `toml:"check,omitempty" help:"the shell command that must pass before work lands"`
-	Timeout    time.Duration `toml:"timeout,omitzero" help:"how long one run of merge.check or done.check may take (default: no limit, but 1h for merge --watch)"`
+	Timeout    time.Duration `toml:"timeout,omitzero" help:"how long one run of merge.check or done.check may take (default: 1h, but no limit for a merge without --watch)"`
 	Regenerate string        `toml:"regenerate,omitempty" help:"the shell command that rebuilds shared files after they conflict"`
 }
 

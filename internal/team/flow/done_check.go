@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -40,7 +41,7 @@ func passDoneCheck(ctx context.Context, s Session, v *state.View, me *state.Memb
 	if !hasWork || !w.Unsaved.Empty() || task != nil && v.AwaitsPlan(task) || branches.Audit(v, me, w) != nil {
 		return nil
 	}
-	checker := checkout.Checker{Command: local.Done.Check, Limit: local.Merge.Timeout, SetUpAt: w.Tip}
+	checker := checkout.Checker{Command: local.Done.Check, Limit: cmp.Or(local.Merge.Timeout, checkout.UnwatchedLimit), SetUpAt: w.Tip}
 	defer checker.Close()
 	failure, err := checker.Run(ctx, s, w.Tip, func(int) {})
 	if err != nil {

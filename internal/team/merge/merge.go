@@ -89,7 +89,7 @@ func newMerger(s Session, v *state.View, opts Options, lock *clone.MergeLock) (*
 		checker: &checkout.Checker{Command: local.Merge.Check, Limit: local.Merge.Timeout, Output: opts.Output},
 	}
 	if opts.watching {
-		m.checker.Limit = cmp.Or(m.checker.Limit, watchLimit)
+		m.checker.Limit = cmp.Or(m.checker.Limit, checkout.UnwatchedLimit)
 	}
 	m.judge = judge{run: m.runCheck, flaked: m.noteFlake, verdicts: map[git.Hash]*verdict{}}
 	return m, err

@@ -26,8 +26,6 @@ const (
 	longestWait  = time.Minute
 	// A broken base is checked again, unchanged, after ten times as long as that took.
 	recheckFactor = 10
-	// watchLimit stands in for merge.timeout, since nobody would see a check hang.
-	watchLimit = time.Hour
 )
 
 // watcher is one call of Watch.
