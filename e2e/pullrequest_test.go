@@ -41,11 +41,16 @@ func newHosted(t *testing.T, members ...string) hosted {
 	return h
 }
 
+// try runs a merge, with changes to its environment.
+func (h hosted) try(env []string, args ...string) clitest.Result {
+	cmd := clitest.Command(h.lead, append([]string{"merge"}, args...)...)
+	cmd.Env = slices.Concat(h.env, env)
+	return clitest.Finish(cmd)
+}
+
 func (h hosted) propose() (report merge.Report) {
 	h.t.Helper()
-	cmd := clitest.Command(h.lead, "merge", "--pr", "--json")
-	cmd.Env = h.env
-	if result := clitest.Finish(cmd); json.Unmarshal([]byte(result.Stdout), &report) != nil || result.Stderr != "" {
+	if result := h.try(nil, "--pr", "--json"); json.Unmarshal([]byte(result.Stdout), &report) != nil || result.Stderr != "" {
 		h.t.Fatalf("merge --pr: %+v", result)
 	}
 	return report
@@ -77,6 +82,20 @@ func TestPullRequestOfTheGatheredBranch(t *testing.T) {
 	h := newHosted(t, "ann", "bob")
 	addTasks(t, h.lead, "a.txt", "b.txt", "c.txt")
 	complete(t, h.lead, "ann", 1, "a.txt", "a")
+
+	// Without gh, or signed out of it, the work still reaches its branch.
+	git, _ := exec.LookPath("git")
+	onlyGit := t.TempDir()
+	if err := os.Symlink(git, filepath.Join(onlyGit, "git")); err != nil {
+		t.Fatal(err)
+	}
+	bare := h.try([]string{"PATH=" + onlyGit}, "--pr")
+	wantText(t, "without gh", bare.Stdout+bare.Stderr, "gh is not installed", "Pushed review/crew", "## Task 1: Write a.txt")
+	signedOut := h.try([]string{"GH_TOKEN="}, "--pr")
+	if wantText(t, "signed out", signedOut.Stderr, "gh auth status"); bare.Code != 0 || signedOut.Code == 0 {
+		t.Errorf("it exits %d without gh, and %d signed out", bare.Code, signedOut.Code)
+	}
+
 	h.wantOutcomes(merge.PullRequestOpened)
 	complete(t, h.lead, "bob", 2, "b.txt", "b")
 	h.wantOutcomes(merge.PullRequestUpdated)

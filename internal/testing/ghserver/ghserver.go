@@ -86,7 +86,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	var reply any
 	var number int
-	if _, err := fmt.Sscanf(r.URL.Path, "/repos/acme/app/pulls/%d/comments", &number); err == nil {
+	if !strings.HasSuffix(r.Header.Get("Authorization"), " made-up") {
+		w.WriteHeader(http.StatusUnauthorized)
+		reply = Object{"message": "Requires authentication"}
+	} else if _, err := fmt.Sscanf(r.URL.Path, "/repos/acme/app/pulls/%d/comments", &number); err == nil {
 		// One comment to a page.
 		comments := s.prs[number-1].Comments
 		page, _ := strconv.Atoi(r.URL.Query().Get("page"))
