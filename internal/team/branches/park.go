@@ -59,6 +59,12 @@ func AfterParking(ctx context.Context, s Session, v *state.View, m *state.Member
 // ParkLeftover takes the commits of a task that m has lost off its branch. It
 // does nothing the second time.
 func ParkLeftover(ctx context.Context, s Session, v *state.View, m *state.Member) error {
+	return ParkInspected(ctx, s, v, m, nil)
+}
+
+// ParkInspected is ParkLeftover for a caller that may have m's work already,
+// which is then inspected again only if it has changed.
+func ParkInspected(ctx context.Context, s Session, v *state.View, m *state.Member, w *Work) error {
 	held, err := v.Holding(m.Name)
 	if err != nil || held.Left == nil || held.Left.Clone != s.Seat().Clone {
 		return err
@@ -68,7 +74,7 @@ func ParkLeftover(ctx context.Context, s Session, v *state.View, m *state.Member
 	if LeftoverSettled(s, m, held.Left) {
 		return nil
 	}
-	parked, err := parkCommits(ctx, s, v, m, held.Left)
+	parked, err := parkCommits(ctx, s, v, m, held.Left, w)
 	if !parked || err != nil {
 		return err
 	}
@@ -90,13 +96,15 @@ func SettleLeftover(s Session, m *state.Member, left *state.Leftover) error {
 	return clone.WriteFile(settledPath(s, m), []byte(left.Ref))
 }
 
-func parkCommits(ctx context.Context, s Session, v *state.View, m *state.Member, left *state.Leftover) (parked bool, err error) {
+func parkCommits(ctx context.Context, s Session, v *state.View, m *state.Member, left *state.Leftover, w *Work) (parked bool, err error) {
 	repo := s.Here().Repo()
 	refs, err := repo.Refs(ctx, left.Ref, m.Branch.Ref())
 	if kept := refs[left.Ref]; err != nil || kept != "" && kept != refs[m.Branch.Ref()] {
 		return false, err
 	}
-	w, err := WorkOf(ctx, s, v, m)
+	if w == nil || w.Tip != refs[m.Branch.Ref()] || w.since != v.Held[m.Name].Handed {
+		w, err = WorkOf(ctx, s, v, m)
+	}
 	if err != nil || w.Seat == nil || w.Tip == "" {
 		return false, err
 	}

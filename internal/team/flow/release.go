@@ -103,7 +103,7 @@ func (op takeBack) run(ctx context.Context, s Session, finish func(*state.Txn, *
 		return err
 	}
 	if v, err = s.ReadLocal(ctx); err == nil {
-		err = branches.ParkLeftover(ctx, s, v, v.Charter.Members[w.name])
+		err = branches.ParkInspected(ctx, s, v, v.Charter.Members[w.name], w.Work)
 	}
 	if err != nil {
 		s.Notef("%s's commits will be parked at its next claim: %v", w.name, err)
