@@ -49,7 +49,7 @@ func Sync(ctx context.Context, s *team.Session, keep Keep) (*Synced, error) {
 	synced := &Synced{}
 	// A record that cannot be read is a reason to fetch, not to stop.
 	if err := exchange(ctx, s, keep, synced); err != nil {
-		return nil, explainSync(s, err, before)
+		return nil, explainSync(err, before)
 	}
 	v, err := s.ReadLocalAny(ctx)
 	if err != nil {
@@ -119,7 +119,7 @@ func exchange(ctx context.Context, s *team.Session, keep Keep, synced *Synced) e
 	return err
 }
 
-func explainSync(s *team.Session, err error, before *remote.Status) error {
+func explainSync(err error, before *remote.Status) error {
 	failure := fail.Explain(err)
 	if before != nil && len(before.Queue) > 0 {
 		failure.Message += "\nstill queued in this clone: " + words.Count(len(before.Queue), "operation")
