@@ -3,7 +3,9 @@
 package gitbus_test
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"io/fs"
 	"net/http"
 	"os"
@@ -115,6 +117,33 @@ func TestADecisionOutlastsAShortThrottle(t *testing.T) {
 	pushes := countPushes(t, server, `test -e told && exit; touch told; echo "Rate limit exceeded" >&2; exit 1`)
 	add(t, a.Bus, "log", "decided")
 	equal(t, pushes(), 2)
+}
+
+// Curl sends a request again, unasked, if a reused connection dies before the answer.
+func TestAPushThatLosesToItsOwnCopyIsNotCalledUndone(t *testing.T) {
+	server := gitserver.HTTP(t)
+	a := link(t, server)
+	copied := false
+	server.Intercept(func(r *http.Request) int {
+		if copied {
+			return http.StatusBadGateway
+		}
+		if copied = r.Method == http.MethodPost; copied {
+			body, _ := io.ReadAll(r.Body)
+			first := exec.Command("git", "receive-pack", "--stateless-rpc", server.Dir)
+			first.Stdin, r.Body = bytes.NewReader(body), io.NopCloser(bytes.NewReader(body))
+			_ = first.Run() // the verdict shows whether it worked
+		}
+		return 0
+	})
+	_, err := a.Update(t.Context(), func(tx *gitbus.Tx) error {
+		tx.Describe("ann", "decide")
+		return tx.Write("decided", []byte("yes"))
+	})
+	fails(t, err, gitbus.ErrUnknownOutcome)
+	server.Intercept(nil)
+	equal(t, a.fresh(t, "decided"), "yes")
+	equal(t, a.Outcomes()[0].Verdict, gitbus.Applied)
 }
 
 func TestPollsRestWhileTheRemoteIsDown(t *testing.T) {

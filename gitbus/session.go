@@ -166,7 +166,9 @@ func (s *session) push(ctx context.Context, d *draft, own Commit) (landed bool, 
 	if err := s.upload(ctx, pinRefs); err != nil {
 		return false, err
 	}
-	sent := false
+	// Curl sends a request again if a reused connection dies before the answer. So a
+	// push that the server has seen lose may have lost to its own first copy.
+	sent, contested := false, false
 	defer func() {
 		if err != nil && sent && own.Hash != "" {
 			s.unanswered = &doubt{Op: own.Op, Author: own.Author, Subject: own.Subject, Base: d.base()}
@@ -182,12 +184,15 @@ func (s *session) push(ctx context.Context, d *draft, own Commit) (landed bool, 
 		}
 		failure, ok := errors.AsType[*git.TransportError](err)
 		if !ok || failure.Mishap == git.Unreachable && !sent || failure.Mishap == git.Refused && !sent {
+			sent = sent || contested
 			return false, s.failPush(err)
 		}
+		contested = contested || failure.Mishap == git.Locked || failure.Mishap == git.NotUpdated
 		sent = sent || failure.Mishap == git.Unanswered
 		s.backOff(ctx, time.Since(began))
 		tip, looking := s.catchUp(ctx)
 		if looking != nil {
+			sent = sent || contested
 			return false, looking
 		}
 		if tip != d.base() {
