@@ -88,7 +88,7 @@ func nothingLeft(r *run.Proposal) string {
 	if r.Earlier > 0 {
 		return fmt.Sprintf("an earlier run has done the plan's %s", words.Count(r.Earlier, "open task"))
 	}
-	return "the plan has no open task"
+	return "no task is open"
 }
 
 func (p *page) players(r *run.Proposal) {

@@ -39,7 +39,7 @@ case $item$task in
 *'"plan_state"'*) echo REST; exit ;;
 *'"plan": true'*) teamctl plan submit "Add one line to list.txt, and nothing else"; echo REST; exit ;;
 Stall*failed_by*) ;;
-Stall*) echo REST; exit ;;
+Stall*) grep -qx "$item" list.txt || echo "$item" >>list.txt; echo REST; exit ;;
 Crash*) once && kill -9 $PPID && exit ;;
 Hang*) once && exec sleep 600 ;;
 Refuse*) teamctl task release $id --note "It cannot be done"; echo REST; exit ;;

@@ -67,6 +67,9 @@ func (n *scene) awaitsWordOf(name state.MemberName) bool {
 }
 
 func (c *conductor) start(ctx context.Context, a *agent, r spawn.Request) {
+	if m := c.last.Charter.Members[a.Member]; a != c.judge && a.run != nil {
+		c.clearLocks(ctx, m.Name, m.OwnBranch())
+	}
 	if c.record.Made && a != c.judge {
 		r.FreshPerTask = new(true)
 	}

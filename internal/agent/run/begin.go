@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"teamctl/internal/fail"
-	"teamctl/internal/git"
 	"teamctl/internal/team"
 	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/clone"
@@ -80,6 +79,9 @@ func (c *conductor) lead(ctx context.Context) (Stop, error) {
 	stop, err := Interrupted, c.assemble(working)
 	if err == nil {
 		stop, err = c.conduct(working)
+	} else if c.New && working.Err() == nil {
+		// The flag at fault would otherwise be remembered with the team.
+		return stop, fail.First(err, c.dissolve(ctx))
 	}
 	switch {
 	case stop == Done:
@@ -167,16 +169,14 @@ func (c *conductor) assemble(ctx context.Context) error {
 	return err
 }
 
-// enrol adds a member. A worktree that a killed run has left half made, and in
-// which no agent can have worked, is made again.
+// enrol adds a member, and keeps a note of its worktree until that is whole.
 func (c *conductor) enrol(ctx context.Context, v *state.View, name state.MemberName, spec lifecycle.MemberSpec) error {
 	path, err := checkout.DefaultPath(c.s, name)
 	if err != nil {
 		return err
 	}
 	if c.record.Building == path {
-		_ = os.RemoveAll(path)                                          // what stays is refused below, with its cause
-		_ = git.Inside(c.Checkout.CommonDir).DiscardWorktree(ctx, path) // git may not have heard of it
+		c.clearSite(ctx, name, path)
 	} else if _, err := os.Lstat(path); err != nil {
 		c.record.Building = path
 	}

@@ -43,6 +43,7 @@ type conductor struct {
 	lander   lander
 	told     state.OpID
 	heard    map[state.MemberName]time.Time // when each last did something on the team
+	released map[state.TaskID]bool          // handed back in this run
 	last     *scene
 	still    time.Time // since when nothing has moved; zero while something does
 	complete time.Time // since when all has landed
@@ -50,7 +51,7 @@ type conductor struct {
 }
 
 func newConductor(p *Proposal, limits Limits, observer Observer) *conductor {
-	c := &conductor{Proposal: p, limits: limits, observer: observer, heard: map[state.MemberName]time.Time{}, docket: newDocket()}
+	c := &conductor{Proposal: p, limits: limits, observer: observer, heard: map[state.MemberName]time.Time{}, released: map[state.TaskID]bool{}, docket: newDocket()}
 	for _, player := range p.Players {
 		c.agents = append(c.agents, &agent{Player: player})
 	}

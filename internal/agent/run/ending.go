@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/driver"
@@ -26,24 +24,23 @@ func (c *conductor) pause(ctx context.Context) error {
 // team. Nothing that fails here undoes that success: the team then stays.
 func (c *conductor) windUp(ctx context.Context) error {
 	driver.Announce(ctx, c.s)
-	var ending errgroup.Group
-	for _, a := range c.agents {
-		ending.Go(func() error {
-			_, err := clone.EndRun(ctx, c.s, a.Member, clone.RunStopped)
-			return err
-		})
-	}
-	if err := ending.Wait(); err != nil || c.Keep {
+	if _, err := lifecycle.EndRuns(ctx, c.s, c.last.Charter, clone.RunStopped); err != nil || c.Keep {
 		return err
 	}
+	if err := c.dissolve(ctx); err != nil {
+		why := fail.Explain(err)
+		c.tell(Event{Kind: EventNote, Message: "the team stays, because " + why.Message, Hint: why.Hint})
+	}
+	return nil
+}
+
+func (c *conductor) dissolve(ctx context.Context) error {
 	force, err := c.shutDown(ctx)
 	if err == nil {
 		c.deletion, err = lifecycle.Delete(ctx, c.s, force)
 	}
 	if err != nil {
-		why := fail.Explain(err)
-		c.tell(Event{Kind: EventNote, Message: "the team stays, because " + why.Message, Hint: why.Hint})
-		return nil
+		return err
 	}
 	c.record.Choices = Choices{}
 	return c.saveRecord()
@@ -63,14 +60,15 @@ func (c *conductor) shutDown(ctx context.Context) (leftovers bool, err error) {
 	}
 	var agents, people []string
 	for _, m := range v.Charter.Roster() {
-		if run, _ := clone.RunOf(c.s, m.Name); m.Name == v.Charter.Lead {
-			continue
-		} else if run != nil && !state.IsActive(m) { // in a run that was killed
+		switch run, _ := clone.RunOf(c.s, m.Name); {
+		case m.Name == v.Charter.Lead:
+		case run != nil && !state.IsActive(m): // in a run that was killed
 			sd, _ := v.Shutdown(m.Name)
 			leftovers = leftovers || sd != nil && sd.Status == state.Forced
-		} else if run != nil {
+		case run != nil:
 			agents = append(agents, string(m.Name))
-		} else if state.IsActive(m) {
+			c.clearLocks(ctx, m.Name, m.OwnBranch())
+		case state.IsActive(m):
 			people = append(people, string(m.Name))
 		}
 	}

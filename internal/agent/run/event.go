@@ -95,6 +95,9 @@ func (c *conductor) narrate(v *state.View) {
 	}
 	for _, e := range slices.Backward(fresh) {
 		c.told, c.heard[e.Author] = e.ID, time.Now()
+		if e.Event == state.EventRelease && len(e.Tasks) > 0 {
+			c.released[e.Tasks[0]] = true
+		}
 		if slices.Contains(routine, e.Event) || e.Event == state.EventReopen && e.Author == v.Charter.Lead {
 			continue
 		}

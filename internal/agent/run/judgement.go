@@ -42,7 +42,7 @@ func whyWithLead(task *state.Task) string {
 	case task.Mends:
 		return fmt.Sprintf("mends work that has failed %d times, and waits for the lead", flow.MostFailures)
 	}
-	return "is assigned to the lead"
+	return "is assigned to the lead, and no agent takes it"
 }
 
 func howToPassOn(task *state.Task) string {

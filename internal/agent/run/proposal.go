@@ -104,10 +104,13 @@ func Propose(ctx context.Context, opts team.Options, r Request) (*Proposal, erro
 	}
 	defer site.close()
 	p.Team, p.New, p.record, p.opts.Team, p.Choices = site.name, !site.live(), site.record, string(site.name), r.over(site.record.Choices)
-	if p.New {
-		err = p.startAfresh(ctx, site)
-	} else {
+	switch {
+	case !p.New:
 		err = p.carryOn(ctx, site)
+	case p.plan == nil:
+		p.Base, p.over = site.view.Charter.Base, true
+	default:
+		err = p.startAfresh(ctx, site)
 	}
 	if err != nil {
 		return nil, err
@@ -121,8 +124,12 @@ func Propose(ctx context.Context, opts team.Options, r Request) (*Proposal, erro
 		return nil, err
 	case p.Into != "" && (!p.Into.Valid() || p.Into == p.Base || p.Into.Ref() == p.Team.Ref()):
 		return nil, fail.BadBranch.Errorf("work cannot be gathered on %q", p.Into).Hintf("pass --into a branch of its own, such as review/%s", p.Team)
-	case p.Idle():
+	case p.Idle() && (p.New || !p.PR): // a review may yet bring work
 		return p, nil
+	case p.PR || p.Push:
+		if remotes, err := here.Repo().RemoteNames(ctx); len(remotes) == 0 {
+			return nil, fail.First(err, fail.NoRemote.Errorf("there is no remote to push to").Hintf("add one with `git remote add origin URL`, or leave out --pr and --push"))
+		}
 	}
 	return p, p.cast(ctx, site)
 }

@@ -27,6 +27,8 @@ type record struct {
 	Counted  state.ID `toml:"counted,omitempty"`   // the last of those teams
 	LandedIn git.Hash `toml:"landed_in,omitempty"` // a commit of the base that has their work
 	Choices  Choices  `toml:"choices"`
+
+	found bool // there has been a run
 }
 
 func recordPath(c git.Checkout, name state.Name) string {
@@ -34,8 +36,8 @@ func recordPath(c git.Checkout, name state.Name) string {
 }
 
 func readRecord(c git.Checkout, name state.Name) (*record, error) {
-	r := &record{}
 	data, err := os.ReadFile(recordPath(c, name))
+	r := &record{found: err == nil}
 	if err == nil {
 		_, err = state.ParseTOML(data, r)
 	}

@@ -14,10 +14,29 @@ import (
 // mostRelief bounds the agents that are added to a team whose own all wait for answers.
 const mostRelief = 4
 
-// relieve lets the rest go on at a standstill, and reports whether it has
-// changed anything. A member holds one task at a time, so one that waits for an
-// answer would also hold up all that it could do next.
+// relieve lets the rest go on at a standstill, and reports whether it has changed anything.
 func (c *conductor) relieve(ctx context.Context, n *scene) bool {
+	return c.reopen(ctx, n) || c.setAside(ctx, n) || c.reinforce(ctx, n)
+}
+
+// setAside gives the lead a task that was handed back and is not taken again.
+// Every claim would meet it before those behind it.
+func (c *conductor) setAside(ctx context.Context, n *scene) bool {
+	for _, a := range c.agents {
+		if !n.claimable[a.Member] || !a.alive() || n.heldBy(a.Member) != nil {
+			continue
+		}
+		task, _, _ := n.Choose(n.Charter.Members[a.Member], 0)
+		if task != nil && c.released[task.ID] && c.docket.first(fmt.Sprint("aside ", task.ID)) {
+			_, err := flow.Assign(ctx, c.s, task.ID, flow.Assignment{To: string(n.Charter.Lead)})
+			return err == nil
+		}
+	}
+	return false
+}
+
+// reopen frees a task that was passed on to an agent which is down, or waits for an answer.
+func (c *conductor) reopen(ctx context.Context, n *scene) bool {
 	for _, task := range n.open {
 		a := c.agentOf(task.Owner)
 		passedOn := task.Status == state.Pending && (task.Mends || len(task.FailedBy) > 0) // and so not meant for that member alone
@@ -28,6 +47,12 @@ func (c *conductor) relieve(ctx context.Context, n *scene) bool {
 			return true
 		}
 	}
+	return false
+}
+
+// reinforce adds an agent for one that waits for an answer. A member holds one
+// task at a time, so it would also hold up all that it could do next.
+func (c *conductor) reinforce(ctx context.Context, n *scene) bool {
 	for _, e := range n.judgements {
 		a := c.agentOf(state.MemberName(e.Member))
 		if e.Kind == notify.TaskStuck || a == nil || a == c.judge || n.heldBy(a.Member) == nil || c.relief == mostRelief {

@@ -49,6 +49,15 @@ func (p *Proposal) visit(ctx context.Context, name state.Name) (*site, error) {
 
 func (st *site) live() bool { return st.view != nil && !st.view.Charter.Deleted() }
 
+// woundUp reports whether a deleted team has been run to its end.
+func (st *site) woundUp() bool {
+	if !st.record.found || st.view == nil {
+		return false
+	}
+	work, err := workOf(st.view, Choices{PR: true})
+	return err == nil && work.finished()
+}
+
 func (st *site) close() {
 	if st.s != nil {
 		st.s.Close()
@@ -124,6 +133,7 @@ func (p *Proposal) namedTeam(ctx context.Context, asked string) (*site, error) {
 	st, err := p.visit(ctx, name)
 	switch {
 	case err != nil || st.live():
+	case p.plan == nil && st.woundUp():
 	case p.plan == nil:
 		st.close()
 		return nil, nothing

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"teamctl/internal/agent/usage"
 	"teamctl/internal/fail"
@@ -167,7 +168,7 @@ func (c *conductor) whyLeft(n *scene, task *state.Task, stop Stop) (why, hint st
 	case mending >= 0:
 		return fmt.Sprintf("it was sent back, and waits for task %d", n.open[mending].ID), ""
 	case !task.Open():
-		return "it is finished, and has not landed: " + cmp.Or(c.lander.held[task.ID], stop.Words()), ""
+		return strings.TrimSuffix("it is finished, and has not landed: "+c.lander.held[task.ID], ": "), ""
 	case judgement >= 0:
 		return n.judgements[judgement].Message, n.judgements[judgement].Hint
 	case len(task.BlockedBy) > 0:
@@ -187,7 +188,7 @@ func (c *conductor) whyLeft(n *scene, task *state.Task, stop Stop) (why, hint st
 }
 
 func (c *conductor) whyUnclaimed(n *scene, task *state.Task, stop Stop) (why, hint string) {
-	why = "the team has no agent"
+	why, ready := "the team has no agent", false
 	for _, player := range c.Players {
 		m := n.Charter.Members[player.Member]
 		if m == nil || !state.IsActive(m) || task.Owner != "" && task.Owner != m.Name {
@@ -198,12 +199,16 @@ func (c *conductor) whyUnclaimed(n *scene, task *state.Task, stop Stop) (why, hi
 			err = n.ReasonToPass(m, task, others)
 		}
 		switch {
-		case err == nil && stop == Blocked:
+		case err == nil && (stop == Blocked || stop == Judgement) && n.heldBy(m.Name) == nil:
 			return "it is ready, and no agent claims it", words.Sprintf("see why with `teamctl logs %s`", m.Name)
 		case err == nil:
-			return "it is ready, and was not reached", ""
+			ready = true
+		default:
+			why = err.Error()
 		}
-		why = err.Error()
+	}
+	if ready {
+		return "it is ready, and was not reached", ""
 	}
 	return why, words.Sprintf("see `teamctl task show %d`, and give it to an agent with `teamctl task assign %[1]d NAME`", task.ID)
 }
