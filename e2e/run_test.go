@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,6 +22,7 @@ import (
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/internal/testing/clitest"
+	"teamctl/internal/testing/ghserver"
 	"teamctl/internal/testing/gittest"
 	"teamctl/internal/testing/mockmodel"
 )
@@ -276,6 +278,7 @@ func TestRunCarriesOnAfterCtrlCABudgetAndADeadline(t *testing.T) {
 	_ = syscall.Kill(-pid, syscall.SIGINT)
 	p.ended(<-result, run.Interrupted, 0, 2)
 	p.await("agent-1", clone.RunPaused)
+	p.write(".git/worktrees/agent-1/index.lock", "") // as after a reboot
 
 	wantText(t, "the hint", p.carry(run.Budget, 0, 2, "PLAN.md", "--budget", "1tokens").Hint, "--budget")
 	p.carry(run.Deadline, 0, 2, "PLAN.md", "--budget", "5M", "--deadline", "1ms")
@@ -304,4 +307,59 @@ func TestRunAsksOnATerminalAndShowsItsProgress(t *testing.T) {
 	agreed := onTerminal(t, p.lead, append(p.env, "NO_COLOR=1"), "run", "PLAN.md", "--agent", "claude", "--allow")
 	agreed.answer("Go ahead?", "y\r")
 	wantText(t, "the screen", agreed.end(0), "[....................] 0 of 1 landed", "1 task landed on main", "teamctl report --team shop")
+}
+
+func TestRunInATeamThatExistsLeavesPeopleAndTheirChangesAlone(t *testing.T) {
+	gittest.Long(t)
+	t.Parallel()
+	p := newPlanned(t, "Plain")
+	p.run("init", "crew", "--member", "ann,bob,cyd")
+	p.run("config", "set", "agents.broken.command", "--", "false", "{prompt}")
+	p.run("task", "add", "Earlier", "--owns", "list.txt")
+	draft := filepath.Join(p.worktree("ann"), "draft.txt")
+	if err := os.WriteFile(draft, []byte("ann's"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	var shown run.Proposal
+	_ = json.Unmarshal([]byte(p.run("run", "PLAN.md", "--agent", "claude:small,broken", "--dry-run", "--json")), &shown)
+	if pl := shown.Players; shown.New || len(shown.Tasks) != 2 || len(pl) != 2 || pl[0].Member != "bob" || pl[0].Model != "small" || pl[1].Agent != "broken" {
+		t.Fatalf("it proposes %+v", shown)
+	}
+	down := p.ended(p.try("run", "--agent", "broken", "--size", "1", "--yes", "--json"), run.AgentsDown, 0, 1)
+	wantText(t, "the hint", down.Hint, "teamctl logs bob")
+
+	p.write("list.txt", "mine\n")
+	wantText(t, "the cause", p.carry(run.Landing, 0, 1).Cause, "list.txt")
+	if mine := contentOf(filepath.Join(p.lead, "list.txt")); mine != "mine\n" {
+		t.Fatalf("the user's file has %q", mine)
+	}
+	p.write("list.txt", "")
+	p.carry(run.BaseBroken, 0, 1, "--check", "false")
+	if s := p.carry(run.Done, 1, 0); !s.Kept || contentOf(draft) != "ann's" {
+		t.Errorf("ann's worktree was not kept: %+v", s)
+	}
+	wantText(t, "the policy", p.run("config", "get", "unowned"), "refuse")
+}
+
+func TestRunOpensAPullRequestForEachTask(t *testing.T) {
+	gittest.Long(t)
+	if _, err := exec.LookPath("gh"); err != nil {
+		t.Skip("gh is not installed")
+	}
+	t.Parallel()
+	p, bare := newPlanned(t, "First", "Second"), filepath.Join(t.TempDir(), "app.git")
+	p.refused(2, "no remote", runArgs("PLAN.md", "--pr")...)
+	gittest.Run(t, p.lead, "clone", "-q", "--bare", ".", bare)
+	gittest.Run(t, p.lead, "remote", "add", "origin", bare)
+	gittest.Run(t, p.lead, "remote", "add", "github", ghserver.URL)
+	gittest.Run(t, p.lead, "push", "-qu", "origin", "main")
+	host, before := ghserver.Start(t, bare), gittest.Run(t, p.lead, "rev-parse", "main")
+	p.env = slices.Concat(p.env, host.Env(), []string{"NO_PROXY=127.0.0.1"})
+
+	s := p.carry(run.Done, 2, 0, "PLAN.md", "--pr", "--sequential")
+	if opened := host.PullRequests(); len(opened) != 2 || len(s.PullRequests) != 2 || gittest.Run(t, p.lead, "rev-parse", "main") != before {
+		t.Fatalf("opened %+v, and told of %+v", opened, s.PullRequests)
+	}
+	p.wantList("origin/"+string(s.PullRequests[1].Branch), "First", "Second")
+	p.carry(run.Done, 2, 0, "PLAN.md", "--pr", "--sequential")
 }
