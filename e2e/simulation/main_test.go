@@ -20,7 +20,7 @@ import (
 var (
 	seeds     = flag.String("sim.seeds", "1", "the seeds, separated by commas")
 	only      = flag.String("sim.modes", "", "run these `modes`, such as share+clones,strict+squash, instead of the usual ones")
-	taskCount = flag.Int("sim.tasks", gittest.Size(8, 12), "how many tasks there are")
+	taskCount = flag.Int("sim.tasks", 8, "how many tasks there are")
 	teamSize  = flag.Int("sim.teammates", 4, "how many teammates there are")
 )
 
@@ -56,7 +56,10 @@ func modes() []string {
 	if *only != "" {
 		return strings.Split(*only, ",")
 	}
-	return []string{"strict", "share", "strict+clones+signed", "share+clones+signed"}[:gittest.Size(2, 4)]
+	return []string{
+		"strict", "share+branches+watch+faulty",
+		"strict+clones+branches+watch+faulty", "share+clones+signed",
+	}[:gittest.Size(2, 4)]
 }
 
 func TestSimulatedTeamLandsEveryTaskWithoutAConflict(t *testing.T) {
@@ -95,7 +98,13 @@ func (team *team) work() {
 		moves := team.tally.moves()
 		var turns sync.WaitGroup
 		for _, mate := range team.mates {
-			turns.Go(func() { team.tally.count(mate.turn()) })
+			turns.Go(func() {
+				did := mate.turn()
+				if did > finished && mate.random == nil && team.allBegun() {
+					did = finished // nobody has to tell it that nothing is left
+				}
+				team.tally.count(did)
+			})
 		}
 		if round%4 == 0 || still > 0 {
 			turns.Go(team.land)

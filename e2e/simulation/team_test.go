@@ -114,6 +114,18 @@ func (team *team) claimed(task int) int {
 	return team.claims[task]
 }
 
+// allBegun reports whether every task of the plan has been claimed.
+func (team *team) allBegun() bool {
+	team.lock.Lock()
+	defer team.lock.Unlock()
+	for task := range *taskCount {
+		if team.claims[task+1] == 0 {
+			return false
+		}
+	}
+	return true
+}
+
 func (team *team) committed(e edit) {
 	team.lock.Lock()
 	defer team.lock.Unlock()

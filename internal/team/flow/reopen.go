@@ -2,6 +2,7 @@ package flow
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"teamctl/internal/fail"
@@ -64,6 +65,9 @@ type FollowUp struct {
 	Unattended bool
 }
 
+// HowToRetry tells the lead what to do with a follow-up that is left to it, given its number.
+const HowToRetry = "read `teamctl task show %d`, then run `teamctl task assign %[1]d NAME`"
+
 // AddFollowUp creates the task, for the author unless it has shut down.
 func AddFollowUp(t *state.Txn, f FollowUp) (*state.Task, error) {
 	next := &state.Task{
@@ -100,7 +104,13 @@ func AddFollowUp(t *state.Txn, f FollowUp) (*state.Task, error) {
 	t.AboutTask(f.Of)
 	t.AboutTask(next.ID)
 	if f.Unattended && failures >= MostFailures {
+		// The lead's own merge does this, with nobody watching, so the lead writes to itself.
 		next.Owner = t.Charter.Lead
+		notice := state.Message{
+			ID: state.NewMessageID(t.Now), Kind: state.KindNotice, From: t.Me.Name, To: []state.MemberName{next.Owner}, SentAt: t.Now, Task: next.ID,
+			Body: fmt.Sprintf("Task %d waits for you, since the work that it follows has failed too often to land: ", next.ID),
+		}.Hintf(HowToRetry+".", next.ID)
+		t.Deliver(&notice)
 	} else if author := t.Charter.Members[f.Author]; author != nil && !author.Stopped && !author.ReadOnly {
 		if err := assign(t, next, author, ""); err != nil {
 			return nil, err

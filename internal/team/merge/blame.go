@@ -210,8 +210,8 @@ func (m *merger) sendBack(ctx context.Context, b *batch) error {
 		}
 		return nil
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		m.tellSentBack(b.Landing)
 	}
-	return m.tellSentBack(ctx, b.Landing)
+	return err
 }

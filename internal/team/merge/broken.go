@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"teamctl/gitbus"
 	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/notify"
@@ -80,13 +81,17 @@ func (m *merger) holdForBreakage(ctx context.Context, batches []*batch) error {
 		return err
 	}
 	m.Broken = broken
-	occasion := fmt.Sprint(broken.Since.UnixMilli())
+	occasion, lead := fmt.Sprint(broken.Since.UnixMilli()), m.s.Me()
 	m.s.Notify(notify.Event{Kind: notify.BaseBroken, Key: occasion, Message: broken.String(), Hint: howToMend})
 	m.opts.tell(Event{Kind: EventBaseBroken, Branch: m.Branch, Commit: m.tip, Breakage: broken, Code: fail.CheckFailed.Code, Message: broken.String(), Hint: howToMend})
 
+	// A merge may have nobody watching it, so the lead writes to itself.
 	body := fmt.Sprintf("The check fails on the base: %s.\nFinished work waits; %s.", broken, howToMend)
 	if broken.Output != "" {
 		body += "\nThe output ended with:\n" + broken.Output
 	}
-	return m.remindLead(ctx, body, "broken", occasion)
+	out := &state.Outgoing{Message: m.s.NewMessage(body), Key: state.NewSendKey(lead, "broken", occasion)}
+	out.Message.Kind, out.Message.To = state.KindNotice, []state.MemberName{lead}
+	_, err := m.s.Post(ctx, state.Posted{Send: out}, gitbus.Later)
+	return err
 }

@@ -1,15 +1,13 @@
 package merge
 
 import (
-	"context"
 	"fmt"
 
-	"teamctl/gitbus"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/flow"
 	"teamctl/internal/team/notify"
-	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
@@ -56,28 +54,14 @@ func (opts Options) tell(e Event) {
 
 func (m *merger) tellOf(l *Landing) { m.opts.tell(eventOf(l, m.Branch, m.tip)) }
 
-// tellSentBack also calls the lead, if the work has failed so often that nobody else gets its follow-up.
-func (m *merger) tellSentBack(ctx context.Context, l *Landing) error {
+// tellSentBack also calls the person, if the work has failed so often that its follow-up is the lead's.
+func (m *merger) tellSentBack(l *Landing) {
 	e := eventOf(l, m.Branch, m.tip)
-	if !l.stuck {
-		m.opts.tell(e)
-		return nil
+	if l.stuck {
+		e.Message, e.Hint = e.Message+"; it has failed too often, and waits for the lead", words.Sprintf(flow.HowToRetry, l.FollowUp)
+		m.s.Notify(notify.Event{Kind: notify.TaskStuck, Key: fmt.Sprint(l.FollowUp, " sent back"), Member: string(l.Author), Task: int(l.FollowUp), Message: e.Message, Hint: e.Hint})
 	}
-	e.Message += "; it has failed too often, and waits for the lead"
-	e.Hint = words.Sprintf("read `teamctl task show %d`, then run `teamctl task assign %[1]d NAME`", l.FollowUp)
 	m.opts.tell(e)
-	occasion := fmt.Sprint(l.FollowUp, " sent back")
-	m.s.Notify(notify.Event{Kind: notify.TaskStuck, Key: occasion, Member: string(l.Author), Task: int(l.FollowUp), Message: e.Message, Hint: e.Hint})
-	return m.remindLead(ctx, fmt.Sprintf("Task %d waits for you, since the work that it follows has failed too often to land; %s.", l.FollowUp, e.Hint), "stuck", occasion)
-}
-
-// remindLead has the lead write to itself, once for each occasion, since a merge may have nobody watching it.
-func (m *merger) remindLead(ctx context.Context, body, topic, occasion string) error {
-	lead := m.s.Me()
-	out := &state.Outgoing{Message: m.s.NewMessage(body), Key: state.NewSendKey(lead, topic, occasion)}
-	out.Message.Kind, out.Message.To = state.KindNotice, []state.MemberName{lead}
-	_, err := m.s.Post(ctx, state.Posted{Send: out}, gitbus.Later)
-	return err
 }
 
 func eventOf(l *Landing, branch git.Branch, commit git.Hash) Event {

@@ -176,7 +176,7 @@ func (p *proposer) followUp(ctx context.Context, m *merger, batches []*batch, pr
 	for _, b := range batches {
 		if l, ok := sent[b]; ok && err == nil {
 			*b.Landing = l
-			err = m.tellSentBack(ctx, b.Landing)
+			m.tellSentBack(b.Landing)
 		}
 	}
 	return err
