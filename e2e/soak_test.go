@@ -84,7 +84,7 @@ func (c *crew) killAsker(r mockmodel.Request) mockmodel.Reply {
 	var members []insight.MemberInfo
 	_ = json.Unmarshal([]byte(c.try("members", "--json").Stdout), &members)
 	for _, m := range members {
-		if strings.Contains(r.Text, "You are "+string(m.Name)) && m.Agent != nil && m.Agent.PID > 0 {
+		if strings.Contains(r.Text, "Working directory: "+m.Worktree+"\n") && m.Agent != nil && m.Agent.PID > 0 {
 			_ = syscall.Kill(m.Agent.PID, syscall.SIGKILL)
 			return mockmodel.Refuse(http.StatusServiceUnavailable)(r)
 		}

@@ -65,7 +65,7 @@ func playClaude() error {
 	}
 	defer s.transcript.Close()
 	fmt.Println(encode(object{"type": "system", "subtype": "init", "session_id": s.session, "model": cmp.Or(argument("--model"), "mock")}))
-	s.messages = []string{string(prompt)}
+	s.messages = []string{"Working directory: " + os.Getenv("PWD"), string(prompt)}
 	recorded := harness.Agent{Name: harness.Claude}.Transcript(s.session)
 	recorded.Read()
 	before := recorded.Total
