@@ -67,6 +67,7 @@ type field struct {
 	above   git.Graph  // the part of it that contains commits for which the member answers
 	ground  []git.Hash // what the work builds on and others answer for
 	rivals  *state.Rivalry
+	lacking []*state.Handover // its task's earlier work, which a conflict has kept out of its branch
 }
 
 // TryWork makes the trial of m's work. Unless the team shares files it has nothing to try.
@@ -80,6 +81,12 @@ func TryWork(ctx context.Context, s Session, v *state.View, m *state.Member, w *
 		return t, err
 	}
 	t.rivals = f.rivals
+	for _, h := range f.lacking {
+		if t.Paths, err = lastingConflicts(ctx, s, v, m, f.tip, h.Commit); len(t.Paths) > 0 || err != nil {
+			t.With = []*state.Handover{h}
+			return t, err
+		}
+	}
 	paths, err := f.clashes(ctx, s, v, m)
 	if len(paths) == 0 || err != nil {
 		return t, err
@@ -123,14 +130,16 @@ func survey(ctx context.Context, s Session, v *state.View, m *state.Member, w *W
 		switch {
 		case !f.history.Has(h.Commit):
 		case !inside.Has(h.Commit):
-			others = append(others, h)
+			if others = append(others, h); h.Continues(held.Task) {
+				f.lacking = append(f.lacking, h)
+			}
 		case h.Continues(held.Task) || slices.Contains(unfinished, h.Task) || h.Task == 0 && h.Cause != state.EventDone:
 			answered = append(answered, h)
 		default:
 			f.ground = append(f.ground, h.Commit)
 		}
 	}
-	files := slices.Concat(w.Files, w.Settled, state.FilesOf(answered))
+	files := slices.Concat(w.Files, w.Settled, state.FilesOf(answered), state.FilesOf(f.lacking))
 	if len(files) == 0 {
 		return nil, nil
 	}
