@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -174,6 +177,8 @@ func (a *app) runPlan(ctx context.Context, o *runOptions, request run.Request) e
 		limits.Answer = usualWait
 	}
 	a.flushNotes()
+	ctx, stop := outliveScreen(ctx)
+	defer stop()
 	screen := a.newRunScreen()
 	summary, err := proposal.Carry(ctx, limits, screen)
 	if screen.clear(); err == nil {
@@ -186,6 +191,16 @@ func (a *app) runPlan(ctx context.Context, o *runOptions, request run.Request) e
 		return exitStatus(interrupted)
 	}
 	return exitStatus(workLeft)
+}
+
+// outliveScreen keeps a run from dying, with its agents still at work, when its
+// output has no reader. A hangup is then a Ctrl-C, except under nohup.
+func outliveScreen(ctx context.Context) (context.Context, func()) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if signal.Ignored(syscall.SIGHUP) {
+		return ctx, func() {}
+	}
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
 }
 
 // agree shows a proposal, and unless yes is set gets the user's consent to it.

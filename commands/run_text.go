@@ -86,7 +86,7 @@ func (p *page) proposal(r *run.Proposal, deadline string) {
 
 func nothingLeft(r *run.Proposal) string {
 	if r.Earlier > 0 {
-		return fmt.Sprintf("an earlier run has done the plan's %s", words.Count(r.Earlier, "open task"))
+		return fmt.Sprintf("an earlier run has done the plan's %s; to start over, pass --team a new name", words.Count(r.Earlier, "open task"))
 	}
 	return "no task is open"
 }

@@ -171,14 +171,15 @@ func TestRunLandsEightTasksInOneFileThroughALimitACrashAndAStall(t *testing.T) {
 	t.Parallel()
 	items := append([]string{"Stall in list.txt", "Crash in list.txt"}, numbered(6)...)
 	p := newPlanned(t, items...)
-	p.model.Script(harness.Claude, lister, lister, lister, func(r mockmodel.Request) mockmodel.Reply { return mockmodel.Limit(time.Now().Add(time.Second))(r) })
+	p.model.Script(harness.Claude, lister, lister, lister, func(r mockmodel.Request) mockmodel.Reply { return mockmodel.Limit(time.Now().Add(2 * time.Second))(r) })
 	p.model.Otherwise(harness.Claude, lister)
 	p.write("notes.txt", "mine")
 	before := gittest.Run(t, p.lead, "status", "--porcelain")
 
 	r := p.try(runArgs("PLAN.md", "--size", "3", "--model", "small")...)
 	s := p.ended(r, run.Done, 8, 0)
-	wantText(t, "the events", r.Stderr, "limited until", "made no progress", "to shut down")
+	wantText(t, "the events", r.Stderr, "made no progress", "to shut down")
+	eventually(t, "the person is told of the limit and the end", func() bool { return p.told("agent_limited") == 1 && p.told("all_done") > 0 })
 	p.wantList("main", items...)
 	p.wantClearedAway()
 	if _, err := os.Stat(filepath.Join(p.home, "once-2")); err != nil {
