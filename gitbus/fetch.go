@@ -181,7 +181,7 @@ func (s *session) adopt(ctx context.Context, base, tip Hash, n news) error {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
-	return s.queue(ctx, func() error { return s.advance(ctx, base, tip, nil, n.pins, n.commits) })
+	return s.queue(ctx, func() error { return s.advance(ctx, base, tip, n.pins, n.commits) })
 }
 
 // resendPins pushes the new pins that the fetch did not bring, though their

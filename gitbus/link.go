@@ -46,7 +46,7 @@ func (b *Bus) Follow(ctx context.Context, name string, ref Ref) (kept Ref, err e
 		if err != nil {
 			return err
 		}
-		return s.advance(ctx, ours, theirs, nil, nil, 0)
+		return s.advance(ctx, ours, theirs, nil, 0)
 	})
 	return kept, err
 }
@@ -105,7 +105,7 @@ func (s *session) meet(ctx context.Context, theirs Hash) error {
 			return err
 		}
 		s.dropMissing(n.pins)
-		return s.advance(ctx, ours, theirs, nil, n.pins, n.commits)
+		return s.advance(ctx, ours, theirs, n.pins, n.commits)
 	}
 	if _, ahead, err := s.newsSince(theirs, ours); err != nil {
 		return err

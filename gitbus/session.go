@@ -230,7 +230,7 @@ func (s *session) upload(ctx context.Context, refs map[Ref]Hash) error {
 func (s *session) confirm(ctx context.Context, d *draft, pushed time.Time) {
 	ctx = context.WithoutCancel(ctx)
 	s.failure, s.accepted = nil, true
-	if s.queue(ctx, func() error { return s.advance(ctx, d.base(), d.head, nil, d.pins, len(d.commits)) }) == nil {
+	if s.queue(ctx, func() error { return s.advance(ctx, d.base(), d.head, d.pins, len(d.commits)) }) == nil {
 		s.heard = pushed
 		return
 	}

@@ -51,8 +51,8 @@ func (b *Bus) noteVerified(tip Hash) {
 }
 
 // advance is Bus.advance to a commit that this clone has made or verified.
-func (s *session) advance(ctx context.Context, from, to Hash, objects []object.Object, p pins, commits int) error {
-	err := s.Bus.advance(ctx, from, to, objects, p, commits)
+func (s *session) advance(ctx context.Context, from, to Hash, p pins, commits int) error {
+	err := s.Bus.advance(ctx, from, to, nil, p, commits)
 	if err == nil {
 		s.noteVerified(to)
 	}
