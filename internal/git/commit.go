@@ -37,6 +37,13 @@ type NewCommit struct {
 	Shared  bool // it may be pushed, so it is signed where commit.gpgsign asks and a key is at hand
 }
 
+// HasIdentity reports whether git knows whom to commit as.
+func (r Repo) HasIdentity(ctx context.Context) bool {
+	_, noAuthor := r.run(ctx, "var", "GIT_AUTHOR_IDENT")
+	_, noCommitter := r.run(ctx, "var", "GIT_COMMITTER_IDENT")
+	return noAuthor == nil && noCommitter == nil
+}
+
 // CommitTree stores a commit and moves no ref. It works where git has no identity.
 func (r Repo) CommitTree(ctx context.Context, c NewCommit) (Hash, error) {
 	out, err := r.run(ctx, "config", "-z", "--type=bool-or-str", "--get-regexp", `^(user\.(name|email)|commit\.gpgsign)$`)

@@ -43,6 +43,7 @@ const (
 	SignedOut   Kind = "signed_out"
 	Untrusted   Kind = "untrusted"
 	NotAllowed  Kind = "not_allowed"
+	NoIdentity  Kind = "no_identity"
 	CheckFails  Kind = "check_fails"
 	Uncommitted Kind = "uncommitted"
 )
@@ -60,7 +61,7 @@ type Warning struct {
 // not installed, or a set-up that fails before a check.
 func (j Job) Look(ctx context.Context) ([]Warning, error) {
 	warnings := []Warning{}
-	for _, look := range []func(context.Context) ([]Warning, error){j.agents, j.checks, j.uncommitted} {
+	for _, look := range []func(context.Context) ([]Warning, error){j.agents, j.identity, j.checks, j.uncommitted} {
 		found, err := look(ctx)
 		if err != nil {
 			return nil, err
@@ -102,6 +103,16 @@ func (j Job) agents(context.Context) (warnings []Warning, err error) {
 		})
 	}
 	return warnings, nil
+}
+
+func (j Job) identity(ctx context.Context) ([]Warning, error) {
+	if j.Checkout.Repo().HasIdentity(ctx) || ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return []Warning{{
+		Kind: NoIdentity, Message: "git does not know whom to commit as, so the agents' commits fail",
+		Hint: "run `git config user.name NAME` and `git config user.email ADDRESS`",
+	}}, nil
 }
 
 // checkLimit ends a check that hangs, unless merge.timeout does.

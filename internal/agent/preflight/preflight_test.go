@@ -89,6 +89,16 @@ func TestACLIThatIsMissingSignedOutOrUntrusting(t *testing.T) {
 	}
 }
 
+func TestGitWithoutAnIdentity(t *testing.T) {
+	job, dir := newJob(t)
+	t.Setenv("GIT_COMMITTER_EMAIL", "")
+	os.Unsetenv("GIT_COMMITTER_EMAIL")
+	gittest.Run(t, dir, "config", "user.useConfigOnly", "true")
+	want(t, job, "git config user.email")
+	gittest.Run(t, dir, "config", "user.email", "me@example.invalid")
+	want(t, job)
+}
+
 func TestTheCheckIsTriedInAFreshWorktree(t *testing.T) {
 	job, dir := newJob(t)
 	gittest.Write(t, dir, ".env", "only here\n")
