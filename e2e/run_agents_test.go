@@ -1,0 +1,174 @@
+//go:build agents && unix
+
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"teamctl/internal/agent/harness"
+	"teamctl/internal/git"
+	"teamctl/internal/team/insight"
+	"teamctl/internal/testing/gittest"
+	"teamctl/internal/testing/mockmodel"
+)
+
+// scribe is the model behind one CLI. For each task it adds a line to list.txt,
+// with the CLI's own tools, and it settles the clashes that come of that.
+type scribe struct {
+	*crew
+	mu      sync.Mutex
+	queued  []mockmodel.Step
+	mishaps []mockmodel.Step // they answer the first requests that are made with a task in hand
+	settled int              // clashes
+	claimed bool             // in this turn
+}
+
+var (
+	shutdownRequest = regexp.MustCompile(`shutdown approve (shutdown-\d+)`)
+	conflictMarker  = regexp.MustCompile(`(?m)^[<=>]{7}.*\n`)
+)
+
+func (s *scribe) member(cli harness.Name) (member insight.MemberInfo) {
+	var members []insight.MemberInfo
+	_ = json.Unmarshal([]byte(s.try("members", "--json").Stdout), &members) // the team may have ended
+	for _, m := range members {
+		if m.Agent != nil && m.Agent.Agent == cli {
+			member = m
+		}
+	}
+	return member
+}
+
+func (s *scribe) answer(r mockmodel.Request) mockmodel.Reply {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.queued) == 0 {
+		s.queued = s.next(r)
+	}
+	step := s.queued[0]
+	s.queued = s.queued[1:]
+	return step(r)
+}
+
+func (s *scribe) next(r mockmodel.Request) []mockmodel.Step {
+	me, call := s.member(r.CLI), mockmodel.MCP
+	request := shutdownRequest.FindStringSubmatch(r.Text)
+	claimed := s.claimed
+	s.claimed = me.Task != 0
+	switch {
+	case me.Task != 0 && len(s.mishaps) > 0:
+		mishap := s.mishaps[:1]
+		s.mishaps = s.mishaps[1:]
+		return mishap
+	case me.Task != 0:
+	case request != nil && me.State != insight.ShutDown:
+		return []mockmodel.Step{call("shutdown_approve", mockmodel.Args{"id": request[1]})}
+	case claimed || request != nil:
+		return []mockmodel.Step{mockmodel.Say("That is all.")}
+	default:
+		s.claimed = true
+		return []mockmodel.Step{call("claim", nil)}
+	}
+	file, entry := filepath.Join(me.Worktree, "list.txt"), fmt.Sprintf("entry %d\n", me.Task)
+	list := contentOf(file)
+	wanted := conflictMarker.ReplaceAllString(list, "")
+	if wanted != list {
+		s.settled++
+	}
+	if !strings.Contains(wanted, entry) {
+		wanted += entry
+	}
+	done := call("done", mockmodel.Args{"summary": "The list has " + entry})
+	if wanted != list {
+		return []mockmodel.Step{mockmodel.Read(file), mockmodel.Write(file, wanted), mockmodel.Shell("git add list.txt && git commit -m 'feat: add an entry'"), done}
+	}
+	if here, _ := git.Discover(me.Worktree); contentOf(filepath.Join(here.GitDir, "MERGE_HEAD")) != "" {
+		s.t.Errorf("%s could not commit a merge:\n%s", r.CLI, r.Text[max(0, len(r.Text)-1500):])
+	}
+	if me.Unread > 0 || !strings.Contains(r.Text[max(0, len(r.Text)-3000):], "clash") {
+		return []mockmodel.Step{call("inbox", nil), done}
+	}
+	return []mockmodel.Step{call("pull", nil), func(r mockmodel.Request) mockmodel.Reply {
+		if conflictMarker.MatchString(contentOf(file)) {
+			return mockmodel.Read(file)(r)
+		}
+		return done(r)
+	}}
+}
+
+func TestRealCLIsRunEightTasksOnOneFileToAGreenBase(t *testing.T) {
+	mockmodel.Require(t, harness.Builtin()...)
+	model := mockmodel.Start(t)
+	c := newCrew(t, model.Env(t.TempDir()))
+	c.run("config", "set", "spawn.backoff", "200ms")
+	plan, entries := "# List\n", []string{"entries"}
+	for id := 1; id <= 8; id++ {
+		plan, entries = plan+fmt.Sprintf("- [ ] Add entry %d to list.txt\n", id), append(entries, fmt.Sprint("entry ", id))
+	}
+	gittest.Commit(t, c.lead, "list.txt", "entries\n")
+	gittest.Write(t, c.lead, "PLAN.md", plan)
+
+	scribes := map[harness.Name]*scribe{harness.Claude: {crew: c}, harness.Codex: {crew: c}, harness.Gemini: {crew: c}}
+	limit := func(r mockmodel.Request) mockmodel.Reply { return mockmodel.Limit(time.Now().Add(time.Second))(r) }
+	crash := func(r mockmodel.Request) mockmodel.Reply {
+		if agent := scribes[r.CLI].member(r.CLI).Agent; agent == nil || agent.PID <= 0 || syscall.Kill(agent.PID, syscall.SIGKILL) != nil {
+			t.Errorf("%s could not be crashed: %+v", r.CLI, agent)
+		}
+		return mockmodel.Refuse(http.StatusServiceUnavailable)(r)
+	}
+	stall := mockmodel.Say("I will stop here.")
+	// All three begin from one commit, so two of them have a clash to settle.
+	var holders atomic.Int32
+	together := func() {
+		holders.Add(1)
+		for end := time.Now().Add(time.Minute); holders.Load() < 3 && time.Now().Before(end); {
+			time.Sleep(20 * time.Millisecond)
+		}
+	}
+	scribes[harness.Claude].mishaps = []mockmodel.Step{mockmodel.After(together, stall), stall, stall, stall}
+	scribes[harness.Codex].mishaps = []mockmodel.Step{mockmodel.After(together, crash)}
+	scribes[harness.Gemini].mishaps = []mockmodel.Step{mockmodel.After(together, limit)}
+	for cli, s := range scribes {
+		model.Otherwise(cli, s.answer)
+	}
+
+	var summary struct{ Landed, Left []json.RawMessage }
+	out := c.run("run", "PLAN.md", "--agent", "claude,codex,gemini", "--size", "3", "--check", "! grep -v '^entr' list.txt", "--deadline", "4m", "--allow", "--yes", "--json")
+	if err := json.Unmarshal([]byte(out), &summary); err != nil || len(summary.Landed) != 8 || len(summary.Left) != 0 {
+		t.Errorf("%v: %s", err, out)
+	}
+	got := strings.Split(gittest.Run(t, c.lead, "show", "main:list.txt"), "\n")
+	if slices.Sort(got); !slices.Equal(got, entries) {
+		t.Errorf("main has %q", got)
+	}
+	settled := 0
+	for cli, s := range scribes {
+		if s.mu.Lock(); len(s.mishaps) > 0 {
+			t.Errorf("%s never met %d of its mishaps", cli, len(s.mishaps))
+		}
+		t.Logf("%s made %d requests, and settled %d clashes", cli, len(model.Requests(cli)), s.settled)
+		settled += s.settled
+		s.mu.Unlock()
+	}
+	if settled < 2 {
+		t.Errorf("only %d clashes were settled", settled)
+	}
+	model.Await(harness.Claude, "You ended your turn, but task")
+	if worktrees := gittest.Run(t, c.lead, "worktree", "list"); strings.Contains(worktrees, "\n") {
+		t.Errorf("worktrees are left:\n%s", worktrees)
+	}
+	if status := gittest.Run(t, c.lead, "status", "--porcelain", "--ignored"); status != "?? PLAN.md" {
+		t.Errorf("the lead's checkout has:\n%s", status)
+	}
+}
