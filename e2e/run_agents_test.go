@@ -172,3 +172,21 @@ func TestRealCLIsRunEightTasksOnOneFileToAGreenBase(t *testing.T) {
 		t.Errorf("the lead's checkout has:\n%s", status)
 	}
 }
+
+func TestRealCLIsWriteThePlanForAGoal(t *testing.T) {
+	for _, cli := range harness.Builtin() {
+		t.Run(string(cli), func(t *testing.T) {
+			mockmodel.Require(t, cli)
+			model := mockmodel.Start(t)
+			c := newCrew(t, model.Env(t.TempDir()))
+			model.Script(cli, mockmodel.Say("Which tea?"), mockmodel.Say("Here it is.\n\n# Tea shop\n- [ ] Add green tea\n"))
+			for range 2 {
+				wantText(t, "the proposal", c.run("run", "--goal", "Sell tea", "--agent", string(cli), "--dry-run"), "tea-shop", "Add green tea")
+			}
+			if asked := model.Requests(cli); len(asked) != 2 {
+				t.Errorf("it made %d requests", len(asked))
+			}
+			wantText(t, "the correction", model.Await(cli, "cannot be used").Text, "The goal: Sell tea", "Which tea?")
+		})
+	}
+}
