@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -22,6 +23,9 @@ func newRemoteCrew(t *testing.T) (realCrew, *gitserver.Server) {
 	host.URL = strings.Replace(host.URL, "/app.git", "/private/app.git", 1)
 	host.Connect(t, c.lead)
 	gittest.Run(t, c.lead, "config", "credential.helper", "!printf 'username=me\\npassword="+gitserver.Password+"\\n'; :")
+	// Half of git's identity is in the environment, and half in its configuration.
+	c.env = slices.DeleteFunc(c.env, func(entry string) bool { return strings.HasPrefix(entry, "GIT_AUTHOR_NAME=") })
+	gittest.Run(t, c.lead, "config", "user.name", "test")
 	gittest.Commit(t, c.lead, "check", "echo checked on port $TEAMCTL_PORT\n")
 	gittest.Run(t, c.lead, "push", "-q", "origin", "main")
 	c.run("init", "crew", "--member", "alice,bob")
