@@ -37,8 +37,10 @@ func (b *batch) fail(why *rebuff) {
 func (m *merger) culpritIn(ctx context.Context, failed *batch, todo []*batch) (*batch, error) {
 	var commits []git.Hash
 	var finishers []*batch
-	for _, h := range failed.adds {
-		if i := slices.IndexFunc(todo, func(b *batch) bool { return b.owns(h) }); i >= 0 && !todo[i].decided() && h.Cause == state.EventDone {
+	for at, h := range failed.adds {
+		// A done with nothing new hands nothing over, so a task ends with its last handover of any kind.
+		ends := h.Task == 0 || !slices.ContainsFunc(failed.adds[at+1:], func(later *state.Handover) bool { return later.Task == h.Task })
+		if i := slices.IndexFunc(todo, func(b *batch) bool { return b.owns(h) }); ends && i >= 0 && !todo[i].decided() {
 			commits, finishers = append(commits, h.Commit), append(finishers, todo[i])
 		}
 	}
