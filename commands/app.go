@@ -93,6 +93,7 @@ func (a *app) options() (team.Options, error) {
 		Binary:     binary,
 		Offline:    a.offline,
 		Terminal:   isTerminal(a.stdin),
+		CI:         os.Getenv("CI") != "",
 		Patience:   patience,
 		Notify:     func(note string) { a.notef("%s", note) },
 		Unsetup:    setup.RemoveAll,

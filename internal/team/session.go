@@ -25,6 +25,7 @@ type Options struct {
 	Binary   string // the program that hooks are to run
 	Offline  bool   // never wait for the network to read; guards and hooks set it
 	Terminal bool   // a person is at a terminal
+	CI       bool   // a CI job runs the command, so an askpass program is no dialog but a source of tokens
 
 	Lead state.Fingerprint // a key that the user vouches for as the lead's of a signed team
 
@@ -39,9 +40,9 @@ type Options struct {
 	Resetup func(ctx context.Context, c git.Checkout, binary string) error
 }
 
-// Attended reports whether somebody is there to answer a password dialog. An
-// agent's command and a hook may have a terminal that nobody looks at.
-func (o Options) Attended() bool { return o.Terminal && o.Agent == "" && !o.Offline }
+// Attended reports whether git's askpass program will be answered. An agent's
+// command and a hook may have a terminal that nobody looks at.
+func (o Options) Attended() bool { return (o.Terminal || o.CI) && o.Agent == "" && !o.Offline }
 
 // Session is one member's, or an onlooker's, view of one team. It is safe for
 // concurrent use.
