@@ -285,6 +285,9 @@ func TestRunCarriesOnAfterCtrlCABudgetAndADeadline(t *testing.T) {
 
 	wantText(t, "the hint", p.carry(run.Budget, 0, 2, "PLAN.md", "--budget", "1tokens").Hint, "--budget")
 	p.carry(run.Deadline, 0, 2, "PLAN.md", "--budget", "5M", "--deadline", "1ms")
+	p.model.Script(harness.Claude, mockmodel.Limit(time.Now().Add(time.Hour)))
+	p.model.Otherwise(harness.Claude, lister)
+	wantText(t, "the cause", p.carry(run.Deadline, 0, 2, "PLAN.md").Cause, "limited until after the deadline")
 
 	// A second plan has a team of its own, and the first goes on where it was.
 	p.write("NEXT.md", "# Shop\n\n- [ ] Next\n")

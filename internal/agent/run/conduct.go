@@ -172,7 +172,7 @@ func (c *conductor) step(ctx context.Context) (Stop, error) {
 	}
 	c.complete = time.Time{}
 	switch {
-	case !c.limits.Deadline.IsZero() && n.now.After(c.limits.Deadline):
+	case !c.limits.Deadline.IsZero() && (n.now.After(c.limits.Deadline) || c.limitedPastDeadline() && !landing.busy(n) && !c.othersAtWork(n)):
 		return Deadline, nil
 	case busy || landing.busy(n) || c.othersAtWork(n):
 		c.still = time.Time{}
@@ -182,6 +182,14 @@ func (c *conductor) step(ctx context.Context) (Stop, error) {
 		return c.standstill(ctx, n, landing)
 	}
 	return "", nil
+}
+
+// limitedPastDeadline reports whether every agent that runs has been told to come back too late.
+func (c *conductor) limitedPastDeadline() bool {
+	alive := slices.DeleteFunc(slices.Clone(c.agents), func(a *agent) bool { return !a.alive() })
+	return len(alive) > 0 && !slices.ContainsFunc(alive, func(a *agent) bool {
+		return a.run.State != clone.RunLimited || a.run.Until.Before(c.limits.Deadline)
+	})
 }
 
 // othersAtWork reports whether a member that the run does not play holds a

@@ -43,7 +43,7 @@ func (s Stop) Words() string {
 		Done:        "all has landed",
 		Judgement:   "a decision waits for the lead",
 		Budget:      "the budget is used up",
-		Deadline:    "the deadline has passed",
+		Deadline:    "no time is left",
 		AgentsDown:  "the agents are down",
 		BaseBroken:  "the base fails the check",
 		Landing:     "finished work cannot land",
@@ -143,6 +143,8 @@ func (c *conductor) cause(n *scene, stop Stop) (cause, hint string) {
 		return trouble.Message, trouble.Hint
 	case stop == BaseBroken && broken != nil:
 		return broken.String(), words.Sprintf("mend %s, or the check", broken.Branch)
+	case stop == Deadline && n.now.Before(c.limits.Deadline):
+		return "the agents are limited until after the deadline", ""
 	case stop != AgentsDown:
 		return "", ""
 	}
