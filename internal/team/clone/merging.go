@@ -63,7 +63,11 @@ func LockMerge(ctx context.Context, s Session) (*MergeLock, error) {
 	moment, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
 	defer cancel()
 	l := &MergeLock{s: s, lock: mergeLock(s), is: Merging{PID: os.Getpid(), Since: s.Now()}}
-	if _, err := l.lock.TryLockContext(moment, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+	locked, err := l.lock.TryLockContext(moment, 10*time.Millisecond)
+	if errors.Is(err, context.DeadlineExceeded) {
+		locked, err = l.lock.TryLock() // on a busy machine the moment can pass before the first try
+	}
+	if !locked && err == nil {
 		busy := fail.MergeRunning.Errorf("another `teamctl merge` is running").Hintf("wait for it, then run this again")
 		if other := MergingNow(s); other != nil {
 			busy.Message += ": " + other.Describe(s.Now())
