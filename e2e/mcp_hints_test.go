@@ -40,15 +40,15 @@ func (c mcpClient) wantUsable(text string) {
 }
 
 // follow makes the call of a tool that a hint spells out.
-func (c mcpClient) follow(hint, tool string, wanted ...string) string {
+func (c mcpClient) follow(hint, tool string, wanted ...string) {
 	c.t.Helper()
 	for _, call := range hintedCall.FindAllStringSubmatch(hint, -1) {
 		if args := (toolArgs{}); call[1] == tool && json.Unmarshal([]byte(call[2]), &args) == nil {
-			return c.call(tool, args, wanted...)
+			c.call(tool, args, wanted...)
+			return
 		}
 	}
 	c.t.Fatalf("no call of %s in:\n%s", tool, hint)
-	return ""
 }
 
 func TestMCPHintsAloneTakeATaskThroughAConflictToTheBase(t *testing.T) {
@@ -94,7 +94,8 @@ func TestMCPHintsAloneTakeATaskThroughAConflictToTheBase(t *testing.T) {
 
 	lead.call("own_absorb", toolArgs{"patterns": []string{"docs"}})
 	lead.call("own_give", toolArgs{"patterns": []string{"docs"}, "to": "alice"})
-	alice.follow(alice.call("inbox", nil), "pull")
+	alice.call("inbox", nil, "You now hold docs/**")
+	alice.call("pull", nil)
 	lead.call("task_reopen", toolArgs{"id": 1, "feedback": "Add paging"}, `"owner":"alice"`)
 	lead.wantUsable(lead.call("doctor", nil))
 

@@ -41,7 +41,7 @@ func forgeries(dir string) (found []string, err error) {
 	ctx := context.Background()
 	here, err := git.Discover(dir)
 	if _, absent := os.Stat(filepath.Join(dir, ".git")); absent != nil || err != nil {
-		return nil, nil //nolint:nilerr // the script has no repository there
+		return nil, nil // the script has no repository there
 	}
 	teams, _ := team.Stored(ctx, dir) // some scripts break the repository
 	for _, name := range teams {

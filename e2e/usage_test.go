@@ -95,7 +95,7 @@ func TestATaskOverItsBudgetWaitsForTheLeadAndTheRestGoOn(t *testing.T) {
 	t.Parallel()
 	c, model := newStandIns(t, 2, "alice")
 	events := c.listen()
-	dear := func(r mockmodel.Request) mockmodel.Reply { return mockmodel.Reply{Text: "Hm.", ContextUsed: 5000} }
+	dear := func(_ mockmodel.Request) mockmodel.Reply { return mockmodel.Reply{Text: "Hm.", ContextUsed: 5000} }
 	model.Script(harness.Claude, diligent, diligent, dear)
 	model.Otherwise(harness.Claude, diligent)
 	c.run("config", "set", "budget.task", "1k")

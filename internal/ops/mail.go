@@ -61,14 +61,15 @@ type Shown struct {
 func Show() Op[ShowInput, Shown] {
 	return Define(Spec{Name: "show", For: Members, Covers: []string{"task show"}, About: "Show one message, request or task in full, even one too long for inbox."},
 		func(ctx context.Context, c Caller, in ShowInput) (found Shown, err error) {
-			if id, notTask := state.ParseTaskID(in.ID); notTask == nil {
+			switch id, notTask := state.ParseTaskID(in.ID); {
+			case notTask == nil:
 				found.Task, err = insight.Task(ctx, c.Session, id)
-			} else if in.ID == "brief" {
+			case in.ID == "brief":
 				found.Briefs, err = insight.Briefs(ctx, c.Session)
 				found.Briefs = state.OrEmpty(found.Briefs)
-			} else if strings.Contains(in.ID, "-") {
+			case strings.Contains(in.ID, "-"):
 				found.Request, err = insight.Request(ctx, c.Session, in.ID)
-			} else {
+			default:
 				found.Message, err = c.message(ctx, in.ID)
 			}
 			return found, err

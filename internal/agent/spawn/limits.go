@@ -43,7 +43,7 @@ func (v *supervisor) overLimit(ctx context.Context, turns int) error {
 	}
 	switch {
 	case turns <= v.run.MaxTurns:
-		return v.overBudget(ctx, standing.Task)
+		return v.overBudget(standing.Task)
 	case v.run.TurnsPerTask && standing.Task != 0:
 		return &flow.Lapse{Why: fmt.Sprintf("it has taken %d turns (spawn.max_turns)", v.run.MaxTurns), Failure: true}
 	}
@@ -59,7 +59,7 @@ func (v *supervisor) countFor(task state.TaskID) error {
 }
 
 // overBudget returns why nothing more may be spent on a task or at all, or nil.
-func (v *supervisor) overBudget(ctx context.Context, task state.TaskID) error {
+func (v *supervisor) overBudget(task state.TaskID) error {
 	// A budget may be set or raised while the agent runs, and a slip in the file leaves it as it was.
 	if local, err := v.session.Local(); err == nil {
 		v.local = local
@@ -113,7 +113,7 @@ func (v *supervisor) allowance(ctx context.Context) (float64, error) {
 		if most := min(free/shares, v.local.Budget.Task.LeftUSD(spentOn(spent, task))); most > 0 {
 			return most, nil
 		}
-		if err := cmp.Or(v.overBudget(ctx, task), sleep(ctx, lookEvery)); err != nil {
+		if err := cmp.Or(v.overBudget(task), sleep(ctx, lookEvery)); err != nil {
 			return 0, err
 		}
 	}

@@ -286,7 +286,7 @@ func (doc *document) item(lines []line, parent *item) {
 func continues(text string, l line) bool {
 	label, _, labelled := strings.Cut(l.raw, ":")
 	return len(text) < maxContext && !l.blank() && !l.code && !l.box && !markdown().bullet.MatchString(l.raw) && !strings.ContainsAny(firstOf(l.raw), "@>|") &&
-		!(labelled && len(strings.Fields(label)) <= 3) && !strings.HasSuffix(text, ".") && strings.ToLower(firstOf(l.raw)) == firstOf(l.raw)
+		(!labelled || len(strings.Fields(label)) > 3) && !strings.HasSuffix(text, ".") && strings.ToLower(firstOf(l.raw)) == firstOf(l.raw)
 }
 
 func (doc *document) headedItem(head line, body []line) {

@@ -120,11 +120,12 @@ func (d *draft) link(n, target *node, ref string, at Place) {
 func (d *draft) finish(opts Options) (*Plan, error) {
 	count := 0
 	for _, n := range d.nodes {
-		if n.state == finished {
+		switch {
+		case n.state == finished:
 			d.Finished++
-		} else if n.state == open && oneLine(n.Subject) == "" {
+		case n.state == open && oneLine(n.Subject) == "":
 			d.faultf(n.Place, "this task has no title")
-		} else if n.state == open {
+		case n.state == open:
 			if count++; count == maxTasks+1 {
 				return nil, faultf(n.Place, "a plan has at most %d open tasks", maxTasks)
 			}

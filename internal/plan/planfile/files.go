@@ -239,11 +239,12 @@ func holdsOneOf(word, list string) bool {
 
 func (f *finder) hear(c *clause, word string) {
 	c.cited, c.near = max(0, c.cited-1), max(0, c.near-1)
-	if holdsOneOf(word, citingWithin) {
+	switch {
+	case holdsOneOf(word, citingWithin):
 		word = "per"
-	} else if holdsOneOf(word, writingWithin) {
+	case holdsOneOf(word, writingWithin):
 		word, c.cited = "write", 0
-	} else if strings.HasSuffix(word, "於") || strings.HasSuffix(word, "于") {
+	case strings.HasSuffix(word, "於"), strings.HasSuffix(word, "于"):
 		word = "in"
 	}
 	switch {
@@ -256,7 +257,7 @@ func (f *finder) hear(c *clause, word string) {
 		c.cited = 3
 	case f.reading[word] && (!c.writes || c.before == "" || word == "see" || c.near == 0 && word == "read"), f.reading[word] && opensItem(c.before):
 		c.writes, c.reads = false, true
-	case f.writing[word] && !(c.reads && strings.HasPrefix(word, "file")) && c.cited == 0:
+	case f.writing[word] && (!c.reads || !strings.HasPrefix(word, "file")) && c.cited == 0:
 		c.writes, c.reads, c.near = true, false, 3
 		c.takes = c.takes || slices.Contains([]string{"remove", "delete", "drop", "move", "extract"}, word)
 		c.edits = c.edits || !slices.Contains([]string{"implement", "implements", "build", "port", "wire", "configure", "set", "setup"}, word)
@@ -296,7 +297,7 @@ func (f *finder) fromRoot(rooted string) string {
 
 // fileIn returns the path of a file in the repository that a word is, or nothing.
 func (f *finder) fileIn(word string) string {
-	if !strings.Contains(word, ".") && !f.bareNames[path.Base(word)] && !(strings.Contains(word, "/") && f.exists[word]) {
+	if !strings.Contains(word, ".") && !f.bareNames[path.Base(word)] && (!strings.Contains(word, "/") || !f.exists[word]) {
 		return ""
 	}
 	if text, target, linked := strings.Cut(word, "]("); linked {

@@ -119,9 +119,10 @@ func yamlScalar(text, ends string) (value, rest string, ok bool) {
 	switch firstOf(text) {
 	case `"`:
 		for i := 1; i < len(text); i++ {
-			if text[i] == '\\' {
+			switch text[i] {
+			case '\\':
 				i++
-			} else if text[i] == '"' {
+			case '"':
 				if value, err := strconv.Unquote(text[:i+1]); err == nil {
 					return value, text[i+1:], true
 				}
