@@ -229,3 +229,9 @@ func TestAnyDescriptionCanBeRead(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryItemBeneathAFolderIsInIt(t *testing.T) {
+	reads(t, "src/a.go, src/b.go, src/gen/x.go, src/gen/y.go, c.go", false,
+		"File ownership:\n- src/\n  - a.go\n  - b.go\n  - gen/\n    - x.go\n    - y.go\n- c.go",
+		"File ownership:\n```\nsrc/\n├── a.go\n├── b.go\n└── gen/\n    ├── x.go\n    └── y.go\nc.go\n```")
+}

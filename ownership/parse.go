@@ -26,8 +26,8 @@ const (
 //
 // "src/api/*", "src/api/" and "./src/api" all become "src/api/**". A name
 // without wildcards is a folder if kindOf says so, or if it is absent and has
-// no dot. kindOf is asked about such plain names only; nil means that nothing
-// exists yet.
+// no dot, well-known names such as Dockerfile and .github aside. kindOf is asked
+// about such plain names only; nil means that nothing exists yet.
 func Parse(specs []string, kindOf func(path string) Kind) (Set, error) {
 	if kindOf == nil {
 		kindOf = func(string) Kind { return Absent }
@@ -127,7 +127,7 @@ func normaliseSpelling(spelling string, kindOf func(string) Kind) (string, error
 	kind := Absent
 	if isPlain(text) {
 		kind = kindOf(unescape(text))
-		if kind == Folder || kind == Absent && !strings.Contains(path.Base(text), ".") {
+		if kind == Folder || kind == Absent && seemsFolder(path.Base(text)) {
 			text += "/**"
 		}
 	}

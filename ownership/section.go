@@ -313,7 +313,8 @@ func (s *section) take(l line) {
 		} else if text := phrase(wordsOf(tokens)); text != "" && (!says(text, vocabulary().rest) || !says(text, vocabulary().negative)) && !allAmong(text, joining) {
 			s.doubt(l.raw)
 		}
-	case len(above) == 1 && strings.HasSuffix(above[0].path, "/") && tokens[0].isPath && found[0].sense == above[0].sense: // a folder, then its files
+	case len(above) == 1 && strings.HasSuffix(above[0].path, "/") && tokens[0].isPath && // a folder, then its files
+		(found[0].sense == above[0].sense || found[0].sense == parent.sense && above[0].sense == cited):
 		for i := range found {
 			if !strings.HasPrefix(found[i].path, above[0].path) && found[i].path[0] != '!' {
 				found[i].path = above[0].path + found[i].path

@@ -288,7 +288,13 @@ func capital(word string) bool { return len(word) > 1 && unicode.IsUpper([]rune(
 
 // isKnownFile covers the usual files that have no extension.
 func isKnownFile(name string) bool {
-	return capital(name) && strings.HasSuffix(name, "file") && name != "Profile" || among(name, "LICENSE README NOTICE CODEOWNERS CHANGELOG VERSION BUILD")
+	return capital(name) && strings.HasSuffix(name, "file") && !strings.HasSuffix(strings.ToLower(name), "profile") ||
+		among(name, "LICENSE LICENCE COPYING README NOTICE AUTHORS CODEOWNERS CHANGELOG VERSION BUILD WORKSPACE makefile justfile gradlew mvnw")
+}
+
+// seemsFolder guesses what a name will be that does not exist yet.
+func seemsFolder(name string) bool {
+	return !strings.Contains(name, ".") && !isKnownFile(name) || among(name, ".github .gitlab .circleci .devcontainer .husky .storybook .vscode")
 }
 
 // among reports whether word is in a list that spaces separate.
