@@ -80,8 +80,7 @@ func PrunedSeat(s Session, name state.MemberName) *clone.Seat {
 	return nil
 }
 
-// DefaultPath is beside the repository, and beside the superproject of a
-// submodule, so that the worktree shows in nobody's `git status`.
+// DefaultPath is where a member's worktree goes unless it is given a place.
 func DefaultPath(s Site, name state.MemberName) (string, error) {
 	local, err := s.Local()
 	if err != nil {
@@ -93,13 +92,21 @@ func DefaultPath(s Site, name state.MemberName) (string, error) {
 	} else if custom != "" {
 		return filepath.Join(dir, custom, string(s.Team()), string(name)), nil
 	}
+	return filepath.Join(UsualFolder(s.Here(), s.Team()), string(name)), nil
+}
+
+// UsualFolder holds a team's worktrees unless worktree.dir is set. It is beside the
+// repository, and beside the superproject of a submodule, so that they show in
+// nobody's `git status`.
+func UsualFolder(here git.Checkout, team state.Name) string {
+	dir := here.Repo().Dir()
 	label := strings.TrimSuffix(filepath.Base(dir), ".git")
 	for {
 		outer, _ := git.Discover(filepath.Dir(dir)) // usually there is none
-		if outer.Root == "" || !strings.HasPrefix(s.Here().CommonDir, outer.CommonDir+string(filepath.Separator)) {
+		if outer.Root == "" || !strings.HasPrefix(here.CommonDir, outer.CommonDir+string(filepath.Separator)) {
 			break
 		}
 		dir, label = outer.Root, filepath.Base(outer.Root)+"-"+label
 	}
-	return filepath.Join(filepath.Dir(dir), label+"."+string(s.Team()), string(name)), nil
+	return filepath.Join(filepath.Dir(dir), label+"."+string(team))
 }

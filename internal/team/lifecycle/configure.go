@@ -1,7 +1,11 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -9,6 +13,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team"
+	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/settings"
 	"teamctl/internal/team/state"
@@ -140,11 +145,30 @@ func LocalSettings(dir string) ([]Setting, error) {
 		return nil, err
 	}
 	local, err := clone.LoadLocal(here)
+	name := state.Name("TEAM")
 	if teams, _ := clone.SeatedTeams(here); len(teams) == 1 {
-		local, err = clone.LocalOf(here, teams[0])
+		name = teams[0]
+		local, err = clone.LocalOf(here, name)
 	}
+	local.Worktree.Dir = cmp.Or(local.Worktree.Dir, checkout.UsualFolder(home(here, name), name))
+	local.Spawn.TmuxSocket = cmp.Or(local.Spawn.TmuxSocket, ownTmuxSocket())
 	local.Spawn.Agent = local.DefaultAgent()
 	return scoped(local, ScopeLocal), err
+}
+
+// home is the checkout from which a team's members are added, or else here.
+func home(here git.Checkout, name state.Name) git.Checkout {
+	seats, _ := clone.AllSeats(here, name) // doctor tells of a seat that cannot be read
+	if at := slices.IndexFunc(seats, func(seat *clone.Seat) bool { return seat.Home && seat.Usable() }); at >= 0 {
+		return seats[at].Checkout
+	}
+	return here
+}
+
+// ownTmuxSocket is the socket that tmux uses when it is given none.
+func ownTmuxSocket() string {
+	inside, _, _ := strings.Cut(os.Getenv("TMUX"), ",")
+	return cmp.Or(inside, filepath.Join(cmp.Or(os.Getenv("TMUX_TMPDIR"), "/tmp"), fmt.Sprint("tmux-", os.Getuid()), "default"))
 }
 
 // SetLocal changes one key of the clone's configuration; with no values it
