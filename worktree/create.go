@@ -64,11 +64,17 @@ func Create(ctx context.Context, repo git.Checkout, spec Spec) (git.Checkout, fu
 }
 
 // Reregister makes the folder at root, whose registration git has pruned, a
-// working tree of repo on branch again. It keeps the files as they are.
+// working tree of repo on branch again. It keeps the files as they are, and its
+// leftovers stay nobody's work.
 func Reregister(ctx context.Context, repo git.Checkout, root string, branch git.Branch) (c git.Checkout, err error) {
 	err = alone(ctx, repo, func() error {
-		c, err = repo.Reregister(ctx, root, branch)
-		return err
+		if c, err = repo.Reregister(ctx, root, branch); err != nil {
+			return err
+		}
+		if data, err := os.ReadFile(spareInventory(repo, root)); err == nil {
+			return os.WriteFile(inventoryFile(c), data, 0o666)
+		}
+		return nil
 	})
 	return c, err
 }

@@ -42,6 +42,11 @@ const (
 
 func inventoryFile(c git.Checkout) string { return filepath.Join(c.GitDir, "teamctl-leftovers") }
 
+// spareInventory is a copy that outlives the git directory of the tree at root, if git prunes that.
+func spareInventory(repo git.Checkout, root string) string {
+	return filepath.Join(repo.CommonDir, fmt.Sprintf("teamctl-leftovers-%.8x", sha256.Sum256([]byte(git.RealPath(root)))))
+}
+
 // readInventory takes an inventory that is missing or cut short for a shorter one,
 // which only makes more count as work. Its fields end in NUL, as no path does.
 func readInventory(c git.Checkout) inventory {
@@ -59,7 +64,11 @@ func (l inventory) write(c git.Checkout) error {
 	for _, name := range slices.Sorted(maps.Keys(l.notes)) {
 		fields = append(fields, name, string(l.notes[name].origin), l.notes[name].fingerprint)
 	}
-	return whole.File{Data: []byte(strings.Join(fields, "\x00") + "\x00")}.Replace(inventoryFile(c))
+	file := whole.File{Data: []byte(strings.Join(fields, "\x00") + "\x00")}
+	if err := file.Replace(inventoryFile(c)); err != nil || c.GitDir == c.CommonDir {
+		return err
+	}
+	return file.Replace(spareInventory(c, c.Root))
 }
 
 func (l inventory) add(ctx context.Context, c git.Checkout, status git.Status, name string, from origin) {
@@ -77,8 +86,16 @@ func (l inventory) holds(ctx context.Context, c git.Checkout, status git.Status,
 // fingerprint sums up a path in HEAD, in the index and on disk. It is empty for
 // one that cannot be read.
 func fingerprint(ctx context.Context, c git.Checkout, status git.Status, name string) string {
+	mark := onDisk(ctx, c, name)
+	if mark == "" {
+		return ""
+	}
+	return fmt.Sprint(mark, " ", status.Entries[name])
+}
+
+// onDisk is the first word of a fingerprint, which staging does not change.
+func onDisk(ctx context.Context, c git.Checkout, name string) string {
 	sum, file := sha256.New(), filepath.Join(c.Root, name)
-	fmt.Fprintln(sum, status.Entries[name])
 	info, err := os.Lstat(file)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -133,10 +150,20 @@ func Settle(ctx context.Context, c git.Checkout, source string) (excluded []stri
 		l.add(ctx, c, status, name, bySetup)
 	}
 	if len(l.notes)+len(status.Ignored) == 0 {
+		_ = os.Remove(spareInventory(c, c.Root)) // of an earlier tree in this place, if any
 		return nil, nil
 	}
 	excluded = slices.DeleteFunc(status.Untracked, func(name string) bool { return !isLink(filepath.Join(c.Root, name)) })
 	return excluded, errors.Join(l.write(c), exclude(c, excluded))
+}
+
+// LeftBySetup returns those of the paths that are on disk as Settle found them,
+// staged or not. It starts no process unless one of them is a repository.
+func LeftBySetup(ctx context.Context, c git.Checkout, paths []string) []string {
+	l := readInventory(c)
+	return slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
+		return l.notes[name].origin != bySetup || !strings.HasPrefix(l.notes[name].fingerprint, onDisk(ctx, c, name)+" ")
+	})
 }
 
 func isFolder(entry string) bool { return strings.HasSuffix(entry, "/") }

@@ -40,6 +40,7 @@ func Remove(ctx context.Context, c git.Checkout) (kept string, err error) {
 	if kept, err = keepIgnored(ctx, c, status, leftovers); err != nil {
 		return kept, err
 	}
+	_ = os.Remove(spareInventory(c, c.Root)) // most have none
 	// Git checks once more that the files are clean. It has to be overruled for
 	// submodules, which it never removes, for leftovers, and once anything has
 	// been moved out, since that may be a tracked path.

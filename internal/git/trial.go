@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"slices"
+	"strings"
 )
 
 // Overlay merges two commits for a trial, and returns a commit whose conflicted
@@ -74,6 +75,24 @@ func (r Repo) Marked(ctx context.Context, parents []Hash, content Content) ([]st
 	}
 	automatic, err := r.Remerge(ctx, parents, false)
 	return slices.DeleteFunc(marked, func(path string) bool { return !slices.Contains(automatic.Conflicts, path) }), err
+}
+
+// MarkedByPick lists those of the paths that hold a conflict marker as Pick writes
+// them, which is labelled with a hash.
+func (r Repo) MarkedByPick(ctx context.Context, paths []string, content Content) ([]string, error) {
+	args := []string{"grep", "--no-color", "--full-name", "-lzE", "-e", "^(<{7,}|>{7,}) [0-9a-f]{40}"}
+	if content != InWorktree {
+		args = append(args, string(content))
+	}
+	out, err := r.committing().literal().run(ctx, slices.Concat(args, []string{"--"}, paths)...)
+	if exited(err, 1) {
+		return nil, nil
+	}
+	marked := split(out, 0)
+	for i, name := range marked {
+		marked[i] = strings.TrimPrefix(name, string(content)+":")
+	}
+	return marked, err
 }
 
 // Heads returns those of the commits that are in g and that none of the others contains.

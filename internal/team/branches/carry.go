@@ -3,10 +3,14 @@ package branches
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
+	"teamctl/internal/sys/whole"
 	"teamctl/internal/team/state"
 	"teamctl/worktree"
 )
@@ -40,7 +44,34 @@ func takeInUnderEdits(ctx context.Context, s Session, v *state.View, me *state.M
 	if err = repo.Restore(ctx, head, paths); err == nil {
 		pulled.Merged, err = TakeIn(ctx, s, v, me, also...)
 	}
-	return fail.First(err, putBack(ctx, repo, head, edits, paths, pulled))
+	err = fail.First(err, putBack(ctx, repo, head, edits, paths, pulled))
+	return fail.First(err, noteClashed(s.Here(), pulled.Conflicts))
+}
+
+// clashedFile lists the files in which a pull has left markers. No merge is in
+// progress then, so git itself does not know of them.
+func clashedFile(c git.Checkout) string { return filepath.Join(c.GitDir, "teamctl-clashed") }
+
+func clashed(c git.Checkout) []string {
+	data, _ := os.ReadFile(clashedFile(c)) // most checkouts have none
+	return strings.FieldsFunc(string(data), func(r rune) bool { return r == 0 })
+}
+
+func noteClashed(c git.Checkout, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	all := slices.Compact(slices.Sorted(slices.Values(append(clashed(c), paths...))))
+	return whole.File{Data: []byte(strings.Join(all, "\x00"))}.Replace(clashedFile(c))
+}
+
+// requireClashesSettled refuses content that has the markers which a pull left.
+func requireClashesSettled(ctx context.Context, c git.Checkout, content git.Content) error {
+	paths := clashed(c)
+	if len(paths) == 0 {
+		return nil
+	}
+	return unsettled(c.Repo().MarkedByPick(ctx, paths, content))
 }
 
 // liftable returns the edits that stopped an intake, if a rescue would hold them all.

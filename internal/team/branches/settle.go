@@ -217,8 +217,11 @@ func findSettled(ctx context.Context, repo git.Repo, w *Work) error {
 
 // RequireSettled refuses work that is in the middle of a settlement, or has committed its markers.
 func (w *Work) RequireSettled(ctx context.Context, v *state.View) error {
-	if !v.Charter.Shares() || w.Seat == nil {
+	if w.Seat == nil || w.Tip == "" {
 		return nil
+	}
+	if err := requireClashesSettled(ctx, w.Seat.Checkout, git.Content(w.Tip)); err != nil || !v.Charter.Shares() {
+		return err
 	}
 	if conflicts, err := Settling(ctx, w.Seat.Checkout); len(conflicts) > 0 || err != nil {
 		return fail.First(err, fail.UnsavedWork.Errorf("the merge in your worktree is not committed").
@@ -232,17 +235,23 @@ func (w *Work) RequireSettled(ctx context.Context, v *state.View) error {
 	return nil
 }
 
-// RequireUnmarked refuses to conclude a checkout's merge while its markers stand.
+// RequireUnmarked refuses a commit with the markers of a checkout's merge, or of a pull.
 func RequireUnmarked(ctx context.Context, c git.Checkout, content git.Content) error {
 	parents, err := c.MergeParents(ctx)
-	if len(parents) == 0 || err != nil {
+	if err != nil {
 		return err
+	}
+	if len(parents) == 0 {
+		return requireClashesSettled(ctx, c, content)
 	}
 	return requireUnmarked(ctx, c, parents, content)
 }
 
 func requireUnmarked(ctx context.Context, c git.Checkout, parents []git.Hash, content git.Content) error {
-	marked, err := c.Repo().Marked(ctx, parents, content)
+	return unsettled(c.Repo().Marked(ctx, parents, content))
+}
+
+func unsettled(marked []string, err error) error {
 	if len(marked) == 0 {
 		return err
 	}

@@ -98,8 +98,8 @@ func ownersCheckout(opts team.Options, name state.Name) bool {
 // Commit refuses a commit that changes files which the member may not change.
 func (g *Guard) Commit(ctx context.Context) error {
 	paths, err := aboutToCommit(ctx, g.s, g.v, g.me)
-	if err == nil && g.v.Charter.Shares() && !g.s.Seat().Home {
-		err = branches.RequireUnmarked(ctx, g.s.Here(), git.InIndex)
+	if err == nil && !g.s.Seat().Home {
+		err = fail.First(branches.RequireUnmarked(ctx, g.s.Here(), git.InIndex), g.requireNoSetup(ctx, paths))
 	}
 	if err != nil {
 		return err
@@ -115,9 +115,26 @@ func (g *Guard) Commit(ctx context.Context) error {
 		return turn.RequireCurrent(ctx, g.s, g.v, g.me, paths)
 	}
 	if g.report(ctx, err); fail.NotOwner.Is(err) {
-		fail.Explain(err).Hint += "\n" + howToUnstage(verdicts)
+		var refused []string
+		for _, d := range verdicts {
+			if d.Refused() {
+				refused = append(refused, d.Path)
+			}
+		}
+		fail.Explain(err).Hint += "\n" + howToUnstage(refused) + "; your edits stay"
 	}
 	return err
+}
+
+// requireNoSetup refuses what set-up left among the member's own changes, where
+// `git add -A` puts it. A commit of nothing else is taken to be meant.
+func (g *Guard) requireNoSetup(ctx context.Context, staged []string) error {
+	left := worktree.LeftBySetup(ctx, g.s.Here(), staged)
+	if len(left) == 0 || len(left) == len(staged) {
+		return nil
+	}
+	return fail.SetupStaged.Errorf("the commit has what this worktree's set-up left, which is not your work: %s", words.Some(left)).
+		Hintf("%s, and commit without -a; if any of it belongs in the repository, commit that on its own", howToUnstage(left))
 }
 
 // aboutToCommit lists the staged paths that count as m's own changes. The
@@ -165,14 +182,8 @@ func (g *Guard) report(ctx context.Context, refusal error) {
 	}
 }
 
-// howToUnstage says how to take the refused files, and no others, out of a commit.
-func howToUnstage(verdicts []state.Verdict) string {
+// howToUnstage says how to take these files, and no others, out of a commit.
+func howToUnstage(paths []string) string {
 	const most = 100 // the next refusal names the rest
-	var paths []string
-	for _, d := range verdicts {
-		if d.Refused() && len(paths) < most {
-			paths = append(paths, d.Path)
-		}
-	}
-	return words.Sprintf("to commit the rest, first run `git restore --staged -- %s`; your edits stay", git.Pathspecs(paths))
+	return words.Sprintf("to commit the rest, first run `git restore --staged -- %s`", git.Pathspecs(paths[:min(len(paths), most)]))
 }
