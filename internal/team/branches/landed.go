@@ -18,13 +18,53 @@ func BaseTip(ctx context.Context, s Session, v *state.View) (git.Hash, error) {
 		return "", err
 	}
 	local, upstream := tips[0], tips[len(tips)-1]
-	if local == upstream || !inLeadsClone(s, v) {
+	if !inLeadsClone(s, v) {
+		return unlessWithdrawn(ctx, s, v, upstream)
+	}
+	if local == upstream {
 		return upstream, nil
 	}
 	if ahead, err := s.Here().Repo().IsAncestor(ctx, local, upstream); err != nil || ahead {
 		return upstream, err
 	}
 	return local, nil
+}
+
+// unlessWithdrawn returns another clone's copy of the base, or where work last
+// landed if the team knows that the lead has rewritten that copy since.
+func unlessWithdrawn(ctx context.Context, s Session, v *state.View, known git.Hash) (git.Hash, error) {
+	mark, err := v.Landed()
+	if err != nil {
+		return "", err
+	}
+	if mark.Bridge() == "" || mark.Base == known {
+		return known, nil
+	}
+	superseded, err := s.Here().Repo().Beyond(ctx, []git.Hash{mark.Tip}, string(mark.Base))
+	if superseded.Has(known) {
+		return mark.Base, err
+	}
+	return known, err
+}
+
+// RefreshBase fetches the base into a clone other than the lead's, if work has
+// landed on one that lacks this clone's copy. The lead may have rewritten that.
+func RefreshBase(ctx context.Context, s Session, v *state.View) {
+	mark, err := v.Landed()
+	if err != nil || mark.Base == "" || inLeadsClone(s, v) {
+		return
+	}
+	base, _ := BaseTip(ctx, s, v)
+	if base == "" || base == mark.Base {
+		return
+	}
+	apart, _ := s.Here().Repo().Beyond(ctx, []git.Hash{base}, string(mark.Base))
+	if len(apart) == 0 || apart.BuildsOn(mark.Base) {
+		return
+	}
+	if err := FetchUpstreams(ctx, s, v.Charter.Base); err != nil {
+		s.Notef("going on with this clone's copy of %s: %v", v.Charter.Base, err)
+	}
 }
 
 func inLeadsClone(s Session, v *state.View) bool {

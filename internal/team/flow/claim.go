@@ -77,6 +77,7 @@ func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
 			return nil, unclaim(context.WithoutCancel(ctx), s, task.ID, assignee, err)
 		}
 	}
+	branches.RefreshBase(ctx, s, before)
 	started, err := branches.Follow(ctx, s)
 	if err = branches.ExplainConflict(err, again); err != nil && fresh {
 		return nil, unclaim(context.WithoutCancel(ctx), s, task.ID, assignee, err)
