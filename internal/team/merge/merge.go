@@ -126,11 +126,27 @@ func (m *merger) land(ctx context.Context, batches []*batch) error {
 	}
 	err := m.landAll(ctx, batches)
 	for _, b := range batches {
-		if cameAlong := b.skipped || b.Outcome == FateHeld && m.has(b.own[0]); !cameAlong {
+		if b.skipped || b.Outcome == FateHeld && m.has(b.own[0]) {
+			m.cameAlong(b)
+		} else {
 			m.Work = append(m.Work, b.Landing)
 		}
 	}
 	return err
+}
+
+// cameAlong reports a batch that went in as a part of another, if it did so whole.
+func (m *merger) cameAlong(b *batch) {
+	at := slices.IndexFunc(m.landed, func(carrier *batch) bool { return slices.Contains(carrier.adds, b.own[0]) })
+	if at < 0 || !state.Every(b.own, m.has) {
+		return
+	}
+	carrier := m.landed[at]
+	b.Outcome, b.Reason = carrier.Outcome, ""
+	b.With = slices.DeleteFunc(state.TasksOf(carrier.adds), func(id state.TaskID) bool { return id == b.Task })
+	if m.Work = append(m.Work, b.Landing); m.After != m.Before {
+		m.tellOf(b.Landing)
+	}
 }
 
 func (m *merger) gathers() bool { return m.Branch != m.v.Charter.Base }
