@@ -18,6 +18,8 @@ type Queue struct {
 	Watching bool            `json:"merge_watching,omitempty"` // a process lands work as it is completed
 	Merging  *clone.Merging  `json:"merging,omitempty"`
 	Broken   *clone.Breakage `json:"base_broken,omitempty"`
+	// Awaited is the open tasks for which the unlanded work waits, if all of it does.
+	Awaited []state.TaskID `json:"-"`
 }
 
 // Gathered is unlanded work that waits on a branch for its pull request.
@@ -26,7 +28,7 @@ type Gathered struct {
 	Handovers int        `json:"handovers"`
 }
 
-func readQueue(s Session, v *state.View, unlanded []state.HandoverID) (Queue, error) {
+func readQueue(s Session, v *state.View, unlanded []state.HandoverID, tasks []*state.Task) (Queue, error) {
 	q := Queue{Watching: clone.IsLanding(s), Merging: clone.MergingNow(s)}
 	if len(unlanded) == 0 {
 		return q, nil
@@ -52,7 +54,24 @@ func readQueue(s Session, v *state.View, unlanded []state.HandoverID) (Queue, er
 			q.Gathered[at].Handovers++
 		}
 	}
+	q.Awaited = awaited(v, slices.DeleteFunc(slices.Clone(unlanded), func(id state.HandoverID) bool { return counted[id] }), tasks)
 	return q, nil
+}
+
+// awaited lists the open tasks that the handovers are a part of, or are mended by.
+// It is empty if one waits for none, and reads no further then.
+func awaited(v *state.View, unlanded []state.HandoverID, open []*state.Task) (ids []state.TaskID) {
+	for h, err := range state.Handovers.Each(v, unlanded) {
+		if err != nil {
+			return nil
+		}
+		at := slices.IndexFunc(open, func(task *state.Task) bool { return task.ID == h.Task || slices.Contains(h.FollowUps, task.ID) })
+		if at < 0 {
+			return nil
+		}
+		ids = append(ids, open[at].ID)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(ids)))
 }
 
 // CodeLines says where the unlanded work is, and what it waits for.
@@ -67,6 +86,8 @@ func (st *Status) CodeLines(now time.Time) (lines []string) {
 	if left > 0 {
 		line := fmt.Sprintf("%s not on %s yet", words.Count(left, "handover"), st.Base)
 		switch {
+		case len(st.Awaited) > 0:
+			line += ", waiting for task " + words.Join(st.Awaited)
 		case st.Watching || st.Merging != nil:
 		case len(branches) == 1:
 			line += ": " + words.Command("teamctl merge --into %s", branches[0])

@@ -184,7 +184,7 @@ func ReadStatus(ctx context.Context, s Session) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	if st.Queue, err = readQueue(s, v, unlanded); err != nil {
+	if st.Queue, err = readQueue(s, v, unlanded, st.Tasks); err != nil {
 		return nil, err
 	}
 	if closed, err := state.LoadOrZero[state.Tally](v, state.TallyPath); err == nil {

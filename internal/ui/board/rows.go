@@ -91,7 +91,7 @@ func (s *scene) members() content {
 }
 
 func (s *scene) mark(task *state.Task) taskgraph.Mark {
-	if s.InTheWay[task.ID] != "" {
+	if s.InTheWay[task.ID] != "" || slices.ContainsFunc(s.Waits, func(w queue.Wait) bool { return w.Task == task.ID }) {
 		return taskgraph.Blocked
 	}
 	return taskgraph.MarkOf(task)

@@ -13,6 +13,7 @@ import (
 	"teamctl/internal/team"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
 )
 
 func TestMain(m *testing.M) {
@@ -91,5 +92,16 @@ func TestSelectionStaysOnItsRowWhenOthersArrive(t *testing.T) {
 	m.Update(reading{overview: later})
 	if got := m.target(); got.replyTo != "first" || len(m.panes[waitingPane].rows) != 2 {
 		t.Fatalf("the selection is on %+v", got)
+	}
+}
+
+func TestTaskThatWaitsForAFileIsNotShownAsWorking(t *testing.T) {
+	o := crew("hello")
+	o.Waits = []queue.Wait{{Member: "alice", Task: 1, Files: "NEWS", Holder: "bob"}}
+	o.Unlanded, o.Awaited = 1, []state.TaskID{1}
+	m := newModel(t.Context(), &team.Session{}, o)
+	m.Update(tea.WindowSizeMsg{Width: 140, Height: 40})
+	if shown := ansi.Strip(m.View().Content); !strings.Contains(shown, "1 blocked") || strings.Contains(shown, "working") || strings.Contains(shown, "teamctl merge") {
+		t.Fatal(shown)
 	}
 }

@@ -92,8 +92,12 @@ func (s *scene) troubles() (rows []row) {
 			return r
 		}))
 	}
-	if s.Unlanded > 0 {
-		text := fmt.Sprintf("%s not on %s yet: run teamctl merge", words.Count(s.Unlanded, "handover"), s.Base)
+	left := s.Unlanded
+	for _, g := range s.Gathered {
+		left -= g.Handovers
+	}
+	if left > 0 && len(s.Awaited) == 0 && !s.Watching {
+		text := fmt.Sprintf("%s not on %s yet: run teamctl merge", words.Count(left, "handover"), s.Base)
 		rows = append(rows, s.waitingRow("merge", cell{"merge", tint.Good}, text, time.Time{}, target{}, nil))
 	}
 	return rows
