@@ -16,8 +16,9 @@ func (a *app) claimCommand() *cobra.Command {
 		Use:   "claim [ID]",
 		Short: "Take a task and its files",
 		Long: `Take the lowest-numbered task that is unblocked, not meant for someone else and
-free of others' files, and bring the code it builds on into your branch. With
-nothing to take it exits 4 and says why.
+free of others' files, and bring the code it builds on into your branch. A
+follow-up of yours that keeps work from landing comes first. With nothing to take
+it exits 4 and says why.
 
 Under the policy branches = "task" it starts a branch for the task in your
 worktree. A review comes with the changes of the tasks that it follows.`,

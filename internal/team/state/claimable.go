@@ -8,8 +8,8 @@ import (
 	"teamctl/ownership"
 )
 
-// Choose returns task id if m can take it, or with zero the first that m can
-// take. If there is none, waits says what stands in the way of each pending task.
+// Choose returns task id if m can take it, or with zero its own follow-up or else the
+// first that it can take. If there is none, waits says what stands in the way of each pending task.
 func (v *View) Choose(m *Member, id TaskID) (chosen *Task, waits []error, err error) {
 	others, err := v.Holders(m.Name)
 	if err != nil {
@@ -25,6 +25,9 @@ func (v *View) Choose(m *Member, id TaskID) (chosen *Task, waits []error, err er
 	if err != nil {
 		return nil, nil, err
 	}
+	if task := v.FollowUpFor(m, others); task != nil {
+		return task, nil, nil
+	}
 	for task, err := range Tasks.Each(v, open) {
 		if err != nil {
 			return nil, nil, err
@@ -39,6 +42,22 @@ func (v *View) Choose(m *Member, id TaskID) (chosen *Task, waits []error, err er
 		waits = append(waits, wait)
 	}
 	return nil, waits, nil
+}
+
+// FollowUpFor returns a follow-up of m's own that it can take now, and for which
+// finished work waits. That comes before other tasks, which would be built on the
+// faulty work or, after a conflict, could not start. It passes over bad records.
+func (v *View) FollowUpFor(m *Member, others []Holder) *Task {
+	unlanded, _ := Handovers.Open(v)
+	for _, h := range unlanded {
+		for _, id := range h.FollowUps {
+			task, _ := v.OpenTask(id)
+			if task != nil && task.Owner == m.Name && v.obstacle(m, task, others) == nil {
+				return task
+			}
+		}
+	}
+	return nil
 }
 
 // ReasonToPass says why a claim that names no task passes this one over, or is nil.

@@ -114,7 +114,8 @@ func (l *Line) NextLapse() (in time.Duration, will bool) {
 	return 0, false
 }
 
-// Favoured returns the first task in line that a member can claim, or zero.
+// Favoured returns the first task in line that a member can claim, or zero. Its own
+// follow-up comes before that too.
 func Favoured(v *state.View, m *state.Member) (state.TaskID, error) {
 	l, err := Read(v)
 	if err != nil {
@@ -125,8 +126,11 @@ func Favoured(v *state.View, m *state.Member) (state.TaskID, error) {
 			continue
 		}
 		others, err := v.Holders(m.Name)
-		if err != nil || v.ReasonToPass(m, l.pending(p.Task), others) == nil {
-			return p.Task, err
+		if err != nil || v.FollowUpFor(m, others) != nil {
+			return 0, err
+		}
+		if v.ReasonToPass(m, l.pending(p.Task), others) == nil {
+			return p.Task, nil
 		}
 	}
 	return 0, nil
