@@ -74,7 +74,11 @@ func (a *app) watchMerge(ctx context.Context, s *team.Session, in ops.MergeInput
 		return fail.Usage.Errorf("--watch lands every task, and takes no ID").Hintf("run `teamctl merge --watch`, or leave out --watch")
 	}
 	if clone.IsLanding(s) {
-		return fail.MergeRunning.Errorf("another process is already landing work as it is completed").Hintf("see what it is doing with `teamctl status`")
+		running := fail.MergeRunning.Errorf("another process is already landing work as it is completed")
+		if merging := clone.MergingNow(s); merging != nil {
+			running.Message += ": " + merging.Describe(time.Now())
+		}
+		return running.Hintf("see what it is doing with `teamctl status`")
 	}
 	a.quiet = true
 	opts := in.Options(a.caller())

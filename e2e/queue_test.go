@@ -140,7 +140,7 @@ func TestRunningCheckIsNamed(t *testing.T) {
 		return pid != 0 && contentOf(pidFile) != ""
 	})
 	wantText(t, "the check's own process", contentOf(pidFile), strconv.Itoa(pid))
-	for _, args := range [][]string{{"status"}, {"doctor"}, {"doctor", "--symptom", "merge hangs"}, {"merge"}} {
+	for _, args := range [][]string{{"status"}, {"doctor"}, {"doctor", "--symptom", "merge hangs"}, {"merge"}, {"merge", "--watch"}} {
 		said := clitest.Try(lead, args...)
 		wantText(t, args[0], said.Stdout+said.Stderr, "TOKEN=[hidden] sleep 600", "task 1", "process "+strconv.Itoa(pid), "process "+strconv.Itoa(w.cmd.Process.Pid))
 	}
