@@ -186,6 +186,23 @@ func TestAnAgentThatWaitsForAnAnswerIsNotNudgedAndThePersonIsTold(t *testing.T) 
 	wantText(t, "the event", events.await(notify.QuestionWaits, 1).Message, "Which port?")
 }
 
+func TestAnAgentThatWaitsForAFileIsNotNudgedUntilItHasIt(t *testing.T) {
+	t.Parallel()
+	c := newPuppets(t, "alice", "bob")
+	c.run("task", "add", "API", "--assign", "alice", "--owns", "api/*")
+	c.run("task", "add", "Web", "--assign", "bob", "--owns", "web/*")
+	c.run("claim", "--as", "alice")
+	c.plays("bob", "teamctl claim; teamctl own take --queue api/routes; teamctl inbox")
+	c.run("spawn", "bob", "--headless")
+	c.await("bob", clone.RunWaiting)
+	turns := func() int { return strings.Count(c.noted("bob.turns"), "\n") }
+	if turns() != 1 {
+		t.Errorf("bob took %d turns while it waited", turns())
+	}
+	c.run("own", "release", "api/routes", "--as", "alice")
+	eventually(t, "bob goes on", func() bool { return turns() > 1 })
+}
+
 func TestAKilledSupervisorLeavesNoAgentBehindAndComesBack(t *testing.T) {
 	t.Parallel()
 	c := newPuppets(t, "alice")
