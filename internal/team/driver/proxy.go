@@ -13,6 +13,7 @@ import (
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/mail"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
 	"teamctl/internal/team/template"
 	"teamctl/internal/words"
 )
@@ -114,7 +115,7 @@ func ReportStrays(ctx context.Context, s *team.Session, changed []string) (refus
 	if err != nil || !slices.ContainsFunc(verdicts, func(d state.Verdict) bool { return !d.Allowed }) {
 		return nil, err
 	}
-	refusal = v.Refusal(me, verdicts)
+	refusal = queue.Refusal(v, me, verdicts)
 	report := state.Message{Kind: state.KindViolation, Task: v.Held[me.Name].Task, Body: "A command of mine changed files in my worktree, although " + refusal.Error()}
 	return refusal, s.TellLeadOnce(ctx, v, report, report.Body)
 }

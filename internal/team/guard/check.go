@@ -8,6 +8,7 @@ import (
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
 	"teamctl/internal/team/turn"
 )
 
@@ -65,7 +66,7 @@ func Check(ctx context.Context, s Session, paths []string) (verdicts []state.Ver
 			verdicts[i].Allowed = d.Allowed || slices.Contains(conflicts, d.Path)
 		}
 	}
-	if refusal = v.Refusal(me, verdicts); refusal != nil {
+	if refusal = queue.Refusal(v, me, verdicts); refusal != nil {
 		return verdicts, refusal, nil
 	}
 	if err = turn.RequireCurrent(ctx, s, v, me, paths); fail.NotPulled.Is(err) {

@@ -12,6 +12,7 @@ import (
 	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
 	"teamctl/internal/team/turn"
 	"teamctl/internal/words"
 	"teamctl/worktree"
@@ -111,7 +112,7 @@ func (g *Guard) Commit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err = g.v.Refusal(g.me, verdicts); err == nil {
+	if err = queue.Refusal(g.v, g.me, verdicts); err == nil {
 		return turn.RequireCurrent(ctx, g.s, g.v, g.me, paths)
 	}
 	if g.report(ctx, err); fail.NotOwner.Is(err) {

@@ -8,6 +8,7 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
 	"teamctl/worktree"
 )
 
@@ -44,7 +45,7 @@ func (g *Guard) ownUpdate(ctx context.Context, update git.RefUpdate) error {
 	if err != nil {
 		return err
 	}
-	if err := g.v.Refusal(g.me, verdicts); err != nil {
+	if err := queue.Refusal(g.v, g.me, verdicts); err != nil {
 		return err
 	}
 	// A rebased commit's subject was looked at when it was first made.

@@ -59,13 +59,18 @@ func RegionOf(grants []Grant) ownership.Region {
 	return ownership.Union(regions...)
 }
 
-// DescribeGrants puts grants into words.
+// DescribeGrants puts grants into words. Those with exceptions come last, where
+// no other can be read as one more exception.
 func DescribeGrants(grants []Grant) string {
-	texts := make([]string, len(grants))
-	for i, g := range grants {
-		texts[i] = g.String()
+	var plain, excepting []string
+	for _, g := range grants {
+		if text := g.String(); strings.Contains(text, " except ") {
+			excepting = append(excepting, text)
+		} else {
+			plain = append(plain, text)
+		}
 	}
-	return strings.Join(texts, "; ")
+	return strings.Join(append(plain, excepting...), "; ")
 }
 
 // Holding is what a member has in its hands now. Standing patterns are in the

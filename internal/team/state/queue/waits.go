@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 	"teamctl/ownership"
@@ -39,6 +40,22 @@ func (w Wait) String() string {
 		text += ", behind " + words.Join(w.Ahead)
 	}
 	return text
+}
+
+// Refusal is the view's, but does not send a member to a queue in which it stands already.
+func Refusal(v *state.View, m *state.Member, verdicts []state.Verdict) error {
+	refusal := v.Refusal(m, verdicts)
+	if !fail.NotOwner.Is(refusal) {
+		return refusal
+	}
+	waits, _ := Waits(v) // the refusal stands without them
+	queued := func(d state.Verdict) bool {
+		return d.Allowed || slices.ContainsFunc(waits, func(w Wait) bool { return w.Member == m.Name && v.Fold(w.files.Region()).Match(d.Path) })
+	}
+	if !state.Every(verdicts, queued) {
+		return refusal
+	}
+	return fail.Explain(refusal).Hintf("you are in the queue, and will be told when it is your turn; go on with your other files, or run `teamctl wait`")
 }
 
 // Describe puts waits into words.
