@@ -76,6 +76,7 @@ type Bus struct {
 	mu      sync.Mutex
 	folders map[object.ID][]node     // parsed trees, never changed
 	lastAt  atomic.Pointer[Snapshot] // a command asks for the same commit several times
+	files   [8]atomic.Pointer[file]  // and for the same small files; by a byte of their IDs
 
 	unattended atomic.Bool // it has turned to work that nobody watches
 }

@@ -9,6 +9,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"teamctl/internal/sys/plain"
 )
 
 // link says where the branch's truth is.
@@ -22,7 +24,7 @@ func (l link) valid() bool {
 }
 
 func (b *Bus) readLink() (l link, linked bool, err error) {
-	data, err := os.ReadFile(b.stateFile(remoteFile))
+	data, err := plain.ReadFile(b.stateFile(remoteFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return link{}, false, nil
 	}

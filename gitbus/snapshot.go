@@ -63,12 +63,27 @@ func (s *Snapshot) Read(path string) ([]byte, error) {
 	case n.inMemory:
 		return slices.Clone(n.content), nil
 	}
+	slot := &s.bus.files[int(n.ID[0])%len(s.bus.files)]
+	if last := slot.Load(); last != nil && last.id == n.ID {
+		return []byte(last.content), nil
+	}
 	data, err := s.bus.readObject(n.ID, object.KindBlob)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	if len(data) <= largestKept {
+		slot.Store(&file{n.ID, string(data)})
+	}
 	return data, nil
 }
+
+// file is one that was read lately.
+type file struct {
+	id      object.ID
+	content string
+}
+
+const largestKept = 64 << 10
 
 // List returns the sorted names in a folder, and none if it is absent. The top
 // folder is "".

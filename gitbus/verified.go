@@ -3,9 +3,9 @@ package gitbus
 import (
 	"context"
 	"errors"
-	"os"
 
 	"teamctl/gitbus/internal/object"
+	"teamctl/internal/sys/plain"
 )
 
 // The user's own git can move the local branch too, by a fetch into it or by a tool
@@ -18,7 +18,7 @@ type tips struct{ verified, actual, trusted Hash }
 func (b *Bus) readTips(ctx context.Context) (t tips, err error) {
 	// The note is read first and written last, so it is never ahead of the branch.
 	if b.opts.Verify != nil {
-		note, _ := os.ReadFile(b.stateFile(verifiedFile)) // the next contact writes one that is missing
+		note, _ := plain.ReadFile(b.stateFile(verifiedFile)) // the next contact writes one that is missing
 		t.verified = Hash(note)
 	}
 	t.actual, err = b.actualTip(ctx)

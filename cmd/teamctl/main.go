@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"teamctl/commands"
+	_ "teamctl/internal/sys/stack" // shortens start-up
 )
 
 func main() { os.Exit(commands.Main()) }

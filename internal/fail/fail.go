@@ -31,8 +31,11 @@ type Cause struct {
 	Meaning string
 }
 
-var table []Cause
+var table = make([]Cause, 0, 256)
 
+// cause adds a row. Inlined for each, it would be 80 KB of code that every command runs.
+//
+//go:noinline
 func cause(code Code, class Class, meaning string) Cause {
 	table = append(table, Cause{code, class, meaning})
 	return table[len(table)-1]

@@ -1,9 +1,10 @@
 package git
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
+
+	"teamctl/internal/sys/plain"
 )
 
 // ConfigFile holds the settings in a repository's own config file, by
@@ -20,7 +21,7 @@ func ReadConfigFile(commonDir string) (ConfigFile, error) {
 }
 
 func readConfig(file string) (ConfigFile, error) {
-	data, err := os.ReadFile(file)
+	data, err := plain.ReadFile(file)
 	config, section := ConfigFile{}, ""
 	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
 		line = strings.TrimSpace(line)

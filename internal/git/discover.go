@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"teamctl/internal/sys/plain"
 )
 
 // ErrNoRepository means that a directory is in no git repository.
@@ -125,6 +127,10 @@ func (c Checkout) Linked() ([]Checkout, error) {
 
 func checkoutAt(root, gitDir string) (Checkout, error) {
 	common, err := commonDirOf(gitDir)
+	// It is usually a folder above gitDir, and so spelled right already.
+	if err == nil && common != gitDir && !strings.HasPrefix(gitDir, common+string(filepath.Separator)) {
+		common, err = Canonical(common)
+	}
 	c := Checkout{Root: root, GitDir: gitDir, CommonDir: common}
 	if err == nil && root != "" && gitDir == common && saysBare(common) {
 		c.Root, c.Anchor = "", root
@@ -133,7 +139,7 @@ func checkoutAt(root, gitDir string) (Checkout, error) {
 }
 
 func commonDirOf(gitDir string) (string, error) {
-	common, err := followPointer(filepath.Join(gitDir, "commondir"), "")
+	common, err := readPointer(filepath.Join(gitDir, "commondir"), "")
 	if errors.Is(err, fs.ErrNotExist) {
 		return gitDir, nil
 	}
@@ -175,7 +181,7 @@ func validHead(file string) bool {
 	if err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	data, _ := os.ReadFile(file) // one that cannot be read is not valid
+	data, _ := plain.ReadFile(file) // one that cannot be read is not valid
 	if target, symbolic := strings.CutPrefix(string(data), "ref:"); symbolic {
 		return strings.HasPrefix(strings.TrimSpace(target), "refs/")
 	}
@@ -184,7 +190,7 @@ func validHead(file string) bool {
 
 // readPointer reads a file that holds one path, absolute or relative to it.
 func readPointer(file, prefix string) (string, error) {
-	data, err := os.ReadFile(file)
+	data, err := plain.ReadFile(file)
 	if err != nil {
 		return "", err
 	}

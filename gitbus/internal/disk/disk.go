@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"teamctl/internal/sys/fault"
+	"teamctl/internal/sys/plain"
 )
 
 // Disk creates files in one git directory, as core.sharedRepository says.
@@ -101,7 +102,7 @@ func (d Disk) Write(path string, flag int, perm fs.FileMode, data []byte) (file 
 		return nil, err
 	}
 	if err := d.InFolder(path, func() error {
-		file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flag|noPolling, perm)
+		file, err = plain.OpenFile(path, os.O_WRONLY|os.O_CREATE|flag, perm)
 		return err
 	}); err != nil {
 		return nil, err
@@ -198,6 +199,3 @@ func settle(how func([]*os.File) error, files []*os.File) error {
 	}
 	return err
 }
-
-// Open opens a file for reading.
-func Open(path string) (*os.File, error) { return os.OpenFile(path, os.O_RDONLY|noPolling, 0) }

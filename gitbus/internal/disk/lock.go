@@ -17,7 +17,7 @@ var ErrBusy = errors.New("another process holds the lock")
 // The kernel wakes a waiter, and frees the lock of a process that dies.
 func (d Disk) Lock(ctx context.Context, path string, patience time.Duration) (unlock func(), err error) {
 	// Opening it for writing finds out at once that the repository is read-only.
-	lock := flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR|noPolling), flock.SetPermissions(0o666))
+	lock := flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
 	unlock = func() { _ = lock.Unlock() }
 	var held bool
 	if err := d.InFolder(path, func() error {

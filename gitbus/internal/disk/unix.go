@@ -7,11 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
-)
 
-// noPolling means nothing to a regular file, and saves the system calls by
-// which package os would set and clear it.
-const noPolling = syscall.O_NONBLOCK
+	"teamctl/internal/sys/plain"
+)
 
 // rename spares the stat that os.Rename makes first.
 func rename(from, to string) error {
@@ -31,7 +29,7 @@ func settleFolders(how func(...*os.File) error, dirs []string) error {
 	var opened []*os.File
 	for _, dir := range dirs {
 		// Git removes a folder only after it has packed what was in it.
-		file, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY|noPolling, 0)
+		file, err := plain.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}

@@ -11,8 +11,6 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-const noPolling = 0
-
 // rename tries for a while, because Windows refuses to replace a file that a
 // reader has open. It never replaces a read-only one, as git's objects are.
 func rename(from, to string) error {

@@ -11,6 +11,7 @@ import (
 
 	"teamctl/gitbus/internal/disk"
 	"teamctl/gitbus/internal/object"
+	"teamctl/internal/sys/plain"
 )
 
 // direct works on the files of a repository with SHA-1 names and file refs.
@@ -97,7 +98,7 @@ func (d *direct) find(id object.ID) (object.Object, error) {
 }
 
 func readLoose(objectDir string, id object.ID) (object.Object, error) {
-	file, err := disk.Open(loosePath(objectDir, id))
+	file, err := plain.Open(loosePath(objectDir, id))
 	if err != nil {
 		return object.Object{}, err
 	}

@@ -11,8 +11,8 @@ import (
 	gogit "github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 
-	"teamctl/gitbus/internal/disk"
 	"teamctl/gitbus/internal/object"
+	"teamctl/internal/sys/plain"
 )
 
 // pack is one pack and its index. A look-up reads a few hundred bytes of the
@@ -40,7 +40,7 @@ const (
 )
 
 func (p *pack) openIndex() error {
-	index, err := disk.Open(p.name + ".idx")
+	index, err := plain.Open(p.name + ".idx")
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (p *pack) close() {
 func (d *direct) readPacked(p *pack, id object.ID) (object.Object, error) {
 	offset, err := p.locate(id)
 	if err == nil && p.data == nil {
-		if p.data, err = disk.Open(p.name + ".pack"); err == nil {
+		if p.data, err = plain.Open(p.name + ".pack"); err == nil {
 			p.entries = packfile.NewScanner(p.data)
 		}
 	}

@@ -7,14 +7,14 @@ import (
 	"io/fs"
 	"strings"
 
-	"teamctl/gitbus/internal/disk"
 	"teamctl/internal/git"
+	"teamctl/internal/sys/plain"
 )
 
 // packedRef looks ref up in a packed-refs file, by halving where git has marked
 // it as sorted: a mirror of a busy project has hundreds of thousands of refs.
 func packedRef(path string, ref git.Ref) (git.Hash, error) {
-	file, err := disk.Open(path)
+	file, err := plain.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"teamctl/internal/sys/plain"
 )
 
 // scan lists the packs again, opening none, and reports whether they changed.
@@ -52,7 +54,7 @@ func withAlternates(dir string, found []string) []string {
 		return found
 	}
 	found = append(found, dir)
-	list, _ := os.ReadFile(filepath.Join(dir, "info", "alternates")) // most repositories have none
+	list, _ := plain.ReadFile(filepath.Join(dir, "info", "alternates")) // most repositories have none
 	for line := range strings.Lines(string(list)) {
 		line = strings.TrimRight(line, "\r\n")
 		if line == "" || line[0] == '#' {

@@ -17,6 +17,7 @@ import (
 	"teamctl/gitbus/internal/object"
 	"teamctl/internal/git"
 	"teamctl/internal/sys/fault"
+	"teamctl/internal/sys/plain"
 )
 
 // refPatience bounds the wait for a git command that has locked the ref.
@@ -54,14 +55,14 @@ func (l Layout) clearOwnLock() error {
 }
 
 func sameContent(a, b string) bool {
-	first, err := os.ReadFile(a)
-	second, _ := os.ReadFile(b)
+	first, err := plain.ReadFile(a)
+	second, _ := plain.ReadFile(b)
 	return err == nil && bytes.Equal(first, second)
 }
 
 func (d *direct) Tip(context.Context) (git.Hash, error) {
 	// The loose ref comes first: pack-refs removes it only once it is packed.
-	loose, err := os.ReadFile(d.RefFile())
+	loose, err := plain.ReadFile(d.RefFile())
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.EISDIR) || errors.Is(err, syscall.ENOTDIR) {
 		return packedRef(filepath.Join(d.GitDir, "packed-refs"), d.Ref)
 	}

@@ -11,6 +11,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/sys/fault"
+	"teamctl/internal/sys/plain"
 	"teamctl/internal/sys/whole"
 	"teamctl/internal/team/settings"
 	"teamctl/internal/team/state"
@@ -98,7 +99,7 @@ func WriteFile(path string, data []byte) error {
 // holds the seat lock.
 func ID(c git.Checkout) (state.CloneID, error) {
 	path := filepath.Join(localDir(c), "clone")
-	data, err := os.ReadFile(path)
+	data, err := plain.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		data = []byte(state.RandomID(12))
 		err = WriteFile(path, data)
