@@ -112,7 +112,7 @@ func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
 // howToGetFiles is for a member who may change nothing, having claimed a task with no files.
 func howToGetFiles(v *state.View, m *state.Member, task *state.Task) string {
 	switch {
-	case len(task.Owns) > 0 || mayReceive(m, nil) != nil || v.Charter.Commands(m) || v.Charter.Policy.Unowned != state.UnownedRefuse:
+	case len(task.Owns) > 0 || v.Charter.IsReview(task) || mayReceive(m, nil) != nil || v.Charter.Commands(m) || v.Charter.Policy.Unowned != state.UnownedRefuse:
 		return ""
 	case v.AwaitsPlan(task):
 		return `It has no files. List those that you need under "File ownership:" in your plan, or get them later with ` + "`teamctl own take --queue GLOB`."

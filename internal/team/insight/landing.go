@@ -3,6 +3,7 @@ package insight
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"teamctl/internal/git"
@@ -58,14 +59,16 @@ func readQueue(s Session, v *state.View, unlanded []state.HandoverID, tasks []*s
 	return q, nil
 }
 
-// awaited lists the open tasks that the handovers are a part of, or are mended by.
+// awaited lists the open tasks that the handovers are a part of, or are mended or reviewed by.
 // It is empty if one waits for none, and reads no further then.
 func awaited(v *state.View, unlanded []state.HandoverID, open []*state.Task) (ids []state.TaskID) {
 	for h, err := range state.Handovers.Each(v, unlanded) {
 		if err != nil {
 			return nil
 		}
-		at := slices.IndexFunc(open, func(task *state.Task) bool { return task.ID == h.Task || slices.Contains(h.FollowUps, task.ID) })
+		at := slices.IndexFunc(open, func(task *state.Task) bool {
+			return task.ID == h.Task || slices.Contains(h.FollowUps, task.ID) || slices.Contains(task.After, h.Task) && v.Charter.IsReview(task)
+		})
 		if at < 0 {
 			return nil
 		}
@@ -89,9 +92,9 @@ func (st *Status) CodeLines(now time.Time) (lines []string) {
 		case len(st.Awaited) > 0:
 			line += ", waiting for task " + words.Join(st.Awaited)
 		case st.Watching || st.Merging != nil:
-		case len(branches) == 1:
+		case len(branches) == 1 && !strings.HasPrefix(branches[0], fmt.Sprintf("review/%s-task-", st.Team)):
 			line += ": " + words.Command("teamctl merge --into %s", branches[0])
-		case len(branches) > 1:
+		case len(branches) > 0:
 			line += ": teamctl merge --pr"
 		default:
 			line += ": teamctl merge"
