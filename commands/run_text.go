@@ -69,6 +69,8 @@ func (p *page) proposal(r *run.Proposal, deadline string) {
 	}
 	if p.linef(""); r.Keep {
 		p.linef("Once all has landed, the agents end, and the team and its worktrees stay.")
+	} else if len(r.Away) > 0 {
+		p.linef("Once all has landed, the agents end. The team stays for its members in other clones: %s.", words.Join(r.Away))
 	} else {
 		p.linef("Once all has landed, everyone is shut down, and the team and its worktrees are removed.")
 	}
@@ -196,6 +198,9 @@ func (p *page) runOutcome(s *run.Summary) {
 	switch {
 	case s.Kept && s.StoppedBy != run.Done:
 		p.linef("The team is paused, and all its work is kept. The same command carries on.")
+	case s.Kept && s.Stays != "":
+		p.linef("The team and its worktrees are kept.")
+		p.fields("hint", s.Stays)
 	case s.Kept:
 		p.linef("The team and its worktrees are kept; `teamctl run --team %s` winds it up.", s.Team)
 	}

@@ -145,7 +145,7 @@ func (c *conductor) assemble(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.told = v.Latest(); c.New {
+	if c.told = v.Bookmark(); c.New {
 		c.tell(Event{Kind: EventKind(state.EventInit), Message: fmt.Sprintf("team %s is made; work lands on %s", c.Team, cmp.Or(c.Into, c.Base))})
 	}
 	specs := slices.Clone(c.file.Spec.Members)

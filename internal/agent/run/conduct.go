@@ -41,13 +41,14 @@ type conductor struct {
 	relief   int // how many agents have been added
 	docket   docket
 	lander   lander
-	told     state.OpID
+	told     state.Bookmark
 	heard    map[state.MemberName]time.Time // when each last did something on the team
 	released map[state.TaskID]bool          // handed back in this run
 	last     *scene
 	still    time.Time // since when nothing has moved; zero while something does
 	complete time.Time // since when all has landed
 	deletion *lifecycle.Deletion
+	stays    string // as in the Summary
 }
 
 func newConductor(p *Proposal, limits Limits, observer Observer) *conductor {
@@ -66,7 +67,7 @@ func newConductor(p *Proposal, limits Limits, observer Observer) *conductor {
 type scene struct {
 	*state.View
 	*work
-	op         state.OpID
+	op         state.Bookmark
 	claimable  map[state.MemberName]bool
 	judgements []notify.Event
 	now        time.Time
@@ -88,8 +89,8 @@ func (c *conductor) look(ctx context.Context) (n *scene, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if n = c.last; n == nil || n.op != v.Latest() {
-		n = &scene{View: v, op: v.Latest(), claimable: map[state.MemberName]bool{}}
+	if n = c.last; n == nil || n.op != v.Bookmark() {
+		n = &scene{View: v, op: v.Bookmark(), claimable: map[state.MemberName]bool{}}
 		if n.work, err = workOf(v, c.Choices); err != nil {
 			return nil, err
 		}

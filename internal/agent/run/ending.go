@@ -29,9 +29,17 @@ func (c *conductor) windUp(ctx context.Context) error {
 	}
 	if err := c.dissolve(ctx); err != nil {
 		why := fail.Explain(err)
+		if fail.MembersActive.Is(err) {
+			c.stays = c.aim(why.Hint)
+		}
 		c.tell(Event{Kind: EventNote, Message: "the team stays, because " + why.Message, Hint: why.Hint})
 	}
 	return nil
+}
+
+// awayFrom lists the active members of other clones.
+func awayFrom(v *state.View, here state.CloneID) []state.MemberName {
+	return v.Charter.Names(func(m *state.Member) bool { return state.IsActive(m) && m.Clone != here })
 }
 
 func (c *conductor) dissolve(ctx context.Context) error {
@@ -54,7 +62,7 @@ func (c *conductor) shutDown(ctx context.Context) (leftovers bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	away := v.Charter.Names(func(m *state.Member) bool { return state.IsActive(m) && m.Clone != c.s.Seat().Clone })
+	away := awayFrom(v, c.s.Seat().Clone)
 	if len(away) > 0 {
 		return false, fail.MembersActive.Errorf("it has members in other clones: %s", words.Join(away)).Hintf("to end it, run `teamctl shutdown request --all`, then `teamctl delete`")
 	}

@@ -86,15 +86,13 @@ var routine = []state.Event{
 
 // narrate tells of the team's operations since it last did.
 func (c *conductor) narrate(v *state.View) {
-	var fresh []*state.Entry
-	for e, err := range v.History() {
-		if err != nil || e.ID == c.told {
-			break
-		}
-		fresh = append(fresh, e)
+	fresh, err := state.Collect(v.Since(c.told))
+	if err != nil {
+		return // the next look tells of them
 	}
+	c.told = v.Bookmark()
 	for _, e := range slices.Backward(fresh) {
-		c.told, c.heard[e.Author] = e.ID, time.Now()
+		c.heard[e.Author] = time.Now()
 		if e.Event == state.EventRelease && len(e.Tasks) > 0 {
 			c.released[e.Tasks[0]] = true
 		}

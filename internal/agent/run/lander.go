@@ -18,7 +18,7 @@ const (
 
 // landing is what the merge queue last said of itself.
 type landing struct {
-	seen    state.OpID // it has done all that it can up to this operation
+	seen    state.Bookmark // it has done all that it can up to here
 	trouble error
 	since   time.Time // of the trouble
 	ended   error
@@ -55,7 +55,7 @@ func (c *conductor) startLanding(ctx context.Context) {
 	l := &c.lander
 	l.held = map[state.TaskID]string{}
 	opts := merge.Options{Into: c.Into, PR: c.PR, Push: c.Push}
-	opts.Rest = func(seen state.OpID, trouble error) {
+	opts.Rest = func(seen state.Bookmark, trouble error) {
 		l.lock.Lock()
 		defer l.lock.Unlock()
 		if l.now.trouble == nil {

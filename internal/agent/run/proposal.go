@@ -72,9 +72,10 @@ type Proposal struct {
 	Warnings []preflight.Warning `json:"warnings"` // once Inspect has looked
 
 	Choices  `json:"-"`
-	Keep     bool         `json:"-"`
-	Checkout git.Checkout `json:"-"`
-	Local    clone.Local  `json:"-"` // with the request's settings in place
+	Keep     bool               `json:"-"`
+	Away     []state.MemberName `json:"-"` // the members in other clones, for whom the team stays
+	Checkout git.Checkout       `json:"-"`
+	Local    clone.Local        `json:"-"` // with the request's settings in place
 
 	opts     team.Options
 	plan     *planfile.Plan
@@ -175,7 +176,7 @@ func (p *Proposal) carryOn(ctx context.Context, site *site) error {
 	if err := fail.First(v.Charter.RequireLead(me, "start a run"), refuseSecond(ctx, site.s)); err != nil {
 		return err
 	}
-	site.view, p.Base = v, v.Charter.Base
+	site.view, p.Base, p.Away = v, v.Charter.Base, awayFrom(v, me.Clone)
 	if p.settings, err = clone.OverridesOf(p.Checkout, p.Team); err != nil {
 		return err
 	}

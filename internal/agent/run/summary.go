@@ -69,6 +69,7 @@ type Summary struct {
 	Usage        usage.Spent          `json:"usage"`
 	Report       string               `json:"report,omitempty"` // the command
 	Kept         bool                 `json:"team_kept"`
+	Stays        string               `json:"-"` // how to end a team that another run would not end either
 	Deletion     *lifecycle.Deletion  `json:"deletion,omitempty"`
 }
 
@@ -102,7 +103,7 @@ func (c *conductor) summarise(ctx context.Context, stop Stop) (*Summary, error) 
 	}
 	s := &Summary{
 		Team: c.Team, Branch: cmp.Or(c.Into, c.Base), Landed: []Landed{}, Left: []Left{}, StoppedBy: stop, PullRequests: c.lander.pullRequests,
-		Usage: n.spent.Total, Report: words.Command("teamctl report --team %s", c.Team), Kept: !n.Charter.Deleted(), Deletion: c.deletion,
+		Usage: n.spent.Total, Report: words.Command("teamctl report --team %s", c.Team), Kept: !n.Charter.Deleted(), Stays: c.stays, Deletion: c.deletion,
 	}
 	if c.PR || c.over && len(n.unlanded) > 0 {
 		s.Branch = ""

@@ -81,9 +81,9 @@ func (v *supervisor) awaitWork(ctx context.Context, ignored *int) (string, drive
 		if v.run.State != clone.RunWaiting {
 			err = clone.SaveRun(v.session, v.run, clone.RunWaiting)
 		}
-		var restsAt state.OpID
+		var restsAt state.Bookmark
 		if wait == indefinitely {
-			restsAt = seen.Latest()
+			restsAt = seen.Bookmark()
 		}
 		clone.MarkRest(v.session, v.run.Member, restsAt)
 		err = cmp.Or(err, doze(ctx, v.changed, wait))

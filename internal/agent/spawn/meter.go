@@ -12,7 +12,6 @@ import (
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/driver"
-	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 )
 
@@ -27,8 +26,8 @@ type meter struct {
 	transcript   *harness.Transcript
 	onStep       func(harness.Step) // if set, is given what the transcript gains
 
-	task          state.TaskID // the latest of this turn
-	seen          state.OpID   // how far the team's history has been searched for claims
+	task          state.TaskID   // the latest of this turn
+	seen          state.Bookmark // how far the team's history has been searched for claims
 	ticked, saved time.Time
 	spent         bool // in this turn
 	finished      bool // a task
@@ -60,8 +59,8 @@ func (m *meter) begin(ctx context.Context, session string) {
 	if standing, err := driver.ReadStanding(ctx, m.session); err == nil {
 		m.task = standing.Task
 	}
-	if latest, _ := insight.Log(ctx, m.session, insight.LogFilter{Reads: true, Limit: 1}); len(latest) > 0 {
-		m.seen = latest[0].ID
+	if v, err := m.session.ReadLocalAny(ctx); err == nil {
+		m.seen = v.Bookmark()
 	}
 }
 
@@ -113,9 +112,17 @@ func (m *meter) held(ctx context.Context) []int {
 		}
 	}
 	note(m.task)
-	entries, _ := insight.Log(ctx, m.session, insight.LogFilter{Reads: true, After: m.seen}) // the next look finds what this one cannot
-	for _, e := range entries {
-		if m.seen = e.ID; e.Author != m.session.Me() || len(e.Tasks) == 0 {
+	v, err := m.session.ReadLocalAny(ctx)
+	var entries []*state.Entry
+	if err == nil {
+		entries, err = state.Collect(v.Since(m.seen))
+	}
+	if err != nil {
+		return tasks // the next look finds what this one cannot
+	}
+	m.seen = v.Bookmark()
+	for _, e := range slices.Backward(entries) {
+		if e.Author != m.session.Me() || len(e.Tasks) == 0 {
 			continue
 		}
 		if m.finished = m.finished || e.Event == state.EventDone; e.Event == state.EventClaim {

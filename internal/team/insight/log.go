@@ -14,10 +14,10 @@ type LogFilter struct {
 	Member string // the author, or someone concerned
 	Kind   string // an event, or a kind of message
 	Task   state.TaskID
-	Text   string     // in the subject or a message's body, in any case
-	Reads  bool       // include read marks
-	After  state.OpID // only what is newer than this entry
-	Limit  int        // only the newest, if not zero
+	Text   string         // in the subject or a message's body, in any case
+	Reads  bool           // include read marks
+	After  state.Bookmark // only what has come since
+	Limit  int            // only the newest, if not zero
 }
 
 // Log returns the team's history, oldest first. It works on a deleted team.
@@ -39,12 +39,9 @@ func log(ctx context.Context, v *state.View, f LogFilter) ([]*state.Entry, error
 		member = m.Name
 	}
 	entries := []*state.Entry{}
-	for e, err := range v.History() {
+	for e, err := range v.Since(f.After) {
 		if err = fail.First(err, ctx.Err()); err != nil {
 			return nil, err
-		}
-		if f.After != "" && e.ID == f.After {
-			break
 		}
 		if member != "" && e.Author != member && !slices.Contains(e.Members, member) ||
 			f.Task != 0 && !slices.Contains(e.Tasks, f.Task) ||

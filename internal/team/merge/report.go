@@ -23,8 +23,8 @@ type Options struct {
 	Output   io.Writer      // gets the check command's output as it comes; may be nil
 	Tell     func(Event)    // told each event as it happens; may be nil
 	// Rest is told whenever a watch has done all that it can about the team up to
-	// an operation, with the error that it will try again after. It may be nil.
-	Rest func(seen state.OpID, trouble error)
+	// a bookmark, with the error that it will try again after. It may be nil.
+	Rest func(seen state.Bookmark, trouble error)
 
 	// What a watch carries from run to run.
 	watching bool

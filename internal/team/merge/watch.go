@@ -39,7 +39,7 @@ type watcher struct {
 	recheck time.Time         // when to run though no input has changed; zero for never
 	failing bool              // the last run or look ended in an error
 	trouble error             // that error
-	latest  state.OpID        // as the last look began
+	latest  state.Bookmark    // as the last look began
 	polls   bool              // the remote may have news that matters
 }
 
@@ -118,7 +118,7 @@ func (w *watcher) look(ctx context.Context, due bool) error {
 	if err != nil {
 		return err
 	}
-	w.latest = v.Latest()
+	w.latest = v.Bookmark()
 	// Only a run reads pull requests, and on a broken base each would repeat the check.
 	asks := due && w.polls && w.opts.PR && w.recheck.IsZero()
 	if due && w.polls && !asks {

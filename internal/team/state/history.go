@@ -2,6 +2,8 @@ package state
 
 import (
 	"iter"
+	"slices"
+	"strings"
 	"time"
 
 	"teamctl/gitbus"
@@ -44,12 +46,38 @@ func (v *View) History() iter.Seq2[*Entry, error] {
 	}
 }
 
-// Latest names the operation that the view ends with, or is empty if that cannot be read.
-func (v *View) Latest() OpID {
+// Bookmark is how far a view goes: its queued operations, and then its newest
+// confirmed commit. Queued ones stay on top while others are confirmed beneath
+// them, so the newest operation alone marks no place.
+type Bookmark string
+
+// Bookmark is the same for two views only if they have the same operations.
+func (v *View) Bookmark() Bookmark {
+	var parts []string
 	for commit := range v.Snap.History() {
-		return OpID(commit.Op)
+		if !commit.Queued {
+			parts = append(parts, string(commit.Hash))
+			break
+		}
+		parts = append(parts, commit.Op)
 	}
-	return ""
+	return Bookmark(strings.Join(parts, " "))
+}
+
+// Since is History without what the view of a bookmark had. The empty one leaves out nothing.
+func (v *View) Since(b Bookmark) iter.Seq2[*Entry, error] {
+	parts := strings.Split(string(b), " ")
+	queued, tip := parts[:len(parts)-1], git.Hash(parts[len(parts)-1])
+	return func(yield func(*Entry, error) bool) {
+		for e, err := range v.History() {
+			if err == nil && !e.Queued && e.Commit == tip {
+				return
+			}
+			if (err != nil || !slices.Contains(queued, string(e.ID))) && !yield(e, err) {
+				return
+			}
+		}
+	}
 }
 
 func entryOf(c gitbus.Commit) *Entry {
