@@ -25,6 +25,8 @@ type eventStream struct {
 	retrying *Setback  // what the CLI is trying to get past by itself
 	spent    bool      // it has reached Turn.MaxCostUSD
 	perTurn  bool      // this Claude Code is too old to keep running totals
+
+	complained string // the end of standard error, of a command that exited 0
 }
 
 // parseRecord returns nothing for a line that is no JSON object.

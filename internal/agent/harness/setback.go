@@ -33,7 +33,7 @@ func (s *Setback) Error() string { return s.Words }
 
 // Words alone must not turn a crash into an endless wait, so a number counts as
 // a status only beside a word that says so.
-var signs = sync.OnceValue(func() (s struct{ status, signedOut, limited, outage, lost *regexp.Regexp }) {
+var signs = sync.OnceValue(func() (s struct{ status, signedOut, limited, outage, opening, lost *regexp.Regexp }) {
 	s.status = regexp.MustCompile(`(?i)(?:error|status|http(?:/[\d.]+)?|code|rejected)\W{1,4}([45]\d\d)\b|\b([45]\d\d)\W{1,2}(?:client error|server error|unauthorized|forbidden)`)
 	s.signedOut = regexp.MustCompile(`(?i)authentication.?(error|failed|required)|failed to authenticate|(invalid|incorrect|missing|no).(x.)?api.?key|api.?key.(is.)?(not.valid|invalid|expired)|` +
 		`not (logged|signed) in|(run|use) \W?(/|\w+ )login|(log|sign) ?in again|(oauth|access|refresh) token.{0,30}(expired|revoked|could not be refreshed)|` +
@@ -44,6 +44,8 @@ var signs = sync.OnceValue(func() (s struct{ status, signedOut, limited, outage,
 	s.outage = regexp.MustCompile(`(?i)\bapi.?(connection|timeout)?.?error|overloaded|at capacity|high demand|service.?unavailable|bad gateway|gateway time.?out|internal.?server.?error|server_error|` +
 		`\b(econnreset|econnrefused|etimedout|enotfound|eai_again|enetunreach|ehostunreach)\b|connection.?(error|reset|refused|failed|timed out)|network.?(error|is unreachable)|fetch failed|socket hang up|` +
 		`stream disconnected|error sending request|request timed out|could not resolve host|no such host|failure in name resolution|(unable|failed) to connect|(i/o|handshake) timeout`)
+	s.opening = regexp.MustCompile(`(?i)^\W*(api error|[\w.]*error:|you(.ve| have) (hit|reached|exceeded|exhausted) your|(http\S* )?429\W+too many requests\s*($|[^\w\s])|` +
+		`(claude (ai )?)?(usage|rate|[\w-]*hour|daily|weekly|session).limit (reached|exceeded)\s*($|[^\w\s]))`)
 	s.lost = regexp.MustCompile(`(?i)no (conversation|rollout|previous sessions) found|invalid session identifier|prompt is too long|context.(window|length)`)
 	return s
 })

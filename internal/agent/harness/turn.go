@@ -111,7 +111,7 @@ func (a Agent) runTemplate(ctx context.Context, t Turn) (Answer, error) {
 	answer := events.answer
 	answer.Text, answer.Session = out.String(), session
 	if err == nil {
-		err = quietFailure(answer.Text)
+		err = quietFailure(cmp.Or(answer.Text, events.complained))
 	}
 	// A turn that failed may never have begun its conversation; one that was cut short has.
 	if err != nil && ctx.Err() == nil || !a.Resumes() {
@@ -124,10 +124,10 @@ func (a Agent) runTemplate(ctx context.Context, t Turn) (Answer, error) {
 }
 
 // quietFailure finds the provider's error at the end of the output of a command
-// that exits 0 whatever happens. An agent may also just talk of such errors.
+// that exits 0 whatever happens, as a pipeline does. An agent may also just talk
+// of such errors, so the line must open as a provider's does.
 func quietFailure(output string) error {
-	last := lastLines(output, 1)
-	if start := strings.ToLower(strings.TrimLeft(last, "[ ")); strings.HasPrefix(start, "api error") || strings.HasPrefix(start, "error:") {
+	if last := lastLines(output, 1); signs().opening.MatchString(last) {
 		if setback := Diagnose(last, 0, time.Now()); setback != nil {
 			return setback
 		}
@@ -189,6 +189,7 @@ func (t Turn) execute(ctx context.Context, args []string, input string, stdout i
 		events.status = cmp.Or(events.status, geminiStatus(events.failure, cmd.ProcessState.ExitCode()))
 		setback, err = events.setback(now), errors.New(events.failure)
 	case err == nil:
+		events.complained = complained.String()
 		return events, nil
 	default:
 		if cmd.ProcessState.ExitCode() > 0 { // no provider kills a process
