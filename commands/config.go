@@ -6,7 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/agent/spawn"
 	"teamctl/internal/fail"
+	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/lifecycle"
 )
 
@@ -92,7 +95,13 @@ func (a *app) changeSetting(ctx context.Context, typed string, values []string) 
 		if err != nil {
 			return err
 		}
-		return lifecycle.SetLocal(ctx, opts, key, values)
+		vet := func(_, _ clone.Local) error { return nil }
+		if strings.HasPrefix(key, "budget.") || strings.HasPrefix(key, "prices.") {
+			if s, err := team.Open(ctx, opts); err == nil { // local settings need no team
+				vet = func(before, after clone.Local) error { return spawn.RequirePrices(ctx, s, before, after) }
+			}
+		}
+		return lifecycle.SetLocal(ctx, opts, key, values, vet)
 	}
 	s, err := a.open(ctx)
 	if err != nil {

@@ -120,8 +120,10 @@ func TestABudgetInMoneyNeedsAPrice(t *testing.T) {
 	c.run("spawn", "alice", "--headless", "--model", "gpt-5.5")
 	c.await("alice", clone.RunWaiting)
 	wantText(t, "usage", c.run("usage"), "2.1M", "no price")
+	c.refused(2, "would end the agent of alice", "config", "set", "budget.task", "20usd")
 	c.run("config", "set", "prices.gpt-5.5.input", "1.25")
 	c.run("config", "set", "prices.gpt-5.5.output", "10")
+	c.run("config", "set", "budget.team", "20usd")
 	if cost := c.spent().Total.CostUSD; cost != 3.5 {
 		t.Errorf("it cost %v", cost)
 	}

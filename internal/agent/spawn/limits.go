@@ -10,6 +10,7 @@ import (
 	"teamctl/internal/agent/harness"
 	"teamctl/internal/agent/usage"
 	"teamctl/internal/fail"
+	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/driver"
 	"teamctl/internal/team/flow"
@@ -141,10 +142,43 @@ func RequirePrice(local clone.Local, agent harness.Name, model string, headless 
 			"prices."+name+".input", "prices."+name+".output")
 }
 
+// RequirePrices refuses a change of the settings that would end an agent which
+// runs or is paused, because its cost could not be counted.
+func RequirePrices(ctx context.Context, s *team.Session, before, after clone.Local) error {
+	if !after.Budget.InMoney() {
+		return nil
+	}
+	v, viewErr := s.ReadLocalAny(ctx)
+	spent, err := insight.Spending(s)
+	if err = cmp.Or(viewErr, err); err != nil {
+		return err
+	}
+	for _, m := range v.Charter.Roster() {
+		run, _ := clone.RunOf(s, m.Name) // a record that cannot be read starts no agent
+		if run == nil || !run.State.Live() && run.State != clone.RunPaused || requireCounted(before, spent, run) != nil {
+			continue
+		}
+		if err := requireCounted(after, spent, run); err != nil {
+			refusal := fail.Explain(err)
+			refusal.Message = fmt.Sprintf("nothing was changed, since that would end the agent of %s: %s", m.Name, refusal.Message)
+			return refusal
+		}
+	}
+	return nil
+}
+
+// requireCounted is RequirePrice, except for an agent that has shown that it gives prices.
+func requireCounted(local clone.Local, spent *usage.Summary, run *clone.Run) error {
+	if run.Headless && spent.Priced(string(run.Agent)) {
+		return nil
+	}
+	return RequirePrice(local, run.Agent, run.Model, run.Headless)
+}
+
 // requireBudget refuses an agent that the team cannot pay for, or whose cost
 // would go uncounted.
 func requireBudget(local clone.Local, spent *usage.Summary, run *clone.Run) error {
-	if err := RequirePrice(local, run.Agent, run.Model, run.Headless); err != nil && (!run.Headless || !spent.Priced(string(run.Agent))) {
+	if err := requireCounted(local, spent, run); err != nil {
 		return err
 	}
 	if budget := local.Budget.Team; budget.ReachedBy(spent.Total) {

@@ -172,8 +172,9 @@ func ownTmuxSocket() string {
 }
 
 // SetLocal changes one key of the clone's configuration; with no values it
-// unsets it. Local settings name commands to run, so agents may not.
-func SetLocal(ctx context.Context, opts team.Options, key string, values []string) error {
+// unsets it. Local settings name commands to run, so agents may not. An error
+// from vet refuses the change.
+func SetLocal(ctx context.Context, opts team.Options, key string, values []string, vet func(before, after clone.Local) error) error {
 	if opts.Agent != "" {
 		return fail.PersonOnly.Errorf("an agent may not change the local configuration").Hintf("ask the person leading the team to run it in their own terminal")
 	}
@@ -193,8 +194,15 @@ func SetLocal(ctx context.Context, opts team.Options, key string, values []strin
 	if slices.Contains(strings.Split(key, "."), "") {
 		return state.BadSetting(key, settings.ErrUnknown)
 	}
+	before, err := clone.StoredLocal(here) // with maps of its own
+	if err != nil {
+		return err
+	}
 	if err := settings.Set(&local, key, values); err != nil {
 		return state.BadSetting(key, err)
+	}
+	if err := vet(before, local); err != nil {
+		return err
 	}
 	data, err := state.Encode(&local)
 	if err != nil {
