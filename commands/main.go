@@ -88,7 +88,14 @@ func (a *app) remindOfMail(ctx context.Context) {
 	if a.json || a.quiet {
 		return
 	}
-	if n, err := mail.Unread(ctx, a.session); err == nil && n > 0 {
-		a.notef("%s has %s; run `teamctl inbox`", a.session.Me(), words.Count(n, "unread message"))
+	n, err := mail.Unread(ctx, a.session)
+	if err != nil || n == 0 {
+		return
+	}
+	// The mail of a name that has moved to another clone, or left the team, is not for this one to read.
+	if v, err := a.session.ReadLocal(ctx); err == nil {
+		if me, err := a.session.Self(v); err == nil && !me.Removed {
+			a.notef("%s has %s; run `teamctl inbox`", me.Name, words.Count(n, "unread message"))
+		}
 	}
 }

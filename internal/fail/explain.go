@@ -29,7 +29,7 @@ func Explain(err error) *Error {
 	case errors.Is(err, gitbus.ErrUnreachable):
 		return explained(RemoteUnreachable, "nothing was changed; run it again once `teamctl sync` succeeds")
 	case errors.Is(err, gitbus.ErrRejected):
-		return explained(RemoteRejected, "nothing was changed; settle this with whoever runs the remote, then run `teamctl sync`")
+		return explained(RemoteRejected, "nothing was changed; if it objects to what you wrote, such as a secret, run the command again without that; or else settle this with whoever runs the remote, then run `teamctl sync`")
 	case errors.Is(err, gitbus.ErrForged):
 		return explained(Forged, "nothing of it was used. A person in any member's clone runs `teamctl sync --keep local`, which takes it off the remote and keeps every commit before it")
 	case errors.Is(err, gitbus.ErrDiverged):
