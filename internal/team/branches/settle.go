@@ -220,14 +220,20 @@ func (w *Work) RequireSettled(ctx context.Context, v *state.View) error {
 	if w.Seat == nil || w.Tip == "" {
 		return nil
 	}
-	if err := requireClashesSettled(ctx, w.Seat.Checkout, git.Content(w.Tip)); err != nil || !v.Charter.Shares() {
+	if err := requireClashesSettled(ctx, w.Seat.Checkout, git.Content(w.Tip)); err != nil {
 		return err
 	}
-	if conflicts, err := Settling(ctx, w.Seat.Checkout); len(conflicts) > 0 || err != nil {
+	merged := w
+	if !v.Charter.Shares() { // then findChanges has not looked for settlements
+		merged = &Work{Changes: w.Changes}
+		if err := findSettled(ctx, w.Seat.Checkout.Repo(), merged); err != nil {
+			return err
+		}
+	} else if conflicts, err := Settling(ctx, w.Seat.Checkout); len(conflicts) > 0 || err != nil {
 		return fail.First(err, fail.UnsavedWork.Errorf("the merge in your worktree is not committed").
 			Hintf("settle %s, commit with `git commit -a --no-edit`, and run this again", words.Some(conflicts)))
 	}
-	for _, parents := range w.settlements {
+	for _, parents := range merged.settlements {
 		if err := requireUnmarked(ctx, w.Seat.Checkout, parents, git.Content(w.Tip)); err != nil {
 			return err
 		}
