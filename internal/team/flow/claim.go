@@ -74,13 +74,13 @@ func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
 	again := fmt.Sprintf("teamctl claim %d", task.ID)
 	if fresh {
 		if err := branches.SetMergeAside(ctx, s, before, before.Charter.Members[s.Me()]); err != nil {
-			return nil, unclaim(context.WithoutCancel(ctx), s, task.ID, assignee, err)
+			return nil, unclaim(ctx, s, task.ID, assignee, err)
 		}
 	}
 	branches.RefreshBase(ctx, s, before)
 	started, err := branches.Follow(ctx, s)
 	if err = branches.ExplainConflict(err, again); err != nil && fresh {
-		return nil, unclaim(context.WithoutCancel(ctx), s, task.ID, assignee, err)
+		return nil, unclaim(ctx, s, task.ID, assignee, err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
 		s.Notef("the task is yours, and begins with a conflict: %v; %s again for the rest of the code", err, fail.Explain(err).Hint)
 		err = nil
 	case err != nil && fresh:
-		err = unclaim(context.WithoutCancel(ctx), s, task.ID, assignee, err)
+		err = unclaim(ctx, s, task.ID, assignee, err)
 	}
 	if err != nil {
 		return nil, err
@@ -170,6 +170,7 @@ func offerHelp(t *state.Txn, waits []error) (nothing, err error) {
 
 // unclaim gives back a task whose code could not be brought in, and tells the lead.
 func unclaim(ctx context.Context, s Session, id state.TaskID, assignee state.MemberName, cause error) error {
+	interrupted, ctx := ctx.Err(), context.WithoutCancel(ctx)
 	v, err := s.ReadLocal(ctx)
 	if err != nil {
 		return err
@@ -189,10 +190,14 @@ func unclaim(ctx context.Context, s Session, id state.TaskID, assignee state.Mem
 		t.PutOnBranch(t.Me.Name, branch)
 		task.Owner = assignee
 		state.Tasks.Put(t, task)
+		if interrupted != nil { // as by a pause, so nothing is wrong with the code
+			t.Describe(state.EventRelease, "release task %d: its claim was interrupted", id)
+			return nil
+		}
 		t.Tell(t.Charter.Lead, state.Message{Kind: state.KindNotice, Task: id, Body: fmt.Sprintf("I could not start task %d, because the code it builds on does not go into my branch: %s", id, s.WithoutLocalPaths(cause))})
 		t.Describe(state.EventRelease, "release task %d: its code could not be brought in", id)
 		return nil
 	})
-	return fail.First(err, fail.IntakeFailed.Errorf("task %d stays pending, because the code it builds on does not go into your branch: %v", id, cause).
+	return fail.First(err, interrupted, fail.IntakeFailed.Errorf("task %d stays pending, because the code it builds on does not go into your branch: %v", id, cause).
 		Hintf("the lead has been told; %s", fail.Explain(cause).Hint))
 }
