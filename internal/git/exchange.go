@@ -32,13 +32,7 @@ func (r Remote) Push(ctx context.Context, ref Ref, from, to Hash, others map[Ref
 		return err
 	}
 
-	var reasons string
-	for _, line := range split(done.stdout, '\n') {
-		if fields := strings.Split(line, "\t"); len(fields) == 3 && fields[0] == "!" {
-			_, target, _ := strings.Cut(fields[1], ":")
-			reasons += "\n" + target + " " + fields[2]
-		}
-	}
+	reasons := rejections(done.stdout)
 	failure := done.failure
 	failure.Words = strings.TrimSpace(failure.Words + reasons)
 	switch {

@@ -81,6 +81,17 @@ func (r Remote) pushBranches(ctx context.Context, args ...string) error {
 	case strings.Contains(done.stderr, "failed to push some refs"):
 		done.failure.Mishap = Refused
 	}
-	done.failure.Words = strings.TrimSpace(done.failure.Words + "\n" + done.stdout)
+	done.failure.Words = strings.TrimSpace(done.failure.Words + rejections(done.stdout))
 	return done.failure
+}
+
+// rejections gives each ref that a porcelain push has failed on, and why, after a newline.
+func rejections(stdout string) (reasons string) {
+	for _, line := range split(stdout, '\n') {
+		if fields := strings.Split(line, "\t"); len(fields) == 3 && fields[0] == "!" {
+			_, target, _ := strings.Cut(fields[1], ":")
+			reasons += "\n" + target + " " + fields[2]
+		}
+	}
+	return reasons
 }
