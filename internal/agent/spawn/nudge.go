@@ -3,6 +3,7 @@ package spawn
 import (
 	"context"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"strings"
@@ -100,10 +101,21 @@ func progressIn(ctx context.Context, c git.Checkout) string {
 	marks.WriteString(string(head))
 	unsaved, _ := worktree.Unsaved(ctx, c)
 	for _, path := range unsaved.Paths() {
-		marks.WriteString("\x00" + path)
-		if info, err := os.Lstat(filepath.Join(c.Root, path)); err == nil {
-			fmt.Fprint(&marks, " ", info.Size(), info.ModTime().UnixNano())
-		}
+		marks.WriteString("\x00" + path + " " + contentMark(filepath.Join(c.Root, path)))
 	}
 	return marks.String()
+}
+
+// contentMark stays the same when a file is written again as it was, unless it is too large to read in every turn.
+func contentMark(path string) string {
+	const largest = 1 << 20
+	info, err := os.Lstat(path)
+	if err != nil {
+		return ""
+	}
+	if !info.Mode().IsRegular() || info.Size() > largest {
+		return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+	}
+	data, _ := os.ReadFile(path)
+	return fmt.Sprint(info.Size(), crc32.ChecksumIEEE(data))
 }
