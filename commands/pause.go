@@ -2,6 +2,7 @@ package commands
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -9,9 +10,11 @@ import (
 	"teamctl/internal/agent/spawn"
 	"teamctl/internal/fail"
 	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/driver"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/state"
+	"teamctl/internal/words"
 )
 
 func (a *app) pauseCommand() *cobra.Command {
@@ -27,11 +30,15 @@ mail and each agent's conversation are kept.`,
 			if err != nil {
 				return err
 			}
+			v, err := s.ReadLocal(ctx)
+			if err != nil {
+				return err
+			}
 			return emit(a, ended, func(p *page) {
 				for _, run := range ended {
 					p.linef("Stopped %s (%s).", run.Member, run.Agent)
 				}
-				p.linef("Team %s is paused. Carry on with `teamctl resume`.", s.Team())
+				p.linef("Team %s is paused. Carry on with `%s`.", s.Team(), words.Shell(clone.CarryOn(s, s.Team(), v.Charter)...))
 			})
 		}),
 	}
@@ -48,6 +55,9 @@ func (a *app) resumeCommand() *cobra.Command {
 			paused, err := driver.Resume(ctx, s)
 			if err != nil {
 				return err
+			}
+			if slices.ContainsFunc(paused, func(run *clone.Run) bool { return run.TurnsPerTask }) {
+				s.Notef("these agents are a run's, and their work does not land by itself; for that, run `teamctl run --team %s`", s.Team())
 			}
 			requests := make([]spawn.Request, len(paused))
 			for i, run := range paused {

@@ -27,7 +27,7 @@ const mostStatusTasks = 30
 func (p *page) status(st *insight.Status, now time.Time) {
 	p.linef("Team %s, led by %s, on %s", st.Team, st.Lead, st.Base)
 	if st.Paused {
-		p.linef("It is paused. Carry on with `teamctl resume`.")
+		p.linef("It is paused. Carry on with `%s`.", words.Shell(st.CarryOn...))
 	}
 	if len(st.Requests) > 0 {
 		p.heading("Waiting for an answer")

@@ -62,6 +62,9 @@ func TestWatchCallsTheLeadForWorkThatKeepsFailing(t *testing.T) {
 			t.Fatalf("failure %d has the hint %q", id, e.Hint)
 		}
 	}
+	if out, _ := clitest.Command(lead, "doctor").Output(); !strings.Contains(string(out), "failed-task: task 4 ") {
+		t.Errorf("the doctor says:\n%s", out)
+	}
 	clitest.Run(t, lead, "task", "assign", "4", "ann")
 	complete(t, lead, "ann", 4, "a", "good")
 	watch.next(merge.EventLanded)

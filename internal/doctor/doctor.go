@@ -113,6 +113,7 @@ func (e *exam) examineTeam(ctx context.Context, wanted []Scenario) (err error) {
 	e.examineKeys()
 	e.examinePause()
 	e.examineLanding()
+	e.examineFailures()
 	e.findDeadlocks()
 	e.examineFiles()
 	for _, m := range e.Members {

@@ -36,6 +36,7 @@ const (
 	HooksDisplaced      Scenario = "hooks-displaced"
 	SlowCheck           Scenario = "slow-check"
 	BrokenBase          Scenario = "broken-base"
+	FailedTask          Scenario = "failed-task"
 )
 
 // Scenarios lists them with causes before their effects, which is the order
@@ -43,7 +44,7 @@ const (
 func Scenarios() []Scenario {
 	return []Scenario{
 		DamagedBus, StaleLock, RemoteTrouble, Paused, WorktreeMissing, MissingTool, Deadlock, IdleHolder, MissingRequestID,
-		ShutdownRejected, Unresponsive, FileWait, ExcessiveBroadcasts, UnreportedEdits, HooksDisplaced, SlowCheck, BrokenBase,
+		ShutdownRejected, Unresponsive, FileWait, ExcessiveBroadcasts, UnreportedEdits, HooksDisplaced, SlowCheck, BrokenBase, FailedTask,
 	}
 }
 

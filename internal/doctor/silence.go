@@ -28,7 +28,13 @@ func (e *exam) examinePause() {
 	for _, m := range e.Members {
 		f.Members = append(f.Members, m.Name)
 	}
-	e.report(f.prescribe("Resume it when you are ready.", "teamctl", "resume"))
+	// No timer runs out for these while it is paused, and they would stop it again.
+	for _, w := range e.Waits {
+		if b := w.Blocker; b != nil && b.On == e.Charter.Lead {
+			f.cite("teamctl show "+string(b.Message), "%s waits for the lead's answer: %q", b.From, b.About)
+		}
+	}
+	e.report(f.prescribe("Resume it when you are ready.", clone.CarryOn(e.session, e.session.Team(), e.Charter)...))
 }
 
 func (e *exam) examineSilence(m *insight.Vitals) {
@@ -153,9 +159,13 @@ func (e *exam) examineUnanswered(m *insight.Vitals) {
 	limit := e.Charter.Policy.EscalateAfter
 	for _, w := range e.Waits {
 		if b := w.Blocker; b != nil && b.On == m.Name && (w.For >= limit || e.asked) {
-			e.report(newFinding(Unresponsive, m.Name, "%s has read %s's blocker, and has not answered", m.Name, b.From).
-				cite("teamctl show "+string(b.Message), "open for %s: %q", words.Span(w.For), b.About).
-				prescribe("Ask it for a stub, so that "+string(b.From)+" can go on.", "teamctl", "unblock", string(b.From), "--stub-from", string(m.Name)))
+			f := newFinding(Unresponsive, m.Name, "%s has read %s's blocker, and has not answered", m.Name, b.From).
+				cite("teamctl show "+string(b.Message), "open for %s: %q", words.Span(w.For), b.About)
+			if m.Name == e.Charter.Lead && m.Holding == nil { // it has no code to make a stub of
+				e.report(f.prescribe("Answer it.", "teamctl", "send", string(b.From), "TEXT", "--reply-to", string(b.Message)))
+				return
+			}
+			e.report(f.prescribe("Ask it for a stub, so that "+string(b.From)+" can go on.", "teamctl", "unblock", string(b.From), "--stub-from", string(m.Name)))
 			return
 		}
 	}

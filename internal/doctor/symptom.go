@@ -23,7 +23,7 @@ func scenariosFor(symptom string) ([]Scenario, error) {
 		{"broadcast spam nois", []Scenario{ExcessiveBroadcasts}},
 		{"shut", []Scenario{ShutdownRejected, Unresponsive}},
 		{"plan request approv", []Scenario{MissingRequestID, Unresponsive}},
-		{"merg land base", []Scenario{SlowCheck, BrokenBase}},
+		{"merg land base", []Scenario{SlowCheck, BrokenBase, FailedTask}},
 		{"deadlock each-other circular cycle mutual", []Scenario{Deadlock}},
 		{"hook guard", []Scenario{HooksDisplaced}},
 		{"worktree checkout folder", []Scenario{WorktreeMissing}},
@@ -33,6 +33,7 @@ func scenariosFor(symptom string) ([]Scenario, error) {
 		{"remote sync offline", []Scenario{RemoteTrouble}},
 		{"edit owner violat", []Scenario{UnreportedEdits}},
 		{"respon unrespon repl answer silen quiet idle ignor unread gone dead", []Scenario{Paused, WorktreeMissing, MissingTool, Unresponsive}},
+		{"fail", []Scenario{BrokenBase, FailedTask}},
 		{"file queue hold held", []Scenario{Deadlock, IdleHolder, FileWait}},
 		{"stuck mov block wait progress hang hung slow", Scenarios()},
 	} {

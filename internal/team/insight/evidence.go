@@ -24,6 +24,7 @@ type Evidence struct {
 	Members []*Vitals // those who have not shut down
 	Waits   []state.Wait
 	Paused  bool
+	Failed  []*state.Task // given up to the lead, so that no teammate can claim them
 
 	FileWaits []queue.Wait // those on a member are among Waits too
 	Stalls    []queue.Stall
@@ -85,6 +86,9 @@ func GatherEvidence(ctx context.Context, s Session) (*Evidence, error) {
 	if e.FileWaits, err = queue.Waits(v); err == nil {
 		e.Stalls, err = queue.Stalls(v)
 	}
+	if err == nil {
+		e.Failed, err = failedTasks(v)
+	}
 	if err != nil && !v.Tolerate(err) {
 		return nil, err
 	}
@@ -118,6 +122,21 @@ func GatherEvidence(ctx context.Context, s Session) (*Evidence, error) {
 		e.Members = append(e.Members, vitals)
 	}
 	return e, nil
+}
+
+func failedTasks(v *state.View) ([]*state.Task, error) {
+	open, err := v.OpenTasks()
+	return slices.DeleteFunc(open, func(task *state.Task) bool {
+		if task.Status != state.Pending || task.Owner != v.Charter.Lead {
+			return true
+		}
+		if !task.Mends {
+			return len(task.FailedBy) == 0
+		}
+		// To mend its own work is no judgement for a lead.
+		mended, _ := v.Task(task.Follows)
+		return mended != nil && mended.Owner == v.Charter.Lead
+	}), err
 }
 
 func recentHistory(v *state.View) (recent []*state.Entry, err error) {

@@ -135,6 +135,7 @@ type Status struct {
 	Lead     state.MemberName `json:"lead"`
 	Base     git.Branch       `json:"base"`
 	Paused   bool             `json:"paused"`
+	CarryOn  []string         `json:"-"` // the command that ends the pause
 	Members  []*MemberInfo    `json:"members"`
 	Tasks    []*state.Task    `json:"tasks"` // the open ones
 	Counts   TaskCounts       `json:"counts"`
@@ -160,6 +161,9 @@ func ReadStatus(ctx context.Context, s Session) (*Status, error) {
 		return nil, err
 	}
 	st := &Status{Team: s.Team(), Lead: v.Charter.Lead, Base: v.Charter.Base, Paused: v.Pauses().Current()}
+	if st.Paused {
+		st.CarryOn = clone.CarryOn(s, st.Team, v.Charter)
+	}
 	if st.Members, err = members(s, v); err != nil {
 		return nil, err
 	}
