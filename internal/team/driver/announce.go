@@ -41,7 +41,7 @@ func Announce(ctx context.Context, s *team.Session) {
 
 // Questions lists the plans, permissions and questions that wait for the lead's answer.
 func Questions(s *team.Session, v *state.View) []notify.Event {
-	return append(requestEvents(s, v), questionEvents(v)...)
+	return append(requestEvents(s, v), questionEvents(s, v)...)
 }
 
 func gist(text string) string { return safetext.Excerpt(text, 300) }
@@ -65,7 +65,7 @@ func requestEvents(s *team.Session, v *state.View) (events []notify.Event) {
 
 // questionEvents covers the blockers that have reached the lead, and its latest
 // unread messages that ask something.
-func questionEvents(v *state.View) (events []notify.Event) {
+func questionEvents(s *team.Session, v *state.View) (events []notify.Event) {
 	question := func(id state.MessageID, from state.MemberName, task state.TaskID, message string) {
 		if from != v.Charter.Lead {
 			events = append(events, notify.Event{
@@ -74,9 +74,17 @@ func questionEvents(v *state.View) (events []notify.Event) {
 			})
 		}
 	}
+	asks := func(m *state.Message) {
+		question(m.ID, m.From, m.Task, fmt.Sprintf("%s asks: %s", m.From, gist(m.Body)))
+	}
 	blockers, _ := v.Blockers()
 	for _, b := range blockers {
-		if b.LeadKnows {
+		if !b.LeadKnows {
+			continue
+		}
+		if m, _ := v.Message(b.Message); m != nil && m.Asks() {
+			asks(m)
+		} else {
 			question(b.Message, b.From, b.Task, fmt.Sprintf("%s is blocked on %s: %s", b.From, b.On, b.About))
 		}
 	}
@@ -85,8 +93,9 @@ func questionEvents(v *state.View) (events []notify.Event) {
 	unread := &state.Entry{MessageIDs: ids[max(0, len(ids)-latest):]}
 	_ = v.LoadMessages(unread)
 	for _, m := range unread.Messages {
-		if m.Kind == state.KindMessage && m.Template == "" && (strings.Contains(m.Body+" ", "? ") || strings.Contains(m.Body, "?\n")) {
-			question(m.ID, m.From, m.Task, fmt.Sprintf("%s asks: %s", m.From, gist(m.Body)))
+		// One that has raised a blocker is open for as long as that is.
+		if m.Asks() && (m.Task == 0 || !clone.Conducted(s, m.From)) {
+			asks(m)
 		}
 	}
 	return events

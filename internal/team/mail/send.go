@@ -6,6 +6,8 @@ import (
 
 	"teamctl/gitbus"
 	"teamctl/internal/fail"
+	"teamctl/internal/safetext"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
@@ -120,10 +122,17 @@ func compose(ctx context.Context, s Session, read func(context.Context) (*state.
 			return nil, err
 		}
 	}
-	if err := address(v, &out.Message); err != nil || d.Template == "" {
-		return out, err
+	if err := address(v, &out.Message); err != nil {
+		return nil, err
 	}
-	return out, applyTemplate(ctx, s, v, out, d)
+	if d.Template != "" {
+		return out, applyTemplate(ctx, s, v, out, d)
+	}
+	// In a run, a task waits for the answer to its question, and is not nudged until it fails.
+	if m := &out.Message; m.Asks() && m.Task != 0 && slices.Contains(m.To, v.Charter.Lead) && clone.Conducted(s, m.From) {
+		out.Blockers = []state.Blocker{{Message: m.ID, From: m.From, On: v.Charter.Lead, Task: m.Task, About: safetext.Excerpt(m.Body, 200), RaisedAt: m.SentAt}}
+	}
+	return out, nil
 }
 
 func firstSent(ctx context.Context, s Session, key state.SendKey) (*state.Message, error) {
