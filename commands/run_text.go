@@ -9,6 +9,7 @@ import (
 
 	"teamctl/internal/agent/run"
 	"teamctl/internal/agent/usage"
+	"teamctl/internal/git"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
@@ -36,6 +37,7 @@ func (p *page) proposal(r *run.Proposal, deadline string) {
 	switch {
 	case r.New && r.Idle():
 		p.linef("There is nothing to do: %s.", nothingLeft(r))
+		p.gatheredEarlier(r)
 		return
 	case r.New:
 		p.linef("A new team, %s, with %s. %s.", r.Team, words.Count(len(r.Tasks), "task"), where)
@@ -47,6 +49,7 @@ func (p *page) proposal(r *run.Proposal, deadline string) {
 	}
 	if r.Earlier > 0 {
 		p.linef("Skipped, as done by an earlier run: %s.", words.Count(r.Earlier, "task"))
+		p.gatheredEarlier(r)
 	}
 	for _, note := range r.Notes {
 		p.linef("Note that %s.", note)
@@ -83,6 +86,12 @@ func (p *page) proposal(r *run.Proposal, deadline string) {
 		if w.Output != "" {
 			p.quote("output", w.Output)
 		}
+	}
+}
+
+func (p *page) gatheredEarlier(r *run.Proposal) {
+	if elsewhere := slices.DeleteFunc(slices.Clone(r.Gathered), func(b git.Branch) bool { return b == r.Into && !r.Idle() }); len(elsewhere) > 0 {
+		p.linef("That work was gathered on %s, and is not on %s.", words.Join(elsewhere), r.Base)
 	}
 }
 
@@ -172,10 +181,10 @@ func (p *page) runSummary(s *run.Summary, r *run.Proposal) {
 			}
 		}
 	}
-	p.runOutcome(s)
+	p.runOutcome(s, r.Base)
 }
 
-func (p *page) runOutcome(s *run.Summary) {
+func (p *page) runOutcome(s *run.Summary, base git.Branch) {
 	outcome := fmt.Sprintf("%s landed on %s", words.Count(len(s.Landed), "task"), s.Branch)
 	if s.Branch == "" {
 		outcome = words.Count(len(s.Landed), "task") + " pushed for review"
@@ -191,6 +200,9 @@ func (p *page) runOutcome(s *run.Summary) {
 		cost = "Cost: " + s.Usage.String()
 	}
 	p.linef("%s, in %s. %s.", outcome, words.Span(time.Duration(s.Seconds+0.5)*time.Second), cost)
+	if s.StoppedBy == run.Done && s.Branch != "" && s.Branch != base && len(s.Landed) > 0 {
+		p.linef("To bring it to %s, open a pull request, or run `git merge %s` there.", base, s.Branch)
+	}
 	if s.StoppedBy != run.Done {
 		p.block("Stopped, because " + strings.TrimSuffix(s.StoppedBy.Words()+": "+s.Cause, ": ") + ".")
 		p.fields("hint", s.Hint)

@@ -2,9 +2,11 @@ package run
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"teamctl/internal/fail"
+	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/driver"
 	"teamctl/internal/team/lifecycle"
@@ -50,8 +52,28 @@ func (c *conductor) dissolve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if c.Into != "" && c.last != nil {
+		c.dropGathered(ctx)
+	}
 	c.record.Choices = Choices{}
 	return c.saveRecord()
+}
+
+// dropGathered deletes the tasks' branches whose commits are all on the branch of Into.
+func (c *conductor) dropGathered(ctx context.Context) {
+	d, repo, members := c.deletion, c.Checkout.Repo(), slices.Collect(maps.Values(c.last.Charter.Members))
+	into, _ := repo.Resolve(ctx, string(c.Into.Ref())) // whatever fails here keeps the branch
+	d.KeptBranches = slices.DeleteFunc(d.KeptBranches, func(branch git.Branch) bool {
+		if branch == c.Into || !slices.ContainsFunc(members, func(m *state.Member) bool { return m.TaskOn(branch) != 0 }) {
+			return false
+		}
+		tip, _ := repo.Resolve(ctx, string(branch.Ref()))
+		if gathered, _ := repo.IsAncestor(ctx, tip, into); !gathered || repo.DeleteBranches(ctx, []git.Branch{branch}) != nil {
+			return false
+		}
+		d.RemovedBranches = append(d.RemovedBranches, branch)
+		return true
+	})
 }
 
 // shutDown asks every teammate to leave, and answers for those of this clone:

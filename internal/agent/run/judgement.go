@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/driver"
@@ -38,15 +39,28 @@ func judgementsIn(s *team.Session, n *scene) []notify.Event {
 func whyWithLead(task *state.Task) string {
 	switch {
 	case len(task.FailedBy) >= flow.MostFailures:
-		return fmt.Sprintf("has failed %d times, and waits for the lead", len(task.FailedBy))
+		return fmt.Sprintf("has failed %d times, and waits for the lead%s", len(task.FailedBy), lastNote(task))
 	case task.Mends:
 		return fmt.Sprintf("mends work that has failed %d times, and waits for the lead", flow.MostFailures)
 	}
 	return "is assigned to the lead, and no agent takes it"
 }
 
+// lastNote is the first sentence of what was noted at a task's last failure, in brackets.
+func lastNote(task *state.Task) string {
+	if len(task.Notes) == 0 {
+		return ""
+	}
+	sentence, _, _ := strings.Cut(task.Notes[len(task.Notes)-1].Text, ". ")
+	return " (" + safetext.Excerpt(sentence, 200) + ")"
+}
+
 func howToPassOn(task *state.Task) string {
-	return words.Sprintf("read `teamctl task show %d`, then run `teamctl task assign %[1]d NAME` or `teamctl task cancel %[1]d`", task.ID)
+	read := words.Sprintf("read `teamctl task show %d`", task.ID)
+	if len(task.FailedBy) > 0 { // what a check or an agent has printed is only there
+		read += words.Sprintf(" and `teamctl logs %s`", task.FailedBy[len(task.FailedBy)-1])
+	}
+	return read + words.Sprintf(", then run `teamctl task assign %d NAME` or `teamctl task cancel %[1]d`", task.ID)
 }
 
 // docket is what a run remembers of judgements and other things that it does once.

@@ -74,6 +74,7 @@ type Proposal struct {
 	Choices  `json:"-"`
 	Keep     bool               `json:"-"`
 	Away     []state.MemberName `json:"-"` // the members in other clones, for whom the team stays
+	Gathered []git.Branch       `json:"-"` // where an earlier team has left work that the base lacks
 	Checkout git.Checkout       `json:"-"`
 	Local    clone.Local        `json:"-"` // with the request's settings in place
 
@@ -156,6 +157,7 @@ func (p *Proposal) startAfresh(ctx context.Context, site *site) (err error) {
 		return err
 	}
 	p.plan, p.Earlier = without(p.plan, site.record.Earlier)
+	p.Gathered = site.gathered(ctx)
 	patterns, err := team.PatternsAt(ctx, p.opts.Dir)
 	if err != nil {
 		return err

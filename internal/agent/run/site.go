@@ -16,6 +16,7 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/plan/planfile"
 	"teamctl/internal/team"
+	"teamctl/internal/team/branches"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 )
@@ -125,7 +126,8 @@ func (p *Proposal) chooseTeam(ctx context.Context) (*site, error) {
 func (p *Proposal) namedTeam(ctx context.Context, asked string) (*site, error) {
 	nothing := fail.NoTeam.Errorf("there is no plan, and no team here whose tasks could be run").Hintf("run `teamctl run PLAN.md`")
 	name, err := team.ChooseTeam(ctx, p.Checkout, asked)
-	if fail.NoTeam.Is(err) {
+	// With no seat here, several teams are ones that have ended.
+	if seated, _ := clone.SeatedTeams(p.Checkout); fail.NoTeam.Is(err) || fail.SeveralTeams.Is(err) && len(seated) == 0 {
 		return nil, nothing
 	} else if err != nil {
 		return nil, err
@@ -206,6 +208,24 @@ func (st *site) inherit(ctx context.Context, base git.Branch) error {
 		r.Earlier, r.LandedIn = nil, ""
 	}
 	return fail.First(err, ctx.Err())
+}
+
+// gathered lists the branches on which the deleted team of this name has left work that its base still lacks.
+func (st *site) gathered(ctx context.Context) (on []git.Branch) {
+	if st.view == nil {
+		return nil
+	}
+	mark, err := st.view.Landed()
+	if err != nil {
+		return nil // it only adds to a message
+	}
+	unlanded := branches.GroundOf(ctx, st.s, st.view).Unlanded
+	for _, g := range mark.Gathered {
+		if !slices.Contains(on, g.Branch) && slices.ContainsFunc(unlanded, func(h *state.Handover) bool { return slices.Contains(g.Handovers, h.ID) }) {
+			on = append(on, g.Branch)
+		}
+	}
+	return on
 }
 
 // nameFor makes a team's name of a plan's title, or else of its file's name.

@@ -158,7 +158,7 @@ func (c *conductor) cause(n *scene, stop Stop) (cause, hint string) {
 		case a.run != nil && a.run.State == clone.RunSignedOut:
 			return fmt.Sprintf("%s was refused by its provider: %s", a.Member, a.run.Problem), fmt.Sprintf("sign in to %s again", a.Agent)
 		case a.run != nil && a.run.State != clone.RunPaused:
-			return fmt.Sprintf("%s is %s: %s", a.Member, a.run.Condition(n.now), cmp.Or(a.run.Problem, "it was not started again")), words.Sprintf("read `teamctl logs %s`", a.Member)
+			return fmt.Sprintf("%s (%s): %s", a.Member, a.run.Condition(n.now), cmp.Or(a.run.Problem, "it was not started again")), words.Sprintf("read `teamctl logs %s`", a.Member)
 		}
 	}
 	return "", ""
@@ -175,7 +175,10 @@ func (c *conductor) whyLeft(n *scene, task *state.Task, stop Stop) (why, hint st
 	case judgement >= 0:
 		return n.judgements[judgement].Message, n.judgements[judgement].Hint
 	case len(task.BlockedBy) > 0:
-		return "it waits for task " + words.Join(task.BlockedBy[:min(len(task.BlockedBy), 8)]), ""
+		if len(task.BlockedBy) == 1 {
+			return fmt.Sprint("it waits for task ", task.BlockedBy[0]), ""
+		}
+		return "it waits for tasks " + words.Join(task.BlockedBy[:min(len(task.BlockedBy), 8)]), ""
 	case task.Owner == n.Charter.Lead && n.overBudget(task):
 		spent := n.spent.Task(int(task.ID))
 		return fmt.Sprintf("it has used %s, of a budget of %s", spent, n.spent.Budgets.Task),
