@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"fmt"
 	"strconv"
 
 	"teamctl/internal/safetext"
@@ -23,6 +22,6 @@ func (e *exam) examineFailures() {
 		if len(task.Notes) > 0 {
 			f.cite(source, "%s", safetext.Excerpt(task.Notes[len(task.Notes)-1].Text, 200))
 		}
-		e.report(f.prescribe(fmt.Sprintf("Pass it on, do it yourself, or end it with `teamctl task cancel %s`.", id), "teamctl", "task", "assign", id, "NAME"))
+		e.report(f.prescribe(words.Sprintf("Pass it on, do it yourself, or end it with `teamctl task cancel %s`.", id), "teamctl", "task", "assign", id, "NAME"))
 	}
 }

@@ -110,7 +110,7 @@ func (e *exam) heldUp(m *insight.Vitals) *Finding {
 func (e *exam) gone(m *insight.Vitals) *Finding {
 	if agentEnded(m) && m.Run.State == clone.RunOverBudget {
 		return e.silent(m, Gone, "%s is gone: the team has reached its budget", m.Name).
-			cite(m.Run.Log, "%s", m.Run.Problem).prescribe("Raise the setting budget.team, and then start the agents again.", "teamctl", "resume")
+			cite(m.Run.Log, "%s", m.Run.Problem).prescribe("Raise the setting budget.team, and then start the agents again.", clone.CarryOn(e.session, e.session.Team(), e.Charter)...)
 	}
 	if agentEnded(m) {
 		advice := "Start it again; it keeps its files and conversation."

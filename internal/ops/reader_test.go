@@ -52,7 +52,7 @@ func TestEveryHintNamesAToolOrAPersonsCommand(t *testing.T) {
 	forAPerson := []string{
 		"advise", "config", "delete", "echo", "findings", "hooks", "init", "join", "lead", "log", "logs", "mcp", "push",
 		"remote", "remove", "report", "resume", "spawn", "stop", "sync", "templates", "run", "key", "keys", "setup",
-		"7", "--force", "--path", "--team", "--watch", "--pr",
+		"7", "-C", "--force", "--path", "--team", "--watch", "--pr",
 	}
 	for _, c := range hints.Below(t, "../team", "../fail", "../doctor") {
 		_, found := FindCall(All(), c.Argv)

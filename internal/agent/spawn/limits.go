@@ -182,8 +182,11 @@ func requireBudget(local clone.Local, spent *usage.Summary, run *clone.Run) erro
 		return err
 	}
 	if budget := local.Budget.Team; budget.ReachedBy(spent.Total) {
-		return fail.BudgetReached.Errorf("the team has reached its budget of %s: it has used %s", budget, spent.Total).
-			Hintf("all work is kept; to go on, run `teamctl config set budget.team %s` and then `teamctl resume`", budget.Raised(spent.Total).String())
+		refusal, raised := fail.BudgetReached.Errorf("the team has reached its budget of %s: it has used %s", budget, spent.Total), budget.Raised(spent.Total).String()
+		if run.TurnsPerTask { // only a run lands its agents' work
+			return refusal.Hintf("all work is kept; to go on, run `teamctl run --budget %s`", raised)
+		}
+		return refusal.Hintf("all work is kept; to go on, run `teamctl config set budget.team %s` and then `teamctl resume`", raised)
 	}
 	return nil
 }
