@@ -152,6 +152,7 @@ func LocalSettings(dir string) ([]Setting, error) {
 	}
 	local.Worktree.Dir = cmp.Or(local.Worktree.Dir, checkout.UsualFolder(home(here, name), name))
 	local.Spawn.TmuxSocket = cmp.Or(local.Spawn.TmuxSocket, ownTmuxSocket())
+	local.Merge.Timeout = cmp.Or(local.Merge.Timeout, checkout.UnwatchedLimit)
 	local.Spawn.Agent = local.DefaultAgent()
 	return scoped(local, ScopeLocal), err
 }
