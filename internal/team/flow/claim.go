@@ -170,7 +170,7 @@ func offerHelp(t *state.Txn, waits []error) (nothing, err error) {
 
 // unclaim gives back a task whose code could not be brought in, and tells the lead.
 func unclaim(ctx context.Context, s Session, id state.TaskID, assignee state.MemberName, cause error) error {
-	interrupted, ctx := ctx.Err(), context.WithoutCancel(ctx)
+	interrupted, ctx := ctx.Err() != nil, context.WithoutCancel(ctx)
 	v, err := s.ReadLocal(ctx)
 	if err != nil {
 		return err
@@ -190,7 +190,7 @@ func unclaim(ctx context.Context, s Session, id state.TaskID, assignee state.Mem
 		t.PutOnBranch(t.Me.Name, branch)
 		task.Owner = assignee
 		state.Tasks.Put(t, task)
-		if interrupted != nil { // as by a pause, so nothing is wrong with the code
+		if interrupted { // as by a pause, so nothing is wrong with the code
 			t.Describe(state.EventRelease, "release task %d: its claim was interrupted", id)
 			return nil
 		}
@@ -198,6 +198,9 @@ func unclaim(ctx context.Context, s Session, id state.TaskID, assignee state.Mem
 		t.Describe(state.EventRelease, "release task %d: its code could not be brought in", id)
 		return nil
 	})
-	return fail.First(err, interrupted, fail.IntakeFailed.Errorf("task %d stays pending, because the code it builds on does not go into your branch: %v", id, cause).
+	if interrupted {
+		return fail.First(err, cause)
+	}
+	return fail.First(err, fail.IntakeFailed.Errorf("task %d stays pending, because the code it builds on does not go into your branch: %v", id, cause).
 		Hintf("the lead has been told; %s", fail.Explain(cause).Hint))
 }
