@@ -1,4 +1,4 @@
-// Package stack, once imported, grows the main goroutine's stack in one step.
+// Package stack grows the main goroutine's stack in one step, if it is imported.
 // Left alone it doubles several times in every command, and each doubling reads
 // the linker's tables for every frame, from pages that are not mapped yet.
 //
