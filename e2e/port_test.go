@@ -24,6 +24,7 @@ func TestAMemberHasTheSameTenPortsInSetupAgentAndChecks(t *testing.T) {
 	c.run("spawn", "alice", "--headless")
 	c.await("alice", clone.RunWaiting)
 	c.run("merge")
+	c.run("stop", "alice")
 	c.run("init", "other", "--member", "carol")
 
 	alice, lead := c.noted("setup-alice"), c.noted("merge")

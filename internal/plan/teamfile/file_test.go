@@ -51,6 +51,7 @@ func TestSampleGivesOneTeamHoweverItIsSaved(t *testing.T) {
 	policy.Shared, policy.Unowned, policy.EscalateAfter, policy.BroadcastsPerHour = ownership.Set{"go.sum", "gen/**"}, state.UnownedAllow, 5*time.Minute, 2
 	want := &File{
 		Agents: map[state.MemberName]string{"ada": "claude", "alice": "codex"},
+		Stated: []string{"shared", "unowned", "escalate_after", "broadcasts_per_hour"},
 		Spec: lifecycle.Spec{
 			Name: "shop", Lead: "ada", Base: "main", Policy: &policy,
 			Members: []lifecycle.MemberSpec{
