@@ -111,14 +111,14 @@ func (m *teammate) edit() outcome {
 			return worked
 		}
 		m.run([]string{"git", "restore", "--staged", "--worktree", "."})
-		next := advice(r.Stderr, "teamctl own take", "teamctl pull")
+		next := advice(r.Stderr, "teamctl own take", "teamctl pull", "teamctl wait")
 		switch {
 		case next == nil:
 			m.team.t.Errorf("%s was refused %s, with no way on:\n%s", m.name, e.file, r.Stderr)
 			return worked
 		case next[1] == "pull":
 			m.pull(next)
-		case m.run(next, 3).Code == 0:
+		case next[1] != "wait" && m.run(next, 3).Code == 0:
 		case e.file == declaredBusy || !e.busy():
 			return waitedForDeclared
 		default:
