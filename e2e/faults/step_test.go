@@ -207,6 +207,7 @@ func TestFaultAtEachStepOfMerge(t *testing.T) {
 func TestFaultAtEachStepOfDelete(t *testing.T) {
 	t.Parallel()
 	lead, commits := worked(t, "alice", "bob")
+	clitest.Run(t, lead, "add", "carol")
 	gittest.Write(t, clitest.Worktree(lead, "bob"), "draft.txt", "unsaved\n")
 	rewind := rewinder(t, lead)
 	eachStep(t, 17, "kill error", func(t *testing.T, fault string) clitest.Result {
@@ -219,6 +220,9 @@ func TestFaultAtEachStepOfDelete(t *testing.T) {
 			if gittest.Run(t, lead, "branch", "--contains", commit) == "" {
 				t.Errorf("no branch has %s", commit)
 			}
+		}
+		if gittest.Run(t, lead, "branch", "--list", "team/crew/carol") != "" {
+			t.Error("a branch with no work of its own is left")
 		}
 		drafts, _ := filepath.Glob(filepath.Join(lead+"*", "*", "draft.txt"))
 		if saved := gittest.Run(t, lead, "log", "--glob=refs/teamctl-saved/*", "--format=%H", "--", "draft.txt"); len(drafts) != 1 || saved == "" {

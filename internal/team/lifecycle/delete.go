@@ -157,6 +157,15 @@ func cleanUp(ctx context.Context, s *team.Session, charter *state.Charter, groun
 			Hintf("nothing was lost; mend the cause and run `teamctl delete` again")
 	}
 	d := newDeletion(s)
+	// A run that was interrupted may have removed a worktree, with its seat, and not yet its branches.
+	for _, m := range charter.Roster() {
+		seated := slices.ContainsFunc(seats, func(seat *clone.Seat) bool { return seat.Member == m.Name })
+		if charter.Deleted() && charter.ID == s.ID() && !seated && m.Branch != "" && m.Clone == seats[0].Clone {
+			if err := dropBranches(ctx, s, d, ground, m, true); err != nil {
+				return nil, err
+			}
+		}
+	}
 	// The caller's seat goes last, so that an interrupted run can be repeated from it.
 	if at := slices.IndexFunc(seats, func(seat *clone.Seat) bool { return seat.Member == s.Me() }); at >= 0 {
 		own := seats[at]
