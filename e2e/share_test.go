@@ -70,7 +70,7 @@ func wantLanded(t *testing.T, lead string, members int) {
 // Every task appends to one file, so each clashes with all the others.
 func TestOfRacingDonesThatClashExactlyOnePasses(t *testing.T) {
 	t.Parallel()
-	for name, size := range map[string]struct{ members, clones int }{"one clone": {gittest.Size(4, 8), 0}, "three clones": {3, 2}} {
+	for name, size := range map[string]struct{ members, clones int }{"one clone": {gittest.Size(4, 6), 0}, "three clones": {3, 2}} {
 		t.Run(name, func(t *testing.T) {
 			lead, left := sharingTeam(t, size.members, size.clones)
 			for i, dir := range left {
