@@ -302,6 +302,24 @@ func TestRunCarriesOnAfterCtrlCABudgetAndADeadline(t *testing.T) {
 	}
 }
 
+func TestDoctorFindsARunThatWasKilled(t *testing.T) {
+	t.Parallel()
+	p := newPlanned(t, "Hang")
+	pid, result := p.begin("PLAN.md")
+	eventually(t, "the agent hangs", func() bool {
+		_, err := os.Stat(filepath.Join(p.home, "once-1"))
+		return err == nil
+	})
+	found := func() bool { return strings.Contains(p.try("doctor", "--json").Stdout, "run-killed") }
+	if found() {
+		t.Error("a live run is taken for dead")
+	}
+	_ = syscall.Kill(pid, syscall.SIGKILL)
+	<-result
+	eventually(t, "doctor finds it", found)
+	wantText(t, "the cure", p.try("doctor").Stdout, "teamctl run --team shop")
+}
+
 func TestRunAsksOnATerminalAndShowsItsProgress(t *testing.T) {
 	t.Parallel()
 	p := newPlanned(t, "Plain")

@@ -112,6 +112,7 @@ func (e *exam) examineTeam(ctx context.Context, wanted []Scenario) (err error) {
 	}
 	e.examineKeys()
 	e.examinePause()
+	e.examineRun()
 	e.examineLanding()
 	e.examineFailures()
 	e.findDeadlocks()

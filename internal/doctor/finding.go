@@ -37,13 +37,14 @@ const (
 	SlowCheck           Scenario = "slow-check"
 	BrokenBase          Scenario = "broken-base"
 	FailedTask          Scenario = "failed-task"
+	RunKilled           Scenario = "run-killed"
 )
 
 // Scenarios lists them with causes before their effects, which is the order
 // that findings come in.
 func Scenarios() []Scenario {
 	return []Scenario{
-		DamagedBus, StaleLock, RemoteTrouble, Paused, WorktreeMissing, MissingTool, Deadlock, IdleHolder, MissingRequestID,
+		DamagedBus, StaleLock, RemoteTrouble, Paused, RunKilled, WorktreeMissing, MissingTool, Deadlock, IdleHolder, MissingRequestID,
 		ShutdownRejected, Unresponsive, FileWait, ExcessiveBroadcasts, UnreportedEdits, HooksDisplaced, SlowCheck, BrokenBase, FailedTask,
 	}
 }

@@ -37,6 +37,14 @@ func (e *exam) examinePause() {
 	e.report(f.prescribe("Resume it when you are ready.", clone.CarryOn(e.session, e.session.Team(), e.Charter)...))
 }
 
+func (e *exam) examineRun() {
+	if !e.Paused && clone.RunWasKilled(e.session, e.Charter) {
+		e.report(newFinding(RunKilled, e.Charter.Lead, "the team's run has died, so nothing lands").
+			cite("teamctl status", "`teamctl run` started its agents, and is gone without having paused them").
+			prescribe("Carry it on.", clone.CarryOn(e.session, e.session.Team(), e.Charter)...))
+	}
+}
+
 func (e *exam) examineSilence(m *insight.Vitals) {
 	policy := e.Charter.Policy
 	if e.Paused || e.explained(m.Name, WorktreeMissing, MissingTool) {

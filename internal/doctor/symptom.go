@@ -23,7 +23,7 @@ func scenariosFor(symptom string) ([]Scenario, error) {
 		{"broadcast spam nois", []Scenario{ExcessiveBroadcasts}},
 		{"shut", []Scenario{ShutdownRejected, Unresponsive}},
 		{"plan request approv", []Scenario{MissingRequestID, Unresponsive}},
-		{"merg land base", []Scenario{SlowCheck, BrokenBase, FailedTask}},
+		{"merg land base", []Scenario{RunKilled, SlowCheck, BrokenBase, FailedTask}},
 		{"deadlock each-other circular cycle mutual", []Scenario{Deadlock}},
 		{"hook guard", []Scenario{HooksDisplaced}},
 		{"worktree checkout folder", []Scenario{WorktreeMissing}},

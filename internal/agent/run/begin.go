@@ -38,6 +38,11 @@ func (p *Proposal) Carry(ctx context.Context, limits Limits, observer Observer) 
 		return nil, err
 	}
 	defer unlock()
+	end, err := clone.BeginRun(clone.StateDir(p.Checkout, p.Team))
+	if err != nil {
+		return nil, err
+	}
+	defer end()
 	c := newConductor(p, limits, observer)
 	p.opts.Notify = func(note string) { c.tell(Event{Kind: EventNote, Message: note}) }
 	if p.New {

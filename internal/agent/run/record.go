@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team"
@@ -63,7 +61,7 @@ func lock(ctx context.Context, c git.Checkout, name state.Name) (unlock func(), 
 	// A child of a run that was just killed may have the lock for a moment.
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	file := flock.New(filepath.Join(clone.StateDir(c, name), "run.lock"), flock.SetPermissions(0o666))
+	file := clone.RunLock(clone.StateDir(c, name))
 	if _, err = file.TryLockContext(ctx, 20*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
 		err = fail.AgentRunning.Errorf("another process is already running team %s", name).
 			Hintf("follow it with `teamctl board --team %s`, or end it with `teamctl pause --team %[1]s`", name)

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -166,22 +165,6 @@ func RunOf(s Session, name state.MemberName) (*Run, error) {
 		run.State, run.Problem, run.PID, run.Until = RunCrashed, "its process was killed, or the machine restarted", 0, time.Time{}
 	}
 	return run, err
-}
-
-// Conducted reports whether the agent of any of these members was started by the run command.
-func Conducted(s Session, names ...state.MemberName) bool {
-	return slices.ContainsFunc(names, func(name state.MemberName) bool {
-		run, _ := readRun(s, name) // whoever starts or shows that agent is told of the fault
-		return run != nil && run.TurnsPerTask
-	})
-}
-
-// CarryOn is the command that ends a pause. Resuming what a run has left would start its agents, and land nothing.
-func CarryOn(s Session, team state.Name, charter *state.Charter) []string {
-	if Conducted(s, charter.Names(state.IsActive)...) {
-		return []string{"teamctl", "run", "--team", string(team)}
-	}
-	return []string{"teamctl", "resume"}
 }
 
 func readRun(s Session, name state.MemberName) (*Run, error) {
