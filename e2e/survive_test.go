@@ -207,7 +207,7 @@ func TestAKilledSupervisorLeavesNoAgentBehindAndComesBack(t *testing.T) {
 	t.Parallel()
 	c := newPuppets(t, "alice")
 	events := c.listen()
-	c.run("config", "set", "spawn.backoff", "1h")
+	c.run("config", "set", "spawn.backoff", "1m") // the first warden outlives the test by as long
 	c.plays("alice", `sleep 600 & touch "$notes.began"; wait`)
 	kill := func() {
 		c.run("spawn", "alice", "--headless")
