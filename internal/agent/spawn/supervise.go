@@ -236,14 +236,14 @@ func (v *supervisor) launch(ctx context.Context, prompt string, start func(conte
 	}
 }
 
-// enter records the conversation at once, so that it can be resumed after a kill.
+// enter records the conversation at once, so that it can be resumed and counted after a kill.
 func (v *supervisor) enter(session string) error {
 	if session == "" || session == v.run.Session {
 		return nil
 	}
 	v.run.Session = session
 	v.meter.follow(session)
-	return clone.SaveRun(v.session, v.run, v.run.State)
+	return cmp.Or(v.meter.save(), clone.SaveRun(v.session, v.run, v.run.State))
 }
 
 // land books a turn that has ended with err.
