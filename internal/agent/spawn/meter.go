@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"os"
 	"slices"
 	"time"
 
@@ -28,6 +29,7 @@ type meter struct {
 
 	task          state.TaskID   // the latest of this turn
 	seen          state.Bookmark // how far the team's history has been searched for claims
+	missed        []state.TaskID // claimed while a killed supervisor looked away
 	ticked, saved time.Time
 	spent         bool // in this turn
 	finished      bool // a task
@@ -43,9 +45,30 @@ func openMeter(ctx context.Context, s *team.Session, agent harness.Agent, model 
 	if n := len(ledger.Conversations); n > 0 && ledger.Conversations[n-1].Agent == string(agent.Name) {
 		m.begin(ctx, ledger.Conversations[n-1].ID)
 		m.follow(ledger.Conversations[n-1].ID)
+		m.missed = claimedSinceSaved(ctx, s)
 		err = m.end(ctx, harness.Answer{})
 	}
 	return m, err
+}
+
+// claimedSinceSaved lists the tasks that the member has claimed since its ledger was last written.
+func claimedSinceSaved(ctx context.Context, s *team.Session) (tasks []state.TaskID) {
+	info, err := os.Stat(clone.Ledger(s, s.Me()))
+	v, unread := s.ReadLocalAny(ctx)
+	if err != nil || unread != nil {
+		return nil
+	}
+	since := info.ModTime().Add(-2 * time.Second) // commits are dated in whole seconds
+	for e, err := range v.History() {
+		if err != nil || e.Time.Before(since) {
+			break
+		}
+		if e.Author == s.Me() && e.Event == state.EventClaim {
+			tasks = append(tasks, e.Tasks...)
+		}
+	}
+	slices.Reverse(tasks)
+	return tasks
 }
 
 // begin starts a turn in a conversation, or in a new one.
@@ -111,7 +134,10 @@ func (m *meter) held(ctx context.Context) []int {
 			m.task, tasks = id, append(tasks, int(id))
 		}
 	}
-	note(m.task)
+	for _, id := range append(m.missed, m.task) {
+		note(id)
+	}
+	m.missed = nil
 	v, err := m.session.ReadLocalAny(ctx)
 	var entries []*state.Entry
 	if err == nil {
