@@ -74,7 +74,7 @@ func (a *app) watchMerge(ctx context.Context, s *team.Session, in ops.MergeInput
 		return fail.Usage.Errorf("--watch lands every task, and takes no ID").Hintf("run `teamctl merge --watch`, or leave out --watch")
 	}
 	if clone.IsLanding(s) {
-		running := fail.MergeRunning.Errorf("another process is already landing work as it is completed")
+		running := fail.Busy.Errorf("another process is already landing work as it is completed")
 		if merging := clone.MergingNow(s); merging != nil {
 			running.Message += ": " + merging.Describe(time.Now())
 		}

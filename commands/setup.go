@@ -75,7 +75,7 @@ func (a *app) setupCheckouts(ctx context.Context, names []string) ([]git.Checkou
 	if teams, err := team.Seated(a.dir); len(teams) == 0 && len(names) == 0 || err != nil {
 		here, err := git.Discover(a.dir)
 		if err == nil && here.Root == "" {
-			err = fail.BareRepository.Errorf("a bare repository has no place for settings").Hintf("run it in a worktree")
+			err = fail.NoWorktree.Errorf("a bare repository has no place for settings").Hintf("run it in a worktree")
 		}
 		return []git.Checkout{here}, err
 	}

@@ -12,13 +12,13 @@ func TestEveryReleasedCodeKeepsItsExitStatus(t *testing.T) {
 	if err != nil || len(released) == 0 {
 		t.Fatalf("no released codes: %v", err)
 	}
-	now := map[string]bool{}
+	now, seen := map[string]bool{}, map[Code]bool{}
 	for _, c := range Causes() {
-		pair := fmt.Sprintf("%s %d", c.Code, c.Class)
-		if now[pair] || c.Meaning == "" {
-			t.Errorf("%s stands twice, or has no meaning", pair)
+		if seen[c.Code] || c.Meaning == "" {
+			t.Errorf("%s stands twice, or has no meaning", c.Code)
 		}
-		now[pair] = true
+		seen[c.Code] = true
+		now[fmt.Sprintf("%s %d", c.Code, c.Class)] = true
 	}
 	for pair := range strings.Lines(string(released)) {
 		if pair = strings.TrimSpace(pair); !now[pair] {

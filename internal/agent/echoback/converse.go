@@ -39,7 +39,7 @@ func (w *Worker) relay(ctx context.Context, a Action) (entry, error) {
 	var because state.Because
 	if to := strings.ToLower(strings.TrimSpace(a.To)); to == "all" || to == "*" {
 		if because = a.Because; because == "" {
-			return entry{}, fail.WorkerNeedsReason.Errorf("a message to everyone interrupts them all").
+			return entry{}, fail.NeedsReason.Errorf("a message to everyone interrupts them all").
 				Hintf(`name who needs it, or add "because":%q or "because":%q`, state.BecauseBlocker, state.BecauseSharedChange)
 		}
 	}

@@ -57,7 +57,7 @@ func (w *Worker) read(ctx context.Context, a Action) (entry, error) {
 
 func fileRefusal(path string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return fail.NoWorkerFile.Errorf("%s does not exist", path).Hintf(`read a folder to see what it holds; "." is the top`)
+		return fail.NoFile.Errorf("%s does not exist", path).Hintf(`read a folder to see what it holds; "." is the top`)
 	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err
@@ -116,11 +116,11 @@ func showFile(file io.Reader, path string, from int) (entry, error) {
 	text := shown.String()
 	switch {
 	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
-		return entry{}, fail.FileNotText.Errorf("%s is not UTF-8 text", path).Hintf("inspect it with bash")
+		return entry{}, fail.NotText.Errorf("%s is not UTF-8 text", path).Hintf("inspect it with bash")
 	case text == "" && more:
-		return entry{}, fail.OverLimit.Errorf("line %d of %s is longer than %d KiB", next, path, mostReadBytes>>10).Hintf("inspect it with bash")
+		return entry{}, fail.TooLarge.Errorf("line %d of %s is longer than %d KiB", next, path, mostReadBytes>>10).Hintf("inspect it with bash")
 	case text == "" && from > 1:
-		return entry{}, fail.BadFieldValue.Errorf("%s has only %s", path, words.Count(next-1, "line")).Hintf("read it from an earlier line")
+		return entry{}, fail.BadField.Errorf("%s has only %s", path, words.Count(next-1, "line")).Hintf("read it from an earlier line")
 	case text == "":
 		return carriedOut("%s is empty.", path), nil
 	}
@@ -154,7 +154,7 @@ func (w *Worker) readNote(ctx context.Context, typed string) (entry, error) {
 		return entry{}, err
 	}
 	if note.Version == 0 {
-		return entry{}, fail.NoWorkerFile.Errorf("nobody has written scratch:%s yet", name).Hintf(`write it, or read "scratch:" for the notes there are`)
+		return entry{}, fail.NoFile.Errorf("nobody has written scratch:%s yet", name).Hintf(`write it, or read "scratch:" for the notes there are`)
 	}
 	outcome := carriedOut("%s", safetext.Frame(fmt.Sprintf("scratch:%s, version %d, by %s", name, note.Version, note.By), note.Body))
 	outcome.Note, outcome.Version = name, note.Version

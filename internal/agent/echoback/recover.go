@@ -27,7 +27,7 @@ func (w *Worker) trace(ctx context.Context, started entry) (entry, error) {
 	if outcome.Status != "" || err != nil {
 		return outcome, err
 	}
-	outcome = refusal(fail.StepUnknown.Errorf("teamctl was interrupted during this action, so its outcome is unknown. It was not run again.").
+	outcome = refusal(fail.OutcomeUnknown.Errorf("teamctl was interrupted during this action, so its outcome is unknown. It was not run again.").
 		Hintf("check what it did, and ask for it again only if that is safe"))
 	outcome.Request = started.Request
 	return outcome, nil

@@ -29,7 +29,7 @@ func (l landing) busy(n *scene) bool {
 		return l.seen != n.op
 	}
 	patience := patienceWithCheckout
-	if fail.Explain(l.trouble).Class == fail.Unreachable || fail.MergeRunning.Is(l.trouble) || fail.BaseMoved.Is(l.trouble) || fail.Busy.Is(l.trouble) {
+	if fail.Explain(l.trouble).Class == fail.Unreachable || fail.BaseMoved.Is(l.trouble) || fail.Busy.Is(l.trouble) {
 		patience = patienceWithOthers
 	}
 	return l.seen != n.op || n.merging != nil || n.now.Sub(l.since) < patience

@@ -68,7 +68,7 @@ func LockMerge(ctx context.Context, s Session) (*MergeLock, error) {
 		locked, err = l.lock.TryLock() // on a busy machine the moment can pass before the first try
 	}
 	if !locked && err == nil {
-		busy := fail.MergeRunning.Errorf("another `teamctl merge` is running").Hintf("wait for it, then run this again")
+		busy := fail.Busy.Errorf("another `teamctl merge` is running").Hintf("wait for it, then run this again")
 		if other := MergingNow(s); other != nil {
 			busy.Message += ": " + other.Describe(s.Now())
 			return nil, busy.Hintf("wait for it, or end it with `kill %d`, which loses nothing; then run this again", other.PID)

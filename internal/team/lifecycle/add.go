@@ -112,7 +112,7 @@ func enrol(t *state.Txn, m state.Member, begun map[state.MemberName]*branches.Wo
 		return err
 	}
 	if len(t.Charter.Members) >= state.MaxMembers {
-		return fail.OverLimit.Errorf("a team has at most %d members", state.MaxMembers).Hintf("start another with `teamctl init TEAM`")
+		return fail.TooLarge.Errorf("a team has at most %d members", state.MaxMembers).Hintf("start another with `teamctl init TEAM`")
 	}
 	for _, other := range t.Charter.Members {
 		if m.Branch != "" && other.Branch == m.Branch && other.Clone == m.Clone {

@@ -17,7 +17,7 @@ func (st *site) seatFor(ctx context.Context, c *state.Charter, spec JoinSpec) (*
 	s := st.s
 	target := cmp.Or(spec.Path, s.Here().Root)
 	if target == "" {
-		return nil, fail.BareRepository.Errorf("a bare repository has no checkout to join with").Hintf("pass --path DIR to make one")
+		return nil, fail.NoWorktree.Errorf("a bare repository has no checkout to join with").Hintf("pass --path DIR to make one")
 	}
 	if resolved, err := git.Canonical(target); err == nil {
 		target = resolved

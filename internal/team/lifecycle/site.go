@@ -154,7 +154,7 @@ func (st *site) adopt(ctx context.Context, r *recruit) error {
 	case err != nil:
 		return err
 	case branch == "":
-		return fail.HeadDetached.Errorf("HEAD is detached in %s", r.path).Hintf("run `git -C %s switch -c BRANCH` first", r.path)
+		return fail.NoBranch.Errorf("HEAD is detached in %s", r.path).Hintf("run `git -C %s switch -c BRANCH` first", r.path)
 	case m.Branch != "" && m.Branch != branch:
 		return fail.ConflictingFlags.Errorf("%s is on %s, not %s", r.path, branch, m.Branch).Hintf("drop --branch, or switch the worktree first")
 	}

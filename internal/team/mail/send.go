@@ -64,7 +64,7 @@ func Broadcast(ctx context.Context, s Session, because state.Because, d Draft) (
 		m.Kind, m.Because = state.KindBroadcast, because
 		m.To = v.Charter.Names(func(other *state.Member) bool { return state.IsActive(other) && other.Name != s.Me() })
 		if len(m.To) == 0 {
-			return fail.NobodyActive.Errorf("nobody else is active on team %s", s.Team()).Hintf("add a teammate with `teamctl add NAME`")
+			return fail.NoRecipient.Errorf("nobody else is active on team %s", s.Team()).Hintf("add a teammate with `teamctl add NAME`")
 		}
 		return nil
 	})

@@ -76,7 +76,7 @@ func (m *merger) addTo(ctx context.Context, pile *branches.Pile, b *batch) (git.
 	copied, err := pile.Add(ctx, state.CommitsOf(b.adds), beneath)
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
 		why := &rebuff{
-			cause: fail.LandingConflict, reason: fmt.Sprintf("it does not merge into %s: %v", m.Branch, conflict), output: conflict.Output, paths: conflict.Paths,
+			cause: fail.MergeConflict, reason: fmt.Sprintf("it does not merge into %s: %v", m.Branch, conflict), output: conflict.Output, paths: conflict.Paths,
 			advice: words.Sprintf("Run `git merge %s --ff --no-edit`, settle the conflict and commit. If your clone lacks that commit, have the lead push %s.", onto.Short(), m.Branch),
 		}
 		if copied {

@@ -24,7 +24,7 @@ type rebuff struct {
 
 func (s *rebuff) Error() string { return s.reason }
 
-func (s *rebuff) conflicts() bool { return s.cause == fail.LandingConflict }
+func (s *rebuff) conflicts() bool { return s.cause == fail.MergeConflict }
 
 func (b *batch) fail(why *rebuff) {
 	b.Outcome, b.Code, b.Reason, b.Output, b.cause = FateFailed, why.cause.Code, why.reason, why.output, why.cause

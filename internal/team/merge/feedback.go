@@ -77,7 +77,7 @@ func (p *proposer) conflictOf(ctx context.Context, m *merger, pr *gh.PullRequest
 		return nil, err
 	}
 	return []*remark{{
-		key: remarkKey(pr, "conflict", string(m.After)), cause: fail.LandingConflict, paths: conflict.Paths, ofHead: true,
+		key: remarkKey(pr, "conflict", string(m.After)), cause: fail.MergeConflict, paths: conflict.Paths, ofHead: true,
 		summary: fmt.Sprintf("it does not merge into %s: %v", p.v.Charter.Base, conflict),
 		advice:  words.Sprintf("Run `git merge %s --ff --no-edit`, settle the conflict and commit.", p.base.Short()),
 	}}, nil

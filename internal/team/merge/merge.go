@@ -185,7 +185,7 @@ func (m *merger) begin(ctx context.Context) (err error) {
 		return err
 	}
 	if m.base, err = branches.BaseTip(ctx, s, m.v); m.base == "" {
-		return fail.First(err, fail.BaseMissing.Errorf("the base branch %s does not exist in this clone", m.v.Charter.Base).Hintf("%s", branches.HowToGetBase(ctx, s, m.v)))
+		return fail.First(err, fail.NoBase.Errorf("the base branch %s does not exist in this clone", m.v.Charter.Base).Hintf("%s", branches.HowToGetBase(ctx, s, m.v)))
 	}
 	if err := m.recognise(ctx); err != nil {
 		return err

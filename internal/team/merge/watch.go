@@ -85,7 +85,7 @@ func Watch(ctx context.Context, s Session, opts Options) error {
 			return err
 		case err != nil:
 			w.failing, w.trouble = true, err
-			if failure := fail.Explain(err); !fail.MergeRunning.Is(err) && !fail.BaseMoved.Is(err) {
+			if failure := fail.Explain(err); !fail.Busy.Is(err) && !fail.BaseMoved.Is(err) {
 				w.tellOnce("trouble", Event{Kind: EventTrouble, Code: failure.Code, Message: failure.Message, Hint: failure.Hint})
 			}
 		}

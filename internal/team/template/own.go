@@ -132,7 +132,7 @@ func Store(t *state.Txn, tp Template) error {
 	state.Put(t, Path(tp.Name), &tp)
 	files, err := t.Snap.List(Dir)
 	if len(files) > maxTemplates {
-		return fail.OverLimit.Errorf("a team has at most %d templates of its own", maxTemplates).Hintf("run `teamctl templates remove NAME`")
+		return fail.TooLarge.Errorf("a team has at most %d templates of its own", maxTemplates).Hintf("run `teamctl templates remove NAME`")
 	}
 	return err
 }
