@@ -103,7 +103,7 @@ func keyOf(name state.MemberName) state.Fingerprint {
 // apart gives each member a clone and a key.
 func apart(snap *gitbus.Snapshot) authority.Side {
 	data, _ := snap.Read(state.CharterPath)
-	c, _, err := state.Decode[state.Charter](state.CharterPath, data)
+	c, err := state.Decode[state.Charter](state.CharterPath, data)
 	if err != nil {
 		return authority.Side{}
 	}

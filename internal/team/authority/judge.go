@@ -137,7 +137,7 @@ func (j *judge) author(name state.MemberName) error {
 	case j.byLead || len(j.paths) == 0:
 	case j.before.Charter.Deleted():
 		return breach("changes a team that has been deleted")
-	case m != nil && m.Stopped && !state.Every(j.paths, isMail):
+	case m != nil && m.Stopped && !state.Every(j.paths, j.isMail):
 		return breach("is a decision by %s, who has shut down", name)
 	}
 	return nil
@@ -150,8 +150,10 @@ func kindOf(path string) string {
 }
 
 // isMail reports whether a message or a mark that was queued may change a file.
-func isMail(path string) bool {
+func (j *judge) isMail(path string) bool {
 	switch kindOf(path) {
+	case state.CharterPath:
+		return j.onlyMovesFormat()
 	case state.RecentMessages, "inbox", "backlog", "keys", "broadcasts", "counters", state.BlockersDir, state.Findings.Dir:
 		return true
 	}

@@ -72,7 +72,7 @@ func request(t *state.Txn, id string) *state.Request {
 // (shutdown-2), and task 3 is free. The key of new may join as cy.
 func crew(t *testing.T) files {
 	t.Helper()
-	c := &state.Charter{Format: 2, ID: "id", Name: "crew", Lead: "lea", Base: "main", Policy: state.DefaultPolicy(), Members: map[state.MemberName]*state.Member{}}
+	c := &state.Charter{Format: state.Format, ID: "id", Name: "crew", Lead: "lea", Base: "main", Policy: state.DefaultPolicy(), Members: map[state.MemberName]*state.Member{}}
 	for i, name := range []state.MemberName{"lea", "ann", "bob"} {
 		c.Members[name] = &state.Member{Order: i, Type: "implementer", Clone: state.CloneID(name), Founder: i == 0}
 		c.Keys = append(c.Keys, &state.Key{Fingerprint: key(name), Clone: state.CloneID(name)})

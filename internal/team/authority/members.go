@@ -20,6 +20,7 @@ func (j *judge) charter(signer state.Fingerprint) error {
 	if err != nil {
 		return err
 	}
+	want.MoveTo(now.Format) // whichever clone writes first does that
 	key := want.Key(signer)
 	for _, name := range slices.Sorted(maps.Keys(now.Members)) {
 		if old, m := want.Members[name], now.Members[name]; old == nil || old.Clone != m.Clone {
@@ -61,6 +62,13 @@ func (j *judge) charter(signer state.Fingerprint) error {
 		unless(want.DeletedAt.Equal(now.DeletedAt), "deletes the team, which is for the lead's clone to do"),
 		unless(same(want, now), "changes the team's policy or settings, which is for the lead's clone to do"),
 	)
+}
+
+// onlyMovesFormat reports whether team.toml changes in nothing but its format.
+func (j *judge) onlyMovesFormat() bool {
+	moved := *j.before.Charter
+	moved.MoveTo(j.after.Charter.Format)
+	return same(&moved, j.after.Charter)
 }
 
 // arrive brings a member into the signer's clone, as far as the lead has allowed it.

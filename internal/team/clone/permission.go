@@ -37,7 +37,7 @@ func Permission(s Session, text string) (*state.Request, error) {
 		if err != nil {
 			return nil, err
 		}
-		r, _, err := state.Decode[state.Request](path, data)
+		r, err := state.Decode[state.Request](path, data)
 		return r, err
 	}
 	return nil, fail.UnknownRequest.Errorf("there is no request %q on this machine", safetext.Excerpt(text, 60)).

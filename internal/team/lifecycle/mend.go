@@ -164,6 +164,6 @@ func checkRecord(file string, data []byte) error {
 }
 
 func decodes[T any, P state.Record[T]](file string, data []byte) error {
-	_, _, err := state.Decode[T, P](file, data)
+	_, err := state.Decode[T, P](file, data)
 	return err
 }

@@ -12,7 +12,7 @@ import (
 // survives checks that any bytes are either refused as malformed, or a record
 // that can be written and read back the same.
 func survives[T any, P state.Record[T]](t *testing.T, data []byte) {
-	value, _, err := state.Decode[T, P]("fuzzed", data)
+	value, err := state.Decode[T, P]("fuzzed", data)
 	if err != nil {
 		if !fail.DamagedRecord.Is(err) {
 			t.Fatalf("%T: %v", value, err)
@@ -23,7 +23,7 @@ func survives[T any, P state.Record[T]](t *testing.T, data []byte) {
 	if err != nil {
 		t.Fatalf("%T cannot be written: %v", value, err)
 	}
-	again, _, err := state.Decode[T, P]("rewritten", first)
+	again, err := state.Decode[T, P]("rewritten", first)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, first)
 	}

@@ -174,10 +174,15 @@ func (n *Notary) judge(c *gitbus.Change) (reason string, err error) {
 		}
 		commit.Signer = key.Fingerprint()
 	}
-	if err == nil && commit.After.Charter == nil && commit.Signer == commit.Before.Charter.LeadKey() {
+	if err == nil && commit.After.Charter == nil {
 		data, _ := c.After.Read(state.CharterPath) // if it is absent the verdict says so
-		if err := state.NewerFormat(data); err != nil {
-			return "", err
+		newer, key := state.NewerFormat(data), commit.Before.Charter.Key(commit.Signer)
+		switch {
+		case newer == nil || key == nil || key.Revoked:
+		case commit.Signer == commit.Before.Charter.LeadKey():
+			return "", newer
+		default: // a teammate must not be able to lock the lead out
+			return "moves the team to a format that this binary cannot check; if that clone has a later teamctl, upgrade this one", nil
 		}
 	}
 	if err == nil {

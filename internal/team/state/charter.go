@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/BurntSushi/toml"
 	"github.com/agnivade/levenshtein"
 
 	"teamctl/internal/fail"
@@ -16,13 +15,6 @@ import (
 	"teamctl/internal/safetext"
 	"teamctl/internal/words"
 	"teamctl/ownership"
-)
-
-// The versions of the branch's layout.
-const (
-	firstFormat = 1
-	// Format is the newest that this binary reads.
-	Format = 2
 )
 
 // CharterPath is the file that holds the Charter.
@@ -41,6 +33,9 @@ type Charter struct {
 	Policy    Policy                 `toml:"policy"`
 	Members   map[MemberName]*Member `toml:"members"`
 	Keys      []*Key                 `toml:"keys,omitempty"` // of a signed team
+
+	// HadTaskBranches spares a team that has never made such branches the search for them.
+	HadTaskBranches bool `toml:"had_task_branches,omitempty"`
 }
 
 // Member is one entry of the roster. It holds no path: those stay in the clone.
@@ -89,31 +84,12 @@ func (c *Charter) Validate() error {
 	)
 }
 
-// needsFormat is the earliest format whose every binary gets this team right.
-func (c *Charter) needsFormat() int {
-	if c.Signed() || c.Shares() || c.BranchesPerTask() {
-		return 2
-	}
-	return firstFormat
-}
-
-// PutCharter writes team.toml, in a later format only if the team needs one. It
-// never goes back: the other records keep what was written meanwhile.
+// PutCharter writes team.toml.
 func (t *Txn) PutCharter(c *Charter) {
-	c.Format = max(c.Format, c.needsFormat())
+	c.MoveTo(Format)
+	c.HadTaskBranches = c.HadTaskBranches || c.BranchesPerTask()
 	Put(t, CharterPath, c)
 	t.Charter, t.foldCase = c, nil
-}
-
-// NewerFormat explains a team.toml that failed to load because it is from a
-// later version, whose other fields may have changed shape.
-func NewerFormat(data []byte) error {
-	var header struct{ Format int }
-	if toml.Unmarshal(data, &header) == nil && header.Format > Format {
-		return fail.NewerFormat.Errorf("this team is stored in format %d and this binary knows format %d: upgrade teamctl", header.Format, Format).
-			Hintf("upgrade teamctl, then run the command again")
-	}
-	return nil
 }
 
 // Deleted reports whether the team has been deleted. Its records stay readable.

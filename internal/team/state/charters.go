@@ -19,7 +19,7 @@ func (cs *Charters) Sound(data []byte) *Charter {
 	if last := cs.last.Load(); last != nil && bytes.Equal(last.source, data) {
 		return last.charter
 	}
-	charter, _, err := Decode[Charter](CharterPath, data)
+	charter, err := Decode[Charter](CharterPath, data)
 	if err == nil {
 		cs.last.Store(&parsedCharter{data, charter})
 	}

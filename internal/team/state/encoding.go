@@ -42,7 +42,7 @@ func Encode[T any](value *T) ([]byte, error) {
 // ParseTOML reads what Encode wrote.
 func ParseTOML[T any](data []byte, value *T) (toml.MetaData, error) {
 	text := string(data)
-	// Earlier releases stored stray bytes as they were. UTF-16, which has NULs, is
+	// Format 1 may hold stray bytes as they are. UTF-16, which has NULs, is
 	// left for the parser to name.
 	if !utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
 		text = stray.Hide(text)

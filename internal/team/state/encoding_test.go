@@ -18,7 +18,7 @@ func TestStrayBytesAreStoredAsUTF8AndComeBack(t *testing.T) {
 	if err != nil || !utf8.Valid(data) {
 		t.Fatalf("%q, %v", data, err)
 	}
-	if back, _, err := Decode[Holding]("held", data); err != nil || !reflect.DeepEqual(back, held) {
+	if back, err := Decode[Holding]("held", data); err != nil || !reflect.DeepEqual(back, held) {
 		t.Errorf("read back as %+v, %v", back, err)
 	}
 	// A release that knows nothing of them sees a valid record.

@@ -16,7 +16,7 @@ const mostLookBack = 5000
 // its text. Both are nil if the record never had one.
 func lastGood[T any, P Record[T]](v *View, path string) (value P, data []byte, err error) {
 	data, err = v.LastSound(path, func(data []byte) (malformed error) {
-		value, _, malformed = Decode[T, P](path, data)
+		value, malformed = Decode[T, P](path, data)
 		return malformed
 	})
 	return value, data, err

@@ -181,7 +181,7 @@ func (v *View) Message(id MessageID) (*Message, error) {
 // DecodeMessage parses and validates the file of message id.
 func DecodeMessage(id MessageID, path string, data []byte) (*Message, error) {
 	header, body, found := bytes.Cut(data, []byte(bodySeparator))
-	m, _, err := Decode[Message](path, header)
+	m, err := Decode[Message](path, header)
 	if err != nil {
 		return nil, err
 	}

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 
-	"github.com/BurntSushi/toml"
-
 	"teamctl/gitbus"
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
@@ -25,21 +23,20 @@ func Damaged(path string, cause error) *fail.Error {
 		Hintf("run `teamctl doctor`")
 }
 
-// Decode parses and validates a record. It also returns the keys that this
-// version does not know.
-func Decode[T any, P Record[T]](path string, data []byte) (P, []toml.Key, error) {
+// Decode parses and validates a record.
+func Decode[T any, P Record[T]](path string, data []byte) (P, error) {
 	if len(data) > maxRecordBytes {
-		return nil, nil, Damaged(path, errors.New("it is too large"))
+		return nil, Damaged(path, errors.New("it is too large"))
 	}
 	value := P(new(T))
-	meta, err := ParseTOML(data, (*T)(value))
+	_, err := ParseTOML(data, (*T)(value))
 	if err == nil {
 		err = value.Validate()
 	}
 	if err != nil {
-		return nil, nil, Damaged(path, err)
+		return nil, Damaged(path, err)
 	}
-	return value, meta.Undecoded(), nil
+	return value, nil
 }
 
 // Load reads the record at path, or returns nil if there is none.
@@ -54,11 +51,7 @@ func Load[T any, P Record[T]](v *View, path string) (P, error) {
 	if err != nil {
 		return nil, err
 	}
-	value, unknown, err := Decode[T, P](path, data)
-	if len(unknown) > 0 {
-		v.unknown[path] = unknownFields{source: data, keys: unknown}
-	}
-	return value, err
+	return Decode[T, P](path, data)
 }
 
 // LoadOrZero is load for a record whose absence means its zero value. The team
@@ -74,65 +67,18 @@ func LoadOrZero[T any, P Record[T]](v *View, path string) (P, error) {
 	return value, err
 }
 
-// Put writes the record at path, keeping the fields of the loaded record that a
-// later version wrote and this one does not know.
+// Put writes the record at path.
 func Put[T any, P Record[T]](t *Txn, path string, value P) {
 	if err := value.Validate(); err != nil {
 		t.Fail(fmt.Errorf("writing %s: %w", path, err))
 		return
 	}
 	data, err := Encode((*T)(value))
-	if fields, ok := t.unknown[path]; ok && err == nil {
-		data, err = fields.carryInto(data)
-	}
 	if err != nil {
 		t.Fail(fmt.Errorf("writing %s: %w", path, err))
 		return
 	}
 	t.Write(path, data)
-}
-
-// unknownFields are the keys of a stored record that no struct field took.
-type unknownFields struct {
-	source []byte
-	keys   []toml.Key
-}
-
-// document is TOML of a shape that this version cannot know.
-type document = map[string]any
-
-func (u unknownFields) carryInto(data []byte) ([]byte, error) {
-	var before, after document
-	_, unreadBefore := ParseTOML(u.source, &before)
-	_, unreadAfter := ParseTOML(data, &after)
-	if err := errors.Join(unreadBefore, unreadAfter); err != nil {
-		return nil, err
-	}
-	for _, key := range u.keys {
-		carry(before, after, key)
-	}
-	return Encode(&after)
-}
-
-// carry copies one key, unless the table that held it has been removed.
-func carry(before, after document, key toml.Key) {
-	if len(key) == 1 {
-		after[key[0]] = before[key[0]]
-		return
-	}
-	switch from := before[key[0]].(type) {
-	case document:
-		if to, ok := after[key[0]].(document); ok {
-			carry(from, to, key[1:])
-		}
-	case []document:
-		to, _ := after[key[0]].([]document)
-		for i := range min(len(from), len(to)) {
-			if _, has := from[i][key[1]]; has {
-				carry(from[i], to[i], key[1:])
-			}
-		}
-	}
 }
 
 // Want is one check of a validate method.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"maps"
 	"runtime"
 	"slices"
 	"strconv"
@@ -144,18 +143,13 @@ func (tb table[N, T, P]) getBatch(v *View, numbers []N) ([]P, []error) {
 			values[i], errs[i] = tb.Get(own, numbers[i])
 		}
 	}
-	var helpers []*View
 	var running sync.WaitGroup
 	for range min(len(numbers)/recordsPerWorker, runtime.GOMAXPROCS(0)) - 1 {
 		helper := NewView(v.Snap, v.around)
-		helpers = append(helpers, helper)
 		running.Go(func() { work(helper) })
 	}
 	work(v)
 	running.Wait()
-	for _, helper := range helpers {
-		maps.Copy(v.unknown, helper.unknown)
-	}
 	return values, errs
 }
 

@@ -3,11 +3,10 @@ package state
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 )
 
-func TestManyRecordsKeepTheirOrderAndUnknownFields(t *testing.T) {
+func TestManyRecordsKeepTheirOrder(t *testing.T) {
 	team := newMemory(t, "alice")
 	const count, malformed = 300, 200
 	var want []TaskID
@@ -18,7 +17,7 @@ func TestManyRecordsKeepTheirOrderAndUnknownFields(t *testing.T) {
 				continue
 			}
 			want = append(want, id)
-			tx.Write(Tasks.OpenPath(id), fmt.Appendf(nil, "id = %d\nstatus = 'pending'\nlater = %[1]d\n", id))
+			tx.Write(Tasks.OpenPath(id), fmt.Appendf(nil, "id = %d\nstatus = 'pending'\n", id))
 		}
 		return nil
 	})
@@ -27,10 +26,6 @@ func TestManyRecordsKeepTheirOrderAndUnknownFields(t *testing.T) {
 		var got []TaskID
 		for _, task := range open {
 			got = append(got, task.ID)
-			Tasks.Put(tx, task)
-			if stored, _ := tx.Snap.Read(Tasks.OpenPath(task.ID)); !strings.Contains(string(stored), fmt.Sprintf("later = %d\n", task.ID)) {
-				t.Errorf("task %d lost a field:\n%s", task.ID, stored)
-			}
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("read tasks %v", got)

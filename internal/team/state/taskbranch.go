@@ -20,9 +20,6 @@ const (
 // BranchesPerTask reports whether each claim starts a branch.
 func (c *Charter) BranchesPerTask() bool { return c.Policy.Branches == BranchPerTask }
 
-// MayHaveTaskBranches is false if the policy has never been to make them.
-func (c *Charter) MayHaveTaskBranches() bool { return c.Format > firstFormat }
-
 // OwnBranch is the branch that a member has for life.
 func (m *Member) OwnBranch() git.Branch { return cmp.Or(m.Home, m.Branch) }
 

@@ -43,6 +43,7 @@ func (t *Txn) Run(op func(t *Txn) error) error {
 		return fail.First(t.Err, err)
 	}
 	if t.Subject != "" {
+		t.moveToFormat()
 		t.restoreStandIns()
 		t.Tx.Describe(string(t.Me.Name), stray.Show(t.Subject), t.trailers...)
 	}

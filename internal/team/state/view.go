@@ -12,7 +12,6 @@ type View struct {
 	around   Surroundings
 	Snap     Snapshot
 	Charter  *Charter
-	unknown  map[string]unknownFields
 	Held     map[MemberName]*Holding
 	foldCase *bool
 	standIns map[string]recordVersions // the malformed records that were read
@@ -36,12 +35,12 @@ func (v *View) Age(at time.Time) time.Duration {
 
 // NewView reads a snapshot that may hold no team.
 func NewView(snap Snapshot, around Surroundings) *View {
-	return &View{around: around, Snap: snap, unknown: map[string]unknownFields{}, Held: map[MemberName]*Holding{}}
+	return &View{around: around, Snap: snap, Held: map[MemberName]*Holding{}}
 }
 
 // ReadCharter takes the team's charter from the text of team.toml.
 func (v *View) ReadCharter(data []byte) (err error) {
-	if v.Charter, _, err = Decode[Charter](CharterPath, data); err == nil {
+	if v.Charter, err = Decode[Charter](CharterPath, data); err == nil {
 		return nil
 	}
 	malformed := fail.First(NewerFormat(data), err)

@@ -63,8 +63,7 @@ type stake struct {
 }
 
 // Read returns the line without the waits that have ended. They are known by
-// the members and their tasks, since an earlier release ends a task without
-// touching the line.
+// the members and their tasks, so that ending a task need not touch the line.
 func Read(v *state.View) (*Line, error) {
 	stored, err := state.LoadOrZero[Record](v, Path)
 	if err != nil {

@@ -74,20 +74,6 @@ func TestACycleThatAnotherMemberFormsIsLeftToTheHolder(t *testing.T) {
 	m.wantHolder("b.go", "ann")
 }
 
-func TestAnyWaiterServesWhatAnEarlierReleaseFreed(t *testing.T) {
-	m := newTeam(t, "ann", "bob", "cy")
-	m.start("ann", "a.go")
-	m.start("bob")
-	m.start("cy")
-	m.take("bob", "a.go")
-	m.take("cy", "a.go")
-	m.unserved("ann", finish)
-	m.wantHolder("a.go")
-	m.look("cy")
-	m.wantHolder("a.go", "bob")
-	m.wantMail("bob", turnHasCome, 1)
-}
-
 func TestAPendingTaskIsPassedOverOnlyTwice(t *testing.T) {
 	for _, claimed := range []bool{true, false} {
 		m := newTeam(t, "ann", "bob", "cy")
@@ -153,11 +139,8 @@ func TestRandomWorkEndsWithOneHolderForEachFile(t *testing.T) {
 					if l := m.line(); l.has(ownership.Of(need).Minus(l.held(who))) {
 						t.Fatalf("%s waits for nothing, and holds %s of %s", who, l.grantsOf(who), need)
 					}
-					if delete(needs, who); who == "di" {
-						m.unserved(who, finish)
-					} else {
-						m.do(who, finish)
-					}
+					delete(needs, who)
+					m.do(who, finish)
 				}
 				return true
 			}

@@ -24,8 +24,8 @@ const (
 	Given       = "You now hold "
 )
 
-// Serving makes an operation serve the line: first with what an earlier release
-// has freed, then with what the operation frees, ahead of any task that needs it.
+// Serving makes an operation serve the line with what it frees, ahead of any task
+// that needs those files.
 func Serving(op func(*state.Txn) error) func(*state.Txn) error {
 	return func(t *state.Txn) error {
 		var moved bool
@@ -40,16 +40,13 @@ func Serving(op func(*state.Txn) error) func(*state.Txn) error {
 			return l.save(t)
 		}
 		t.BeforeWaking = serve
-		if err := serve(); err != nil {
-			return err
-		}
 		if err := op(t); err != nil {
 			return err
 		}
-		if t.Subject != "" {
-			return serve()
+		if err := serve(); err != nil {
+			return err
 		}
-		if moved {
+		if moved && t.Subject == "" {
 			t.Describe(EventTurn, "move the queue for files on")
 		}
 		return nil

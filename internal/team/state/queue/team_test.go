@@ -62,16 +62,10 @@ func (m *team) line() *Line {
 	return l
 }
 
-// unserved runs an operation as a release that knows no queue would.
-func (m *team) unserved(who state.MemberName, op func(*state.Txn) error) {
-	m.Helper()
-	v := m.view()
-	m.check(v.Begin(m.files, v.Charter.Members[who], m.now).Run(op))
-}
-
 func (m *team) do(who state.MemberName, op func(*state.Txn) error) {
 	m.Helper()
-	m.unserved(who, Serving(op))
+	v := m.view()
+	m.check(v.Begin(m.files, v.Charter.Members[who], m.now).Run(Serving(op)))
 }
 
 func (m *team) add(owns ...ownership.Pattern) (id state.TaskID) {
