@@ -1,31 +1,6 @@
 #!/usr/bin/env bash
-# Has the teamctl on PATH leave a team in the middle of its work, and stores all
-# its folders as they are: bash write-in-flight.sh in-flight-N.tar.gz. A stored
-# team is never changed: testdata/script/released_team_*.txtar carries it on.
-set -euo pipefail
-[ ! -e "$1" ] || { echo "$1 exists already" >&2 && exit 1; }
-out=$(realpath "$1")
-scratch=$(cd "$(mktemp -d)" && pwd -P)
-trap 'rm -rf "$scratch"' EXIT
-mkdir "$scratch/bin" "$scratch/template"
-cp "$(command -v teamctl)" "$scratch/bin"
-export HOME=$scratch PATH=$scratch/bin:$PATH GIT_CONFIG_NOSYSTEM=1 GIT_TEMPLATE_DIR=$scratch/template
-git config --global user.name test
-git config --global user.email test@example.invalid
-git init -q --bare -b main "$scratch/origin.git"
-git init -q -b main "$scratch/app"
-cd "$scratch/app"
-git commit -q --allow-empty -m 'chore: start'
-git remote add origin "$scratch/origin.git"
-git push -q origin main
-
-as() { teamctl -C "../app.shop/$1" "${@:2}"; }
-write() { mkdir -p "$(dirname "../app.shop/$1/$2")" && echo "$2" >"../app.shop/$1/$2"; }
-commit() {
-	write "$1" "$2"
-	git -C "../app.shop/$1" add "$2"
-	git -C "../app.shop/$1" commit -q -m "feat: write $2"
-}
+# Stores a team in the middle of its work: bash write-in-flight.sh in-flight-1.tar.gz
+. "$(dirname "$0")/scratch.sh"
 
 teamctl init shop --member alice --member bob --member carol
 teamctl remote set origin
@@ -53,6 +28,4 @@ mv ../origin.git ../away
 as alice send bob 'Queued before the upgrade'
 mv ../away ../origin.git
 
-cd "$scratch"
-grep -rlIF "$scratch" app app.shop origin.git | xargs sed -i "s|$scratch|/src|g"
-tar --sort=name --owner=0 --group=0 --numeric-owner -czf "$out" app app.shop origin.git
+store app app.shop origin.git
