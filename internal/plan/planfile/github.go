@@ -53,7 +53,7 @@ func (d *draft) readGitHub(src *source, records []gjson.Result) {
 		if n.Key, n.label = name, name[strings.LastIndexByte(name, '#'):]; address == "" && !field(r, "number").Exists() {
 			n.Key, n.label = keyOf(n.Subject), labelOf(n.Subject)
 		} else {
-			n.context = strings.TrimSpace("GitHub issue " + n.label + " " + address)
+			n.Issue, n.context = name, strings.TrimSpace("GitHub issue "+n.label+" "+address)
 		}
 		if n.state, n.why = stateOf(textOf(r, "state")); field(r, "closed").Bool() {
 			n.state = finished

@@ -64,6 +64,14 @@ type Plan struct {
 	Skipped  []Task   // the key and title of each task that is finished or held back
 	Finished int      // how many were skipped as done or cancelled
 	Notes    []string // what the user should know, such as what was held back
+	LeftOut  []Omission
+}
+
+// An Omission is an open item of a plan that gets no task.
+type Omission struct {
+	Subject string `json:"subject"`
+	Place   string `json:"place,omitempty"` // FILE:LINE
+	Why     string `json:"why"`
 }
 
 // A Task is one open task of a plan.
@@ -76,6 +84,7 @@ type Task struct {
 	Writes      ownership.Set // if it states none, the files that it alone is to write
 	After       []int         // positions in Plan.Tasks
 	Place       Place
+	Issue       string // the GitHub issue that it is: "#12" or "owner/name#12"
 
 	// Only a team file has these.
 	NeedsPlan   bool

@@ -16,6 +16,8 @@ func (j *judge) task(e edit[*state.Task]) error {
 		return err
 	}
 	switch {
+	case e.old == nil && now.Issue != "":
+		return breach("imports task %d from an issue, which is for the lead's clone to do", now.ID)
 	case e.old == nil:
 		// A follow-up goes to the author of the work that it mends.
 		return unless(j.own(now.CreatedBy) && now.Status == state.Pending && (now.Owner == "" || j.own(now.Owner) || now.Mends),
@@ -41,7 +43,7 @@ func (j *judge) wording(old, now *state.Task) error {
 	asks := func(t *state.Task) state.Task {
 		return state.Task{Subject: t.Subject, Description: t.Description, Owns: t.Owns, After: t.After, Plan: t.Plan}
 	}
-	origin := now.CreatedBy == old.CreatedBy && now.Follows == old.Follows && now.Mends == old.Mends
+	origin := now.CreatedBy == old.CreatedBy && now.Follows == old.Follows && now.Mends == old.Mends && now.Issue == old.Issue
 	return unless(origin && (same(asks(old), asks(now)) || old.Status == state.Pending && j.own(old.CreatedBy)),
 		"edits task %d, which is for the lead's clone to do", now.ID)
 }

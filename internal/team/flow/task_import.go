@@ -46,7 +46,7 @@ func DraftImport(plan *planfile.Plan, parse func(specs []string) (ownership.Set,
 	for i, from := range plan.Tasks {
 		task := &state.Task{
 			ID: state.TaskID(i + 1), Subject: from.Subject, Description: from.Description, Status: state.Pending, Plan: from.NeedsPlan,
-			For: state.MemberType(from.For), Owner: state.MemberName(from.Assign), After: []state.TaskID{},
+			For: state.MemberType(from.For), Owner: state.MemberName(from.Assign), After: []state.TaskID{}, Issue: from.Issue,
 		}
 		for _, at := range from.After {
 			task.After = append(task.After, state.TaskID(at+1))

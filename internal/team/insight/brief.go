@@ -2,6 +2,7 @@ package insight
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"teamctl/internal/safetext"
@@ -35,5 +36,7 @@ func (p *primer) brief() error {
 	if !whole {
 		p.linef("%s", p.reader.Reword("The brief goes on: `teamctl show brief`."))
 	}
-	return err
+	changes, changesErr := p.Changes()
+	p.text.WriteString(state.ChangesText(changes))
+	return errors.Join(err, changesErr)
 }

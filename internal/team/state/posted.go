@@ -81,6 +81,11 @@ func (out *Outgoing) apply(t *Txn) error {
 	if err := t.countBroadcast(&m); err != nil {
 		return err
 	}
+	if m.Kind == KindBroadcast && m.From == t.Charter.Lead {
+		if err := t.KeepChange(&m); err != nil {
+			return err
+		}
+	}
 	t.Deliver(&m)
 	t.trackBlockers(&m, out.Blockers)
 	if out.Finding != nil {

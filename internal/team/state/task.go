@@ -31,6 +31,7 @@ type Task struct {
 	After       []TaskID      `toml:"after,omitempty"       json:"after"`
 	BlockedBy   []TaskID      `toml:"-"                     json:"blocked_by"` // those of After that are still open
 	Description string        `toml:"description,omitempty" json:"description,omitempty"`
+	Issue       string        `toml:"issue,omitempty"       json:"issue,omitempty"` // that it was imported from: "#12" or "owner/name#12"
 
 	Plan        bool      `toml:"plan,omitempty"         json:"plan"` // nothing may change until a plan is approved
 	PlanState   PlanState `toml:"plan_state,omitempty"   json:"plan_state,omitempty"`
