@@ -156,7 +156,7 @@ func (p *Proposal) startAfresh(ctx context.Context, site *site) (err error) {
 	if err := site.inherit(ctx, p.Base); err != nil {
 		return err
 	}
-	p.plan, p.Earlier = without(p.plan, site.record.Earlier)
+	p.plan, p.Earlier = without(p.plan, site.record)
 	p.Gathered = site.gathered(ctx)
 	patterns, err := team.PatternsAt(ctx, p.opts.Dir)
 	if err != nil {
@@ -188,7 +188,7 @@ func (p *Proposal) carryOn(ctx context.Context, site *site) error {
 	}
 	p.Tasks, p.Unlanded = slices.Concat(p.Tasks, work.open), len(work.unlanded)
 	if p.plan != nil {
-		p.plan, p.Earlier = without(p.plan, site.record.Earlier)
+		p.plan, p.Earlier = without(p.plan, site.record)
 		imported, err := flow.Import(ctx, site.s, p.plan, true)
 		if err != nil {
 			return err

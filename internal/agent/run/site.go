@@ -148,68 +148,6 @@ func (p *Proposal) namedTeam(ctx context.Context, asked string) (*site, error) {
 	return st, err
 }
 
-func (st *site) hasRun(plan *planfile.Plan) bool {
-	if st.record.Origin != plan.Origin {
-		return false
-	}
-	if st.view == nil {
-		return true // the run was cut short before it had a team
-	}
-	all, _ := st.view.AllTasks() // a damaged task fails whatever is done next
-	had := slices.Clone(st.record.Earlier)
-	for _, task := range all {
-		if !task.Mends && task.CreatedBy == st.view.Charter.Lead {
-			had = append(had, task.Subject)
-		}
-	}
-	return continues(plan, st.record.Plan, had, st.live())
-}
-
-// continues tells a plan that had this title and these subjects, even if it was
-// edited since, from another that has taken its file.
-func continues(plan *planfile.Plan, title string, had []string, live bool) bool {
-	_, kept := without(plan, had)
-	sameTitle := plan.Name == title
-	switch {
-	case len(had) == 0 || live && sameTitle && (kept > 0 || len(had) == 1):
-		return true
-	case plan.Format != planfile.Checklist: // an export drops what is finished
-		return kept > 0
-	}
-	return 2*(kept+plan.Finished) > len(had) && (kept > 0 || sameTitle)
-}
-
-// inherit notes what the deleted team of this name has done, unless the base has lost it since.
-func (st *site) inherit(ctx context.Context, base git.Branch) error {
-	r, v := st.record, st.view
-	if v == nil {
-		return nil
-	}
-	if r.Counted != v.Charter.ID {
-		work, workErr := workOf(v, Choices{PR: true}) // gathered anywhere will do
-		all, allErr := v.AllTasks()
-		mark, err := v.Landed()
-		if err := fail.First(workErr, allErr, err); err != nil {
-			return err
-		}
-		for _, task := range all {
-			if !task.Open() && !task.Mends && !work.awaitsLanding(task.ID) {
-				r.Earlier = append(r.Earlier, task.Subject)
-			}
-		}
-		r.Counted, r.LandedIn = v.Charter.ID, cmp.Or(mark.Base, r.LandedIn)
-	}
-	if r.LandedIn == "" {
-		return nil
-	}
-	repo := st.s.Here().Repo()
-	tip, err := repo.Resolve(ctx, string(base.Ref()))
-	if shared, _ := repo.MergeBase(ctx, r.LandedIn, tip); shared != r.LandedIn && err == nil { // it may be gone altogether
-		r.Earlier, r.LandedIn = nil, ""
-	}
-	return fail.First(err, ctx.Err())
-}
-
 // gathered lists the branches on which the deleted team of this name has left work that its base still lacks.
 func (st *site) gathered(ctx context.Context) (on []git.Branch) {
 	if st.view == nil {
@@ -250,29 +188,4 @@ func nameFor(plan *planfile.Plan) state.Name {
 		}
 	}
 	return "plan"
-}
-
-// without takes one task out of a plan for each of the subjects, and says how
-// many that were. Whatever waited for one waits for what that one did.
-func without(plan *planfile.Plan, subjects []string) (*planfile.Plan, int) {
-	done := map[string]int{}
-	for _, subject := range subjects {
-		done[subject]++
-	}
-	rest := *plan
-	rest.Tasks, rest.Skipped = nil, slices.Clone(plan.Skipped)
-	standIns := make([][]int, len(plan.Tasks)) // for each task, positions in rest
-	for i, task := range plan.Tasks {
-		var after []int
-		for _, at := range task.After {
-			after = append(after, standIns[at]...)
-		}
-		task.After = slices.Compact(slices.Sorted(slices.Values(after)))
-		if done[task.Subject]--; done[task.Subject] >= 0 {
-			standIns[i], rest.Skipped = task.After, append(rest.Skipped, task)
-		} else {
-			standIns[i], rest.Tasks = []int{len(rest.Tasks)}, append(rest.Tasks, task)
-		}
-	}
-	return &rest, len(plan.Tasks) - len(rest.Tasks)
 }

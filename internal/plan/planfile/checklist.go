@@ -305,6 +305,10 @@ func (doc *document) newItem(l line, parent *item) *item {
 	before, text := tagsIn(l.text)
 	it.id, text = idIn(text)
 	it.Key, it.label = keyOf(text), labelOf(l.text)
+	it.plain = text
+	for _, h := range doc.headings {
+		it.under += h.text + "\n"
+	}
 	if doc.Format == SpecKit {
 		tags, rest := tagsIn(text)
 		it.parallel = strings.HasSuffix(rest, "[P]")
@@ -322,7 +326,7 @@ func (doc *document) newItem(l line, parent *item) *item {
 		if strings.Count(rest, "**") == 1 {
 			rest = strings.TrimSuffix(rest, "**")
 		}
-		it.Title = rest
+		it.Title, it.plain = rest, rest
 		if it.id != "" {
 			number := strings.IndexAny(it.id+"0", "0123456789")
 			it.label = strings.ToUpper(it.id[:number]) + it.id[number:]

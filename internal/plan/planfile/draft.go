@@ -28,6 +28,8 @@ type node struct {
 	why      string // it is shelved
 	body     string // its own text, without its subject
 	context  string // what it is part of
+	under    string // the headings above it
+	plain    string // its title without its number, if that is another
 	verbatim bool   // its Task is complete
 	inLine   bool   // when it is finished, what comes after it still waits for what came before
 
@@ -45,6 +47,8 @@ type edge struct {
 	to      *node
 	implied bool
 }
+
+func (n *node) plainTitle() string { return oneLine(cmp.Or(n.plain, n.Title)) }
 
 func (n *node) waitFor(others ...*node) {
 	for _, other := range others {
@@ -131,6 +135,10 @@ func (d *draft) finish(opts Options) (*Plan, error) {
 			}
 		}
 	}
+	for _, n := range d.nodes {
+		n.Title = oneLine(cmp.Or(n.Title, n.Subject))
+	}
+	d.identify()
 	d.nest()
 	order := d.sorted()
 	if len(d.faults) > 0 {
@@ -139,7 +147,7 @@ func (d *draft) finish(opts Options) (*Plan, error) {
 	tasks := d.flatten(order, opts.Sequential)
 	d.findFiles(tasks, opts.Files)
 	for _, n := range tasks {
-		if n.Title = oneLine(cmp.Or(n.Title, n.Subject)); !n.verbatim {
+		if !n.verbatim {
 			n.compose()
 		}
 		d.Tasks = append(d.Tasks, n.Task)
@@ -153,7 +161,10 @@ func (d *draft) finish(opts Options) (*Plan, error) {
 	var held []string
 	for _, n := range d.nodes {
 		if n.Key != "" && n.state != open {
-			d.Skipped = append(d.Skipped, Task{Key: n.Key, Title: oneLine(cmp.Or(n.Title, n.Subject))})
+			d.Skipped = append(d.Skipped, Task{Key: n.Key, Title: n.Title, Subject: cut(oneLine(n.Subject), maxSubject), Identity: n.Identity})
+		}
+		if n.state == shelved && n.Key != "" && n.why != "" {
+			d.LeftOut = append(d.LeftOut, Omission{cut(oneLine(n.Subject), maxSubject), n.Place.String(), n.why})
 		}
 		if n.state == shelved && n.label != "" && n.why != "" && (n.parent == nil || n.parent.state != shelved) {
 			held = append(held, fmt.Sprintf("%s (%s)", n.label, n.why))

@@ -42,8 +42,11 @@ const (
 	TeamFile   Format = "team-file"
 )
 
-// Renumbers reports whether a task's key may change while it stays the same task.
-func (f Format) Renumbers() bool { return f == SpecKit || f == TaskMaster || f == TeamFile }
+// hasFirmIDs reports whether a task's key is an ID that its tool never gives to another.
+func (f Format) hasFirmIDs() bool { return f == Beads || f == Backlog || f == GitHub }
+
+// renumbers reports whether a task's key is a number that may change while it stays the same task.
+func (f Format) renumbers() bool { return f == SpecKit || f == TaskMaster || f == TeamFile }
 
 // Options say how to read a plan.
 type Options struct {
@@ -61,7 +64,7 @@ type Plan struct {
 	Origin   string // the same whenever this plan is read; a task's key is unique within it
 	Brief    string
 	Tasks    []Task   // each after those that it waits for
-	Skipped  []Task   // the key and title of each task that is finished or held back
+	Skipped  []Task   // those that are finished or left out
 	Finished int      // how many were skipped as done or cancelled
 	Notes    []string // what the user should know, such as what was held back
 	LeftOut  []Omission
@@ -84,6 +87,8 @@ type Task struct {
 	Writes      ownership.Set // if it states none, the files that it alone is to write
 	After       []int         // positions in Plan.Tasks
 	Place       Place
+	Identity    Identity
+	Steps       []Step
 	Issue       string // the GitHub issue that it is: "#12" or "owner/name#12"
 
 	// Only a team file has these.

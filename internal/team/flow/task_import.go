@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -104,12 +103,10 @@ func Import(ctx context.Context, s ImportSession, plan *planfile.Plan, dryRun bo
 }
 
 func (r *Imported) store(t *state.Txn, plan *planfile.Plan, drafts []*state.Task) error {
-	digest := digestOf(plan.Origin)
-	record, err := state.Load[ImportRecord](t.View, importPath(digest))
+	record, err := ImportsOf(t.View, plan.Origin)
 	if err != nil {
 		return err
 	}
-	record = cmp.Or(record, &ImportRecord{})
 	before := len(record.Tasks)
 	open, err := state.Tasks.OpenNumbers(t.View)
 	if err != nil {
@@ -144,16 +141,16 @@ func (r *Imported) store(t *state.Txn, plan *planfile.Plan, drafts []*state.Task
 			return err
 		}
 		ids[i], r.Added = task.ID, append(r.Added, &task)
-		record.Tasks = append(record.Tasks, entryOf(plan.Tasks[i], task.ID))
+		record.Tasks = append(record.Tasks, ImportedItem{task.ID, plan.Tasks[i].Identity})
 	}
 	if err := r.lengthen(t, longer); err != nil {
 		return err
 	}
-	briefed, err := storeBrief(t, digest, plan, ids)
+	briefed, err := storeBrief(t, planfile.Digest(plan.Origin), plan, ids)
 	if err != nil || !briefed && len(record.Tasks) == before {
 		return err
 	}
-	state.Put(t, importPath(digest), record)
+	state.Put(t, importPath(plan.Origin), record)
 	t.Describe(state.EventImport, "import %s from %s", words.Count(len(r.Added), "task"), plan.Name)
 	return t.WakeWaiting()
 }

@@ -1,0 +1,144 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/git"
+	"teamctl/internal/plan/planfile"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/state"
+)
+
+// An outcome is how an item of a plan ended in an earlier run.
+type outcome string
+
+const (
+	itemDone      outcome = "done"
+	itemCancelled outcome = "cancelled"
+)
+
+// reason says why such an item gets no task.
+func (o outcome) reason() string {
+	if o == itemCancelled {
+		return "it was cancelled in an earlier run"
+	}
+	return "an earlier run has done it"
+}
+
+// An endedItem is an item of the plan that an earlier team has closed.
+type endedItem struct {
+	planfile.Identity
+	Outcome outcome `toml:"outcome"`
+}
+
+// ended returns all that earlier teams have closed, those known only by their subjects first.
+func (r *record) ended() []endedItem {
+	var items []endedItem
+	for _, subject := range r.Earlier {
+		items = append(items, endedItem{Identity: planfile.IdentityOfSubject(subject), Outcome: itemDone})
+	}
+	return append(items, r.Ended...)
+}
+
+func knownOf(items []endedItem) []planfile.Known {
+	known := make([]planfile.Known, len(items))
+	for i, item := range items {
+		known[i] = planfile.Known{Identity: item.Identity, Closed: true}
+	}
+	return known
+}
+
+// without leaves out of a plan what earlier teams have closed, and says how many tasks that were.
+func without(plan *planfile.Plan, r *record) (*planfile.Plan, int) {
+	ended := r.ended()
+	found := plan.Recognise(knownOf(ended))
+	rest := plan.Without(func(task int) string {
+		if found[task] < 0 {
+			return ""
+		}
+		return ended[found[task]].Outcome.reason()
+	})
+	return rest, len(plan.Tasks) - len(rest.Tasks)
+}
+
+// hasRun reports whether the runs under this name were of this plan.
+func (st *site) hasRun(plan *planfile.Plan) bool {
+	if st.record.Origin != plan.Origin {
+		return false
+	}
+	if st.view == nil {
+		return true // the run was cut short before it had a team
+	}
+	had := knownOf(st.record.ended())
+	imported, importsErr := flow.ImportsOf(st.view, plan.Origin)
+	open, err := state.Tasks.OpenNumbers(st.view)
+	if importsErr == nil && err == nil { // a damaged record fails whatever is done next
+		had = append(had, imported.Known(open)...)
+	}
+	return continues(plan, st.record.Plan, had, st.live())
+}
+
+// continues tells a plan that had this title and these items, even if it was
+// edited since, from another that has taken its file.
+func continues(plan *planfile.Plan, title string, had []planfile.Known, live bool) bool {
+	kept := len(slices.DeleteFunc(plan.Recognise(had), func(at int) bool { return at < 0 }))
+	sameTitle := plan.Name == title
+	switch {
+	case len(had) == 0 || live && sameTitle && (kept > 0 || len(had) == 1):
+		return true
+	case plan.Format != planfile.Checklist: // an export drops what is finished
+		return kept > 0
+	}
+	return 2*(kept+plan.Finished) > len(had) && (kept > 0 || sameTitle)
+}
+
+// inherit notes what the deleted team of this name has done, unless the base has lost it since.
+func (st *site) inherit(ctx context.Context, base git.Branch) error {
+	r, v := st.record, st.view
+	if v == nil {
+		return nil
+	}
+	if r.Counted != v.Charter.ID {
+		ended, endedErr := endedIn(v, r.Origin)
+		mark, err := v.Landed()
+		if err := fail.First(endedErr, err); err != nil {
+			return err
+		}
+		r.Ended = append(r.Ended, ended...)
+		r.Counted, r.LandedIn = v.Charter.ID, cmp.Or(mark.Base, r.LandedIn)
+	}
+	if r.LandedIn == "" {
+		return nil
+	}
+	repo := st.s.Here().Repo()
+	tip, err := repo.Resolve(ctx, string(base.Ref()))
+	if shared, _ := repo.MergeBase(ctx, r.LandedIn, tip); shared != r.LandedIn && err == nil { // it may be gone altogether
+		r.Earlier, r.Ended, r.LandedIn = nil, nil, ""
+	}
+	return fail.First(err, ctx.Err())
+}
+
+// endedIn returns the items of a plan that a team has cancelled, or done and landed or gathered.
+func endedIn(v *state.View, origin string) ([]endedItem, error) {
+	work, workErr := workOf(v, Choices{PR: true}) // gathered anywhere will do
+	imported, err := flow.ImportsOf(v, origin)
+	if err := fail.First(workErr, err); err != nil {
+		return nil, err
+	}
+	var ended []endedItem
+	for _, item := range imported.Tasks {
+		task, err := v.Task(item.ID)
+		switch {
+		case err != nil:
+			return nil, err
+		case task.Status == state.Cancelled:
+			ended = append(ended, endedItem{Identity: item.Identity, Outcome: itemCancelled})
+		case !task.Open() && !work.awaitsLanding(task.ID):
+			ended = append(ended, endedItem{Identity: item.Identity, Outcome: itemDone})
+		}
+	}
+	return ended, nil
+}
