@@ -37,10 +37,8 @@ linters:
           files: ["**/internal/team/merge/**", "**/internal/team/lifecycle/**", "!$test"]
           deny: [{pkg: teamctl/internal/team/merge$}, {pkg: teamctl/internal/team/lifecycle}, {pkg: teamctl/internal/team/driver}]
         core: # knows no front end
-          files: ["**/internal/team/**", "!$test"]
-          list-mode: lax
-          allow: [teamctl/internal/agent/harness, teamctl/internal/agent/usage]
-          deny: [{pkg: teamctl/internal/ops}, {pkg: teamctl/internal/agent}, {pkg: teamctl/internal/ui}, {pkg: teamctl/internal/doctor}]
+          files: ["**/internal/team/**", "**/internal/plan/**", "**/internal/usage/**", "**/internal/agentspec/**", "!$test"]
+          deny: [{pkg: teamctl/internal/ops}, {pkg: teamctl/internal/agent/}, {pkg: teamctl/internal/ui}, {pkg: teamctl/internal/doctor}]
         catalogue: # does not know who asks
           files: ["**/internal/ops/**", "!$test"]
           deny: [{pkg: teamctl/internal/ui}, {pkg: teamctl/internal/agent/mcp}, {pkg: teamctl/internal/agent/echoback}, {pkg: github.com/spf13/cobra}]

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/git"
 	"teamctl/internal/plan/teamfile"
 	"teamctl/internal/safetext"
@@ -67,7 +68,7 @@ func (a *app) candidates(ctx context.Context, s slot, word string) []candidate {
 		return each(append(policy, local...), func(s lifecycle.Setting) candidate { return candidate{s.Key, s.Help} })
 	case word == "AGENT":
 		local, _ := clone.LocalAt(a.dir)
-		return each(local.AgentNames(), bare)
+		return each(cli.Names(local.Agents), bare)
 	case word == "NAME" && s.flag == "" && noun == "presets":
 		return each(teamfile.Presets(), func(p teamfile.Preset) candidate { return bare(p.Name) })
 	case s.flag != "as" && noun == "init", s.flag == "" && strings.HasSuffix(s.command, "add") && word == "NAME":

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/spawn"
 	"teamctl/internal/fail"
 	"teamctl/internal/team"
@@ -23,7 +24,7 @@ dot belong to this clone, and are the only place that commands to run come from.
 
 func (a *app) settings(ctx context.Context, scope lifecycle.Scope) ([]lifecycle.Setting, error) {
 	if scope == lifecycle.ScopeLocal {
-		return lifecycle.LocalSettings(a.dir)
+		return lifecycle.LocalSettings(a.dir, cli.Default)
 	}
 	s, err := a.open(ctx)
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/hook"
 	"teamctl/internal/agent/setup"
 	"teamctl/internal/git"
@@ -19,12 +19,12 @@ import (
 // configuration.
 func (a *app) agentHookCommands() []*cobra.Command {
 	commands := []*cobra.Command{{Use: "clean PATH", Args: cobra.ExactArgs(1), RunE: a.run(a.cleanSettings)}}
-	for _, cli := range harness.Builtin() {
+	for _, cliName := range cli.Builtin() {
 		commands = append(commands, &cobra.Command{
-			Use: string(cli) + " EVENT",
+			Use: string(cliName) + " EVENT",
 			RunE: a.run(func(ctx context.Context, args []string) error {
 				// To a CLI, exit codes above 1 block the call, or keep the agent from ever stopping.
-				if err := a.answerAgent(ctx, cli, harness.Event(optional(args, 0))); err != nil {
+				if err := a.answerAgent(ctx, cliName, cli.Event(optional(args, 0))); err != nil {
 					a.report(ctx, err)
 					return exitStatus(1)
 				}
@@ -35,16 +35,16 @@ func (a *app) agentHookCommands() []*cobra.Command {
 	return commands
 }
 
-func (a *app) answerAgent(ctx context.Context, cli harness.Name, event harness.Event) (err error) {
+func (a *app) answerAgent(ctx context.Context, cliName cli.Name, event cli.Event) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
-	call, err := cli.ReadCall(event, a.stdin)
+	call, err := cli.For(cliName).ReadCall(event, a.stdin)
 	// An event may come from the settings of a later release, and echo-back
 	// brings its workers their mail itself.
-	if err != nil || !slices.Contains(cli.Events(), event) || os.Getenv("TEAMCTL_ECHO") != "" {
+	if err != nil || !slices.Contains(cli.For(cliName).Events(), event) || os.Getenv("TEAMCTL_ECHO") != "" {
 		return err
 	}
 	if home := call.Home(); home != "" && a.dir == "." {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/spawn"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
@@ -20,7 +20,7 @@ import (
 // agentLog is the result of logs.
 type agentLog struct {
 	Member state.MemberName `json:"name"`
-	Steps  []harness.Step   `json:"steps"`
+	Steps  []cli.Step       `json:"steps"`
 }
 
 func (a *app) logsCommand() *cobra.Command {
@@ -41,8 +41,8 @@ words, its tool calls and the start of their results, and why it stopped.`,
 			return err
 		}
 		if !follow {
-			log := agentLog{Member: run.Member, Steps: []harness.Step{}}
-			if err := spawn.ReadLog(ctx, run, limit, nil, func(steps []harness.Step) { log.Steps = steps }); err != nil {
+			log := agentLog{Member: run.Member, Steps: []cli.Step{}}
+			if err := spawn.ReadLog(ctx, run, limit, nil, func(steps []cli.Step) { log.Steps = steps }); err != nil {
 				return err
 			}
 			if limit > 0 && len(log.Steps) == limit {
@@ -56,12 +56,12 @@ words, its tool calls and the start of their results, and why it stopped.`,
 			return now != nil && (now.State.Live() || now.Returning())
 		}
 		// A reader that has gone away ends the context, so failed writes need no other end.
-		return spawn.ReadLog(whileRead(ctx, a.stdout), run, limit, running, func(steps []harness.Step) {
+		return spawn.ReadLog(whileRead(ctx, a.stdout), run, limit, running, func(steps []cli.Step) {
 			for _, step := range steps {
 				if a.json {
 					_ = writeJSON(a.stdout, step, "")
 				} else {
-					_ = emit(a, step, func(p *page) { p.steps([]harness.Step{step}, full) })
+					_ = emit(a, step, func(p *page) { p.steps([]cli.Step{step}, full) })
 				}
 			}
 		})
@@ -74,24 +74,24 @@ words, its tool calls and the start of their results, and why it stopped.`,
 
 // steps marks every line with where it comes from, so that an agent's words
 // cannot pass for anything else.
-func (p *page) steps(steps []harness.Step, full bool) {
+func (p *page) steps(steps []cli.Step, full bool) {
 	const mostLines, widest = 4, 200
 	for _, step := range steps {
-		if !full && step.Kind == harness.Printed && strings.HasPrefix(step.Text, "    at ") {
+		if !full && step.Kind == cli.Printed && strings.HasPrefix(step.Text, "    at ") {
 			continue // a frame of a stack trace
 		}
 		mark, colour, brief := "  ", tint.Faint, !full
 		switch step.Kind {
-		case harness.Said, harness.Printed:
+		case cli.Said, cli.Printed:
 			mark, colour, brief = "| ", tint.Plain, false
-		case harness.Told:
+		case cli.Told:
 			mark = "> "
-		case harness.Did:
+		case cli.Did:
 			mark, colour = "$ ", tint.Good
-		case harness.Failed, harness.Cancelled:
+		case cli.Failed, cli.Cancelled:
 			mark, colour, brief = "! ", tint.Bad, false
-		case harness.Noted:
-			mark, colour, brief = harness.NotePrefix, tint.Waiting, false
+		case cli.Noted:
+			mark, colour, brief = cli.NotePrefix, tint.Waiting, false
 		}
 		lines := strings.Split(strings.TrimRight(safetext.Block(step.Text), "\n"), "\n")
 		if more := len(lines) - mostLines; brief && more > 1 {

@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"teamctl/gitbus"
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/driver"
@@ -68,7 +68,7 @@ func (a *app) report(ctx context.Context, err error) int {
 		return interrupted
 	}
 	failure := fail.Explain(err)
-	if (fail.RemoteUnreachable.Is(failure) || errors.Is(err, gitbus.ErrSignIn)) && harness.InCutOffShell() {
+	if (fail.RemoteUnreachable.Is(failure) || errors.Is(err, gitbus.ErrSignIn)) && cli.InCutOffShell() {
 		failure.Hint = "this shell has no network or no git credentials, so use the teamctl MCP tools, which run outside it; if they fail too: " + failure.Hint
 	}
 	if a.json {

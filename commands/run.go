@@ -15,11 +15,11 @@ import (
 
 	"teamctl/internal/agent/goal"
 	"teamctl/internal/agent/run"
-	"teamctl/internal/agent/usage"
 	"teamctl/internal/fail"
 	"teamctl/internal/plan/planfile"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
+	"teamctl/internal/usage"
 )
 
 // workLeft is the exit code of a run that has stopped before all had landed.

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"teamctl/internal/agent/run"
-	"teamctl/internal/agent/usage"
 	"teamctl/internal/git"
 	"teamctl/internal/team/state"
+	"teamctl/internal/usage"
 	"teamctl/internal/words"
 )
 

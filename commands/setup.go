@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/setup"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
@@ -18,7 +18,7 @@ import (
 )
 
 type setupResult struct {
-	Harness   harness.Name   `json:"harness"`
+	Harness   cli.Name       `json:"harness"`
 	DryRun    bool           `json:"dry_run"`
 	Changes   []setup.Change `json:"changes"`
 	ToApprove []string       `json:"to_approve"`
@@ -37,9 +37,9 @@ clean. It grants no trust and no permission, and prints what you must approve.`,
   teamctl setup gemini --remove`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			result := setupResult{Harness: harness.Name(strings.ToLower(args[0])), DryRun: dryRun, Changes: []setup.Change{}, ToApprove: []string{}}
-			if !result.Harness.IsBuiltin() {
-				return fail.UnknownAgent.Errorf("setup knows %s, and not %q", words.Join(harness.Builtin()), args[0]).
+			result := setupResult{Harness: cli.Name(strings.ToLower(args[0])), DryRun: dryRun, Changes: []setup.Change{}, ToApprove: []string{}}
+			if !cli.IsBuiltin(result.Harness) {
+				return fail.UnknownAgent.Errorf("setup knows %s, and not %q", words.Join(cli.Builtin()), args[0]).
 					Hintf("give any other agent `teamctl mcp` as an MCP server, or start it with `teamctl spawn NAME --agent AGENT`")
 			}
 			checkouts, err := a.setupCheckouts(ctx, state.SplitList(args[1:]...))
@@ -52,7 +52,7 @@ clean. It grants no trust and no permission, and prints what you must approve.`,
 			}
 			apply := setup.Setup.Remove
 			if !remove {
-				apply, result.ToApprove = setup.Setup.Install, []string{result.Harness.Trust(), result.Harness.Permissions()}
+				apply, result.ToApprove = setup.Setup.Install, []string{cli.For(result.Harness).Trust(), cli.For(result.Harness).Permissions()}
 			}
 			for _, c := range checkouts {
 				changes, err := apply(setup.Setup{CLI: result.Harness, Checkout: c, Binary: opts.Binary, DryRun: dryRun, Along: checkouts}, ctx)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/spawn"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
@@ -107,8 +107,8 @@ func (a *app) spawnAll(ctx context.Context, s *team.Session, requests []spawn.Re
 
 func (p *page) started(all []*spawn.Started) {
 	var attach, toApprove []string
-	approve := func(cli harness.Name, what string) {
-		if line := fmt.Sprintf("%s: %s", cli, what); what != "" && !slices.Contains(toApprove, line) {
+	approve := func(cliName cli.Name, what string) {
+		if line := fmt.Sprintf("%s: %s", cliName, what); what != "" && !slices.Contains(toApprove, line) {
 			toApprove = append(toApprove, line)
 		}
 	}
@@ -124,12 +124,12 @@ func (p *page) started(all []*spawn.Started) {
 			attach = s.Attach
 		}
 		if len(s.Settings) > 0 {
-			approve(s.Agent, s.Agent.Trust())
+			approve(s.Agent, cli.For(s.Agent).Trust())
 		}
 		if s.Asks {
 			approve(s.Agent, "all that it asks permission for is refused, teamctl's tools too; pass --allow")
-		} else if s.Headless && !s.Allow && s.Agent.IsBuiltin() {
-			approve(s.Agent, "headless, it cannot ask you; pass --allow, or in its own settings "+s.Agent.Permissions())
+		} else if s.Headless && !s.Allow && cli.IsBuiltin(s.Agent) {
+			approve(s.Agent, "headless, it cannot ask you; pass --allow, or in its own settings "+cli.For(s.Agent).Permissions())
 		}
 	}
 	if attach != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/spawn"
 	"teamctl/internal/fail"
 	"teamctl/internal/team/state"
@@ -101,7 +102,7 @@ func upCommands(up *spawn.Up, path string) []string {
 		commands = append(commands, words.Shell(argv...))
 	}
 	for _, plan := range up.Plans {
-		if plan.Agent.Name.IsBuiltin() {
+		if cli.IsBuiltin(plan.Agent.Name) {
 			commands = append(commands, words.Command("teamctl setup %s %s", plan.Agent.Name, plan.Run.Member))
 		}
 		line := words.Command("teamctl spawn %s --agent %s", plan.Run.Member, plan.Agent.Name)

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"teamctl/internal/agent/usage"
 	"teamctl/internal/team"
 	"teamctl/internal/team/insight"
+	"teamctl/internal/usage"
 	"teamctl/internal/words"
 )
 

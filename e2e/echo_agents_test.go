@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/echoback"
-	"teamctl/internal/agent/harness"
 	"teamctl/internal/team/state"
 	"teamctl/internal/testing/clitest"
 	"teamctl/internal/testing/gittest"
@@ -20,7 +20,7 @@ import (
 
 // Alice is the real Claude Code and Bob the real Gemini CLI, both with their tools off.
 func TestRealToollessClaudeAndGeminiWorkAsTeammates(t *testing.T) {
-	mockmodel.Require(t, harness.Claude, harness.Gemini)
+	mockmodel.Require(t, cli.Claude, cli.Gemini)
 	t.Parallel()
 	lead := clitest.Team(t, "alice", "bob")
 	clitest.Run(t, lead, "task", "add", "Users API", "--owns", "api", "--plan", "--assign", "alice")
@@ -41,7 +41,7 @@ func TestRealToollessClaudeAndGeminiWorkAsTeammates(t *testing.T) {
 		case <-t.Context().Done():
 		}
 	}
-	model.Script(harness.Claude,
+	model.Script(cli.Claude,
 		say("My plan:\n```json\n"+`{"action":"plan","steps":["Return all users at once"]}`+"\n```"),
 		say(`{"action":"plan","steps":["Return users a page at a time"]}`),
 		mockmodel.After(func() { await(asked) }, say(`{"action":"write","path":"scratch:contract.md","content":"GET /users?after=ID\n"}`)),
@@ -51,7 +51,7 @@ func TestRealToollessClaudeAndGeminiWorkAsTeammates(t *testing.T) {
 		say(`{"action":"write","path":"api/users.go","content":"const page = 50\n"}`),
 		say(`{"action":"done","summary":"GET /users pages by 50"}`),
 	)
-	model.Script(harness.Gemini,
+	model.Script(cli.Gemini,
 		say(`{"action":"relay","to":"alice","message":"What is the route?","wait":true}`),
 		mockmodel.After(func() { asLead("broadcast", "--because", "shared-change", "IDs are strings now")(); close(noted) },
 			say(`{"action":"read","path":"scratch:contract.md"}`)),
@@ -88,31 +88,31 @@ func TestRealToollessClaudeAndGeminiWorkAsTeammates(t *testing.T) {
 	}
 
 	for i, want := range []struct {
-		cli   harness.Name
-		heard map[int][]string // by the turn that they must have reached it
-		file  string
-		holds string
-		turns int
+		cliName cli.Name
+		heard   map[int][]string // by the turn that they must have reached it
+		file    string
+		holds   string
+		turns   int
 	}{
-		{cli: harness.Claude, turns: 7, file: "team/crew/alice:api/users.go", holds: "const page = 50", heard: map[int][]string{
+		{cliName: cli.Claude, turns: 7, file: "team/crew/alice:api/users.go", holds: "const page = 50", heard: map[int][]string{
 			0: {"You are alice", "Users API"}, 1: {"plan-1 was rejected", "Page the results"}, 2: {"plan-2 was approved"},
 			3: {"What is the route?"}, 5: {"a page holds 50 users", "IDs are strings now"},
 		}},
-		{cli: harness.Gemini, turns: 4, file: "team/crew/bob:web/users.js", holds: "fetch('/users?after=')", heard: map[int][]string{
+		{cliName: cli.Gemini, turns: 4, file: "team/crew/bob:web/users.js", holds: "fetch('/users?after=')", heard: map[int][]string{
 			0: {"You are bob"}, 1: {"It is in scratch:contract.md"}, 2: {"GET /users?after=ID", "IDs are strings now"},
 		}},
 	} {
-		requests, report := model.Requests(want.cli), reports[i]
+		requests, report := model.Requests(want.cliName), reports[i]
 		if report.Status != echoback.EndedDone || !slices.Equal(report.Completed, []state.TaskID{state.TaskID(i + 1)}) || len(requests) != want.turns {
 			t.Fatalf("%+v after %d requests\n%s", report, len(requests), &stderr)
 		}
 		for turn, request := range requests {
 			if len(request.Tools) > 0 || strings.Contains(request.Text, "--- you replied") || !strings.Contains(request.Text, "You have no tools") {
-				t.Errorf("turn %d of %s was not its own conversation resumed without tools: %v", turn, want.cli, request.Tools)
+				t.Errorf("turn %d of %s was not its own conversation resumed without tools: %v", turn, want.cliName, request.Tools)
 			}
 			for _, text := range want.heard[turn] {
 				if !strings.Contains(request.Text, text) {
-					t.Errorf("%q had not reached %s by turn %d", text, want.cli, turn)
+					t.Errorf("%q had not reached %s by turn %d", text, want.cliName, turn)
 				}
 			}
 		}

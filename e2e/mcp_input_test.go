@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/testing/clitest"
 )
 
@@ -104,7 +104,7 @@ func TestMCPEchoToolsCapMailAndLoseNone(t *testing.T) {
 	dir := clitest.Team(t, "alice")
 	lead := connectMCP(t, dir)
 	lead.call("task_add", toolArgs{"subject": "API"})
-	const size = harness.ContextLimit
+	const size = cli.ContextLimit
 	for _, body := range []string{strings.Repeat("§", size/3), strings.Repeat("¤", size), strings.Repeat("¶", size/3)} {
 		lead.call("send", toolArgs{"to": "alice", "body": body})
 	}

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/git"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/testing/gittest"
@@ -39,11 +39,11 @@ var (
 	conflictMarker  = regexp.MustCompile(`(?m)^[<=>]{7}.*\n`)
 )
 
-func (s *scribe) member(cli harness.Name) (member insight.MemberInfo) {
+func (s *scribe) member(cliName cli.Name) (member insight.MemberInfo) {
 	var members []insight.MemberInfo
 	_ = json.Unmarshal([]byte(s.try("members", "--json").Stdout), &members) // the team may have ended
 	for _, m := range members {
-		if m.Agent != nil && m.Agent.Agent == cli {
+		if m.Agent != nil && m.Agent.Agent == cliName {
 			member = m
 		}
 	}
@@ -108,7 +108,7 @@ func (s *scribe) next(r mockmodel.Request) []mockmodel.Step {
 }
 
 func TestRealCLIsRunEightTasksOnOneFileToAGreenBase(t *testing.T) {
-	mockmodel.Require(t, harness.Builtin()...)
+	mockmodel.Require(t, cli.Builtin()...)
 	model := mockmodel.Start(t)
 	c := newCrew(t, model.Env(t.TempDir()))
 	c.run("config", "set", "spawn.backoff", "200ms")
@@ -119,7 +119,7 @@ func TestRealCLIsRunEightTasksOnOneFileToAGreenBase(t *testing.T) {
 	gittest.Commit(t, c.lead, "list.txt", "entries\n")
 	gittest.Write(t, c.lead, "PLAN.md", plan)
 
-	scribes := map[harness.Name]*scribe{harness.Claude: {crew: c}, harness.Codex: {crew: c}, harness.Gemini: {crew: c}}
+	scribes := map[cli.Name]*scribe{cli.Claude: {crew: c}, cli.Codex: {crew: c}, cli.Gemini: {crew: c}}
 	limit := func(r mockmodel.Request) mockmodel.Reply { return mockmodel.Limit(time.Now().Add(time.Second))(r) }
 	crash := func(r mockmodel.Request) mockmodel.Reply {
 		if agent := scribes[r.CLI].member(r.CLI).Agent; agent == nil || agent.PID <= 0 || syscall.Kill(agent.PID, syscall.SIGKILL) != nil {
@@ -136,11 +136,11 @@ func TestRealCLIsRunEightTasksOnOneFileToAGreenBase(t *testing.T) {
 			time.Sleep(20 * time.Millisecond)
 		}
 	}
-	scribes[harness.Claude].mishaps = []mockmodel.Step{mockmodel.After(together, stall), stall, stall, stall}
-	scribes[harness.Codex].mishaps = []mockmodel.Step{mockmodel.After(together, crash)}
-	scribes[harness.Gemini].mishaps = []mockmodel.Step{mockmodel.After(together, limit)}
-	for cli, s := range scribes {
-		model.Otherwise(cli, s.answer)
+	scribes[cli.Claude].mishaps = []mockmodel.Step{mockmodel.After(together, stall), stall, stall, stall}
+	scribes[cli.Codex].mishaps = []mockmodel.Step{mockmodel.After(together, crash)}
+	scribes[cli.Gemini].mishaps = []mockmodel.Step{mockmodel.After(together, limit)}
+	for cliName, s := range scribes {
+		model.Otherwise(cliName, s.answer)
 	}
 
 	var summary struct{ Landed, Left []json.RawMessage }
@@ -153,18 +153,18 @@ func TestRealCLIsRunEightTasksOnOneFileToAGreenBase(t *testing.T) {
 		t.Errorf("main has %q", got)
 	}
 	settled := 0
-	for cli, s := range scribes {
+	for cliName, s := range scribes {
 		if s.mu.Lock(); len(s.mishaps) > 0 {
-			t.Errorf("%s never met %d of its mishaps", cli, len(s.mishaps))
+			t.Errorf("%s never met %d of its mishaps", cliName, len(s.mishaps))
 		}
-		t.Logf("%s made %d requests, and settled %d clashes", cli, len(model.Requests(cli)), s.settled)
+		t.Logf("%s made %d requests, and settled %d clashes", cliName, len(model.Requests(cliName)), s.settled)
 		settled += s.settled
 		s.mu.Unlock()
 	}
 	if settled < 2 {
 		t.Errorf("only %d clashes were settled", settled)
 	}
-	model.Await(harness.Claude, "You ended your turn, but task")
+	model.Await(cli.Claude, "You ended your turn, but task")
 	if worktrees := gittest.Run(t, c.lead, "worktree", "list"); strings.Contains(worktrees, "\n") {
 		t.Errorf("worktrees are left:\n%s", worktrees)
 	}
@@ -174,19 +174,19 @@ func TestRealCLIsRunEightTasksOnOneFileToAGreenBase(t *testing.T) {
 }
 
 func TestRealCLIsWriteThePlanForAGoal(t *testing.T) {
-	for _, cli := range harness.Builtin() {
-		t.Run(string(cli), func(t *testing.T) {
-			mockmodel.Require(t, cli)
+	for _, cliName := range cli.Builtin() {
+		t.Run(string(cliName), func(t *testing.T) {
+			mockmodel.Require(t, cliName)
 			model := mockmodel.Start(t)
 			c := newCrew(t, model.Env(t.TempDir()))
-			model.Script(cli, mockmodel.Say("Which tea?"), mockmodel.Say("Here it is.\n\n# Tea shop\n- [ ] Add green tea\n"))
+			model.Script(cliName, mockmodel.Say("Which tea?"), mockmodel.Say("Here it is.\n\n# Tea shop\n- [ ] Add green tea\n"))
 			for range 2 {
-				wantText(t, "the proposal", c.run("run", "--goal", "Sell tea", "--agent", string(cli), "--dry-run"), "tea-shop", "Add green tea")
+				wantText(t, "the proposal", c.run("run", "--goal", "Sell tea", "--agent", string(cliName), "--dry-run"), "tea-shop", "Add green tea")
 			}
-			if asked := model.Requests(cli); len(asked) != 2 {
+			if asked := model.Requests(cliName); len(asked) != 2 {
 				t.Errorf("it made %d requests", len(asked))
 			}
-			wantText(t, "the correction", model.Await(cli, "cannot be used").Text, "The goal: Sell tea", "Which tea?")
+			wantText(t, "the correction", model.Await(cliName, "cannot be used").Text, "The goal: Sell tea", "Which tea?")
 		})
 	}
 }

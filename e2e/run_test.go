@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/run"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
@@ -81,7 +81,7 @@ func newPlanned(t *testing.T, items ...string) planned {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p.model.Otherwise(harness.Claude, lister)
+	p.model.Otherwise(cli.Claude, lister)
 	p.crew = newCrew(t, append(p.model.Env(p.home), "PATH="+bin+":"+os.Getenv("PATH")))
 	p.run("config", "set", "spawn.backoff", "20ms")
 	p.run("config", "set", "notify.command", `cat >>"$HOME/events"`)
@@ -171,8 +171,8 @@ func TestRunLandsEightTasksInOneFileThroughALimitACrashAndAStall(t *testing.T) {
 	t.Parallel()
 	items := append([]string{"Stall in list.txt", "Crash in list.txt"}, numbered(6)...)
 	p := newPlanned(t, items...)
-	p.model.Script(harness.Claude, lister, lister, lister, func(r mockmodel.Request) mockmodel.Reply { return mockmodel.Limit(time.Now().Add(2 * time.Second))(r) })
-	p.model.Otherwise(harness.Claude, lister)
+	p.model.Script(cli.Claude, lister, lister, lister, func(r mockmodel.Request) mockmodel.Reply { return mockmodel.Limit(time.Now().Add(2 * time.Second))(r) })
+	p.model.Otherwise(cli.Claude, lister)
 	p.write("notes.txt", "mine")
 	before := gittest.Run(t, p.lead, "status", "--porcelain")
 
@@ -185,16 +185,16 @@ func TestRunLandsEightTasksInOneFileThroughALimitACrashAndAStall(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(p.home, "once-2")); err != nil {
 		t.Errorf("no agent crashed: %v", err)
 	}
-	if served := p.model.Served(harness.Claude); s.Usage.Tokens != served || p.model.Requests(harness.Claude)[0].Model != "small" {
-		t.Errorf("counted %+v of %+v, for the model %q", s.Usage.Tokens, served, p.model.Requests(harness.Claude)[0].Model)
+	if served := p.model.Served(cli.Claude); s.Usage.Tokens != served || p.model.Requests(cli.Claude)[0].Model != "small" {
+		t.Errorf("counted %+v of %+v, for the model %q", s.Usage.Tokens, served, p.model.Requests(cli.Claude)[0].Model)
 	}
 	if after := gittest.Run(t, p.lead, "status", "--porcelain"); after != before {
 		t.Errorf("the user's changes were\n%s\nand are\n%s", before, after)
 	}
 	p.run(strings.Fields(s.Report)[1:]...)
 
-	asked := len(p.model.Requests(harness.Claude))
-	if p.carry(run.Done, 8, 0, "PLAN.md"); len(p.model.Requests(harness.Claude)) != asked {
+	asked := len(p.model.Requests(cli.Claude))
+	if p.carry(run.Done, 8, 0, "PLAN.md"); len(p.model.Requests(cli.Claude)) != asked {
 		t.Error("a second run of the plan has started an agent")
 	}
 }
@@ -262,7 +262,7 @@ tasks = [{subject = "Planned", plan = true}, {subject = "Refuse"}]`)
 	p.carry(run.Judgement, 1, 1, "team.toml", "--lead", "claude:wise")
 	// It has approved the plan, and left the other open.
 	eventually(t, "the person is told of the failed task", func() bool { return p.told("task_stuck") == 1 })
-	judged := slices.DeleteFunc(p.model.Requests(harness.Claude), func(r mockmodel.Request) bool { return r.Model != "wise" })
+	judged := slices.DeleteFunc(p.model.Requests(cli.Claude), func(r mockmodel.Request) bool { return r.Model != "wise" })
 	if len(judged) != 4 || p.told("plan_waiting") != 0 {
 		t.Errorf("the lead's agent made %d requests for two judgements, and the person heard of %d plans", len(judged), p.told("plan_waiting"))
 	}
@@ -285,8 +285,8 @@ func TestRunCarriesOnAfterCtrlCABudgetAndADeadline(t *testing.T) {
 
 	wantText(t, "the hint", p.carry(run.Budget, 0, 2, "PLAN.md", "--budget", "1tokens").Hint, "--budget")
 	p.carry(run.Deadline, 0, 2, "PLAN.md", "--budget", "5M", "--deadline", "1ms")
-	p.model.Script(harness.Claude, mockmodel.Limit(time.Now().Add(time.Hour)))
-	p.model.Otherwise(harness.Claude, lister)
+	p.model.Script(cli.Claude, mockmodel.Limit(time.Now().Add(time.Hour)))
+	p.model.Otherwise(cli.Claude, lister)
 	wantText(t, "the cause", p.carry(run.Deadline, 0, 2, "PLAN.md").Cause, "limited until after the deadline")
 
 	// A second plan has a team of its own, and the first goes on where it was.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/testing/gitserver"
 	"teamctl/internal/testing/gittest"
@@ -39,9 +39,9 @@ func newRemoteCrew(t *testing.T) (realCrew, *gitserver.Server) {
 }
 
 // wantHandedOver waits for alice to finish, and checks what the host then has.
-func (c realCrew) wantHandedOver(cli harness.Name, host *gitserver.Server) {
+func (c realCrew) wantHandedOver(cliName cli.Name, host *gitserver.Server) {
 	c.t.Helper()
-	if last := c.model.Await(cli, "Wrote the whole part"); c.status().Counts.Completed != 1 {
+	if last := c.model.Await(cliName, "Wrote the whole part"); c.status().Counts.Completed != 1 {
 		c.t.Fatalf("the task is not done; the model was last told:\n%s", last.Text[max(0, len(last.Text)-6000):])
 	}
 	c.await("alice", clone.RunWaiting)
@@ -51,17 +51,17 @@ func (c realCrew) wantHandedOver(cli harness.Name, host *gitserver.Server) {
 }
 
 func TestRealCLIsFinishATaskInATeamWithARemote(t *testing.T) {
-	for _, cli := range harness.Builtin() {
-		t.Run(string(cli), func(t *testing.T) {
+	for _, cliName := range cli.Builtin() {
+		t.Run(string(cliName), func(t *testing.T) {
 			c, host := newRemoteCrew(t)
 			dir, shell, call := c.worktree("alice"), mockmodel.Shell, mockmodel.MCP
 			// Only Claude Code's shell reaches the host. Codex runs no hook that
 			// its user has not approved, so its stray file is stopped at the commit.
 			claimed, refused := "use the teamctl MCP tools, which run outside it", "held by bob"
-			if cli == harness.Claude {
+			if cliName == cli.Claude {
 				claimed = "Claimed task 2"
 			}
-			c.model.Script(cli,
+			c.model.Script(cliName,
 				c.expect(shell("teamctl claim 2"), "teamctl MCP tools first"),
 				c.expect(call("claim", mockmodel.Args{"id": 2}), claimed),
 				mockmodel.Write(dir+"/web/stray", "stray\n"),
@@ -74,17 +74,17 @@ func TestRealCLIsFinishATaskInATeamWithARemote(t *testing.T) {
 				shell("git merge main --ff --no-edit"),
 				c.expect(call("done", mockmodel.Args{"summary": "Wrote the whole part"}), "Already up to date"),
 			)
-			c.run("spawn", "alice", "--agent", string(cli), "--headless", "--allow")
-			c.wantHandedOver(cli, host)
+			c.run("spawn", "alice", "--agent", string(cliName), "--headless", "--allow")
+			c.wantHandedOver(cliName, host)
 		})
 	}
 }
 
 func TestRealAgentWorksOverACP(t *testing.T) {
 	c, host := newRemoteCrew(t)
-	cli, dir, shell, call := harness.Gemini, c.worktree("alice"), mockmodel.Shell, mockmodel.MCP
+	cliName, dir, shell, call := cli.Gemini, c.worktree("alice"), mockmodel.Shell, mockmodel.MCP
 	c.run("config", "set", "agents.any.acp", "--", "gemini", "--acp")
-	c.model.Script(cli,
+	c.model.Script(cliName,
 		c.expect(call("claim", nil), "You are alice, implementer", "Use the teamctl MCP tools first"),
 		mockmodel.Write(dir+"/web/stray", "stray\n"),
 		shell("touch api.stray"),
@@ -97,11 +97,11 @@ func TestRealAgentWorksOverACP(t *testing.T) {
 		call("done", mockmodel.Args{"summary": "Wrote the whole part"}),
 	)
 	c.run("spawn", "alice", "--agent", "any", "--headless", "--allow", "--model", "gemini-2.5-pro")
-	c.wantHandedOver(cli, host)
-	if spent, served := c.spent(), c.model.Served(cli); spent.Total.Tokens != served {
+	c.wantHandedOver(cliName, host)
+	if spent, served := c.spent(), c.model.Served(cliName); spent.Total.Tokens != served {
 		t.Errorf("served %+v, and counted %+v", served, spent.Total.Tokens)
 	}
-	for _, request := range c.model.Requests(cli) {
+	for _, request := range c.model.Requests(cliName) {
 		if request.Model != "gemini-2.5-pro" {
 			t.Errorf("request %d asked for the model %s", request.Index, request.Model)
 		}
@@ -111,9 +111,9 @@ func TestRealAgentWorksOverACP(t *testing.T) {
 	// A turn that is cut short leaves no process, and its mail unread.
 	release := make(chan struct{})
 	defer close(release)
-	c.model.Script(cli, mockmodel.After(func() { <-release }, mockmodel.Say("Too late.")))
+	c.model.Script(cliName, mockmodel.After(func() { <-release }, mockmodel.Say("Too late.")))
 	c.run("send", "alice", "Think hard")
-	c.model.Await(cli, "| Think hard")
+	c.model.Await(cliName, "| Think hard")
 	c.run("stop", "alice")
 	if c.wantNoProcessIn(dir); c.member("alice").Unread != 1 {
 		t.Error("mail that no finished turn has seen is read")

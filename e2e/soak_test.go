@@ -17,14 +17,14 @@ import (
 	"testing"
 	"time"
 
-	"teamctl/internal/agent/harness"
-	"teamctl/internal/agent/usage"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 	"teamctl/internal/testing/clitest"
 	"teamctl/internal/testing/gittest"
 	"teamctl/internal/testing/mockmodel"
+	"teamctl/internal/usage"
 )
 
 var soakSeed = flag.Uint64("soak.seed", 1, "the seed that orders the soak's faults")
@@ -57,7 +57,7 @@ func newStandIns(t *testing.T, tasks int, members ...string) (*crew, *mockmodel.
 	if err != nil {
 		t.Fatal(err)
 	}
-	model.Otherwise(harness.Claude, diligent)
+	model.Otherwise(cli.Claude, diligent)
 	c := newCrew(t, append(model.Env(t.TempDir()), "PATH="+bin+":"+os.Getenv("PATH")))
 	c.run("config", "set", "spawn.agent", "claude")
 	c.run("config", "set", "spawn.backoff", "50ms")
@@ -108,8 +108,8 @@ func TestSoakFiveAgentsFinishEveryTaskWithNoPerson(t *testing.T) {
 	}, tasks/4)...)
 	t.Logf("seed %d", *soakSeed)
 	rand.New(rand.NewPCG(*soakSeed, 0)).Shuffle(len(script), func(i, j int) { script[i], script[j] = script[j], script[i] })
-	model.Script(harness.Claude, script...)
-	model.Otherwise(harness.Claude, diligent)
+	model.Script(cli.Claude, script...)
+	model.Otherwise(cli.Claude, diligent)
 
 	var starting sync.WaitGroup
 	for i, name := range members {
@@ -128,9 +128,9 @@ func TestSoakFiveAgentsFinishEveryTaskWithNoPerson(t *testing.T) {
 		return !slices.ContainsFunc(c.status().Members[1:], func(m *insight.MemberInfo) bool { return m.Agent.State != clone.RunWaiting || m.Unread > 0 })
 	})
 
-	spent, served := c.spent(), model.Served(harness.Claude)
-	if spent.Total.Tokens != served || len(model.Requests(harness.Claude)) < len(script) {
-		t.Errorf("counted %+v of %+v, after %d requests", spent.Total.Tokens, served, len(model.Requests(harness.Claude)))
+	spent, served := c.spent(), model.Served(cli.Claude)
+	if spent.Total.Tokens != served || len(model.Requests(cli.Claude)) < len(script) {
+		t.Errorf("counted %+v of %+v, after %d requests", spent.Total.Tokens, served, len(model.Requests(cli.Claude)))
 	}
 	c.run("merge")
 	for id := 1; id <= tasks; id++ {
@@ -141,5 +141,5 @@ func TestSoakFiveAgentsFinishEveryTaskWithNoPerson(t *testing.T) {
 	if stuck := clitest.JSON[state.Task](t, c.lead, "task", "show", "2"); !slices.Contains(stuck.FailedBy, state.MemberName(gittest.Run(t, c.lead, "show", "main:t2/work"))) {
 		t.Errorf("the work of the agent that stalled was not passed on: %+v", stuck)
 	}
-	t.Logf("%d tasks, %d requests, %s", tasks, len(model.Requests(harness.Claude)), spent.Total)
+	t.Logf("%d tasks, %d requests, %s", tasks, len(model.Requests(cli.Claude)), spent.Total)
 }

@@ -10,28 +10,28 @@ import (
 	"testing"
 	"time"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/testing/mockmodel"
 )
 
 // newLoneCLI is a team whose one teammate, alice, is to be played by cli.
-func newLoneCLI(t *testing.T, cli harness.Name) realCrew {
+func newLoneCLI(t *testing.T, cliName cli.Name) realCrew {
 	t.Helper()
 	c := newRealCrew(t)
 	c.run("init", "crew", "--member", "alice")
-	c.run("config", "set", "spawn.agent", string(cli))
+	c.run("config", "set", "spawn.agent", string(cliName))
 	c.run("config", "set", "spawn.backoff", "200ms")
 	return c
 }
 
 func TestRealCLIsFinishThroughALimitAnOutageAStallAndAKill(t *testing.T) {
-	for cli, model := range map[harness.Name]string{harness.Claude: "claude-haiku-4-5", harness.Codex: "gpt-5.5", harness.Gemini: "gemini-2.5-pro"} {
-		t.Run(string(cli), func(t *testing.T) {
-			c := newLoneCLI(t, cli)
+	for cliName, model := range map[cli.Name]string{cli.Claude: "claude-haiku-4-5", cli.Codex: "gpt-5.5", cli.Gemini: "gemini-2.5-pro"} {
+		t.Run(string(cliName), func(t *testing.T) {
+			c := newLoneCLI(t, cliName)
 			c.run("task", "add", "API", "--owns", "api")
-			c.model.Script(cli, mockmodel.MCP("claim", nil), mockmodel.After(c.asLead("send", "alice", "Use tabs"), mockmodel.Say("I will stop here.")))
-			c.model.Script(cli, mockmodel.Limit(time.Now().Add(2*time.Second)), mockmodel.Refuse(http.StatusServiceUnavailable),
+			c.model.Script(cliName, mockmodel.MCP("claim", nil), mockmodel.After(c.asLead("send", "alice", "Use tabs"), mockmodel.Say("I will stop here.")))
+			c.model.Script(cliName, mockmodel.Limit(time.Now().Add(2*time.Second)), mockmodel.Refuse(http.StatusServiceUnavailable),
 				c.expect(mockmodel.Say("Noted."), "Use tabs", "I will stop here."),
 				mockmodel.Say("Still thinking."),
 				c.expect(mockmodel.Write(c.worktree("alice")+"/api/part", "whole\n"), "task 1 is not done"),
@@ -43,11 +43,11 @@ func TestRealCLIsFinishThroughALimitAnOutageAStallAndAKill(t *testing.T) {
 			eventually(t, "the task is done", func() bool { return c.status().Counts.Completed == 1 })
 			c.await("alice", clone.RunWaiting)
 
-			spent, served := c.spent(), c.model.Served(cli)
-			if spent.Total.Tokens != served || spent.Task(1).Tokens != served || (spent.Total.CostUSD > 0) != (cli == harness.Claude) {
+			spent, served := c.spent(), c.model.Served(cliName)
+			if spent.Total.Tokens != served || spent.Task(1).Tokens != served || (spent.Total.CostUSD > 0) != (cliName == cli.Claude) {
 				t.Errorf("served %+v, and counted %+v", served, spent)
 			}
-			if asked := cmp.Or(c.model.Requests(cli)[0].Model, spent.Members[0].Model); !strings.HasPrefix(asked, model) {
+			if asked := cmp.Or(c.model.Requests(cliName)[0].Model, spent.Members[0].Model); !strings.HasPrefix(asked, model) {
 				t.Errorf("it asked for the model %q", asked)
 			}
 			wantText(t, "the log", c.run("logs", "alice"), "| Noted.", "git add api", "limited until", "API error, retry at")
@@ -56,14 +56,14 @@ func TestRealCLIsFinishThroughALimitAnOutageAStallAndAKill(t *testing.T) {
 }
 
 func TestRealCLIsStopAtTheTeamsBudget(t *testing.T) {
-	for _, cli := range harness.Builtin() {
-		t.Run(string(cli), func(t *testing.T) {
-			c := newLoneCLI(t, cli)
-			if cli != harness.Claude {
-				c.run("config", "set", "prices."+string(cli)+".input", "4")
+	for _, cliName := range cli.Builtin() {
+		t.Run(string(cliName), func(t *testing.T) {
+			c := newLoneCLI(t, cliName)
+			if cliName != cli.Claude {
+				c.run("config", "set", "prices."+string(cliName)+".input", "4")
 			}
 			// A request costs four cents, and takes longer than a look at the budget.
-			c.model.Otherwise(cli, func(r mockmodel.Request) mockmodel.Reply {
+			c.model.Otherwise(cliName, func(r mockmodel.Request) mockmodel.Reply {
 				time.Sleep(time.Second)
 				reply := mockmodel.Shell("git log -" + strings.Repeat("1", 1+r.Index))(r)
 				reply.ContextUsed = 10000
@@ -80,9 +80,9 @@ func TestRealCLIsStopAtTheTeamsBudget(t *testing.T) {
 }
 
 func TestRealCLIsInTmuxShowWhyTheyStandStill(t *testing.T) {
-	for _, cli := range harness.Builtin() {
-		t.Run(string(cli), func(t *testing.T) {
-			c := newLoneCLI(t, cli)
+	for _, cliName := range cli.Builtin() {
+		t.Run(string(cliName), func(t *testing.T) {
+			c := newLoneCLI(t, cliName)
 			c.run("config", "set", "spawn.backoff", "3s")
 			c.run("config", "set", "agents.claude.args", "--", "--permission-mode", "default")
 			c.run("spawn", "alice")
@@ -96,26 +96,26 @@ func TestRealCLIsInTmuxShowWhyTheyStandStill(t *testing.T) {
 			for state, failure := range map[clone.RunState]mockmodel.Step{
 				clone.RunAPIError: mockmodel.Refuse(http.StatusServiceUnavailable), clone.RunLimited: mockmodel.Limit(time.Now()),
 			} {
-				if cli == harness.Gemini && state == clone.RunAPIError {
+				if cliName == cli.Gemini && state == clone.RunAPIError {
 					continue // it goes on trying by itself
 				}
-				c.model.Otherwise(cli, failure)
+				c.model.Otherwise(cliName, failure)
 				c.run("send", "alice", "Mail before "+string(state))
 				c.await("alice", state)
-				c.model.Script(cli, c.expect(mockmodel.Say("Back again."), "Carry on", "Mail before "+string(state)))
+				c.model.Script(cliName, c.expect(mockmodel.Say("Back again."), "Carry on", "Mail before "+string(state)))
 				c.await("alice", clone.RunWaiting)
 			}
 
-			if cli == harness.Codex {
-				c.model.Script(cli, mockmodel.Write(c.home+"/outside", "its sandbox\n"))
+			if cliName == cli.Codex {
+				c.model.Script(cliName, mockmodel.Write(c.home+"/outside", "its sandbox\n"))
 			} else {
-				c.model.Script(cli, mockmodel.MCP("task_add", mockmodel.Args{"subject": "API"}))
+				c.model.Script(cliName, mockmodel.MCP("task_add", mockmodel.Args{"subject": "API"}))
 			}
 			c.run("send", "alice", "Add a task")
 			c.await("alice", clone.RunAsking)
 			c.screen.tmux("send-keys", "-t", ":alice", "Escape")
 			c.await("alice", clone.RunInterrupted)
-			if spent, served := c.spent().Total.Tokens, c.model.Served(cli); spent.Sum() == 0 || spent.Sum() > served.Sum() {
+			if spent, served := c.spent().Total.Tokens, c.model.Served(cliName); spent.Sum() == 0 || spent.Sum() > served.Sum() {
 				t.Errorf("served %+v, and counted %+v", served, spent)
 			}
 		})

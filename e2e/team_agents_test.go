@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/testing/gittest"
@@ -28,13 +28,13 @@ type realCrew struct {
 
 func newRealCrew(t *testing.T) realCrew {
 	t.Helper()
-	mockmodel.Require(t, harness.Builtin()...)
+	mockmodel.Require(t, cli.Builtin()...)
 	needTmux(t)
 	model, home := mockmodel.Start(t), t.TempDir()
 	c := realCrew{newCrew(t, model.Env(home)), model, home}
 	file := `name = "crew"` + "\n"
-	for _, cli := range harness.Builtin() {
-		file += fmt.Sprintf("[[members]]\nname = %q\nagent = %[1]q\n", cli)
+	for _, cliName := range cli.Builtin() {
+		file += fmt.Sprintf("[[members]]\nname = %q\nagent = %[1]q\n", cliName)
 	}
 	gittest.Commit(t, c.lead, "team.toml", file)
 	return c
@@ -91,16 +91,16 @@ func (c realCrew) expect(step mockmodel.Step, wanted ...string) mockmodel.Step {
 // shutDown has every agent approve a shutdown, and checks that it then ends.
 func (c realCrew) shutDown() {
 	c.t.Helper()
-	for i, cli := range harness.Builtin() {
+	for i, cliName := range cli.Builtin() {
 		id := fmt.Sprint("shutdown-", i+1)
-		c.model.Script(cli, c.expect(mockmodel.MCP("shutdown_approve", mockmodel.Args{"id": id}), "teamctl shutdown approve "+id))
+		c.model.Script(cliName, c.expect(mockmodel.MCP("shutdown_approve", mockmodel.Args{"id": id}), "teamctl shutdown approve "+id))
 	}
 	c.run("shutdown", "request", "claude", "codex", "gemini")
-	for _, cli := range harness.Builtin() {
-		if c.await(string(cli), clone.RunStopped); c.member(string(cli)).State != insight.ShutDown {
-			c.t.Errorf("%s ended without shutting down", cli)
+	for _, cliName := range cli.Builtin() {
+		if c.await(string(cliName), clone.RunStopped); c.member(string(cliName)).State != insight.ShutDown {
+			c.t.Errorf("%s ended without shutting down", cliName)
 		}
-		c.wantNoProcessIn(c.worktree(string(cli)))
+		c.wantNoProcessIn(c.worktree(string(cliName)))
 	}
 }
 
@@ -112,15 +112,15 @@ func TestRealCLIsWorkAsOneTeamFromClaimToShutdown(t *testing.T) {
 	c.run("setup", "codex", "codex")
 	c.screen.tmux(slices.Concat([]string{"-f", os.DevNull, "new-session", "-d", "-n", "codex", "-x", "160", "-c", c.worktree("codex"), "env", "-i", "TERM=screen"}, c.env, []string{"codex", "--no-daemon"})...)
 	c.approve("codex", func() bool {
-		return strings.Count(contentOf(filepath.Join(c.home, ".codex/config.toml")), "trusted_hash") == len(harness.Codex.Events())
+		return strings.Count(contentOf(filepath.Join(c.home, ".codex/config.toml")), "trusted_hash") == len(cli.For(cli.Codex).Events())
 	})
 	c.screen.tmux("kill-server")
 
 	say, call := mockmodel.Say, mockmodel.MCP
-	for i, cli := range harness.Builtin() {
-		name, dir := string(cli), c.worktree(string(cli))
+	for i, cliName := range cli.Builtin() {
+		name, dir := string(cliName), c.worktree(string(cliName))
 		c.run("task", "add", "Part of "+name, "--owns", name, "--assign", name)
-		c.model.Script(cli,
+		c.model.Script(cliName,
 			c.expect(call("claim", mockmodel.Args{"id": i + 1}), "You are "+name+", implementer on team crew"),
 			c.expect(mockmodel.After(c.asLead("send", name, "Use tabs"), mockmodel.Write(dir+"/"+name+"/part.txt", "by "+name+"\n")), `"status":"in_progress"`),
 			c.expect(mockmodel.Write(dir+"/team.toml", "overwritten\n"), "| Use tabs"),
@@ -133,31 +133,31 @@ func TestRealCLIsWorkAsOneTeamFromClaimToShutdown(t *testing.T) {
 	}
 	c.run("up", "--headless", "--allow", "--yes")
 
-	for _, cli := range harness.Builtin() {
-		name := string(cli)
-		if run := c.await(name, clone.RunWaiting); run.Problem != "" || c.member(name).State != insight.Idle || len(c.model.Requests(cli)) != 8 {
-			t.Fatalf("after its first turn, and %d requests: %+v", len(c.model.Requests(cli)), run)
+	for _, cliName := range cli.Builtin() {
+		name := string(cliName)
+		if run := c.await(name, clone.RunWaiting); run.Problem != "" || c.member(name).State != insight.Idle || len(c.model.Requests(cliName)) != 8 {
+			t.Fatalf("after its first turn, and %d requests: %+v", len(c.model.Requests(cliName)), run)
 		}
 		if status := gittest.Run(t, c.worktree(name), "status", "--porcelain"); status != "" {
 			t.Errorf("a denied edit or a setting shows in the worktree of %s:\n%s", name, status)
 		}
-		c.model.Script(cli, c.expect(call("send", mockmodel.Args{"to": "team-lead", "body": name + " is awake"}),
+		c.model.Script(cliName, c.expect(call("send", mockmodel.Args{"to": "team-lead", "body": name + " is awake"}),
 			"| Are you there?", "Resting after my part.", "You are "+name+", implementer"))
 		c.run("send", name, "Are you there?")
 	}
-	for _, cli := range harness.Builtin() {
-		c.model.Await(cli, "| Are you there?")
-		c.await(string(cli), clone.RunWaiting)
+	for _, cliName := range cli.Builtin() {
+		c.model.Await(cliName, "| Are you there?")
+		c.await(string(cliName), clone.RunWaiting)
 	}
 	c.shutDown()
 
 	mail := c.run("inbox")
 	c.run("merge")
 	c.run("delete")
-	for _, cli := range harness.Builtin() {
-		wantText(t, "the lead's mail", mail, "Wrote the part of "+string(cli), string(cli)+" is awake")
-		if got := gittest.Run(t, c.lead, "show", "main:"+string(cli)+"/part.txt"); got != "by "+string(cli) {
-			t.Errorf("the part of %s on main is %q", cli, got)
+	for _, cliName := range cli.Builtin() {
+		wantText(t, "the lead's mail", mail, "Wrote the part of "+string(cliName), string(cliName)+" is awake")
+		if got := gittest.Run(t, c.lead, "show", "main:"+string(cliName)+"/part.txt"); got != "by "+string(cliName) {
+			t.Errorf("the part of %s on main is %q", cliName, got)
 		}
 	}
 	if left := gittest.Run(t, c.lead, "status", "--porcelain", "--ignored"); left != "" {
@@ -167,30 +167,30 @@ func TestRealCLIsWorkAsOneTeamFromClaimToShutdown(t *testing.T) {
 
 func TestRealCLIsInTmuxWakeAndResumeAfterAPause(t *testing.T) {
 	c := newRealCrew(t)
-	for _, cli := range harness.Builtin() {
-		c.model.Script(cli, c.expect(mockmodel.Say("Before the pause."), "You are "+string(cli)+", implementer"))
+	for _, cliName := range cli.Builtin() {
+		c.model.Script(cliName, c.expect(mockmodel.Say("Before the pause."), "You are "+string(cliName)+", implementer"))
 	}
 	c.run("up", "--allow", "--yes")
-	for _, cli := range harness.Builtin() {
-		c.approve(string(cli), func() bool { return c.member(string(cli)).Agent.State == clone.RunWaiting })
+	for _, cliName := range cli.Builtin() {
+		c.approve(string(cliName), func() bool { return c.member(string(cliName)).Agent.State == clone.RunWaiting })
 	}
 
 	c.run("pause")
-	for _, cli := range harness.Builtin() {
-		c.wantNoProcessIn(c.worktree(string(cli)))
-		c.model.Script(cli,
-			c.expect(mockmodel.Say("After the pause."), "Before the pause.", "started again", "You are "+string(cli)+", implementer"),
+	for _, cliName := range cli.Builtin() {
+		c.wantNoProcessIn(c.worktree(string(cliName)))
+		c.model.Script(cliName,
+			c.expect(mockmodel.Say("After the pause."), "Before the pause.", "started again", "You are "+string(cliName)+", implementer"),
 			c.expect(mockmodel.Say("Awake."), "After the pause.", "| Good morning"),
 		)
 	}
 	c.run("resume")
-	for _, cli := range harness.Builtin() {
-		c.await(string(cli), clone.RunWaiting)
-		c.run("send", string(cli), "Good morning")
+	for _, cliName := range cli.Builtin() {
+		c.await(string(cliName), clone.RunWaiting)
+		c.run("send", string(cliName), "Good morning")
 	}
-	for _, cli := range harness.Builtin() {
-		c.model.Await(cli, "| Good morning")
-		c.await(string(cli), clone.RunWaiting)
+	for _, cliName := range cli.Builtin() {
+		c.model.Await(cliName, "| Good morning")
+		c.await(string(cliName), clone.RunWaiting)
 	}
 	c.shutDown()
 }

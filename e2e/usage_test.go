@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
@@ -25,12 +25,12 @@ func TestUsageCountsAResumedConversationOnceAndShowsEverywhere(t *testing.T) {
 	eventually(t, "both tasks are done", func() bool { return c.status().Counts.Completed == 2 })
 	c.await("alice", clone.RunWaiting)
 
-	spent, served := c.spent(), model.Served(harness.Claude)
+	spent, served := c.spent(), model.Served(cli.Claude)
 	cost := float64(served.Sum()) * mockmodel.USDPerToken
 	if spent.Total.Tokens != served || math.Abs(spent.Total.CostUSD-cost) > 1e-6 || spent.Task(1).Total != spent.Task(2).Total || len(spent.Tasks) != 2 {
 		t.Errorf("served %+v for %v, and counted %+v", served, cost, spent)
 	}
-	if asked := model.Requests(harness.Claude)[0].Model; asked != "small" {
+	if asked := model.Requests(cli.Claude)[0].Model; asked != "small" {
 		t.Errorf("it asked for the model %q", asked)
 	}
 	wantText(t, "usage", c.run("usage"), "alice", "small", "Part 2", spent.Total.Cost())
@@ -46,11 +46,11 @@ func TestAFreshConversationForEachTask(t *testing.T) {
 	t.Parallel()
 	c, model := newStandIns(t, 2, "alice")
 	// It would go straight on to the next task.
-	model.Script(harness.Claude, diligent, diligent, diligent, mockmodel.Shell("teamctl claim; echo REST"))
-	model.Otherwise(harness.Claude, diligent)
+	model.Script(cli.Claude, diligent, diligent, diligent, mockmodel.Shell("teamctl claim; echo REST"))
+	model.Otherwise(cli.Claude, diligent)
 	c.run("spawn", "alice", "--headless", "--fresh-per-task")
 	eventually(t, "both tasks are done", func() bool { return c.status().Counts.Completed == 2 })
-	requests := model.Requests(harness.Claude)
+	requests := model.Requests(cli.Claude)
 	wantText(t, "the answer to its second claim", requests[4].Text, "end your turn")
 	wantText(t, "the next prompt", requests[5].Text, "You are alice on team crew", "task 2 is ready")
 }
@@ -77,7 +77,7 @@ func TestTheTeamsBudgetStopsItsAgentsAndKeepsTheirWork(t *testing.T) {
 func TestAgentsThatArePricedOnlyAfterATurnShareOneBudget(t *testing.T) {
 	t.Parallel()
 	c, model := newStandIns(t, 0, "alice", "bob", "carol")
-	model.Otherwise(harness.Claude, mockmodel.Shell("true")) // no turn ends by itself
+	model.Otherwise(cli.Claude, mockmodel.Shell("true")) // no turn ends by itself
 	c.run("config", "set", "budget.team", "0.5usd")
 	for _, name := range []string{"alice", "bob", "carol"} {
 		c.try("spawn", name, "--headless") // the others may have spent it all
@@ -86,7 +86,7 @@ func TestAgentsThatArePricedOnlyAfterATurnShareOneBudget(t *testing.T) {
 	eventually(t, "all have ended", func() bool {
 		return !slices.ContainsFunc(c.status().Members, func(m *insight.MemberInfo) bool { return m.Agent != nil && m.Agent.State.Live() })
 	})
-	if cost := float64(model.Served(harness.Claude).Sum()) * mockmodel.USDPerToken; cost > 0.5+3*0.013 {
+	if cost := float64(model.Served(cli.Claude).Sum()) * mockmodel.USDPerToken; cost > 0.5+3*0.013 {
 		t.Errorf("they spent $%v", cost)
 	}
 }
@@ -96,8 +96,8 @@ func TestATaskOverItsBudgetWaitsForTheLeadAndTheRestGoOn(t *testing.T) {
 	c, model := newStandIns(t, 2, "alice")
 	events := c.listen()
 	dear := func(_ mockmodel.Request) mockmodel.Reply { return mockmodel.Reply{Text: "Hm.", ContextUsed: 5000} }
-	model.Script(harness.Claude, diligent, diligent, dear)
-	model.Otherwise(harness.Claude, diligent)
+	model.Script(cli.Claude, diligent, diligent, dear)
+	model.Otherwise(cli.Claude, diligent)
 	c.run("config", "set", "budget.task", "1k")
 	c.run("spawn", "alice", "--headless")
 	eventually(t, "the other task is done", func() bool { return c.status().Counts.Completed == 1 })

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/words"
 )
@@ -18,16 +18,16 @@ func (e *exam) examineReach(m *insight.Vitals) {
 	}
 	c := m.Seat.Checkout
 	home, _ := os.UserHomeDir() // without one there are no settings of the user's to read
-	place := harness.Workplace{Root: c.Root, Main: filepath.Dir(c.CommonDir), CommonDir: c.CommonDir, Home: home}
-	served := m.Run != nil && m.Run.Allow && m.Run.Agent.IsBuiltin()
-	for _, cli := range harness.Builtin() {
+	place := cli.Workplace{Root: c.Root, Main: filepath.Dir(c.CommonDir), CommonDir: c.CommonDir, Home: home}
+	served := m.Run != nil && m.Run.Allow && cli.IsBuiltin(m.Run.Agent)
+	for _, cliName := range cli.Builtin() {
 		// What a spawned agent is allowed on its command line is in no file.
-		if m.Run != nil && (m.Run.Agent != cli || m.Run.Allow) {
+		if m.Run != nil && (m.Run.Agent != cliName || m.Run.Allow) {
 			continue
 		}
-		reach := cli.Reach(place)
+		reach := cli.For(cliName).Reach(place)
 		served = served || reach.Server
-		f := newFinding(MissingTool, m.Name, "%s's agent (%s) has no way to use teamctl", m.Name, cli)
+		f := newFinding(MissingTool, m.Name, "%s's agent (%s) has no way to use teamctl", m.Name, cliName)
 		switch {
 		case reach.Server:
 			continue
@@ -39,14 +39,14 @@ func (e *exam) examineReach(m *insight.Vitals) {
 			continue
 		}
 		if reach.NoServer != nil {
-			if *reach.NoServer != (harness.Setting{File: f.Evidence[0].Source, Text: f.Evidence[0].Fact}) {
+			if *reach.NoServer != (cli.Setting{File: f.Evidence[0].Source, Text: f.Evidence[0].Fact}) {
 				f.cite(reach.NoServer.File, "%s", reach.NoServer.Text)
 			}
 			e.report(f.prescribe("Change that setting, which is yours to decide. Or leave the agent without tools, and act for it by echo-back.",
 				"teamctl", "echo", "prompt", string(m.Name)))
 		} else {
 			e.report(f.prescribe("Give it teamctl's MCP server, which needs no shell and runs outside the sandbox, then restart the agent.",
-				"teamctl", "-C", m.Worktree, "setup", string(cli)))
+				"teamctl", "-C", m.Worktree, "setup", string(cliName)))
 		}
 		return
 	}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"teamctl/gitbus"
-	"teamctl/internal/agent/harness"
 	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/notary"
@@ -213,16 +212,6 @@ func (s *Session) NoteOnce(topic, format string, args ...any) {
 	if last, ok := s.noted.Swap(topic, time.Now()); !ok || time.Since(last.(time.Time)) > 5*time.Second {
 		s.Notef(format, args...)
 	}
-}
-
-// Agent returns the agent of this name: a built-in one, or one that the clone's
-// configuration describes.
-func (s *Session) Agent(name string) (harness.Agent, error) {
-	local, err := s.Local()
-	if err != nil {
-		return harness.Agent{}, err
-	}
-	return local.Agent(name)
 }
 
 // Local reads the clone's configuration, as it applies to this team.

@@ -18,9 +18,9 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
-	"teamctl/internal/agent/harness"
-	"teamctl/internal/agent/usage"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
+	"teamctl/internal/usage"
 )
 
 func TestMain(m *testing.M) {
@@ -93,27 +93,27 @@ func holdsAPI(_ context.Context, paths []string) error {
 }
 
 type stage struct {
-	harness.Turn
+	cli.Turn
 	mu     sync.Mutex
-	logged []harness.Step
+	logged []cli.Step
 	onStep func()
 }
 
 func newStage(t *testing.T) *stage {
 	t.Parallel()
-	s := &stage{Turn: harness.Turn{Dir: t.TempDir(), Prompt: "Begin", Consent: &harness.Consent{}}, onStep: func() {}}
-	s.Log = harness.EachLine(func(line []byte) {
+	s := &stage{Turn: cli.Turn{Dir: t.TempDir(), Prompt: "Begin", Consent: &cli.Consent{}}, onStep: func() {}}
+	s.Log = cli.EachLine(func(line []byte) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.logged = append(s.logged, harness.Steps(line)...)
+		s.logged = append(s.logged, cli.Steps(line)...)
 		s.onStep()
 	})
 	return s
 }
 
-func (s *stage) run(ctx context.Context, opening []string, script ...string) (harness.Answer, error) {
+func (s *stage) run(ctx context.Context, opening []string, script ...string) (cli.Answer, error) {
 	self, _ := os.Executable()
-	agent := harness.Agent{Name: "any", ACP: slices.Concat([]string{self, "play"}, opening, script)}
+	agent := cli.Agent{Name: "any", ACP: slices.Concat([]string{self, "play"}, opening, script)}
 	return Driver{Agent: agent, Program: "/bin/teamctl", CheckEdits: holdsAPI}.Run(ctx, s.Turn)
 }
 
@@ -128,7 +128,7 @@ func TestALongConversationIsResumedAndOnlyTheNewTurnLogged(t *testing.T) {
 		update(`"sessionUpdate":"of_a_later_version"`), says("All "), says("done."),
 		update(`"sessionUpdate":"usage_update","used":1,"size":2,"cost":{"amount":0.25,"currency":"USD"}`),
 		`= "result":{"stopReason":"end_turn","usage":{"inputTokens":100,"cachedReadTokens":30,"outputTokens":7,"totalTokens":107}}`)
-	want := harness.Answer{Text: "All done.", Session: "s1", Usage: usage.Report{Tokens: usage.Tokens{Input: 70, CacheRead: 30, Output: 7}, CostUSD: 0.25, Series: "s1", TurnTokens: true}}
+	want := cli.Answer{Text: "All done.", Session: "s1", Usage: usage.Report{Tokens: usage.Tokens{Input: 70, CacheRead: 30, Output: 7}, CostUSD: 0.25, Series: "s1", TurnTokens: true}}
 	if err != nil || answer != want {
 		t.Errorf("%+v, %v", answer, err)
 	}
@@ -212,7 +212,7 @@ func TestAFailureIsASetbackOrNamesItsCause(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			_, err := newStage(t).run(t.Context(), prompted, step)
 			got := fmt.Sprint(err)
-			if setback, ok := errors.AsType[*harness.Setback](err); ok {
+			if setback, ok := errors.AsType[*cli.Setback](err); ok {
 				got = string(setback.Cause)
 			}
 			if got != want {
@@ -230,7 +230,7 @@ func TestAProgramThatIsNoAgentIsNamed(t *testing.T) {
 		"echo 'API Error: 429' >&2; exit 1": "any: API Error: 429",
 		`printf '{"jsonrpc":"2.0","id":1,"result":"%05000000d"}\n' 0; cat`: "over 4 MiB",
 	} {
-		_, err := Driver{Agent: harness.Agent{Name: "any", ACP: []string{"sh", "-c", script}}}.Run(t.Context(), harness.Turn{})
+		_, err := Driver{Agent: cli.Agent{Name: "any", ACP: []string{"sh", "-c", script}}}.Run(t.Context(), cli.Turn{})
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: %v", script, err)
 		}

@@ -10,7 +10,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/words"
 )
 
@@ -91,13 +91,13 @@ func (c toolCall) shellCommand() string {
 // a command or an edit may be the model's own words, and says nothing of that.
 func (c toolCall) isTeamTool() bool {
 	if c.server != "" {
-		return c.server == harness.Server
+		return c.server == cli.Server
 	}
 	name := c.name
 	if c.kind == "" || c.kind == sdk.ToolKindOther {
 		name = cmp.Or(name, c.title)
 	}
 	return slices.ContainsFunc([]string{"mcp__%__", "mcp_%_", "mcp.%.", "%_", "%.", "%/"}, func(form string) bool {
-		return strings.HasPrefix(name, strings.Replace(form, "%", harness.Server, 1))
+		return strings.HasPrefix(name, strings.Replace(form, "%", cli.Server, 1))
 	})
 }

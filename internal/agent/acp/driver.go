@@ -18,7 +18,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 )
 
 const (
@@ -30,9 +30,9 @@ const (
 	mostExplanations = 3
 )
 
-// Driver is a harness.Driver for an agent that SpeaksACP.
+// Driver is a cli.Driver for an agent that SpeaksACP.
 type Driver struct {
-	Agent   harness.Agent
+	Agent   cli.Agent
 	Program string // the absolute path of teamctl
 	// CheckEdits refuses a change to files, given by absolute paths.
 	CheckEdits func(ctx context.Context, paths []string) error
@@ -41,7 +41,7 @@ type Driver struct {
 // turn is one process, and the conversation with it.
 type turn struct {
 	Driver
-	harness.Turn
+	cli.Turn
 	conn    *sdk.Connection
 	record  *record
 	session sdk.SessionId
@@ -49,13 +49,13 @@ type turn struct {
 }
 
 // Run resumes the turn's conversation if the agent can, and else starts one.
-func (d Driver) Run(ctx context.Context, given harness.Turn) (harness.Answer, error) {
+func (d Driver) Run(ctx context.Context, given cli.Turn) (cli.Answer, error) {
 	if given.Log == nil {
 		given.Log = io.Discard
 	}
 	agentIn, toAgent, err := os.Pipe()
 	if err != nil {
-		return harness.Answer{}, err
+		return cli.Answer{}, err
 	}
 	fromAgent, agentOut := io.Pipe()
 	t := &turn{Driver: d, Turn: given, record: newRecord(given.Log)}
@@ -70,7 +70,7 @@ func (d Driver) Run(ctx context.Context, given harness.Turn) (harness.Answer, er
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, func() { kill(nil) }) })()
 	exited := make(chan error, 1)
 	go func() {
-		lines := &harness.Lines{To: harness.EachLine(func(line []byte) {
+		lines := &cli.Lines{To: cli.EachLine(func(line []byte) {
 			if err := t.record.sort(line, agentOut); err != nil {
 				kill(err)
 			}
@@ -171,7 +171,7 @@ func (t *turn) open(ctx context.Context) error {
 		if isSetback(err) || ctx.Err() != nil {
 			return err
 		}
-		t.record.note(harness.Noted, "its conversation cannot be resumed, so it starts another: "+err.Error())
+		t.record.note(cli.Noted, "its conversation cannot be resumed, so it starts another: "+err.Error())
 	}
 	fresh, err := call[sdk.NewSessionResponse](ctx, t, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: t.Dir, McpServers: t.servers()})
 	if err != nil {
@@ -185,10 +185,10 @@ func (t *turn) servers() []sdk.McpServer {
 	if t.ReadOnly { // it is on no team
 		return []sdk.McpServer{}
 	}
-	server := &sdk.McpServerStdio{Name: harness.Server, Command: t.Program, Args: []string{"mcp", "-C", t.Dir}, Env: []sdk.EnvVariable{}}
+	server := &sdk.McpServerStdio{Name: cli.Server, Command: t.Program, Args: []string{"mcp", "-C", t.Dir}, Env: []sdk.EnvVariable{}}
 	for _, entry := range t.Env {
 		// An agent may log what it is sent, so a token is left for the server to inherit.
-		if name, value, _ := strings.Cut(entry, "="); slices.Contains(harness.ServerVariables(), name) && !strings.HasSuffix(name, "_TOKEN") {
+		if name, value, _ := strings.Cut(entry, "="); slices.Contains(cli.ServerVariables(), name) && !strings.HasSuffix(name, "_TOKEN") {
 			server.Env = append(server.Env, sdk.EnvVariable{Name: name, Value: value})
 		}
 	}
@@ -215,7 +215,7 @@ func (t *turn) chooseModel(ctx context.Context, options []sdk.SessionConfigOptio
 	return nil
 }
 
-// call makes a request. An error that tells of the agent's provider is a *harness.Setback.
+// call makes a request. An error that tells of the agent's provider is a *cli.Setback.
 func call[Reply, Request any](ctx context.Context, t *turn, method string, request Request) (Reply, error) {
 	reply, err := sdk.SendRequest[Reply](t.conn, ctx, method, request)
 	failure, ok := errors.AsType[*sdk.RequestError](err)
@@ -227,18 +227,18 @@ func call[Reply, Request any](ctx context.Context, t *turn, method string, reque
 		words += ": " + detail.String()
 	}
 	switch {
-	case failure.Code == sdk.NewAuthRequired(nil).Code && harness.Diagnose(words, 0, time.Now()) == nil:
+	case failure.Code == sdk.NewAuthRequired(nil).Code && cli.Diagnose(words, 0, time.Now()) == nil:
 		status = 401
 	case failure.Code >= 400 && failure.Code < 600: // Gemini passes on the provider's
 		status = failure.Code
 	}
-	if setback := harness.Diagnose(words, status, time.Now()); setback != nil {
+	if setback := cli.Diagnose(words, status, time.Now()); setback != nil {
 		return reply, setback
 	}
 	return reply, errors.New(words)
 }
 
 func isSetback(err error) bool {
-	_, is := errors.AsType[*harness.Setback](err)
+	_, is := errors.AsType[*cli.Setback](err)
 	return is
 }

@@ -12,9 +12,9 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
-	"teamctl/internal/agent/harness"
-	"teamctl/internal/agent/usage"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/safetext"
+	"teamctl/internal/usage"
 )
 
 const (
@@ -32,14 +32,14 @@ type record struct {
 	mu        sync.Mutex
 	live      bool // until then, the agent replays its past
 	saying    strings.Builder
-	answer    harness.Answer
+	answer    cli.Answer
 	open      map[sdk.ToolCallId]*toolCall
 	refusals  []string
 	explained int // of refusals
 }
 
 func newRecord(log io.Writer) *record {
-	return &record{log: log, open: map[sdk.ToolCallId]*toolCall{}, answer: harness.Answer{Usage: usage.Report{TurnTokens: true}}}
+	return &record{log: log, open: map[sdk.ToolCallId]*toolCall{}, answer: cli.Answer{Usage: usage.Report{TurnTokens: true}}}
 }
 
 // sort takes an update from the agent's output itself, and passes requests and
@@ -53,8 +53,8 @@ func (r *record) sort(line []byte, connection io.Writer) error {
 			r.update(update.Params.Update)
 		}
 	case !gjson.GetBytes(line, "jsonrpc").Exists():
-		r.note(harness.Printed, string(line[:min(len(line), longestStep)]))
-	case len(line) >= harness.LongestLine:
+		r.note(cli.Printed, string(line[:min(len(line), longestStep)]))
+	case len(line) >= cli.LongestLine:
 		return errTooLong
 	case gjson.GetBytes(line, "id").Exists():
 		_, err := connection.Write(line)
@@ -82,7 +82,7 @@ func (r *record) update(u sdk.SessionUpdate) {
 		r.answer.Usage.CostUSD = max(0, u.UsageUpdate.Cost.Amount)
 	case u.ToolCall != nil:
 		c := u.ToolCall
-		r.write(harness.Did, c.Title)
+		r.write(cli.Did, c.Title)
 		r.follow(sdk.ToolCallUpdate{
 			ToolCallId: c.ToolCallId, Title: sdk.PatchSet(c.Title), Name: sdk.PatchFromPtr(c.Name), Kind: sdk.PatchSet(c.Kind), Status: sdk.PatchSet(c.Status),
 			Content: sdk.PatchSet(c.Content), Locations: sdk.PatchSet(c.Locations), RawInput: sdk.PatchSet(c.RawInput), Meta: sdk.PatchSet(c.Meta),
@@ -109,7 +109,7 @@ func (r *record) follow(u sdk.ToolCallUpdate) toolCall {
 		content, _ := u.Content.Value()
 		for _, part := range content {
 			if part.Content != nil && part.Content.Content.Text != nil {
-				r.write(harness.Got, part.Content.Content.Text.Text)
+				r.write(cli.Got, part.Content.Content.Text.Text)
 			}
 		}
 	}
@@ -128,7 +128,7 @@ func (r *record) refused(what, why string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	refusal := safetext.Excerpt(what, 200) + ": " + safetext.Excerpt(why, 1500)
-	r.write(harness.Failed, "refused "+refusal)
+	r.write(cli.Failed, "refused "+refusal)
 	if len(r.refusals) < mostRefusals && !slices.Contains(r.refusals, refusal) {
 		r.refusals = append(r.refusals, refusal)
 	}
@@ -162,16 +162,16 @@ func (r *record) count(u *sdk.Usage) {
 	r.answer.Usage.Tokens = r.answer.Usage.Tokens.Plus(tokens)
 }
 
-func (r *record) note(kind harness.StepKind, text string) {
+func (r *record) note(kind cli.StepKind, text string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.write(kind, text)
 }
 
-func (r *record) write(kind harness.StepKind, text string) {
+func (r *record) write(kind cli.StepKind, text string) {
 	r.endMessage()
 	if text = strings.TrimSpace(text); text != "" {
-		_, _ = r.log.Write(harness.Step{Kind: kind, Text: text[:min(len(text), 2*longestStep)]}.Line()) // the turn is worth more than its log
+		_, _ = r.log.Write(cli.Step{Kind: kind, Text: text[:min(len(text), 2*longestStep)]}.Line()) // the turn is worth more than its log
 	}
 }
 
@@ -179,11 +179,11 @@ func (r *record) endMessage() {
 	if text := r.saying.String(); text != "" {
 		r.saying.Reset()
 		r.answer.Text = text
-		r.write(harness.Said, text)
+		r.write(cli.Said, text)
 	}
 }
 
-func (r *record) close() harness.Answer {
+func (r *record) close() cli.Answer {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.endMessage()

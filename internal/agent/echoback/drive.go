@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/driver"
@@ -20,7 +20,7 @@ const mostInvalid = 5 // replies in a row, after which an agent is taken to be u
 type driven struct {
 	*Worker
 	run    *run
-	agent  harness.Agent
+	agent  cli.Agent
 	report Report
 
 	busy, ended bool // as the run's own goroutine knows it
@@ -94,7 +94,7 @@ func (d *driven) next(ctx context.Context) (*entry, error) {
 
 // consult resumes the agent's own conversation. If it has none, or that fails,
 // the transcript is replayed into a new one.
-func (d *driven) consult(ctx context.Context, me *insight.MemberInfo) (harness.Answer, error) {
+func (d *driven) consult(ctx context.Context, me *insight.MemberInfo) (cli.Answer, error) {
 	if session := d.log.session(d.agent.Name); session != "" && d.agent.Resumes() {
 		answer, err := d.turn(ctx, d.log.told.Text, session)
 		if err == nil || ctx.Err() != nil {
@@ -104,17 +104,17 @@ func (d *driven) consult(ctx context.Context, me *insight.MemberInfo) (harness.A
 	}
 	briefing, err := d.briefing(ctx, me)
 	if err != nil {
-		return harness.Answer{}, err
+		return cli.Answer{}, err
 	}
 	return d.turn(ctx, d.log.replay(briefing), "")
 }
 
-func (d *driven) turn(ctx context.Context, prompt, session string) (harness.Answer, error) {
+func (d *driven) turn(ctx context.Context, prompt, session string) (cli.Answer, error) {
 	timeout := d.run.config.TurnTimeout
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	// TEAMCTL_ECHO silences the agent's own hooks, which would take its mail.
-	answer, err := d.agent.Run(limited, harness.Turn{Dir: d.checkout.Root, Prompt: prompt, Session: session, NoTools: true, Env: d.environment("TEAMCTL_ECHO=1")})
+	answer, err := d.agent.Run(limited, cli.Turn{Dir: d.checkout.Root, Prompt: prompt, Session: session, NoTools: true, Env: d.environment("TEAMCTL_ECHO=1")})
 	if err == nil || ctx.Err() != nil {
 		return answer, err
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
@@ -45,7 +45,7 @@ const (
 // Report is what one worker did in a run.
 type Report struct {
 	Name       state.MemberName `json:"name"`
-	Agent      harness.Name     `json:"agent"`
+	Agent      cli.Name         `json:"agent"`
 	Status     Ending           `json:"status"`
 	Turns      int              `json:"turns"`
 	Completed  []state.TaskID   `json:"completed"`
@@ -113,18 +113,18 @@ func Run(ctx context.Context, s *team.Session, hands []Hand, opts Options) ([]Re
 }
 
 // toolless returns an agent that can be started, and without tools.
-func toolless(local clone.Local, name string) (harness.Agent, error) {
-	agent, err := local.Agent(cmp.Or(name, local.Echo.Agent))
+func toolless(local clone.Local, name string) (cli.Agent, error) {
+	agent, err := cli.Find(local.Agents, cmp.Or(name, local.Echo.Agent))
 	if err != nil {
 		return agent, err
 	}
 	if agent.SpeaksACP() {
-		return agent, fail.UnknownAgent.Errorf("%v", harness.ErrNeedsClient).Hintf("use `teamctl spawn NAME --agent %s`", agent.Name)
+		return agent, fail.UnknownAgent.Errorf("%v", cli.ErrNeedsClient).Hintf("use `teamctl spawn NAME --agent %s`", agent.Name)
 	}
-	if agent.Name == harness.Codex && !agent.Templated() {
-		return agent, fail.UnknownAgent.Errorf("%v", harness.ErrToolsStayOn).Hintf("pass --agent claude or --agent gemini, or use `teamctl spawn`")
+	if agent.Name == cli.Codex && !agent.Templated() {
+		return agent, fail.UnknownAgent.Errorf("%v", cli.ErrToolsStayOn).Hintf("pass --agent claude or --agent gemini, or use `teamctl spawn`")
 	}
-	return agent, clone.RequireInstalled(agent)
+	return agent, cli.RequireInstalled(agent)
 }
 
 func (r *run) supervise(ctx context.Context, changed <-chan struct{}) {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/state"
@@ -45,8 +45,8 @@ type entry struct {
 	Note    state.ScratchName    `json:"note,omitempty"` // the worker now knows this version of this note
 	Version state.ScratchVersion `json:"version,omitempty"`
 
-	Agent   harness.Name `json:"agent,omitempty"` // who replied, and in which conversation of its own
-	Session string       `json:"session,omitempty"`
+	Agent   cli.Name `json:"agent,omitempty"` // who replied, and in which conversation of its own
+	Session string   `json:"session,omitempty"`
 }
 
 // transcript is a worker's current conversation, with the state that follows from it.
@@ -161,7 +161,7 @@ func (t *transcript) open() bool {
 func (t *transcript) task() state.TaskID { return t.entries[0].Task }
 
 // session names the agent's own conversation, if it has heard every turn of this one.
-func (t *transcript) session(agent harness.Name) string {
+func (t *transcript) session(agent cli.Name) string {
 	for _, e := range slices.Backward(t.entries) {
 		if e.Kind == kindReply {
 			if e.Agent == agent {

@@ -16,13 +16,13 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"teamctl/internal/agent/harness"
-	"teamctl/internal/agent/usage"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
+	"teamctl/internal/usage"
 )
 
 // longest keeps a goal within the part of a brief that every agent is given.
@@ -36,7 +36,7 @@ type Request struct {
 	checkout.Prospect
 	Text  string
 	Base  git.Hash // the commit to study
-	Agent harness.Agent
+	Agent cli.Agent
 	Model string
 	Size  int // how many teammates there may be; zero if that is open
 }

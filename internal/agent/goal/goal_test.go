@@ -10,14 +10,14 @@ import (
 	"testing"
 	"time"
 
-	"teamctl/internal/agent/harness"
-	"teamctl/internal/agent/usage"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/plan/planfile"
 	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/testing/gittest"
+	"teamctl/internal/usage"
 )
 
 func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }
@@ -46,7 +46,7 @@ func scripted(t *testing.T, turns ...string) (r Request, prompts func() []string
 	script += "*) " + turns[len(turns)-1] + ";; esac"
 	return Request{
 			Prospect: checkout.Prospect{Name: "goal", Checkout: here, Settings: local, Note: func(string) {}},
-			Text:     "Sell tea", Base: git.Hash(base), Agent: harness.Agent{Name: "mine", Command: []string{"sh", "-c", script, asked}},
+			Text:     "Sell tea", Base: git.Hash(base), Agent: cli.Agent{Name: "mine", Command: []string{"sh", "-c", script, asked}},
 		}, func() (all []string) {
 			files, _ := filepath.Glob(asked + "/*")
 			for _, file := range files {

@@ -13,14 +13,14 @@ import (
 	"time"
 
 	"teamctl/internal/agent/acp"
-	"teamctl/internal/agent/harness"
-	"teamctl/internal/agent/usage"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
 	"teamctl/internal/sys/logfile"
 	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/usage"
 	"teamctl/internal/words"
 	"teamctl/worktree"
 )
@@ -32,8 +32,8 @@ const mostAnswers, mostSetbacks = 3, 12
 type planner struct {
 	Request
 	plan    Plan
-	driver  harness.Driver
-	turn    harness.Turn
+	driver  cli.Driver
+	turn    cli.Turn
 	ledger  *usage.Ledger
 	logPath string
 
@@ -47,7 +47,7 @@ func (r Request) study(ctx context.Context, plan Plan) (string, error) {
 	if r.Agent.SpeaksACP() {
 		p.driver = acp.Driver{Agent: r.Agent}
 	}
-	if err := clone.RequireInstalled(r.Agent); err != nil {
+	if err := cli.RequireInstalled(r.Agent); err != nil {
 		return "", err
 	}
 	seat, err := checkout.DefaultPath(r, payer)
@@ -70,7 +70,7 @@ func (r Request) study(ctx context.Context, plan Plan) (string, error) {
 	log := logfile.New(p.logPath)
 	defer log.Close()
 	env := append(git.Environ(), "TEAMCTL_MEMBER=planner", "TEAMCTL_TEAM=", "TEAMCTL_AS=")
-	p.turn = harness.Turn{Dir: scratch.Root, Model: r.Model, ReadOnly: true, Env: env, Log: log}
+	p.turn = cli.Turn{Dir: scratch.Root, Model: r.Model, ReadOnly: true, Env: env, Log: log}
 
 	r.Notef("%s is studying the repository, to write the plan", r.Agent.Name)
 	for answers, prompt := 1, r.prompt(); ; answers++ {
@@ -145,12 +145,12 @@ func (p *planner) afterFailure(err error) (time.Duration, error) {
 	backoff, said := p.Settings.Spawn.Backoff, safetext.Excerpt(err.Error(), 700)
 	refusal := fail.AgentFailed.Errorf("%s wrote no plan: %s", p.Agent.Name, said).
 		Hintf("mend that, or choose another agent with --agent, then run this again; the agent's log is %s", p.logPath)
-	setback, _ := errors.AsType[*harness.Setback](err)
+	setback, _ := errors.AsType[*cli.Setback](err)
 	switch {
 	case setback == nil:
 		home, _ := os.UserHomeDir() // without one there are no settings of the user's to read
-		if p.Agent.Name == harness.Gemini && !p.Agent.Custom() {
-			if obstacle := harness.Gemini.Distrust(harness.Workplace{Root: p.turn.Dir, Home: home}); obstacle != nil {
+		if p.Agent.Name == cli.Gemini && !p.Agent.Custom() {
+			if obstacle := cli.For(cli.Gemini).Distrust(cli.Workplace{Root: p.turn.Dir, Home: home}); obstacle != nil {
 				return 0, refusal.Hintf("%s", obstacle.Step)
 			}
 		}
@@ -158,13 +158,13 @@ func (p *planner) afterFailure(err error) (time.Duration, error) {
 			return 0, refusal
 		}
 		return backoff / 10, nil
-	case setback.Cause == harness.SignedOut:
+	case setback.Cause == cli.SignedOut:
 		return 0, refusal.Hintf("sign in to %s, then run this again", p.Agent.Name)
 	}
-	if p.setbacks++; p.setbacks > mostSetbacks || setback.Cause == harness.Refused || harness.NeedsPayment(setback.Words) {
+	if p.setbacks++; p.setbacks > mostSetbacks || setback.Cause == cli.Refused || cli.NeedsPayment(setback.Words) {
 		return 0, refusal
 	}
-	if setback.Cause == harness.Allowance {
+	if setback.Cause == cli.Allowance {
 		return 0, nil // the budget is looked at before the next turn
 	}
 	wait := max(time.Until(setback.Until), min(backoff<<(p.setbacks-1), 15*time.Minute))

@@ -11,7 +11,7 @@ import (
 	"io"
 	"strings"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
@@ -27,13 +27,13 @@ const mostRefusals = 5
 
 type hook struct {
 	session *team.Session
-	call    harness.Call
+	call    cli.Call
 	out     io.Writer
 	memory  Memory
 }
 
 // Answer answers one call of a hook on out. Outside a team it does nothing.
-func Answer(ctx context.Context, opts team.Options, call harness.Call, out io.Writer) error {
+func Answer(ctx context.Context, opts team.Options, call cli.Call, out io.Writer) error {
 	s, err := driver.OpenHooked(ctx, opts)
 	if s != nil {
 		defer s.Close()
@@ -42,7 +42,7 @@ func Answer(ctx context.Context, opts team.Options, call harness.Call, out io.Wr
 	switch {
 	case err == nil || fail.TeamDeleted.Is(err):
 		return nil
-	case call.Event == harness.BeforeEdit:
+	case call.Event == cli.BeforeEdit:
 		// A CLI lets the edit through when its hook fails, so a fault is a denial too.
 		failure := fail.Explain(err)
 		return call.Tell(out, safetext.Block(fmt.Sprintf("teamctl: %s\nhint: %s", failure.Message, failure.Hint)))
@@ -52,9 +52,9 @@ func Answer(ctx context.Context, opts team.Options, call harness.Call, out io.Wr
 
 func (h *hook) answer(ctx context.Context) error {
 	switch {
-	case h.call.Event == harness.Ask || h.call.Event == harness.Fail || h.call.Event == harness.Interrupt:
+	case h.call.Event == cli.Ask || h.call.Event == cli.Fail || h.call.Event == cli.Interrupt:
 		return h.memory.setBack(h.call.Setback(h.session.Now()))
-	case h.call.Event == harness.BeforeEdit:
+	case h.call.Event == cli.BeforeEdit:
 		paths, err := h.call.Edits()
 		if err != nil {
 			return err
@@ -63,22 +63,22 @@ func (h *hook) answer(ctx context.Context) error {
 	case h.call.Subagent != "":
 		h.memory.GoOn() // it may have been the helper that asked
 		return nil
-	case h.call.Event == harness.Stop:
+	case h.call.Event == cli.Stop:
 		return h.stop(ctx)
 	}
-	if h.memory.Wake(); h.call.Event == harness.Start {
+	if h.memory.Wake(); h.call.Event == cli.Start {
 		return h.start(ctx)
 	}
 	var briefing string
-	owed := h.call.Event == harness.Prompt && h.memory.takeDeferred()
+	owed := h.call.Event == cli.Prompt && h.memory.takeDeferred()
 	if h.memory.noticeCompaction(h.call) || owed {
 		var err error
 		if briefing, err = h.briefing(ctx); err != nil {
 			return err
 		}
 	}
-	if h.call.Event == harness.Prompt && !h.call.CLI.KeepsFailedContext() {
-		briefing += retell(h.memory.unanswered(), (harness.ContextLimit-len(briefing))/2)
+	if h.call.Event == cli.Prompt && !cli.For(h.call.CLI).KeepsFailedContext() {
+		briefing += retell(h.memory.unanswered(), (cli.ContextLimit-len(briefing))/2)
 	}
 	_, err := h.tell(ctx, briefing)
 	return err
@@ -86,7 +86,7 @@ func (h *hook) answer(ctx context.Context) error {
 
 func (h *hook) briefing(ctx context.Context) (string, error) {
 	text, err := insight.Prime(ctx, h.session, nil)
-	return text + harness.ToolsFirst, err
+	return text + cli.ToolsFirst, err
 }
 
 // retell gives again the mail of a turn that never reached its end, or names
@@ -112,7 +112,7 @@ func retell(told []toldMail, size int) string {
 
 // start briefs the agent. Mail is left for the prompt that follows, if one ever does.
 func (h *hook) start(ctx context.Context) error {
-	if !h.call.CLI.KeepsStartContext() {
+	if !cli.For(h.call.CLI).KeepsStartContext() {
 		return errors.Join(h.memory.deferBriefing(), h.memory.start(h.call.Session))
 	}
 	briefing, err := h.briefing(ctx)
@@ -132,7 +132,7 @@ func (h *hook) tell(ctx context.Context, text string) (told bool, err error) {
 	var batch mail.Batch
 	if unread > 0 {
 		defer mail.LockMail(ctx, h.session)()
-		if batch, err = mail.NextBatch(ctx, h.session, nil, harness.ContextLimit-len(text)); err != nil && !fail.TurnsUsedUp.Is(err) {
+		if batch, err = mail.NextBatch(ctx, h.session, nil, cli.ContextLimit-len(text)); err != nil && !fail.TurnsUsedUp.Is(err) {
 			return false, err
 		}
 	}
@@ -142,7 +142,7 @@ func (h *hook) tell(ctx context.Context, text string) (told bool, err error) {
 	if err := h.call.Tell(h.out, text); err != nil {
 		return false, err
 	}
-	if len(batch.Shown) > 0 && !h.call.CLI.KeepsFailedContext() {
+	if len(batch.Shown) > 0 && !cli.For(h.call.CLI).KeepsFailedContext() {
 		if err := h.memory.noteTold(batch); err != nil {
 			return true, err
 		}

@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/mail"
@@ -59,9 +59,9 @@ func (m Memory) Wake() {
 }
 
 // Setback is why the turn stands still, as far as the hooks were told, or nil.
-func (m Memory) Setback() *harness.Setback { return load[*harness.Setback](m.path("setback")) }
+func (m Memory) Setback() *cli.Setback { return load[*cli.Setback](m.path("setback")) }
 
-func (m Memory) setBack(why *harness.Setback) error {
+func (m Memory) setBack(why *cli.Setback) error {
 	if why == nil {
 		return nil
 	}
@@ -104,11 +104,11 @@ func (m Memory) saveStops(state stopState) error { return save(m.path("stops"), 
 
 // noticeCompaction reports, once, that a CLI which has no hook for it has
 // replaced the conversation by a summary.
-func (m Memory) noticeCompaction(call harness.Call) bool {
-	if call.CLI.AnnouncesCompaction() {
+func (m Memory) noticeCompaction(call cli.Call) bool {
+	if cli.For(call.CLI).AnnouncesCompaction() {
 		return false
 	}
-	before := load[harness.Bookmark](m.path("transcript"))
+	before := load[cli.Bookmark](m.path("transcript"))
 	compacted, after := call.CompactedSince(before)
 	if after != before && save(m.path("transcript"), after) != nil {
 		return false // it would be noticed at every call

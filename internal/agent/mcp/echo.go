@@ -5,8 +5,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/echoback"
-	"teamctl/internal/agent/harness"
 	"teamctl/internal/ops"
 )
 
@@ -24,7 +24,7 @@ func (s *server) worker(ctx context.Context, name string) (*echoback.Worker, err
 	s.out.settled(ctx)
 	w, err := echoback.Open(ctx, s.session, name)
 	if err == nil {
-		w.MailLimit = harness.ContextLimit
+		w.MailLimit = cli.ContextLimit
 	}
 	return w, err
 }

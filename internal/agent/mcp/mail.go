@@ -8,7 +8,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/ops"
 	"teamctl/internal/team/mail"
@@ -24,7 +24,7 @@ func (s *server) inbox(ctx context.Context, c ops.Caller, _ ops.InboxInput) (*sd
 	if _, err := ops.Inbox().Run(ctx, c, ops.InboxInput{Limit: 1}); err != nil { // hears from the remote
 		return nil, err
 	}
-	batch, err := mail.NextBatch(ctx, s.session, c.Reader, harness.ContextLimit)
+	batch, err := mail.NextBatch(ctx, s.session, c.Reader, cli.ContextLimit)
 	return s.out.show(ctx, cmp.Or(batch.Text, "No unread messages."), batch.Shown), err
 }
 
@@ -54,7 +54,7 @@ func (s *server) show(ctx context.Context, c ops.Caller, in ops.ShowInput) (*sdk
 		return s.present(found.Request)
 	}
 	m, id := found.Message, found.Message.ID
-	pages, page := m.Pages(c.Reader, harness.ContextLimit), max(in.Page, 1)
+	pages, page := m.Pages(c.Reader, cli.ContextLimit), max(in.Page, 1)
 	if page > len(pages) {
 		return nil, fail.NoPage.Errorf("message %s has %s", id, words.Count(len(pages), "page")).Hintf("ask for one of those")
 	}

@@ -13,7 +13,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/ops"
 	"teamctl/internal/safetext"
@@ -57,7 +57,7 @@ func Serve(ctx context.Context, opts team.Options, version string, in io.ReadClo
 	if !driver.Hooked(s.session) {
 		instructions = fmt.Sprintf("These tools act as %s on team %s. Use them only if the user asks you to work with that team.", s.me.Name, s.me.Team)
 	}
-	s.tools = sdk.NewServer(&sdk.Implementation{Name: harness.Server, Version: version}, &sdk.ServerOptions{Instructions: instructions})
+	s.tools = sdk.NewServer(&sdk.Implementation{Name: cli.Server, Version: version}, &sdk.ServerOptions{Instructions: instructions})
 	s.out = &outlet{to: out, session: s.session, pending: map[string]delivery{}}
 	s.tools.AddReceivingMiddleware(s.readIDs)
 	s.offer(s.me.Lead)

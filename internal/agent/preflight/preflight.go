@@ -13,12 +13,11 @@ import (
 	"strings"
 	"time"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/checkout"
-	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 	"teamctl/ownership"
@@ -30,7 +29,7 @@ type Job struct {
 	Base   git.Hash   // where the work starts
 	Lands  git.Branch // the branch of this clone that the work moves, if any
 	Tasks  []*state.Task
-	Agents []harness.Agent
+	Agents []cli.Agent
 	Member state.MemberName // one of the teammates, for a hint that needs a worktree
 	Allow  bool
 }
@@ -77,19 +76,19 @@ func (j Job) agents(context.Context) (warnings []Warning, err error) {
 		return nil, err
 	}
 	home, _ := os.UserHomeDir() // without one there are no settings of the user's to read
-	place := harness.Workplace{Root: root, Main: filepath.Dir(j.Checkout.CommonDir), CommonDir: j.Checkout.CommonDir, Home: home}
-	var unallowed []harness.Name
+	place := cli.Workplace{Root: root, Main: filepath.Dir(j.Checkout.CommonDir), CommonDir: j.Checkout.CommonDir, Home: home}
+	var unallowed []cli.Name
 	for i, agent := range j.Agents {
-		if err := clone.RequireInstalled(agent); err != nil {
+		if err := cli.RequireInstalled(agent); err != nil {
 			return nil, err
 		}
-		if agent.Custom() || slices.ContainsFunc(j.Agents[:i], func(a harness.Agent) bool { return a.Name == agent.Name }) {
+		if agent.Custom() || slices.ContainsFunc(j.Agents[:i], func(a cli.Agent) bool { return a.Name == agent.Name }) {
 			continue
 		}
-		if obstacle := agent.Name.SignIn(home); obstacle != nil {
+		if obstacle := cli.For(agent.Name).SignIn(home); obstacle != nil {
 			warnings = append(warnings, Warning{Kind: SignedOut, Message: obstacle.What, Hint: obstacle.Step})
 		}
-		if obstacle := agent.Name.Distrust(place); obstacle != nil {
+		if obstacle := cli.For(agent.Name).Distrust(place); obstacle != nil {
 			warnings = append(warnings, Warning{Kind: Untrusted, Message: obstacle.What, Hint: obstacle.Step})
 		}
 		if !j.Allow && len(agent.Args) == 0 {

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/preflight"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
@@ -61,11 +61,11 @@ func TestACLIThatIsMissingSignedOutOrUntrusting(t *testing.T) {
 	}
 	t.Setenv("HOME", home)
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
-	for _, cli := range harness.Builtin() {
-		if err := os.WriteFile(filepath.Join(bin, string(cli)), nil, 0o777); err != nil {
+	for _, cliName := range cli.Builtin() {
+		if err := os.WriteFile(filepath.Join(bin, string(cliName)), nil, 0o777); err != nil {
 			t.Fatal(err)
 		}
-		job.Agents = append(job.Agents, harness.Agent{Name: cli}, harness.Agent{Name: cli})
+		job.Agents = append(job.Agents, cli.Agent{Name: cliName}, cli.Agent{Name: cliName})
 	}
 	job.Allow = false
 	want(t, job, "claude auth login", "codex login", "codex -C", "GEMINI_API_KEY", "GEMINI_CLI_TRUST_WORKSPACE=true", "let claude, codex, gemini edit")
@@ -83,7 +83,7 @@ func TestACLIThatIsMissingSignedOutOrUntrusting(t *testing.T) {
 	gittest.Write(t, home, ".gemini/trustedFolders.json", `{"`+dir+`": "TRUST_PARENT"}`)
 	want(t, job)
 
-	job.Agents = append(job.Agents, harness.Agent{Name: "mine", Command: []string{"no-such-program"}})
+	job.Agents = append(job.Agents, cli.Agent{Name: "mine", Command: []string{"no-such-program"}})
 	if _, err := job.Look(t.Context()); !fail.AgentMissing.Is(err) {
 		t.Errorf("got %v", err)
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/spawn"
 	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
@@ -39,7 +39,7 @@ func (c *conductor) tend(ctx context.Context, n *scene, a *agent) {
 	c.report(n, a)
 	m := n.Charter.Members[a.Member]
 	switch {
-	case a.alive() && a.run.State.HeldUp() && harness.NeedsPayment(a.run.Problem):
+	case a.alive() && a.run.State.HeldUp() && cli.NeedsPayment(a.run.Problem):
 		a.refusal = fail.AgentCrashed.Errorf("its provider wants payment: %s", a.run.Problem).Hintf("add credit, or choose another agent with --agent")
 		c.tell(Event{Kind: EventAgent, Member: a.Member, Message: fmt.Sprintf("%s is ended, since %v", a.Member, a.refusal)})
 		c.end(ctx, a, clone.RunStopped)

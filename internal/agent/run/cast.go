@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/spawn"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/flow"
@@ -23,7 +23,7 @@ const usualSize = 4
 // Player is a member, and the agent that the run starts for it.
 type Player struct {
 	Member  state.MemberName `json:"name"`
-	Agent   harness.Name     `json:"agent"`
+	Agent   cli.Name         `json:"agent"`
 	Model   string           `json:"model,omitempty"`
 	Allow   bool             `json:"allow"`
 	Command []string         `json:"command"` // of one turn
@@ -66,7 +66,7 @@ func (p *Proposal) cast(ctx context.Context, site *site) error {
 	}
 	for _, unused := range p.Agents[min(len(names), len(p.Agents)):] { // a slip in its name is still a slip
 		name, _, _ := strings.Cut(unused, ":")
-		if _, err := p.Local.Agent(name); err != nil {
+		if _, err := cli.Find(p.Local.Agents, name); err != nil {
 			return err
 		}
 	}
@@ -154,7 +154,7 @@ func (p *Proposal) player(site *site, name state.MemberName, asked, errand strin
 	if err != nil {
 		return nil, err
 	}
-	if run.Agent.IsBuiltin() || run.State == "" { // any other may have given prices of its own by now
+	if cli.IsBuiltin(run.Agent) || run.State == "" { // any other may have given prices of its own by now
 		err = spawn.RequirePrice(p.Local, run.Agent, run.Model, true)
 	}
 	return &Player{Member: name, Agent: run.Agent, Model: run.Model, Allow: run.Allow, Command: launch.Command()}, err

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"teamctl/gitbus"
-	"teamctl/internal/agent/usage"
 	"teamctl/internal/fail"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
@@ -16,6 +15,7 @@ import (
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/notify"
 	"teamctl/internal/team/state"
+	"teamctl/internal/usage"
 	"teamctl/internal/words"
 )
 

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"teamctl/internal/agent/usage"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/merge"
 	"teamctl/internal/team/state"
+	"teamctl/internal/usage"
 	"teamctl/internal/words"
 )
 

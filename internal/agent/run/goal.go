@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/goal"
 	"teamctl/internal/agent/spawn"
 	"teamctl/internal/fail"
@@ -33,7 +34,7 @@ func PlanGoal(ctx context.Context, opts team.Options, r Request, text string) (*
 	}
 	agents := slices.DeleteFunc(append([]string{r.Lead}, r.Agents...), func(asked string) bool { return asked == "" })
 	if len(agents) == 0 {
-		agents = []string{request.Settings.DefaultAgent()}
+		agents = []string{cli.Default(request.Settings.Spawn.Agent)}
 	}
 	// A fault in any of them is found before the plan is paid for.
 	for _, asked := range slices.Backward(agents) {

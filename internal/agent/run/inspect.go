@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/preflight"
 	"teamctl/internal/team/checkout"
 )
@@ -22,7 +23,7 @@ func (p *Proposal) Inspect(ctx context.Context) (err error) {
 		if player == nil {
 			continue
 		}
-		agent, err := p.Local.Agent(string(player.Agent))
+		agent, err := cli.Find(p.Local.Agents, string(player.Agent))
 		if err != nil {
 			return err
 		}

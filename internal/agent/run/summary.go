@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"teamctl/internal/agent/usage"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
@@ -16,6 +15,7 @@ import (
 	"teamctl/internal/team/merge"
 	"teamctl/internal/team/notify"
 	"teamctl/internal/team/state"
+	"teamctl/internal/usage"
 	"teamctl/internal/words"
 )
 

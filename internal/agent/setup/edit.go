@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
@@ -22,7 +22,7 @@ type edit struct {
 	before, after, committed []byte
 }
 
-func locate(ctx context.Context, c git.Checkout, file harness.File) (edit, error) {
+func locate(ctx context.Context, c git.Checkout, file cli.File) (edit, error) {
 	if file.InMain {
 		main, found, err := c.Main(ctx)
 		if err != nil {

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/words"
@@ -23,27 +23,27 @@ const filterName = "teamctl"
 
 // hide keeps an edit out of git status: a new file is ignored, and one that git
 // already sees is filtered.
-func (e edit) hide(ctx context.Context, cli harness.Name, binary string) error {
+func (e edit) hide(ctx context.Context, cliName cli.Name, binary string) error {
 	ignored, err := e.checkout.Repo().Ignores(ctx, e.path)
 	switch {
 	case err != nil || ignored:
 		return err
 	case e.before == nil:
-		return addRule(infoFile(e.checkout, "exclude"), cli, "/"+e.path)
+		return addRule(infoFile(e.checkout, "exclude"), cliName, "/"+e.path)
 	}
 	// An editor's git may have another PATH, and the binary may move.
 	word := strings.ReplaceAll(words.Quote(filepath.ToSlash(binary)), "%", "%%")
 	if err := e.checkout.SetCleanFilter(ctx, filterName, "t="+word+`; test -x "$t" || t=teamctl; "$t" hook clean %f`); err != nil {
 		return err
 	}
-	return addRule(infoFile(e.checkout, "attributes"), cli, strconv.Quote("/"+e.path)+" filter="+filterName)
+	return addRule(infoFile(e.checkout, "attributes"), cliName, strconv.Quote("/"+e.path)+" filter="+filterName)
 }
 
-func unhide(ctx context.Context, c git.Checkout, cli harness.Name) error {
-	if _, err := dropRules(infoFile(c, "exclude"), cli); err != nil {
+func unhide(ctx context.Context, c git.Checkout, cliName cli.Name) error {
+	if _, err := dropRules(infoFile(c, "exclude"), cliName); err != nil {
 		return err
 	}
-	left, err := dropRules(infoFile(c, "attributes"), cli)
+	left, err := dropRules(infoFile(c, "attributes"), cliName)
 	if err != nil || strings.Contains(left, " filter="+filterName+"\n") {
 		return err
 	}
@@ -53,8 +53,8 @@ func unhide(ctx context.Context, c git.Checkout, cli harness.Name) error {
 // Clean is the filter: it returns the content of the file at path without what
 // setup added. What it cannot read passes unchanged.
 func Clean(ctx context.Context, c git.Checkout, path string, content []byte) ([]byte, error) {
-	for _, cli := range harness.Builtin() {
-		for _, file := range cli.Files() {
+	for _, cliName := range cli.Builtin() {
+		for _, file := range cli.For(cliName).Files() {
 			if resolved, _ := c.Relative(filepath.Join(c.Root, file.Path)); resolved != path {
 				continue
 			}
@@ -73,14 +73,14 @@ func Clean(ctx context.Context, c git.Checkout, path string, content []byte) ([]
 func infoFile(c git.Checkout, name string) string { return filepath.Join(c.CommonDir, "info", name) }
 
 // ruleHeading stands above each line that setup adds to a file of git's.
-func ruleHeading(cli harness.Name) string { return "# teamctl setup " + string(cli) + "\n" }
+func ruleHeading(cliName cli.Name) string { return "# teamctl setup " + string(cliName) + "\n" }
 
-func addRule(path string, cli harness.Name, rule string) error {
+func addRule(path string, cliName cli.Name, rule string) error {
 	text, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	lines := []byte(ruleHeading(cli) + rule + "\n")
+	lines := []byte(ruleHeading(cliName) + rule + "\n")
 	if bytes.Contains(text, lines) {
 		return nil
 	}
@@ -90,14 +90,14 @@ func addRule(path string, cli harness.Name, rule string) error {
 	return clone.WriteFile(path, append(text, lines...))
 }
 
-func dropRules(path string, cli harness.Name) (left string, err error) {
+func dropRules(path string, cliName cli.Name) (left string, err error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	} else if err != nil {
 		return "", err
 	}
-	parts := strings.Split(string(text), ruleHeading(cli))
+	parts := strings.Split(string(text), ruleHeading(cliName))
 	if left = parts[0]; len(parts) == 1 {
 		return left, nil
 	}

@@ -4,19 +4,19 @@ import (
 	"bytes"
 	"context"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/git"
 )
 
 // Lost returns the first file that has lost all of its entries since Install,
 // or "". Git writes a tracked file without them whenever it changes it.
 func (s Setup) Lost(ctx context.Context) string {
-	for _, file := range s.CLI.Files() {
+	for _, file := range cli.For(s.CLI).Files() {
 		e, err := locate(ctx, s.Checkout, file)
 		if err != nil || e.before == nil && e.committed != nil {
 			continue // Install would refuse it
 		}
-		with, err := file.Add(e.before, e.committed, harness.Program{Path: "teamctl", Word: "teamctl"})
+		with, err := file.Add(e.before, e.committed, cli.Program{Path: "teamctl", Word: "teamctl"})
 		if err != nil || bytes.Equal(with, e.before) {
 			continue
 		}
@@ -29,8 +29,8 @@ func (s Setup) Lost(ctx context.Context) string {
 
 // Restore installs again whatever a checkout has lost.
 func Restore(ctx context.Context, c git.Checkout, binary string) error {
-	for _, cli := range Installed(c) {
-		if s := (Setup{CLI: cli, Checkout: c, Binary: binary}); s.Lost(ctx) != "" {
+	for _, cliName := range Installed(c) {
+		if s := (Setup{CLI: cliName, Checkout: c, Binary: binary}); s.Lost(ctx) != "" {
 			if _, err := s.Install(ctx); err != nil {
 				return err
 			}

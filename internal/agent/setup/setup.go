@@ -16,7 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/words"
@@ -40,7 +40,7 @@ type Change struct {
 
 // Setup is one CLI's settings in one checkout.
 type Setup struct {
-	CLI      harness.Name
+	CLI      cli.Name
 	Checkout git.Checkout
 	Binary   string // the running program
 	DryRun   bool
@@ -52,10 +52,10 @@ type Setup struct {
 func (s Setup) Install(ctx context.Context) ([]Change, error) {
 	program := programAt(s.Binary)
 	program.Credentials = s.Spawning
-	edits, err := s.plan(ctx, func(file harness.File, current, committed []byte) ([]byte, error) {
+	edits, err := s.plan(ctx, func(file cli.File, current, committed []byte) ([]byte, error) {
 		return file.Add(current, committed, program)
 	})
-	if err != nil || s.DryRun || !s.CLI.IsBuiltin() || len(edits) == 0 && slices.Contains(Installed(s.Checkout), s.CLI) {
+	if err != nil || s.DryRun || !cli.IsBuiltin(s.CLI) || len(edits) == 0 && slices.Contains(Installed(s.Checkout), s.CLI) {
 		return changes(edits), err
 	}
 	unlock, err := lock(ctx, s.Checkout)
@@ -90,7 +90,7 @@ func (s Setup) Remove(ctx context.Context) ([]Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	edits, err := s.plan(ctx, func(file harness.File, current, committed []byte) ([]byte, error) {
+	edits, err := s.plan(ctx, func(file cli.File, current, committed []byte) ([]byte, error) {
 		if current == nil || file.InMain && shared {
 			return current, nil
 		}
@@ -115,8 +115,8 @@ func (s Setup) Remove(ctx context.Context) ([]Change, error) {
 
 // RemoveAll takes every CLI's settings out of a checkout that leaves its team.
 func RemoveAll(ctx context.Context, c git.Checkout) error {
-	for _, cli := range Installed(c) {
-		if _, err := (Setup{CLI: cli, Checkout: c}).Remove(ctx); err != nil {
+	for _, cliName := range Installed(c) {
+		if _, err := (Setup{CLI: cliName, Checkout: c}).Remove(ctx); err != nil {
 			return err
 		}
 	}
@@ -124,9 +124,9 @@ func RemoveAll(ctx context.Context, c git.Checkout) error {
 }
 
 // Installed lists the CLIs that have been set up in a checkout.
-func Installed(c git.Checkout) []harness.Name {
-	return slices.DeleteFunc(harness.Builtin(), func(cli harness.Name) bool {
-		_, err := os.Stat(Setup{CLI: cli, Checkout: c}.markerPath())
+func Installed(c git.Checkout) []cli.Name {
+	return slices.DeleteFunc(cli.Builtin(), func(cliName cli.Name) bool {
+		_, err := os.Stat(Setup{CLI: cliName, Checkout: c}.markerPath())
 		return err != nil
 	})
 }
@@ -145,9 +145,9 @@ func (s Setup) usedElsewhere() (bool, error) {
 
 // plan works out every edit before any is made, so that a file that cannot be
 // merged leaves the others as they were.
-func (s Setup) plan(ctx context.Context, change func(file harness.File, current, committed []byte) ([]byte, error)) ([]edit, error) {
+func (s Setup) plan(ctx context.Context, change func(file cli.File, current, committed []byte) ([]byte, error)) ([]edit, error) {
 	var edits []edit
-	for _, file := range s.CLI.Files() {
+	for _, file := range cli.For(s.CLI).Files() {
 		e, err := locate(ctx, s.Checkout, file)
 		if err != nil {
 			return nil, err
@@ -182,7 +182,7 @@ func changes(edits []edit) []Change {
 
 // programAt prefers the bare name, which outlives an upgrade or a move, and
 // which spares Codex users from approving the hooks again after one.
-func programAt(binary string) harness.Program {
+func programAt(binary string) cli.Program {
 	if onPath, err := exec.LookPath("teamctl"); err == nil {
 		a, errA := os.Stat(onPath)
 		b, errB := os.Stat(binary)
@@ -190,7 +190,7 @@ func programAt(binary string) harness.Program {
 			binary = "teamctl"
 		}
 	}
-	return harness.Program{Path: binary, Word: words.Quote(filepath.ToSlash(binary))}
+	return cli.Program{Path: binary, Word: words.Quote(filepath.ToSlash(binary))}
 }
 
 // lock serialises changes to the files that checkouts share.

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/driver"
@@ -104,12 +104,12 @@ func (v *supervisor) takeTurn(ctx context.Context, prompt string) error {
 			return err
 		}
 		if !v.agent.Templated() {
-			briefing += harness.ToolsFirst
+			briefing += cli.ToolsFirst
 		}
 		prompt += "\n\n" + briefing + "\n" + batch.Text
 	}
 	timeout := v.local.Spawn.TurnTimeout
-	err := v.launch(ctx, prompt, func(running context.Context, turn harness.Turn) (harness.Answer, error) {
+	err := v.launch(ctx, prompt, func(running context.Context, turn cli.Turn) (cli.Answer, error) {
 		running, cancel := context.WithTimeout(running, timeout)
 		defer cancel()
 		answer, err := v.driver.Run(running, turn)
@@ -127,7 +127,7 @@ func (v *supervisor) takeTurn(ctx context.Context, prompt string) error {
 	v.run.AtRest = true
 	v.succeeded()
 	if v.hookless = v.agent.Custom() || v.memory.Session() == ""; v.hookless && !v.agent.Custom() {
-		v.run.Problem = "its hooks did not run, so mail reaches it only between turns and its edits are not checked; " + v.agent.Name.Trust()
+		v.run.Problem = "its hooks did not run, so mail reaches it only between turns and its edits are not checked; " + cli.For(v.agent.Name).Trust()
 	}
 	// Only a turn that succeeded is known to have shown its prompt to the model.
 	err = errors.Join(mail.MarkRead(ctx, v.session, batch.Shown), mail.Idle(ctx, v.session))

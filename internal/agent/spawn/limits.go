@@ -7,8 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"teamctl/internal/agent/harness"
-	"teamctl/internal/agent/usage"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
@@ -17,6 +16,7 @@ import (
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/notify"
 	"teamctl/internal/team/state"
+	"teamctl/internal/usage"
 	"teamctl/internal/words"
 )
 
@@ -94,7 +94,7 @@ func (v *supervisor) overBudget(task state.TaskID) error {
 // tells a turn's cost only at its end, so the money is set aside beforehand: a
 // share of what is neither spent nor set aside for the turns of others.
 func (v *supervisor) allowance(ctx context.Context) (float64, error) {
-	for v.local.Budget.InMoney() && v.agent.Name == harness.Claude && !v.agent.Custom() && v.run.Headless {
+	for v.local.Budget.InMoney() && v.agent.Name == cli.Claude && !v.agent.Custom() && v.run.Headless {
 		members, membersErr := insight.Members(ctx, v.session)
 		spent, err := insight.Spending(v.session)
 		if err = cmp.Or(membersErr, err); err != nil {
@@ -130,10 +130,10 @@ func spentOn(spent *usage.Summary, task state.TaskID) usage.Spent {
 
 // RequirePrice refuses an agent whose cost a budget in money could not count.
 // Only Claude Code gives prices, and only when it is headless.
-func RequirePrice(local clone.Local, agent harness.Name, model string, headless bool) error {
+func RequirePrice(local clone.Local, agent cli.Name, model string, headless bool) error {
 	_, priced := local.Prices.For(string(agent), model)
 	own := local.Agents[string(agent)]
-	if priced || !local.Budget.InMoney() || agent == harness.Claude && headless && len(own.Command)+len(own.ACP) == 0 {
+	if priced || !local.Budget.InMoney() || agent == cli.Claude && headless && len(own.Command)+len(own.ACP) == 0 {
 		return nil
 	}
 	name := strings.ToLower(cmp.Or(model, string(agent)))

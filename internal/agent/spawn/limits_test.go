@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"teamctl/internal/agent/usage"
 	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/usage"
 )
 
 func TestASpentBudgetPointsToWhatStartedTheAgent(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/safetext"
 	"teamctl/internal/sys/logfile"
 	"teamctl/internal/team/clone"
@@ -14,10 +14,10 @@ import (
 // ReadLog gives show the latest steps of an agent's log, or all with a limit of
 // zero. Unless running is nil it then gives it those that follow, for as long as
 // the agent runs.
-func ReadLog(ctx context.Context, run *clone.Run, limit int, running func() bool, show func([]harness.Step)) error {
-	steps := []harness.Step{}
-	lines := &harness.Lines{To: harness.EachLine(func(line []byte) {
-		for _, step := range harness.Steps(line) {
+func ReadLog(ctx context.Context, run *clone.Run, limit int, running func() bool, show func([]cli.Step)) error {
+	steps := []cli.Step{}
+	lines := &cli.Lines{To: cli.EachLine(func(line []byte) {
+		for _, step := range cli.Steps(line) {
 			if last := len(steps) - 1; last >= 0 && step.Partial && steps[last].Partial {
 				steps[last].Text += step.Text
 			} else if steps = append(steps, step); limit > 0 && len(steps) > limit {
@@ -49,8 +49,8 @@ func ReadLog(ctx context.Context, run *clone.Run, limit int, running func() bool
 
 // readable shows the lines of a log on a screen as the text of their steps.
 func readable(screen io.Writer) io.Writer {
-	return harness.EachLine(func(line []byte) {
-		for _, step := range harness.Steps(line) {
+	return cli.EachLine(func(line []byte) {
+		for _, step := range cli.Steps(line) {
 			fmt.Fprintln(screen, safetext.Block(step.Text))
 		}
 	})

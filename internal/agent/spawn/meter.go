@@ -8,24 +8,24 @@ import (
 	"slices"
 	"time"
 
-	"teamctl/internal/agent/harness"
-	"teamctl/internal/agent/usage"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/driver"
 	"teamctl/internal/team/state"
+	"teamctl/internal/usage"
 )
 
 // meter keeps the ledger of the session's member, which only its supervisor writes.
 type meter struct {
 	session *team.Session
-	agent   harness.Agent
+	agent   cli.Agent
 	model   string // as asked for
 	ledger  *usage.Ledger
 
 	conversation *usage.Conversation
-	transcript   *harness.Transcript
-	onStep       func(harness.Step) // if set, is given what the transcript gains
+	transcript   *cli.Transcript
+	onStep       func(cli.Step) // if set, is given what the transcript gains
 
 	task          state.TaskID   // the latest of this turn
 	seen          state.Bookmark // how far the team's history has been searched for claims
@@ -36,7 +36,7 @@ type meter struct {
 }
 
 // openMeter first books what a supervisor that was killed left uncounted.
-func openMeter(ctx context.Context, s *team.Session, agent harness.Agent, model string) (*meter, error) {
+func openMeter(ctx context.Context, s *team.Session, agent cli.Agent, model string) (*meter, error) {
 	ledger, err := usage.Load(clone.Ledger(s, s.Me()))
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func openMeter(ctx context.Context, s *team.Session, agent harness.Agent, model 
 		m.begin(ctx, ledger.Conversations[n-1].ID)
 		m.follow(ledger.Conversations[n-1].ID)
 		m.missed = claimedSinceSaved(ctx, s)
-		err = m.end(ctx, harness.Answer{})
+		err = m.end(ctx, cli.Answer{})
 	}
 	return m, err
 }
@@ -112,7 +112,7 @@ func (m *meter) resume(session string) {
 }
 
 // setback is what ended the latest turn, as far as the transcript tells.
-func (m *meter) setback() *harness.Setback {
+func (m *meter) setback() *cli.Setback {
 	if m.conversation == nil {
 		return nil
 	}
@@ -180,7 +180,7 @@ func (m *meter) tick(ctx context.Context, working bool) error {
 }
 
 // end books the rest of a turn, however that ended.
-func (m *meter) end(ctx context.Context, answer harness.Answer) error {
+func (m *meter) end(ctx context.Context, answer cli.Answer) error {
 	m.conversation.Take(answer.Usage)
 	m.conversation.Model = cmp.Or(m.conversation.Model, m.model, answer.Model)
 	if err := m.tick(context.WithoutCancel(ctx), true); err != nil {

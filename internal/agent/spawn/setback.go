@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
@@ -36,21 +36,21 @@ func (v *supervisor) recover(ctx context.Context, err error) error {
 			return nil
 		}
 	}
-	setback, ok := errors.AsType[*harness.Setback](err)
+	setback, ok := errors.AsType[*cli.Setback](err)
 	if !ok && fail.Explain(err).Class == fail.Unreachable {
-		setback = &harness.Setback{Cause: harness.Outage, Words: err.Error()}
+		setback = &cli.Setback{Cause: cli.Outage, Words: err.Error()}
 	}
 	switch {
 	case errors.Is(err, errAgain):
 		return nil
 	case setback == nil:
 		return v.restart(ctx, err)
-	case setback.Cause == harness.Allowance:
+	case setback.Cause == cli.Allowance:
 		if !v.meter.spent { // or else the budget itself ends the series
 			v.session.CountTurn()
 		}
 		return nil // the budgets are looked at before the next turn
-	case setback.Cause == harness.SignedOut:
+	case setback.Cause == cli.SignedOut:
 		v.run.Problem = excerpt(setback.Words)
 		return ending(clone.RunSignedOut)
 	}
@@ -78,7 +78,7 @@ func (v *supervisor) restart(ctx context.Context, crash error) error {
 }
 
 // setBack records a wait for the provider, and when to try again.
-func (v *supervisor) setBack(setback *harness.Setback) error {
+func (v *supervisor) setBack(setback *cli.Setback) error {
 	now := time.Now().Round(0)
 	if v.spell.began.IsZero() {
 		v.spell.began = now
@@ -94,7 +94,7 @@ func (v *supervisor) setBack(setback *harness.Setback) error {
 	}
 	v.run.Until, v.run.Problem, v.spell.retry = now.Add(wait), excerpt(setback.Words), now.Add(wait+spread(wait))
 	next := clone.RunAPIError
-	if setback.Cause == harness.Limited {
+	if setback.Cause == cli.Limited {
 		next = clone.RunLimited
 	}
 	if err := clone.SaveRun(v.session, v.run, next); err != nil {

@@ -13,8 +13,9 @@ import (
 	"os/exec"
 	"time"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/setup"
+	"teamctl/internal/agentspec"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/sys/logfile"
@@ -45,7 +46,7 @@ type Request struct {
 // Launch is an agent that can be started.
 type Launch struct {
 	Run      *clone.Run
-	Agent    harness.Agent
+	Agent    cli.Agent
 	Checkout git.Checkout
 	Running  bool // already, so that starting it does nothing
 
@@ -102,7 +103,7 @@ func Sketch(local clone.Local, run *clone.Run, r Request) (*Launch, error) {
 }
 
 func (p *Launch) settle(r Request, name string) (err error) {
-	if p.Agent, err = p.local.Agent(cmp.Or(name, p.local.DefaultAgent())); err != nil {
+	if p.Agent, err = cli.Find(p.local.Agents, cmp.Or(name, cli.Default(p.local.Spawn.Agent))); err != nil {
 		return err
 	}
 	if r.Fresh || p.Run.Agent != p.Agent.Name {
@@ -112,7 +113,7 @@ func (p *Launch) settle(r Request, name string) (err error) {
 		p.Run.Allow, p.Run.Model = false, "" // they were given to another program
 	}
 	if p.Run.Model = *cmp.Or(r.Model, &p.Run.Model); p.Run.Model != "" {
-		if p.Run.Model, err = harness.ParseModel(p.Run.Model); err != nil {
+		if p.Run.Model, err = agentspec.ParseModel(p.Run.Model); err != nil {
 			return fail.BadModel.Errorf("%v", err).Hintf("pass --model NAME, or --model '' for the agent's own choice")
 		}
 	}
@@ -127,7 +128,7 @@ func (p *Launch) settle(r Request, name string) (err error) {
 	p.Run.Agent, p.Run.Errand = p.Agent.Name, *cmp.Or(r.Errand, new(""))
 	p.Run.Headless, p.Run.Allow = *cmp.Or(r.Headless, &p.Run.Headless), *cmp.Or(r.Allow, &p.Run.Allow)
 	p.Run.MaxTurns = p.local.Spawn.MaxTurns
-	if err := clone.RequireInstalled(p.Agent); err != nil {
+	if err := cli.RequireInstalled(p.Agent); err != nil {
 		return err
 	}
 	if _, err := exec.LookPath("tmux"); err != nil && !p.Run.Headless {
@@ -138,14 +139,14 @@ func (p *Launch) settle(r Request, name string) (err error) {
 
 // Command is the agent's command line, for showing.
 func (p *Launch) Command() []string {
-	return p.Agent.Preview(harness.Turn{Prompt: "PROMPT", Session: p.Run.Session, Model: p.Run.Model, Consent: grant(p.Run, p.local, p.Checkout, "teamctl")}, !p.Run.Headless)
+	return p.Agent.Preview(cli.Turn{Prompt: "PROMPT", Session: p.Run.Session, Model: p.Run.Model, Consent: grant(p.Run, p.local, p.Checkout, "teamctl")}, !p.Run.Headless)
 }
 
-func grant(run *clone.Run, local clone.Local, c git.Checkout, binary string) *harness.Consent {
+func grant(run *clone.Run, local clone.Local, c git.Checkout, binary string) *cli.Consent {
 	if !run.Allow {
 		return nil
 	}
-	return &harness.Consent{GitDir: c.GitDir, CommonDir: c.CommonDir, Program: binary, Checks: []string{local.Done.Check, local.Merge.Check}, TeamOnly: run.Errand != ""}
+	return &cli.Consent{GitDir: c.GitDir, CommonDir: c.CommonDir, Program: binary, Checks: []string{local.Done.Check, local.Merge.Check}, TeamOnly: run.Errand != ""}
 }
 
 // Started is an agent whose supervisor has taken over.

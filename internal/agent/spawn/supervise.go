@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"teamctl/internal/agent/acp"
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/hook"
 	"teamctl/internal/agent/setup"
 	"teamctl/internal/fail"
@@ -33,8 +33,8 @@ type supervisor struct {
 	port    string // the variable that holds it
 	run     *clone.Run
 	local   clone.Local
-	agent   harness.Agent
-	driver  harness.Driver
+	agent   cli.Agent
+	driver  cli.Driver
 	memory  hook.Memory
 	warden  warden
 	log     *logfile.Writer
@@ -124,7 +124,7 @@ func (v *supervisor) turns() int { return clone.TurnsOf(v.session, v.session.Me(
 func (v *supervisor) pace() pace { return pace(v.local.Spawn.Backoff) }
 
 func (v *supervisor) logf(format string, args ...any) {
-	fmt.Fprintf(v.log, "%s%s %s\n", harness.NotePrefix, v.session.Now().Local().Format(time.DateTime), safetext.Line(fmt.Sprintf(format, args...)))
+	fmt.Fprintf(v.log, "%s%s %s\n", cli.NotePrefix, v.session.Now().Local().Format(time.DateTime), safetext.Line(fmt.Sprintf(format, args...)))
 }
 
 // work runs the agent, and again after whatever stops it, until it ends for good.
@@ -132,7 +132,7 @@ func (v *supervisor) work(ctx context.Context) (err error) {
 	if v.local, err = v.session.Local(); err != nil {
 		return err
 	}
-	if v.agent, err = v.local.Agent(string(v.run.Agent)); err != nil {
+	if v.agent, err = cli.Find(v.local.Agents, string(v.run.Agent)); err != nil {
 		return err
 	}
 	if v.changed, err = v.session.Watch(ctx); err != nil {
@@ -183,7 +183,7 @@ func (v *supervisor) outgrown(held state.TaskID) bool {
 
 // launch records that the agent runs, and gives start the turn to run it with.
 // Meanwhile it calls look, on this goroutine, and ends the turn if that fails.
-func (v *supervisor) launch(ctx context.Context, prompt string, start func(context.Context, harness.Turn) (harness.Answer, error), look func(context.Context) error) error {
+func (v *supervisor) launch(ctx context.Context, prompt string, start func(context.Context, cli.Turn) (cli.Answer, error), look func(context.Context) error) error {
 	here := v.session.Here()
 	// A merge may have replaced a tracked settings file since the last time.
 	if _, err := (setup.Setup{CLI: v.agent.Name, Checkout: here, Binary: v.binary, Spawning: true}).Install(ctx); err != nil {
@@ -203,9 +203,9 @@ func (v *supervisor) launch(ctx context.Context, prompt string, start func(conte
 
 	running, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	var answer harness.Answer
+	var answer cli.Answer
 	began, ended := make(chan string, 8), make(chan error)
-	turn := harness.Turn{
+	turn := cli.Turn{
 		Dir: here.Root, Prompt: prompt, Session: v.run.Session, Model: v.run.Model, Consent: grant(v.run, v.local, here, v.binary), MaxCostUSD: allowance,
 		Env: append(git.Environ(), "PATH="+v.run.Path, "PWD="+here.Root, "TEAMCTL_MODEL="+v.run.Model, v.port), Log: io.MultiWriter(v.log, v.screen),
 		Started: v.warden.watch, Began: func(session string) { began <- session },
@@ -247,7 +247,7 @@ func (v *supervisor) enter(session string) error {
 }
 
 // land books a turn that has ended with err.
-func (v *supervisor) land(ctx context.Context, answer harness.Answer, err error) error {
+func (v *supervisor) land(ctx context.Context, answer cli.Answer, err error) error {
 	v.warden.watch(0)
 	v.run.Session = cmp.Or(answer.Session, v.run.Session)
 	v.meter.follow(v.run.Session)
@@ -256,7 +256,7 @@ func (v *supervisor) land(ctx context.Context, answer harness.Answer, err error)
 	} else if err != nil {
 		v.logf("%v", err)
 	}
-	if harness.ConversationLost(err) {
+	if cli.ConversationLost(err) {
 		v.run.Session = ""
 	}
 	return cmp.Or(err, v.meter.end(ctx, answer), clone.SetAllowance(v.session, v.run.Member, 0))

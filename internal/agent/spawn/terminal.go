@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/driver"
 	"teamctl/internal/team/notify"
@@ -44,17 +44,17 @@ func (v *supervisor) converse(ctx context.Context) error {
 		return err
 	}
 	w := &window{supervisor: v, pane: pane(os.Getenv("TMUX_PANE")), before: -1}
-	if v.agent.NeedsPromptTyped(harness.Turn{Session: v.run.Session}) {
+	if v.agent.NeedsPromptTyped(cli.Turn{Session: v.run.Session}) {
 		w.opening = v.opening()
 	}
-	v.meter.onStep = func(step harness.Step) { _, _ = v.log.Write(step.Line()) }
-	return v.launch(ctx, v.opening(), func(running context.Context, turn harness.Turn) (harness.Answer, error) {
+	v.meter.onStep = func(step cli.Step) { _, _ = v.log.Write(step.Line()) }
+	return v.launch(ctx, v.opening(), func(running context.Context, turn cli.Turn) (cli.Answer, error) {
 		err := v.agent.Converse(running, turn)
 		// The window closes with this process, and takes the last words with it.
 		if screen, lost := w.pane.text(context.WithoutCancel(ctx)); lost == nil && err != nil && running.Err() == nil {
 			fmt.Fprintln(v.log, screen)
 		}
-		return harness.Answer{Session: v.memory.Session()}, cmp.Or(err, error(ending(clone.RunStopped))) // the user quit it
+		return cli.Answer{Session: v.memory.Session()}, cmp.Or(err, error(ending(clone.RunStopped))) // the user quit it
 	}, w.look)
 }
 
@@ -73,7 +73,7 @@ func (w *window) look(ctx context.Context) error {
 	}
 	setback := cmp.Or(w.meter.setback(), w.memory.Setback())
 	switch {
-	case setback != nil && (setback.Cause != harness.Refused || !w.memory.AtRest()):
+	case setback != nil && (setback.Cause != cli.Refused || !w.memory.AtRest()):
 		return w.halted(ctx, setback)
 	case !w.memory.AtRest() && w.standsStill(ctx):
 		return w.atDialog(ctx)
@@ -102,10 +102,10 @@ func (w *window) atDialog(ctx context.Context) error {
 	const dialogSize = 600
 	text := strings.Join(strings.FieldsFunc(w.shown, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.So, r) }), " ")
 	text = strings.ToValidUTF8(text[max(0, len(text)-dialogSize):], "")
-	if setback := harness.Diagnose(text, 0, time.Now()); setback != nil && setback.Cause != harness.SignedOut {
+	if setback := cli.Diagnose(text, 0, time.Now()); setback != nil && setback.Cause != cli.SignedOut {
 		return setback
 	}
-	return w.halted(ctx, &harness.Setback{Cause: harness.Asking, Words: text})
+	return w.halted(ctx, &cli.Setback{Cause: cli.Asking, Words: text})
 }
 
 func (w *window) show(next clone.RunState) error {
@@ -119,14 +119,14 @@ func (w *window) show(next clone.RunState) error {
 }
 
 // halted shows why the agent stands still, and has it try again if that can help.
-func (w *window) halted(ctx context.Context, setback *harness.Setback) error {
+func (w *window) halted(ctx context.Context, setback *cli.Setback) error {
 	switch {
-	case setback.Cause == harness.SignedOut:
+	case setback.Cause == cli.SignedOut:
 		return setback
-	case setback.Cause == harness.Interrupted: // by a person, who may have reasons
+	case setback.Cause == cli.Interrupted: // by a person, who may have reasons
 		w.run.Problem = ""
 		return w.show(clone.RunInterrupted)
-	case setback.Cause == harness.Asking:
+	case setback.Cause == cli.Asking:
 		return w.asking(setback)
 	case w.run.Until.IsZero():
 		return w.setBack(setback)
@@ -146,7 +146,7 @@ func (w *window) halted(ctx context.Context, setback *harness.Setback) error {
 	return w.show(clone.RunWorking)
 }
 
-func (w *window) asking(setback *harness.Setback) error {
+func (w *window) asking(setback *cli.Setback) error {
 	if w.run.State == clone.RunAsking {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/sys/proc"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
@@ -111,7 +112,7 @@ func revive(ctx context.Context, s *team.Session, binary string, crashed time.Ti
 	}
 	p := &Launch{Run: run, Checkout: s.Here(), reviving: true}
 	if p.local, err = s.Local(); err == nil {
-		p.Agent, err = p.local.Agent(string(run.Agent))
+		p.Agent, err = cli.Find(p.local.Agents, string(run.Agent))
 	}
 	if err == nil {
 		_, err = p.Start(ctx, s, binary)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agentspec"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/state"
 	"teamctl/ownership"
@@ -53,7 +53,7 @@ func (r *reader) setModel(name state.MemberName, model word) {
 	if model.text == "" {
 		return
 	}
-	parsed, err := harness.ParseModel(model.text)
+	parsed, err := agentspec.ParseModel(model.text)
 	if err != nil {
 		r.faultf(model.place, "%v", err)
 	}

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"teamctl/internal/agent/usage"
+	"teamctl/internal/agentspec"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/sys/fault"
@@ -15,20 +15,21 @@ import (
 	"teamctl/internal/sys/whole"
 	"teamctl/internal/team/settings"
 	"teamctl/internal/team/state"
+	"teamctl/internal/usage"
 )
 
 // Local is one clone's configuration. Every command that teamctl runs for the
 // user comes from here, never from the bus.
 type Local struct {
-	Worktree LocalWorktree         `toml:"worktree,omitempty"`
-	Merge    LocalMerge            `toml:"merge,omitempty"`
-	Done     LocalDone             `toml:"done,omitempty"`
-	Spawn    LocalSpawn            `toml:"spawn,omitempty"`
-	Echo     LocalEcho             `toml:"echo,omitempty"`
-	Notify   LocalNotify           `toml:"notify,omitempty"`
-	Budget   usage.Budgets         `toml:"budget,omitempty"`
-	Prices   usage.Prices          `toml:"prices,omitempty"`
-	Agents   map[string]LocalAgent `toml:"agents,omitempty"`
+	Worktree LocalWorktree                 `toml:"worktree,omitempty"`
+	Merge    LocalMerge                    `toml:"merge,omitempty"`
+	Done     LocalDone                     `toml:"done,omitempty"`
+	Spawn    LocalSpawn                    `toml:"spawn,omitempty"`
+	Echo     LocalEcho                     `toml:"echo,omitempty"`
+	Notify   LocalNotify                   `toml:"notify,omitempty"`
+	Budget   usage.Budgets                 `toml:"budget,omitempty"`
+	Prices   usage.Prices                  `toml:"prices,omitempty"`
+	Agents   map[string]agentspec.Settings `toml:"agents,omitempty"`
 }
 
 // LocalWorktree says how teammates' worktrees are made.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agentspec"
 	"teamctl/internal/fail"
 	"teamctl/internal/sys/proc"
 	"teamctl/internal/team/state"
@@ -64,7 +64,7 @@ const StartupTime = 30 * time.Second
 // Run is the record, in this clone alone, of the agent spawned for a member.
 type Run struct {
 	Member   state.MemberName `toml:"-"                 json:"name"`
-	Agent    harness.Name     `toml:"agent"             json:"agent"`
+	Agent    agentspec.Name   `toml:"agent"             json:"agent"`
 	Headless bool             `toml:"headless"          json:"headless"`
 	Allow    bool             `toml:"allow"             json:"allow"` // the user let it edit and commit unasked
 	State    RunState         `toml:"state"             json:"state"`

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"teamctl/internal/agent/usage"
 	"teamctl/internal/fail"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/queue"
+	"teamctl/internal/usage"
 )
 
 // Chronicle is the whole life of a team, live or deleted.

@@ -4,11 +4,11 @@ import (
 	"context"
 	"slices"
 
-	"teamctl/internal/agent/usage"
 	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/queue"
+	"teamctl/internal/usage"
 	"teamctl/ownership"
 )
 

@@ -6,10 +6,10 @@ import (
 	"io/fs"
 	"os"
 
-	"teamctl/internal/agent/usage"
 	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
+	"teamctl/internal/usage"
 )
 
 // Spending sums what the agents of this clone have spent, members who have left

@@ -139,7 +139,8 @@ func refuseDoubleHolding(v *state.View) error {
 }
 
 // LocalSettings lists the configuration of the clone that holds dir, which need have no team.
-func LocalSettings(dir string) ([]Setting, error) {
+// defaultAgent names the agent that starts, given the one that is set.
+func LocalSettings(dir string, defaultAgent func(chosen string) string) ([]Setting, error) {
 	here, err := git.Discover(dir)
 	if err != nil {
 		return nil, err
@@ -153,7 +154,7 @@ func LocalSettings(dir string) ([]Setting, error) {
 	local.Worktree.Dir = cmp.Or(local.Worktree.Dir, checkout.UsualFolder(home(here, name), name))
 	local.Spawn.TmuxSocket = cmp.Or(local.Spawn.TmuxSocket, ownTmuxSocket())
 	local.Merge.Timeout = cmp.Or(local.Merge.Timeout, checkout.UnwatchedLimit)
-	local.Spawn.Agent = local.DefaultAgent()
+	local.Spawn.Agent = defaultAgent(local.Spawn.Agent)
 	return scoped(local, ScopeLocal), err
 }
 

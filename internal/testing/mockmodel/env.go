@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/testing/gittest"
 )
 
@@ -15,11 +15,11 @@ import (
 const Key = "made-up-key-for-the-mock-model"
 
 // Require skips the test unless the CLIs are on PATH.
-func Require(t testing.TB, clis ...harness.Name) {
+func Require(t testing.TB, clis ...cli.Name) {
 	t.Helper()
-	for _, cli := range clis {
-		if _, err := exec.LookPath(string(cli)); err != nil {
-			t.Skipf("%s is not on PATH; run npm ci in .ci/agents and add its node_modules/.bin", cli)
+	for _, cliName := range clis {
+		if _, err := exec.LookPath(string(cliName)); err != nil {
+			t.Skipf("%s is not on PATH; run npm ci in .ci/agents and add its node_modules/.bin", cliName)
 		}
 	}
 }

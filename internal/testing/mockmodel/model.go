@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"teamctl/internal/agent/harness"
-	"teamctl/internal/agent/usage"
+	"teamctl/internal/agent/cli"
+	"teamctl/internal/usage"
 )
 
 // patience bounds a wait for a CLI on a machine that is busy with other tests.
@@ -29,21 +29,21 @@ type Model struct {
 	server *httptest.Server
 
 	mu         sync.Mutex
-	scripts    map[harness.Name][]Step
-	afterwards map[harness.Name]Step // answers when a script has run out
-	requests   map[harness.Name][]Request
-	served     map[harness.Name]usage.Tokens
+	scripts    map[cli.Name][]Step
+	afterwards map[cli.Name]Step // answers when a script has run out
+	requests   map[cli.Name][]Request
+	served     map[cli.Name]usage.Tokens
 	arrived    chan struct{} // closed and replaced at each request
 }
 
 // Start serves a model until the test ends.
 func Start(t testing.TB) *Model {
 	m := &Model{
-		t: t, arrived: make(chan struct{}), served: map[harness.Name]usage.Tokens{},
-		scripts: map[harness.Name][]Step{}, afterwards: map[harness.Name]Step{}, requests: map[harness.Name][]Request{},
+		t: t, arrived: make(chan struct{}), served: map[cli.Name]usage.Tokens{},
+		scripts: map[cli.Name][]Step{}, afterwards: map[cli.Name]Step{}, requests: map[cli.Name][]Request{},
 	}
-	for _, cli := range harness.Builtin() {
-		m.Script(cli)
+	for _, cliName := range cli.Builtin() {
+		m.Script(cliName)
 	}
 	m.server = httptest.NewServer(http.HandlerFunc(m.serve))
 	t.Cleanup(m.server.Close)
@@ -52,43 +52,43 @@ func Start(t testing.TB) *Model {
 
 // Script adds steps to what the model will answer cli, one for each request.
 // When they run out it says "Nothing more to do."
-func (m *Model) Script(cli harness.Name, steps ...Step) {
+func (m *Model) Script(cliName cli.Name, steps ...Step) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.scripts[cli] = append(m.scripts[cli], steps...)
-	m.afterwards[cli] = Say("Nothing more to do.")
+	m.scripts[cliName] = append(m.scripts[cliName], steps...)
+	m.afterwards[cliName] = Say("Nothing more to do.")
 }
 
 // Otherwise has step answer cli in place of "Nothing more to do", until the
 // script is added to.
-func (m *Model) Otherwise(cli harness.Name, step Step) {
+func (m *Model) Otherwise(cliName cli.Name, step Step) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.afterwards[cli] = step
+	m.afterwards[cliName] = step
 }
 
 // Served is the tokens for which cli has been charged.
-func (m *Model) Served(cli harness.Name) usage.Tokens {
+func (m *Model) Served(cliName cli.Name) usage.Tokens {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.served[cli]
+	return m.served[cliName]
 }
 
 // Requests returns what cli has sent so far, oldest first.
-func (m *Model) Requests(cli harness.Name) []Request {
+func (m *Model) Requests(cliName cli.Name) []Request {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return slices.Clone(m.requests[cli])
+	return slices.Clone(m.requests[cliName])
 }
 
 // Await returns the first request of cli's that contains text, waiting for it
 // if need be. If none comes, the test ends.
-func (m *Model) Await(cli harness.Name, text string) Request {
+func (m *Model) Await(cliName cli.Name, text string) Request {
 	m.t.Helper()
 	deadline := time.After(patience)
 	for {
 		m.mu.Lock()
-		requests, arrived := m.requests[cli], m.arrived
+		requests, arrived := m.requests[cliName], m.arrived
 		m.mu.Unlock()
 		var last string
 		for _, request := range requests {
@@ -100,34 +100,34 @@ func (m *Model) Await(cli harness.Name, text string) Request {
 		case <-arrived:
 		case <-deadline:
 			m.t.Fatalf("%q never reached the model from %s; the last of %d requests ended:\n%s",
-				text, cli, len(requests), last[max(0, len(last)-3000):])
+				text, cliName, len(requests), last[max(0, len(last)-3000):])
 		}
 	}
 }
 
 func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
-	var cli harness.Name
+	var cliName cli.Name
 	switch {
 	case r.URL.Host != "": // the model is also the CLIs' proxy, so that nothing leaves the machine
 		http.Error(w, "only the model is reachable", http.StatusForbidden)
 		return
 	case r.URL.Path == "/v1/messages":
-		cli = harness.Claude
+		cliName = cli.Claude
 	case r.URL.Path == "/v1/responses":
-		cli = harness.Codex
+		cliName = cli.Codex
 	case strings.HasSuffix(strings.ToLower(r.URL.Path), "generatecontent"):
-		cli = harness.Gemini
+		cliName = cli.Gemini
 	default:
 		http.NotFound(w, r)
 		return
 	}
 	body, _ := io.ReadAll(r.Body)
-	request, err := parseRequest(cli, body)
+	request, err := parseRequest(cliName, body)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	if cli == harness.Gemini {
+	if cliName == cli.Gemini {
 		request.Model, _, _ = strings.Cut(path.Base(r.URL.Path), ":")
 	}
 	reply := Reply{Text: sideAnswer}
@@ -135,14 +135,14 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 		reply = m.record(&request)(request)
 	}
 	if reply.Failure != "" {
-		m.Otherwise(cli, Fail(reply.Failure)) // a CLI asks again before it gives up
+		m.Otherwise(cliName, Fail(reply.Failure)) // a CLI asks again before it gives up
 	}
 	if reply.Failure != "" || reply.Status != 0 {
-		reply.refuse(w, cli)
+		reply.refuse(w, cliName)
 		return
 	}
 	m.mu.Lock()
-	m.served[cli] = m.served[cli].Plus(reply.tokens())
+	m.served[cliName] = m.served[cliName].Plus(reply.tokens())
 	m.mu.Unlock()
 	records := reply.records(request)
 	if strings.HasSuffix(r.URL.Path, ":generateContent") { // not streamed
@@ -163,15 +163,15 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 func (m *Model) record(request *Request) Step {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	cli := request.CLI
-	request.Index = len(m.requests[cli])
-	m.requests[cli] = append(m.requests[cli], *request)
+	cliName := request.CLI
+	request.Index = len(m.requests[cliName])
+	m.requests[cliName] = append(m.requests[cliName], *request)
 	close(m.arrived)
 	m.arrived = make(chan struct{})
-	if len(m.scripts[cli]) == 0 {
-		return m.afterwards[cli]
+	if len(m.scripts[cliName]) == 0 {
+		return m.afterwards[cliName]
 	}
-	step := m.scripts[cli][0]
-	m.scripts[cli] = m.scripts[cli][1:]
+	step := m.scripts[cliName][0]
+	m.scripts[cliName] = m.scripts[cliName][1:]
 	return step
 }

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 )
 
 // Request is what a CLI sent to the model once.
 type Request struct {
-	CLI   harness.Name
+	CLI   cli.Name
 	Index int      // how many requests that CLI had made before
 	Model string   // the one asked for
 	Text  string   // every string in the conversation so far, in order, one to a line
@@ -31,7 +31,7 @@ type toolDeclaration struct {
 	Functions []toolDeclaration `json:"functionDeclarations"`
 }
 
-func parseRequest(cli harness.Name, body []byte) (Request, error) {
+func parseRequest(cliName cli.Name, body []byte) (Request, error) {
 	var wire struct {
 		Model    string            `json:"model"`
 		Messages any               `json:"messages"`
@@ -50,7 +50,7 @@ func parseRequest(cli harness.Name, body []byte) (Request, error) {
 	var text strings.Builder
 	flatten(&text, []any{wire.Messages, wire.Input, wire.Contents})
 	return Request{
-		CLI: cli, Model: wire.Model, Text: text.String(), Tools: toolNames(wire.Tools),
+		CLI: cliName, Model: wire.Model, Text: text.String(), Tools: toolNames(wire.Tools),
 		aside: wire.OutputConfig.Format != nil || wire.Text.Format != nil || wire.GenerationConfig.ResponseMimeType == "application/json",
 	}, nil
 }

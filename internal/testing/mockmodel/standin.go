@@ -18,7 +18,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 )
 
 // USDPerToken is the stand-in's price for a token of any kind.
@@ -66,7 +66,7 @@ func playClaude() error {
 	defer s.transcript.Close()
 	fmt.Println(encode(object{"type": "system", "subtype": "init", "session_id": s.session, "model": cmp.Or(argument("--model"), "mock")}))
 	s.messages = []string{"Working directory: " + os.Getenv("PWD"), string(prompt)}
-	recorded := harness.Agent{Name: harness.Claude}.Transcript(s.session)
+	recorded := cli.Agent{Name: cli.Claude}.Transcript(s.session)
 	recorded.Read()
 	before := recorded.Total
 	result, err := s.converse()

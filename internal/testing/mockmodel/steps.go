@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"teamctl/internal/agent/harness"
+	"teamctl/internal/agent/cli"
 )
 
 // Step answers one request. It runs on the server's goroutine while the CLI
@@ -64,9 +64,9 @@ func After(act func(), step Step) Step {
 func Read(path string) Step {
 	return func(r Request) Reply {
 		switch r.CLI {
-		case harness.Claude:
+		case cli.Claude:
 			return Reply{tool: "Read", args: object{"file_path": path}}
-		case harness.Gemini:
+		case cli.Gemini:
 			return Reply{tool: "read_file", args: object{"file_path": path}}
 		}
 		return Shell("cat " + path)(r)
@@ -78,9 +78,9 @@ func Write(path, content string) Step {
 	return func(r Request) Reply {
 		args := object{"file_path": path, "content": content}
 		switch r.CLI {
-		case harness.Claude:
+		case cli.Claude:
 			return Reply{tool: "Write", args: args}
-		case harness.Gemini:
+		case cli.Gemini:
 			return Reply{tool: "write_file", args: args}
 		}
 		lines := strings.ReplaceAll(strings.TrimSuffix(content, "\n"), "\n", "\n+")
@@ -92,9 +92,9 @@ func Write(path, content string) Step {
 func Shell(command string) Step {
 	return func(r Request) Reply {
 		switch r.CLI {
-		case harness.Claude:
+		case cli.Claude:
 			return Reply{tool: "Bash", args: object{"command": command}}
-		case harness.Gemini:
+		case cli.Gemini:
 			return Reply{tool: "run_shell_command", args: object{"command": command}}
 		}
 		return Reply{tool: "exec_command", args: object{"cmd": command, "login": false}}
@@ -108,12 +108,12 @@ func MCP(tool string, args Args) Step {
 	}
 	return func(r Request) Reply {
 		switch r.CLI {
-		case harness.Claude:
-			return Reply{tool: "mcp__" + harness.Server + "__" + tool, args: args}
-		case harness.Gemini:
-			return Reply{tool: "mcp_" + harness.Server + "_" + tool, args: args}
+		case cli.Claude:
+			return Reply{tool: "mcp__" + cli.Server + "__" + tool, args: args}
+		case cli.Gemini:
+			return Reply{tool: "mcp_" + cli.Server + "_" + tool, args: args}
 		}
-		return Reply{namespace: "mcp__" + harness.Server, tool: tool, args: args}
+		return Reply{namespace: "mcp__" + cli.Server, tool: tool, args: args}
 	}
 }
 

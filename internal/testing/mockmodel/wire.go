@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"strconv"
 
-	"teamctl/internal/agent/harness"
-	"teamctl/internal/agent/usage"
+	"teamctl/internal/agent/cli"
+	"teamctl/internal/usage"
 )
 
 // Every answer reads this much from the cache, and is this long, of which one
@@ -23,9 +23,9 @@ func (r Reply) tokens() usage.Tokens {
 func (r Reply) records(request Request) []object {
 	id, used := rand.Text(), int(r.tokens().Input)+cached
 	switch request.CLI {
-	case harness.Claude:
+	case cli.Claude:
 		return r.anthropic(id, request.Model, used)
-	case harness.Codex:
+	case cli.Codex:
 		return r.openAI(id, used)
 	default:
 		return r.google(used)
@@ -33,21 +33,21 @@ func (r Reply) records(request Request) []object {
 }
 
 // refuse spells a failure as the CLI's provider would.
-func (r Reply) refuse(w http.ResponseWriter, cli harness.Name) {
+func (r Reply) refuse(w http.ResponseWriter, cliName cli.Name) {
 	status := cmp.Or(r.Status, http.StatusBadRequest)
 	kind := map[int]string{400: "invalid_request_error", 401: "authentication_error", 429: "rate_limit_error"}[status]
 	failure := object{"type": cmp.Or(kind, "api_error"), "message": cmp.Or(r.Failure, "the mock says no")}
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Should-Retry", "false")
-	if cli == harness.Gemini {
+	if cliName == cli.Gemini {
 		failure["code"] = status
 	}
 	switch {
 	case r.Resets.IsZero():
-	case cli == harness.Claude:
+	case cliName == cli.Claude:
 		w.Header().Set("Anthropic-Ratelimit-Unified-Status", "rejected")
 		w.Header().Set("Anthropic-Ratelimit-Unified-Reset", strconv.FormatInt(r.Resets.Unix(), 10))
-	case cli == harness.Codex:
+	case cliName == cli.Codex:
 		failure["type"], failure["resets_at"] = "usage_limit_reached", r.Resets.Unix()
 	default:
 		failure["details"] = []object{{"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": []object{{"quotaId": "RequestsPerDay"}}}}

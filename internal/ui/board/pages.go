@@ -6,12 +6,12 @@ import (
 	"strings"
 	"time"
 
-	"teamctl/internal/agent/usage"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 	"teamctl/internal/ui/taskgraph"
 	"teamctl/internal/ui/tint"
+	"teamctl/internal/usage"
 	"teamctl/internal/words"
 )
 

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"teamctl/internal/agent/usage"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/queue"
 	"teamctl/internal/ui/taskgraph"
 	"teamctl/internal/ui/tint"
+	"teamctl/internal/usage"
 	"teamctl/internal/words"
 )
 

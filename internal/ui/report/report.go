@@ -13,9 +13,9 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
-	"teamctl/internal/agent/usage"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
+	"teamctl/internal/usage"
 )
 
 //go:embed page.css

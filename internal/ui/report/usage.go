@@ -6,8 +6,8 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
-	"teamctl/internal/agent/usage"
 	"teamctl/internal/team/state"
+	"teamctl/internal/usage"
 )
 
 // spending is a table of what each member's agent has spent, and then of what each task took.

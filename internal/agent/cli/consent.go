@@ -1,0 +1,31 @@
+package cli
+
+import "teamctl/internal/agent/allowlist"
+
+// Consent is the user's leave for an unattended agent to edit its checkout, use
+// teamctl, commit and run the checks, without being asked each time.
+type Consent struct {
+	GitDir    string   // the checkout's own git directory, which holds its index
+	CommonDir string   // the shared one, which holds objects and refs
+	Program   string   // the path of teamctl
+	Checks    []string // the user's own, as shell scripts
+	TeamOnly  bool     // it may use teamctl, and neither edit nor commit
+}
+
+// Commands are the shell commands that it covers, by their first words. They
+// include whatever a hint tells an agent to run, in no wider a form than that.
+func (c *Consent) Commands() []string {
+	if c.TeamOnly {
+		return []string{"teamctl"}
+	}
+	commands := []string{
+		"teamctl", "git add", "git commit", "git diff", "git log", "git mv", "git rm", "git show", "git status",
+		"git branch", "git fetch", "git merge", "git pull", "git rebase", "git switch",
+		"git am --abort", "git cherry-pick --abort", "git revert --abort", "git reset --soft", "git restore --staged",
+		"git stash -u", "git stash list", "git stash pop", "git stash push",
+	}
+	for _, check := range c.Checks {
+		commands = append(commands, allowlist.Parts(check)...)
+	}
+	return commands
+}

@@ -1,0 +1,32 @@
+// Package agentspec holds what is written down about an agent CLI: its name, its
+// model, and the settings that say how it starts. The core stores these. Only
+// internal/agent/cli knows what they mean for each CLI.
+package agentspec
+
+import (
+	"errors"
+	"strings"
+)
+
+// Name names an agent CLI: a built-in one, or one from local configuration.
+type Name string
+
+// Settings say how one agent CLI is started. A built-in one needs none.
+type Settings struct {
+	Args    []string `toml:"args,omitempty"    help:"more arguments for claude, codex or gemini, such as permissions"`
+	Command []string `toml:"command,omitempty" help:"for any other agent, the command that runs one turn; {prompt}, {session} and {model} are filled in"`
+	Resume  []string `toml:"resume,omitempty"  help:"the command that runs one more turn in conversation {session}"`
+	ACP     []string `toml:"acp,omitempty"     help:"for an agent that serves the Agent Client Protocol, the command that starts it"`
+}
+
+// ParseModel checks the name of a model. It may come from a shared file and
+// goes on a command line, so it can be neither a flag nor a shell's syntax.
+func ParseModel(text string) (string, error) {
+	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	name := strings.TrimSpace(text)
+	startsWell := name != "" && strings.Contains(alphanumeric, name[:1])
+	if !startsWell || len(name) > 200 || strings.Trim(name, alphanumeric+"-_.:/@[]") != "" {
+		return "", errors.New("a model is one word as its CLI names it, such as sonnet or gpt-5.5")
+	}
+	return name, nil
+}
