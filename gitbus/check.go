@@ -130,7 +130,8 @@ func (v *verifier) whole(entry object.Entry) error {
 		}
 	default:
 		// A file that is too large was put there so. Its readers are told, and it is no loss.
-		if _, err = v.read(entry.ID, object.KindBlob); errors.Is(err, object.ErrTooLarge) {
+		_, err = v.read(entry.ID, object.KindBlob)
+		if errors.Is(err, object.ErrTooLarge) {
 			err = nil
 		}
 	}

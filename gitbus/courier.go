@@ -68,7 +68,8 @@ func (b *Bus) deliverWhenDue(ctx context.Context) (err error) {
 		case log.rest(now) > 0:
 			return log.problem()
 		default:
-			if err = b.refresh(ctx, 0, false); !errors.Is(err, ErrThrottled) {
+			err = b.refresh(ctx, 0, false)
+			if !errors.Is(err, ErrThrottled) {
 				return err
 			}
 		}

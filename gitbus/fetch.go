@@ -166,7 +166,8 @@ func (b *Bus) dropMissing(p pins) (dropped bool) {
 func (s *session) diverged(local, remote Hash) error {
 	words := fmt.Sprintf("%s was deleted on %s", s.link.Ref, s.link.Name)
 	if remote != "" {
-		words = fmt.Sprintf("%s on %s is at %s, which does not continue from this clone's %s", s.link.Ref, s.link.Name, remote.Short(), local.Short())
+		words = fmt.Sprintf("%s on %s is at %s, which does not continue from this clone's %s",
+			s.link.Ref, s.link.Name, remote.Short(), local.Short())
 	}
 	s.failure = &mishap{cause: ErrDiverged, words: words}
 	return s.failure
@@ -201,7 +202,8 @@ func (s *session) resendPins(ctx context.Context, p pins) error {
 		}
 		// A refusal means that the pin is there after all, or that this clone may not push.
 		err := s.remote.Push(ctx, ref, "", commit, nil)
-		if failure, ok := errors.AsType[*git.TransportError](err); ok && (failure.Mishap == git.Unreachable || failure.Mishap == git.Unanswered) {
+		if failure, ok := errors.AsType[*git.TransportError](err); ok &&
+			(failure.Mishap == git.Unreachable || failure.Mishap == git.Unanswered) {
 			return s.fail(err)
 		}
 	}

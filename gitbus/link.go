@@ -180,11 +180,13 @@ func (b *Bus) Reconcile(ctx context.Context, winner Side) (kept Ref, err error) 
 			kept, err = s.purge(ctx, ours, theirs, forgery)
 		} else if err == nil {
 			var sound bool
-			if _, sound, err = s.newsSince(ours, theirs); err == nil && !sound {
+			_, sound, err = s.newsSince(ours, theirs)
+			if err == nil && !sound {
 				kept, err = s.choose(ctx, winner, ours, theirs)
 			}
 		}
-		if s.hurried = true; err == nil {
+		s.hurried = true
+		if err == nil {
 			err = s.exchange(ctx)
 		}
 		return err

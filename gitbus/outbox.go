@@ -151,7 +151,8 @@ func (b *Bus) replayed(ctx context.Context, dir string, names []string, preview 
 	if err != nil {
 		return nil, err
 	}
-	if d.preview = preview; len(names) == 0 {
+	d.preview = preview
+	if len(names) == 0 {
 		return d, nil
 	}
 	d.undeliverable, d.from, d.due = unreadable, dir, firstDue(maps.Values(entries), b.opts.Now())
@@ -220,7 +221,8 @@ func (d *draft) deliver(entry posted) error {
 func (b *Bus) opsSince(tip Hash, bases ...Hash) (map[string]bool, error) {
 	ops := map[string]bool{}
 	for commit, err := range b.history(tip) {
-		if bases = slices.DeleteFunc(bases, func(base Hash) bool { return base == commit.Hash }); len(bases) == 0 {
+		bases = slices.DeleteFunc(bases, func(base Hash) bool { return base == commit.Hash })
+		if len(bases) == 0 {
 			break
 		}
 		if err != nil {

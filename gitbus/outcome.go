@@ -93,7 +93,8 @@ func (s *session) settle(ctx context.Context) {
 		if err != nil {
 			return
 		}
-		if d.Verdict = Void; ops[d.Op] {
+		d.Verdict = Void
+		if ops[d.Op] {
 			d.Verdict = Applied
 		}
 		s.remember(d)

@@ -36,7 +36,8 @@ func (b *Bus) Post(ctx context.Context, payload []byte, how Delivery) (queued bo
 	}
 	entry := posted{op.id, op.time, base, payload, how == Unhurried}
 	if how != Try || b.readContact().shunned(b.opts.Now()) {
-		if queued, err = b.enqueue(ctx, entry, true); queued {
+		queued, err = b.enqueue(ctx, entry, true)
+		if queued {
 			b.callCourier(ctx)
 		}
 		return queued, err

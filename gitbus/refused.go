@@ -57,7 +57,9 @@ func declined(err error) bool {
 // deliverFiles pushes the operations in some files of a folder, and no others.
 func (s *session) deliverFiles(ctx context.Context, dir string, names ...string) error {
 	s.hurried = true
-	_, err := s.deliver(ctx, operation{change: noChange}, func(ctx context.Context) (*draft, error) { return s.replayed(ctx, dir, names, false) })
+	_, err := s.deliver(ctx, operation{change: noChange}, func(ctx context.Context) (*draft, error) {
+		return s.replayed(ctx, dir, names, false)
+	})
 	return err
 }
 

@@ -113,7 +113,8 @@ func (b *Bus) refresh(ctx context.Context, maxAge time.Duration, everything bool
 	}
 	return b.contact(ctx, 3*b.opts.Patience, func(s *session) error {
 		var refused []Refused
-		if s.hurried = everything; everything {
+		s.hurried = everything
+		if everything {
 			refused = b.Refused()
 		}
 		// Whoever had the lock may have asked on this process's behalf.

@@ -68,17 +68,20 @@ func (v *verifier) survivors(ctx context.Context) (commits []survivor, gone int,
 	}
 	for seen := map[Hash]bool{}; hash != "" && err == nil && !seen[hash]; {
 		seen[hash] = true
-		if err = v.commit(hash); err != nil && !errors.Is(err, ErrDamaged) {
+		err = v.commit(hash)
+		if err != nil && !errors.Is(err, ErrDamaged) {
 			break
 		}
 		var raw object.Commit
-		if raw, err = v.readCommit(hash); err == nil && !slices.Contains(v.corrupt, object.IDOf(hash)) {
+		raw, err = v.readCommit(hash)
+		if err == nil && !slices.Contains(v.corrupt, object.IDOf(hash)) {
 			commits, hash = append(commits, survivor{raw, hash}), raw.Parent
 			continue
 		}
 		err, gone = nil, gone+1
 		at := slices.Index(past, hash)
-		if hash = ""; at >= 0 && at+1 < len(past) {
+		hash = ""
+		if at >= 0 && at+1 < len(past) {
 			hash = past[at+1]
 		}
 	}

@@ -217,7 +217,9 @@ func (s *session) failPush(err error) error {
 // upload sends the Git LFS objects of the commits that refs are to pin. They go
 // first, so that no clone learns of a commit that it cannot check out.
 func (s *session) upload(ctx context.Context, refs map[Ref]Hash) error {
-	commits := slices.DeleteFunc(slices.Sorted(maps.Values(refs)), func(commit Hash) bool { return commit == "" || slices.Contains(s.uploaded, commit) })
+	commits := slices.DeleteFunc(slices.Sorted(maps.Values(refs)), func(commit Hash) bool {
+		return commit == "" || slices.Contains(s.uploaded, commit)
+	})
 	if err := s.remote.UploadLFS(ctx, s.opts.GitDir, commits); err != nil {
 		return s.fail(err)
 	}
@@ -242,7 +244,8 @@ func (s *session) confirm(ctx context.Context, d *draft, pushed time.Time) {
 // backOff spreads clones that keep colliding, by a random share of the time
 // that an attempt takes. The first loss usually means only that this clone was behind.
 func (s *session) backOff(ctx context.Context, attempt time.Duration) {
-	if s.races++; s.races == 1 {
+	s.races++
+	if s.races == 1 {
 		return
 	}
 	sleep(ctx, rand.N(min(attempt*time.Duration(min(s.races, 6)), 2*time.Second)+1))

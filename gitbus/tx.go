@@ -88,7 +88,8 @@ func storable(path string) bool {
 		return false
 	}
 	for name := range strings.SplitSeq(strings.ToLower(path), "/") {
-		if strings.Trim(name, ". ") == "" || strings.HasPrefix(name, ".git") || strings.HasPrefix(name, "gi") && strings.Contains(name, "~") {
+		if strings.Trim(name, ". ") == "" || strings.HasPrefix(name, ".git") ||
+			strings.HasPrefix(name, "gi") && strings.Contains(name, "~") {
 			return false
 		}
 	}

@@ -24,7 +24,8 @@ func (b *Bus) Update(ctx context.Context, change func(*Tx) error) (Commit, error
 	}
 	err = b.outlast(ctx, func() error {
 		return b.contact(ctx, 3*b.opts.Patience, func(s *session) (err error) {
-			if commit, err = s.publish(ctx, op); s.unanswered != nil {
+			commit, err = s.publish(ctx, op)
+			if s.unanswered != nil {
 				s.remember(*s.unanswered)
 			}
 			return err
@@ -40,7 +41,8 @@ const mostRaces = 200
 // the queue so that no commit slips in while one is being set.
 func (b *Bus) commitIfLocal(ctx context.Context, op operation) (commit Commit, linked bool, err error) {
 	err = b.queue(ctx, func() (err error) {
-		if _, linked, err = b.readLink(); linked || err != nil {
+		_, linked, err = b.readLink()
+		if linked || err != nil {
 			return err
 		}
 		for range mostRaces {
@@ -48,7 +50,8 @@ func (b *Bus) commitIfLocal(ctx context.Context, op operation) (commit Commit, l
 			if err != nil {
 				return err
 			}
-			if commit, err = d.apply(op); err != nil || commit.Hash == "" {
+			commit, err = d.apply(op)
+			if err != nil || commit.Hash == "" {
 				return err
 			}
 			if err := b.advance(ctx, d.base(), d.head, d.objects, d.pins, 1); !errors.Is(err, store.ErrMoved) {

@@ -22,7 +22,8 @@ func (b *Bus) readTips(ctx context.Context) (t tips, err error) {
 		t.verified = Hash(note)
 	}
 	t.actual, err = b.actualTip(ctx)
-	if t.trusted = t.actual; err != nil || t.actual == t.verified || t.actual == "" || !t.verified.Valid() {
+	t.trusted = t.actual
+	if err != nil || t.actual == t.verified || t.actual == "" || !t.verified.Valid() {
 		return t, err
 	}
 	_, linked, _ := b.readLink()

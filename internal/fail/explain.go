@@ -19,23 +19,28 @@ func Explain(err error) *Error {
 	case errors.Is(err, git.ErrNoRepository):
 		return explained(NoRepository, "run teamctl inside the team's repository, or pass -C DIR")
 	case errors.Is(err, git.ErrDisconnected):
-		return explained(WorktreeDisconnected, "if the repository was moved or the worktree pruned, run `teamctl doctor --fix` in the lead's checkout")
+		return explained(WorktreeDisconnected,
+			"if the repository was moved or the worktree pruned, run `teamctl doctor --fix` in the lead's checkout")
 	case errors.Is(err, gitbus.ErrUnknownOutcome):
 		return explained(OutcomeUnknown, "do not repeat it; run `teamctl sync` to learn whether it took effect")
 	case errors.Is(err, gitbus.ErrThrottled):
 		return explained(RemoteUnreachable, "nothing was changed; run it again in a minute")
 	case errors.Is(err, gitbus.ErrSignIn):
-		return explained(RemoteRejected, "nothing was changed; give git a credential helper, or ssh an agent and the host's key, since no password dialog opens unattended; then run `teamctl sync`")
+		return explained(RemoteRejected, "nothing was changed; give git a credential helper, or ssh an agent and the host's key, "+
+			"since no password dialog opens unattended; then run `teamctl sync`")
 	case errors.Is(err, gitbus.ErrUnreachable):
 		return explained(RemoteUnreachable, "nothing was changed; run it again once `teamctl sync` succeeds")
 	case errors.Is(err, gitbus.ErrRejected):
-		return explained(RemoteRejected, "nothing was changed; if it objects to what you wrote, such as a secret, run the command again without that; or else settle this with whoever runs the remote, then run `teamctl sync`")
+		return explained(RemoteRejected, "nothing was changed; if it objects to what you wrote, such as a secret, "+
+			"run the command again without that; or else settle this with whoever runs the remote, then run `teamctl sync`")
 	case errors.Is(err, gitbus.ErrForged):
-		return explained(Forged, "nothing of it was used. A person in any member's clone runs `teamctl sync --keep local`, which takes it off the remote and keeps every commit before it")
+		return explained(Forged, "nothing of it was used. A person in any member's clone runs `teamctl sync --keep local`, "+
+			"which takes it off the remote and keeps every commit before it")
 	case errors.Is(err, gitbus.ErrDiverged):
 		return explained(RemoteDiverged, "nothing local was discarded; run `teamctl sync` for the ways on")
 	case errors.Is(err, gitbus.ErrReadOnly):
-		return explained(ReadOnlyRepository, "nothing was changed; use the tools of `teamctl mcp`, which runs outside an agent's sandbox, or have the lead run `teamctl echo step` for you")
+		return explained(ReadOnlyRepository, "nothing was changed; use the tools of `teamctl mcp`, "+
+			"which runs outside an agent's sandbox, or have the lead run `teamctl echo step` for you")
 	case errors.Is(err, gitbus.ErrDiskFull):
 		return explained(DiskFull, "nothing was changed; free some space and run it again")
 	case errors.Is(err, gitbus.ErrDamaged):

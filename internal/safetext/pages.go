@@ -11,7 +11,8 @@ func Pages(text string, size int) []string {
 		if used >= size {
 			pages, start, used = append(pages, text[start:i]), i, 0
 		}
-		if used += utf8.RuneLen(c); c == '\n' {
+		used += utf8.RuneLen(c)
+		if c == '\n' {
 			used += len("| ")
 		}
 	}

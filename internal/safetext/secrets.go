@@ -14,7 +14,8 @@ const hidden = "[hidden]"
 // whatever looks like a secret in it or in env, a list of KEY=value.
 func WithoutCommand(output, command string, env []string) string {
 	// A command of one word is a program's name, which its messages need.
-	if command = strings.TrimSpace(command); strings.ContainsFunc(command, unicode.IsSpace) {
+	command = strings.TrimSpace(command)
+	if strings.ContainsFunc(command, unicode.IsSpace) {
 		output = strings.ReplaceAll(output, command, "[the command]")
 	}
 	return WithoutSecrets(output, command, env)
@@ -42,7 +43,9 @@ func WithoutSecrets(text, command string, env []string) string {
 // and headers that are named for a secret, and as the user of an address.
 func secretsIn(command string) (secrets []string) {
 	announced := false
-	for _, word := range strings.FieldsFunc(command, func(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune(`'";&|()?`, c) }) {
+	for _, word := range strings.FieldsFunc(command, func(c rune) bool {
+		return unicode.IsSpace(c) || strings.ContainsRune(`'";&|()?`, c)
+	}) {
 		name, value, assigns := strings.Cut(word, "=")
 		if announced {
 			secrets = append(secrets, word)

@@ -18,7 +18,8 @@ func rename(from, to string) error {
 	if errors.Is(err, windows.ERROR_ACCESS_DENIED) && os.Chmod(to, 0o666) == nil {
 		err = os.Rename(from, to)
 	}
-	for tries := 0; tries < 100 && (errors.Is(err, windows.ERROR_ACCESS_DENIED) || errors.Is(err, windows.ERROR_SHARING_VIOLATION)); tries++ {
+	for tries := 0; tries < 100 &&
+		(errors.Is(err, windows.ERROR_ACCESS_DENIED) || errors.Is(err, windows.ERROR_SHARING_VIOLATION)); tries++ {
 		time.Sleep(10 * time.Millisecond)
 		err = os.Rename(from, to)
 	}

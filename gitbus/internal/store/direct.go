@@ -54,7 +54,8 @@ func (d *direct) Read(id object.ID) (object.Kind, []byte, error) {
 		if scanning != nil {
 			return 0, nil, scanning
 		}
-		if found, err = d.find(id); !changed && tries > 0 {
+		found, err = d.find(id)
+		if !changed && tries > 0 {
 			break
 		}
 	}
@@ -139,13 +140,16 @@ func (d *direct) put(objects []object.Object, others ...*os.File) (err error) {
 		}
 		disk.StartFlush(file)
 		temps = append(temps, file.Name())
-		if open = append(open, file); len(open) == openAtOnce {
-			if err, open = disk.Order(open...), nil; err != nil {
+		open = append(open, file)
+		if len(open) == openAtOnce {
+			err, open = disk.Order(open...), nil
+			if err != nil {
 				return err
 			}
 		}
 	}
-	if err, open = disk.Order(open...), nil; err != nil || len(objects) == 0 {
+	err, open = disk.Order(open...), nil
+	if err != nil || len(objects) == 0 {
 		return err
 	}
 	for _, o := range objects {

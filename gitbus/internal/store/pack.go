@@ -50,7 +50,8 @@ func (p *pack) openIndex() error {
 		return object.ErrMalformed
 	}
 	p.index, p.fanout = index, head[len(indexHeader):]
-	if p.legacy = string(head[:len(indexHeader)]) != indexHeader; p.legacy {
+	p.legacy = string(head[:len(indexHeader)]) != indexHeader
+	if p.legacy {
 		p.fanout = head
 	}
 	return nil

@@ -29,7 +29,8 @@ func packedRef(path string, ref git.Ref) (git.Hash, error) {
 	in := bufio.NewReader(file)
 	// seek moves to the first line that starts after offset, or to the very first.
 	seek := func(offset int64) {
-		if in.Reset(io.NewSectionReader(file, offset, info.Size())); offset > 0 {
+		in.Reset(io.NewSectionReader(file, offset, info.Size()))
+		if offset > 0 {
 			_, _ = in.ReadString('\n') // next meets the same error
 		}
 	}

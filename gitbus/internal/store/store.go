@@ -58,7 +58,9 @@ func Inspect(gitDir, stateDir string, ref git.Ref) (Layout, error) {
 	version := config["core.repositoryformatversion"]
 	layout := Layout{
 		GitDir: gitDir, StateDir: stateDir, Ref: ref, Format: object.SHA1,
-		Disk: disk.In(filepath.Clean(gitDir), config["core.sharedrepository"]), Partial: config.Partial(), direct: version == "0" || version == "1",
+		Disk:    disk.In(filepath.Clean(gitDir), config["core.sharedrepository"]),
+		Partial: config.Partial(),
+		direct:  version == "0" || version == "1",
 	}
 	if config["extensions.objectformat"] == "sha256" {
 		layout.Format = object.SHA256

@@ -35,7 +35,8 @@ func LoadKey(file string) (Key, error) {
 	}
 	if err != nil {
 		return Key{}, fail.BadKey.Errorf("this clone's key %s cannot be used: %v", file, err).
-			Hintf("restore it from a copy without a passphrase; or remove it, and `teamctl remote keys` makes another for the lead to admit")
+			Hintf(
+				"restore it from a copy without a passphrase; or remove it, and `teamctl remote keys` makes another for the lead to admit")
 	}
 	return Key{signer}, nil
 }

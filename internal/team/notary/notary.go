@@ -85,7 +85,8 @@ func (n *Notary) Sign(c *gitbus.Change) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", gitbus.ErrCannotSign, err)
 	}
-	if commit.Signer = key.Fingerprint(); n.restart.Load() && commit.After.Signed() && commit.After.Charter.LeadKey() == commit.Signer {
+	commit.Signer = key.Fingerprint()
+	if n.restart.Load() && commit.After.Signed() && commit.After.Charter.LeadKey() == commit.Signer {
 		commit.Before.Charter = nil
 	}
 	err = authority.Judge(commit)
@@ -97,7 +98,8 @@ func (n *Notary) Sign(c *gitbus.Change) ([]byte, error) {
 	case breach.Unadmitted && !commit.Before.Charter.Deleted():
 		return nil, fmt.Errorf("%w: %w", gitbus.ErrCannotSign, NotAdmitted(commit.Before.Charter, commit.Signer, commit.Author, false))
 	case commit.Before.Signed() && commit.Before.Charter.Deleted():
-		return nil, fail.LeadOnly.Errorf("the signed team %s was deleted, and only its lead's clone can start another of that name", n.Team).Hintf("choose another name")
+		return nil, fail.LeadOnly.Errorf("the signed team %s was deleted, and only its lead's clone can start another of that name",
+			n.Team).Hintf("choose another name")
 	case commit.Before.Signed() && commit.Signer != commit.Before.Charter.LeadKey():
 		return nil, fail.LeadOnly.Errorf("the team is signed, and this clone may not make a commit that %s", breach.Reason).
 			Hintf("nothing was changed; ask the lead with `teamctl send %s TEXT`", commit.Before.Charter.Lead)
@@ -111,9 +113,11 @@ func (n *Notary) Sign(c *gitbus.Change) ([]byte, error) {
 func NotAdmitted(c *state.Charter, mine state.Fingerprint, as state.MemberName, takeover bool) *fail.Error {
 	if key := c.Key(mine); key != nil && key.Revoked {
 		return fail.NotAdmitted.Errorf("the lead has revoked this clone's key %s, so it can only read", mine).
-			Hintf("its work and its queue are kept; to be admitted again it needs a new key: remove the file that `teamctl remote keys` names, and run this again")
+			Hintf("its work and its queue are kept; to be admitted again it needs a new key: " +
+				"remove the file that `teamctl remote keys` names, and run this again")
 	}
-	refusal := fail.NotAdmitted.Errorf("team %s is signed, and its lead has not admitted this clone for that\nthis clone's key: %s\nthe lead's key:   %s", c.Name, mine, c.LeadKey())
+	refusal := fail.NotAdmitted.Errorf("team %s is signed, and its lead has not admitted this clone for that\nthis clone's key: "+
+		"%s\nthe lead's key:   %s", c.Name, mine, c.LeadKey())
 	if as == "teamctl" {
 		return refusal.Hintf("`teamctl remote keys` shows which clones are admitted")
 	}
@@ -125,6 +129,7 @@ func NotAdmitted(c *state.Charter, mine state.Fingerprint, as state.MemberName, 
 	if as == c.Lead {
 		lost = ". If the lead's key is lost, a person runs `teamctl remote rekey` here"
 	}
-	refusal.Hint = "compare the lead's key with what the lead sees, have the lead run " + admit + " in its own clone, and run this again" + lost
+	refusal.Hint = "compare the lead's key with what the lead sees, have the lead run " +
+		admit + " in its own clone, and run this again" + lost
 	return refusal
 }

@@ -20,7 +20,11 @@ func (n *Notary) VerifyPush(ctx context.Context, old, now git.Hash, lead state.F
 	}
 	if now == "" {
 		if was.Signed() && !was.Charter.Deleted() {
-			return "", &gitbus.Forgery{Commit: old, Sound: old, Reason: "is the tip of a signed team that has not ended, and this push deletes it"}
+			return "", &gitbus.Forgery{
+				Commit: old,
+				Sound:  old,
+				Reason: "is the tip of a signed team that has not ended, and this push deletes it",
+			}
 		}
 		return "", nil
 	}

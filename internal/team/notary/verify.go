@@ -100,7 +100,8 @@ func (n *Notary) beyond(ctx context.Context, ours, theirs git.Hash) (run []step,
 				ours = "" // then more of theirs is judged
 				break
 			}
-			if ours = mine.Parent; mine.Shallow() {
+			ours = mine.Parent
+			if mine.Shallow() {
 				ours = ""
 			}
 			if at, shared := place[ours]; shared {
@@ -201,7 +202,8 @@ func (n *Notary) judge(c *gitbus.Change) (reason string, err error) {
 }
 
 func errShallow() error {
-	return fail.ShallowHistory.Errorf("this clone is shallow, and lacks the start of the team's signed history").Hintf("run `git fetch --unshallow`, then this again")
+	return fail.ShallowHistory.Errorf("this clone is shallow, and lacks the start of the team's signed history").
+		Hintf("run `git fetch --unshallow`, then this again")
 }
 
 // latestByLead finds the newest commit that Lead has signed as the lead's key.
@@ -221,7 +223,8 @@ func (n *Notary) latestByLead(ctx context.Context, tip git.Hash) (git.Hash, erro
 				return hash, nil
 			}
 		}
-		if hash = c.Parent; c.Shallow() {
+		hash = c.Parent
+		if c.Shallow() {
 			return "", errShallow()
 		}
 	}
@@ -230,5 +233,6 @@ func (n *Notary) latestByLead(ctx context.Context, tip git.Hash) (git.Hash, erro
 		found = fmt.Sprintf("it gives the lead's key as %s", now.Charter.LeadKey())
 	}
 	return "", fail.WrongLead.Errorf("the team there has had no lead with the key %s: %s", n.Lead, found).
-		Hintf("nothing was changed; ask the lead what `teamctl remote keys` shows. If the key is right, somebody has replaced the team's branch")
+		Hintf("nothing was changed; ask the lead what `teamctl remote keys` shows. If the key is right, " +
+			"somebody has replaced the team's branch")
 }

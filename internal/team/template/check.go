@@ -21,7 +21,8 @@ func CheckSummary(summary string) error {
 	if err := fail.First(state.RequireText("summary", summary, usage), CheckFilled("summary", summary)); err != nil {
 		return err
 	}
-	const filler = " a all am and complete completed did done everything finished fixed good have i implemented is it its lgtm m n na now ok okay ready s success successfully summary task tbd the this todo ve was wip with work works yes "
+	const filler = " a all am and complete completed did done everything finished fixed good have i implemented is it its lgtm m n na " +
+		"now ok okay ready s success successfully summary task tbd the this todo ve was wip with work works yes "
 	for word := range strings.FieldsFuncSeq(strings.ToLower(summary), func(c rune) bool { return !unicode.IsLetter(c) }) {
 		if !strings.Contains(filler, " "+word+" ") {
 			return nil
@@ -70,7 +71,8 @@ func (tp Template) Complete(fill, known Values, faults []string) error {
 	if len(faults) == 0 {
 		return nil
 	}
-	refusal := fail.IncompleteTemplate.Errorf("the %s message is not complete, and was not sent:\n  %s", tp.Name, strings.Join(faults, "\n  "))
+	refusal := fail.IncompleteTemplate.Errorf("the %s message is not complete, and was not sent:\n  %s",
+		tp.Name, strings.Join(faults, "\n  "))
 	if len(flags) == 0 {
 		return refusal.Hintf("see its fields with `teamctl templates %s`", tp.Name)
 	}
@@ -99,8 +101,9 @@ func (f Field) accept(value string) (accepted, fault string) {
 // bracketed word that stands alone. List<T>, /users/{id} and <Button> are code.
 var placeholders = sync.OnceValue(func() *regexp.Regexp {
 	const words = `(?:[a-z][a-z0-9 _|-]+|[A-Z][A-Z0-9 _|-]+)`
-	return regexp.MustCompile(`^(<[^<>=/]+>|\{\{[^{}]*\}\}|\{[\w |-]+\}|\[[A-Za-z][\w |/-]*\]|(?i:tbd|todo|fixme|xxx+|placeholder|fill (?:me )?in)\.?|\.{3,}|…|\?+)$` +
-		`|(?:^|[\s(#"])(<` + words + `>|\{` + words + `\}|\{\{ ?[\w.-]+ ?\}\})(?:$|[\s).,;:"])`)
+	return regexp.MustCompile(
+		`^(<[^<>=/]+>|\{\{[^{}]*\}\}|\{[\w |-]+\}|\[[A-Za-z][\w |/-]*\]|(?i:tbd|todo|fixme|xxx+|placeholder|fill (?:me )?in)\.?|\.{3,}|…|\?+)$` +
+			`|(?:^|[\s(#"])(<` + words + `>|\{` + words + `\}|\{\{ ?[\w.-]+ ?\}\})(?:$|[\s).,;:"])`)
 })
 
 // placeholderIn returns the first placeholder that is not in backticks, or "".
@@ -118,8 +121,10 @@ func placeholderIn(value string) string {
 // CheckFilled checks text that a command puts into a template's field. Being
 // free prose, it is refused only if it is nothing but a placeholder.
 func CheckFilled(what, text string) error {
-	if all := state.TrimText(text); all != "" && len(all) <= state.MaxSubjectLength && strings.ContainsAny(all[:1], "<{[") && placeholderIn(all) == all {
-		return fail.IncompleteTemplate.Errorf("the %s is still the placeholder %s", what, safetext.Line(all)).Hintf("run it again with that filled in")
+	if all := state.TrimText(text); all != "" && len(all) <= state.MaxSubjectLength &&
+		strings.ContainsAny(all[:1], "<{[") && placeholderIn(all) == all {
+		return fail.IncompleteTemplate.Errorf("the %s is still the placeholder %s", what, safetext.Line(all)).
+			Hintf("run it again with that filled in")
 	}
 	return state.CheckText(what, text)
 }

@@ -102,7 +102,8 @@ func (b box) draw(lines []string, width, height int) []string {
 		return " " + text + " "
 	}
 	edgeLine := func(leftCorner, left, right, rightCorner string) string {
-		return edge.Paint(leftCorner+border.Top) + spread(label(left), tint.Faint.Paint(label(right)), width-4, rule) + edge.Paint(border.Top+rightCorner)
+		return edge.Paint(leftCorner+border.Top) + spread(label(left), tint.Faint.Paint(label(right)), width-4, rule) +
+			edge.Paint(border.Top+rightCorner)
 	}
 	out := []string{edgeLine(border.TopLeft, b.title, b.position, border.TopRight)}
 	for i := range height - 2 {

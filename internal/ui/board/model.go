@@ -84,7 +84,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case notice:
 		m.notice = msg
 	case *reader:
-		if m.reader = msg; m.notice.tint == tint.Faint {
+		m.reader = msg
+		if m.notice.tint == tint.Faint {
 			m.notice = notice{} // it only said that this was on its way
 		}
 	case outcome:

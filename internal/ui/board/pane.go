@@ -54,7 +54,8 @@ type pane struct {
 func (p *pane) show(c content, filter string, inUse bool) {
 	key := p.selected().key
 	p.widths = make([]int, len(c.columns))
-	if filter = strings.ToLower(strings.TrimSpace(filter)); filter != "" {
+	filter = strings.ToLower(strings.TrimSpace(filter))
+	if filter != "" {
 		c.empty = "No row matches."
 		c.rows = slices.DeleteFunc(c.rows, func(r row) bool {
 			return !slices.ContainsFunc(r.cells, func(c cell) bool { return strings.Contains(strings.ToLower(c.text), filter) })

@@ -42,7 +42,9 @@ func (p *prompt) erase(from, to int) {
 }
 
 func (p *prompt) wordStart() int {
-	return len([]rune(strings.TrimRightFunc(strings.TrimRight(string(p.text[:p.at]), " \n"), func(c rune) bool { return !unicode.IsSpace(c) })))
+	return len([]rune(strings.TrimRightFunc(strings.TrimRight(string(p.text[:p.at]), " \n"), func(c rune) bool {
+		return !unicode.IsSpace(c)
+	})))
 }
 
 func (p *prompt) edit(key tea.KeyPressMsg) {

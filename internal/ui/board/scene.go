@@ -96,7 +96,8 @@ func tally(words []string) []string {
 	var parts []string
 	counts := map[string]int{}
 	for _, word := range words {
-		if counts[word]++; counts[word] == 1 {
+		counts[word]++
+		if counts[word] == 1 {
 			parts = append(parts, word)
 		}
 	}

@@ -75,7 +75,8 @@ func (m *model) header() string {
 	}
 	about := "on " + showLine(string(m.team.Base))
 	if spent := m.team.Usage; cost(spent.Total) != "" {
-		if about += " · " + spent.Total.String(); spent.Budgets.Team.String() != "" {
+		about += " · " + spent.Total.String()
+		if spent.Budgets.Team.String() != "" {
 			about += " of " + spent.Budgets.Team.String()
 		}
 	}

@@ -69,14 +69,16 @@ func (s *scene) troubles() (rows []row) {
 		t, read := target{member: m.Name}, func() *reader { return s.memberReader(m) }
 		for _, b := range s.Blockers {
 			if b.From == m.Name && b.LeadKnows {
-				rows = append(rows, s.waitingRow(fmt.Sprint("blocker ", b.From, " ", b.On), cell{"blocked", tint.Bad}, fmt.Sprintf("on %s: %s", b.On, b.About), b.RaisedAt, t, read))
+				rows = append(rows, s.waitingRow(fmt.Sprint("blocker ", b.From, " ", b.On),
+					cell{"blocked", tint.Bad}, fmt.Sprintf("on %s: %s", b.On, b.About), b.RaisedAt, t, read))
 			}
 		}
 		if need := s.agentNeeds(m); need != "" {
 			rows = append(rows, s.waitingRow("agent "+string(m.Name), cell{runWord(m.Agent), tint.Bad}, need, m.Agent.Since, t, read))
 		}
 		if len(s.Silent) == 1 && s.Silent[0] == m.Name {
-			rows = append(rows, s.waitingRow("silent", cell{"silent", tint.Bad}, fmt.Sprintf("holds #%d and shows no sign of life", m.Task), m.LastSeen, t, read))
+			rows = append(rows, s.waitingRow("silent", cell{"silent", tint.Bad},
+				fmt.Sprintf("holds #%d and shows no sign of life", m.Task), m.LastSeen, t, read))
 		}
 	}
 	if len(s.Silent) > 1 { // when a machine sleeps they all fall silent, and would bury the rest
@@ -125,11 +127,16 @@ func (s *scene) agentNeeds(m *insight.MemberInfo) string {
 func (s *scene) mail() (rows []row) {
 	for _, m := range slices.Backward(s.Mail) {
 		// A request or a blocker has its own row for as long as it is open.
-		asksHere := m.Kind == state.KindPermissionRequest && slices.ContainsFunc(s.Members, func(from *insight.MemberInfo) bool { return from.Name == m.From && from.Local })
-		if m.Kind == state.KindPlanRequest || asksHere || slices.ContainsFunc(s.Blockers, func(b *state.Blocker) bool { return b.Message == m.ID }) {
+		asksHere := m.Kind == state.KindPermissionRequest && slices.ContainsFunc(s.Members, func(from *insight.MemberInfo) bool {
+			return from.Name == m.From && from.Local
+		})
+		if m.Kind == state.KindPlanRequest || asksHere ||
+			slices.ContainsFunc(s.Blockers, func(b *state.Blocker) bool { return b.Message == m.ID }) {
 			continue
 		}
-		r := s.waitingRow(string(m.ID), mailKind(m.Kind), gist(m), m.SentAt, target{member: m.From, replyTo: m.ID}, func() *reader { return s.mailReader(m) })
+		r := s.waitingRow(string(m.ID), mailKind(m.Kind), gist(m), m.SentAt, target{member: m.From, replyTo: m.ID}, func() *reader {
+			return s.mailReader(m)
+		})
 		if s.opened[m.ID] {
 			for i := range r.cells {
 				r.cells[i].tint = tint.Faint

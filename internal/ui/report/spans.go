@@ -65,7 +65,8 @@ func replay(c *insight.Chronicle) (spans[state.TaskID], spans[state.MemberName])
 		}
 		stuck = m.Blocked
 		for _, task := range m.Changed {
-			if open[task.ID] = task; !task.Open() {
+			open[task.ID] = task
+			if !task.Open() {
 				delete(open, task.ID)
 			}
 		}

@@ -17,12 +17,14 @@ func (p page) graph() g.Node {
 	drawing := h.SVG(
 		g.Attr("viewBox", fmt.Sprintf("0 0 %d %d", picture.Width, picture.Height)),
 		stylef("max-width:%dpx;min-width:%dpx", picture.Width, picture.Width*3/4),
-		g.Raw(`<marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="5" markerHeight="5" orient="auto"><polygon points="0,0 8,4 0,8"/></marker>`),
+		g.Raw(
+			`<marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="5" markerHeight="5" orient="auto"><polygon points="0,0 8,4 0,8"/></marker>`),
 		g.Map(picture.Lines, func(l taskgraph.Line) g.Node {
 			return g.El("path", g.Attr("d", l.Path), g.If(l.Arrives, g.Attr("marker-end", "url(#arrow)")))
 		}),
 		g.Map(picture.Boxes, func(b taskgraph.Box) g.Node {
-			return g.El("foreignObject", pixels("x", b.X), pixels("y", b.Y), pixels("width", taskgraph.BoxWidth), pixels("height", taskgraph.BoxHeight), taskBox(b.Task))
+			return g.El("foreignObject", pixels("x", b.X), pixels("y", b.Y),
+				pixels("width", taskgraph.BoxWidth), pixels("height", taskgraph.BoxHeight), taskBox(b.Task))
 		}),
 	)
 	loose := h.Div(h.Class("loose"),
@@ -33,7 +35,8 @@ func (p page) graph() g.Node {
 
 func taskBox(task *state.Task) g.Node {
 	mark := taskgraph.MarkOf(task)
-	return h.Div(class("task", mark.State), tooltip(task.Subject), h.B(taskName(task)), h.Small(textf("%s %s", mark.Glyph, taskgraph.Caption(task))))
+	return h.Div(class("task", mark.State), tooltip(task.Subject), h.B(taskName(task)),
+		h.Small(textf("%s %s", mark.Glyph, taskgraph.Caption(task))))
 }
 
 // accounts is a table of the time of each task, and then of each member.
@@ -47,7 +50,9 @@ func (p page) accounts() g.Node {
 	}
 	heading := func(first, second, unclaimed string) g.Node {
 		return h.Tr(h.Th(text(first)), h.Th(text(second)),
-			g.Map([]string{"Blocked", unclaimed, "For approval", "Working", ""}, func(name string) g.Node { return h.Th(h.Class("n"), text(name)) }))
+			g.Map([]string{"Blocked", unclaimed, "For approval", "Working", ""}, func(name string) g.Node {
+				return h.Th(h.Class("n"), text(name))
+			}))
 	}
 	row := func(first, second g.Node, s spent, claimable bool) g.Node {
 		var figures, stack g.Group

@@ -61,7 +61,8 @@ func (a *axis) marks(name state.MemberName, moments []insight.Moment) (marks g.G
 		kind, left := markClass(moment.Entry), a.place(moment.At)
 		if before, seen := last[kind]; kind != "" && (!seen || left-before > 0.3) {
 			last[kind] = left
-			marks = append(marks, h.I(class("mark", kind), stylef("left:%v", left), tooltip(moment.At.Local().Format(time.TimeOnly)+" "+moment.Subject)))
+			marks = append(marks, h.I(class("mark", kind), stylef("left:%v", left),
+				tooltip(moment.At.Local().Format(time.TimeOnly)+" "+moment.Subject)))
 		}
 	}
 	return marks

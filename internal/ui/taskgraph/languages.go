@@ -49,7 +49,8 @@ func (g Graph) DOT() string {
 	var out strings.Builder
 	out.WriteString("digraph tasks {\n  rankdir=LR;\n  node [shape=box, style=\"rounded,filled\", fontname=\"sans-serif\"];\n")
 	for _, task := range g.Tasks {
-		fmt.Fprintf(&out, "  t%d [label=\"%s\\n%s\", fillcolor=%q];\n", task.ID, escape.Replace(title(task)), Caption(task), MarkOf(task).Fill)
+		fmt.Fprintf(&out, "  t%d [label=\"%s\\n%s\", fillcolor=%q];\n",
+			task.ID, escape.Replace(title(task)), Caption(task), MarkOf(task).Fill)
 	}
 	for _, edge := range g.Edges {
 		fmt.Fprintf(&out, "  t%d -> t%d;\n", edge.From, edge.To)

@@ -31,14 +31,16 @@ func (g Graph) Rails() (rows []Rail, drawn bool) {
 		for i, id := range lanes {
 			if id != 0 && slices.Contains(task.After, id) {
 				from = append(from, i)
-				if left[id]--; left[id] == 0 && at < 0 {
+				left[id]--
+				if left[id] == 0 && at < 0 {
 					at = i
 				}
 			}
 		}
 		if at < 0 {
 			// Right of its first dependency, so that a branch reads as an indent.
-			if at = 0; len(from) > 0 {
+			at = 0
+			if len(from) > 0 {
 				at = from[0]
 			}
 			for at < len(lanes) && lanes[at] != 0 {

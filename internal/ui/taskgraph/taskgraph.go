@@ -44,7 +44,8 @@ func New(tasks []*state.Task) Graph {
 	place = func(task *state.Task) {
 		g.Tasks, placed[task.ID] = append(g.Tasks, task), true
 		for _, later := range next[task.ID] {
-			if waits[later.ID]--; waits[later.ID] == 0 && !placed[later.ID] {
+			waits[later.ID]--
+			if waits[later.ID] == 0 && !placed[later.ID] {
 				place(later)
 			}
 		}
