@@ -189,7 +189,7 @@ func (j *judge) file(path string) error {
 	switch kindOf(path) {
 	case "archive":
 		return breach("makes the archive a file")
-	case "templates", "syntheses", "imports", state.BriefsPath:
+	case "templates", "syntheses", "imports", state.BriefsPath, state.ChangesPath:
 		return breach("changes %s, which is for the lead's clone to do", safetext.Line(path))
 	case "inbox":
 		return j.inbox(path)

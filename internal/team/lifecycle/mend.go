@@ -156,6 +156,7 @@ func checkRecord(file string, data []byte) error {
 		state.Tasks.Dir: decodes[state.Task], state.Requests.Dir: decodes[state.Request], state.Handovers.Dir: decodes[state.Handover], state.Findings.Dir: decodes[state.Finding],
 		state.Parkings.Dir: decodes[state.Parking], state.LandedPath: decodes[state.Landed], state.PausesPath: decodes[state.Pauses], state.ScratchDir: decodes[state.ScratchNote],
 		queue.Path: decodes[queue.Record], state.DraftsDir: decodes[state.Draft], state.BriefsPath: decodes[state.Briefs], flow.ImportsDir: decodes[flow.ImportRecord],
+		state.ChangesPath: decodes[state.ChangeList],
 	}[top]
 	if check == nil {
 		return nil
