@@ -19,7 +19,11 @@ func (a *app) sendCommand() *cobra.Command {
 		Short: "Send a message",
 		Long: `Send a plain-text message of up to 1 MiB. It is kept byte for byte, and stays
 unread until it has been shown. Give text with backticks or $ by --file, so
-that the shell leaves it alone. On a terminal, with no text, it opens $EDITOR.`,
+that the shell leaves it alone. On a terminal, with no text, it opens $EDITOR.
+
+A question to the lead is passed on to the person, and in a run its sender's task
+waits for the answer. A question mark makes a message one, unless --question or
+--question=false says otherwise.`,
 		Example: `  teamctl send bob "The user model is in src/models/user.go"
   git diff | teamctl send bob,carol --file -
   teamctl send alice "Yes, use UUIDs" --reply-to ID`,

@@ -96,6 +96,7 @@ func (a *app) templatesAddCommand() *cobra.Command {
 	cmd.Flags().StringSliceVar(&fields, "field", nil, "a field, as `KEY`, KEY=A|B for a choice, or KEY? if it is optional; repeat it for more")
 	cmd.Flags().StringVar(&draft.Title, "title", "", "the message's first line, as `TEXT` (default the name)")
 	cmd.Flags().BoolVar(&draft.Broadcast, "broadcast", false, "let it be broadcast")
+	cmd.Flags().BoolVar(&draft.Question, "question", false, "its messages wait for an answer")
 	return cmd
 }
 

@@ -93,10 +93,11 @@ type SendInput struct {
 	Set      []string          `json:"-"                  cli:"--set"      instead:"fields." help:"a field of the template, as KEY=VALUE; repeat it for more"`
 	ReplyTo  string            `json:"reply_to,omitempty" cli:"--reply-to" help:"the ID of the message that this answers" jsonschema:"the ID of the message that this answers"`
 	Key      string            `json:"key,omitempty"      cli:"--key"      help:"send nothing if a message with this KEY has been sent" jsonschema:"a send that repeats this key sends nothing"`
+	Question *bool             `json:"question,omitempty" cli:"--question" help:"it waits for an answer; by default, if it has a question mark" jsonschema:"true if you wait for the answer"`
 }
 
 func (in SendInput) draft() (d mail.Draft, err error) {
-	d = mail.Draft{To: state.SplitList(in.To), Body: in.Body, Key: in.Key, Template: in.Template, Set: in.Set}
+	d = mail.Draft{To: state.SplitList(in.To), Body: in.Body, Key: in.Key, Template: in.Template, Set: in.Set, Question: in.Question}
 	for key, value := range in.Fields {
 		d.Set = append(d.Set, key+"="+value)
 	}

@@ -125,6 +125,7 @@ func (r *reader) readTemplates(table *value) {
 		r.table(v, "a template", keys{
 			"title":     r.word(&title),
 			"broadcast": r.flag(&tp.Broadcast),
+			"question":  r.flag(&tp.Question),
 			"fields": func(list *value) {
 				for _, item := range list.items() {
 					tp.Fields = append(tp.Fields, r.readField(item))

@@ -152,9 +152,11 @@ func takeFrom(t *state.Txn, giver state.Clash, w *branches.Work, set ownership.S
 
 // announceMove tells the receiver, the lead, and whoever had asked for the files.
 func announceMove(t *state.Txn, moved *Moved) error {
-	given := state.Message{Kind: state.KindOwnership, Body: queue.Given + moved.Patterns.String() + "."}
+	given := state.Message{Kind: state.KindOwnership, Body: "You now hold " + moved.Patterns.String() + "."}
 	if t.Charter.Members[moved.To].Clone != t.Me.Clone {
 		given = given.Hintf(" Run `teamctl pull` before you change it.")
+	} else {
+		given.News = state.FilesGiven
 	}
 	t.Tell(moved.To, given)
 	news := state.Message{Kind: state.KindOwnership, Body: fmt.Sprintf("%s now holds %s.", moved.To, moved.Patterns)}.Hintf(" Ask for changes with: teamctl send %s TEXT", moved.To)

@@ -94,8 +94,8 @@ func (op takeBack) run(ctx context.Context, s Session, finish func(*state.Txn, *
 			if err := takeTask(t, m, task, w, op.event); err != nil {
 				return err
 			}
-			t.Tell(m.Name, state.Message{Kind: state.KindNotice, Task: task.ID, Body: fmt.Sprintf(
-				state.StopWork+"%d (%s): it is no longer yours (%s). Your commits are kept.\n%s", task.ID, task.Subject, op.event, op.note)})
+			t.Tell(m.Name, state.Message{Kind: state.KindNotice, News: state.TaskTaken, Task: task.ID, Body: fmt.Sprintf(
+				"Stop work on task %d (%s): it is no longer yours (%s). Your commits are kept.\n%s", task.ID, task.Subject, op.event, op.note)})
 		}
 		return finish(t, task)
 	})

@@ -154,7 +154,7 @@ func assign(t *state.Txn, task *state.Task, to *state.Member, contract string) e
 	if task.Plan {
 		assignment = assignment.Hintf("Change nothing until your plan is approved: teamctl plan submit TEXT\n")
 	}
-	t.Tell(to.Name, assignment.Hintf("Start it with: teamctl claim %d\n", task.ID))
+	t.Tell(to.Name, assignment.WithClaimHint())
 	return nil
 }
 

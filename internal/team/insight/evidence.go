@@ -168,7 +168,7 @@ func readVitals(s Session, v *state.View, m *Vitals) (err error) {
 	unread, err := v.UnreadMessages(m.Name, mostScanned)
 	for _, mail := range unread {
 		// Mail up to the notice that its task was taken away has been dealt with.
-		if mail.Kind == state.KindNotice && mail.Task != 0 && m.Holding == nil && strings.HasPrefix(mail.Body, state.StopWork) {
+		if mail.News == state.TaskTaken && m.Holding == nil {
 			m.Mail = nil
 		} else if m.Mail == nil && mail.Kind != state.KindDamaged {
 			m.Mail, m.MailAge = mail, v.Age(mail.SentAt)

@@ -3,9 +3,7 @@ package mail
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"teamctl/gitbus"
 	"teamctl/internal/fail"
@@ -43,16 +41,14 @@ func inbox(ctx context.Context, s Session, v *state.View, limit int) ([]*state.M
 // dropStaleClaim takes the advice to claim a task out of mail that is read after
 // the task was claimed, or while it waits for another. Then more mail will follow.
 func dropStaleClaim(v *state.View, m *state.Message) {
-	advice := fmt.Sprintf("Start it with: teamctl claim %d", m.Task)
-	at := strings.LastIndex(m.Body, advice)
-	if at < 0 || at < len(m.Body)-m.HintSize {
+	if m.News != state.TaskReady || m.HintSize < 0 || m.HintSize > len(m.Body) {
 		return
 	}
 	task, err := v.Task(m.Task)
 	if err != nil || task.Status == state.Pending && len(task.BlockedBy) == 0 {
 		return
 	}
-	m.Body, m.HintSize = m.Body[:at], m.HintSize-(len(m.Body)-at)
+	m.Body, m.HintSize = m.Body[:len(m.Body)-m.HintSize], 0
 	if task.Status == state.Pending {
 		*m = m.Hintf("It follows task %s, and you will be told when it is ready.\n", words.Join(task.BlockedBy))
 	}

@@ -18,6 +18,8 @@ type Draft struct {
 	Body    string
 	ReplyTo state.MessageID
 	Key     string // a repeated send with the same key sends nothing
+	// Question says whether it waits for an answer. If it is nil, the template or a question mark does.
+	Question *bool
 
 	Template string   // writes the body, which Body may add to
 	Set      []string // its fields, as KEY=VALUE
@@ -113,7 +115,7 @@ func compose(ctx context.Context, s Session, read func(context.Context) (*state.
 		return nil, err
 	}
 	out := &state.Outgoing{Message: s.NewMessage(d.Body)}
-	out.Message.Task, out.Message.ReplyTo = held.Task, d.ReplyTo
+	out.Message.Task, out.Message.ReplyTo, out.Message.Question = held.Task, d.ReplyTo, d.Question
 	if d.Key != "" {
 		out.Key = state.NewSendKey(s.Me(), "key", d.Key)
 	}
@@ -126,11 +128,16 @@ func compose(ctx context.Context, s Session, read func(context.Context) (*state.
 		return nil, err
 	}
 	if d.Template != "" {
-		return out, applyTemplate(ctx, s, v, out, d)
+		if err := applyTemplate(ctx, s, v, out, d); err != nil {
+			return nil, err
+		}
 	}
 	// In a run, a task waits for the answer to its question, and is not nudged until it fails.
-	if m := &out.Message; m.Asks() && m.Task != 0 && slices.Contains(m.To, v.Charter.Lead) && clone.Conducted(s, m.From) {
-		out.Blockers = []state.Blocker{{Message: m.ID, From: m.From, On: v.Charter.Lead, Task: m.Task, About: safetext.Excerpt(m.Body, 200), RaisedAt: m.SentAt}}
+	m := &out.Message
+	asksLead := m.Asks() && slices.Contains(m.To, v.Charter.Lead)
+	if asksLead && m.Task != 0 && len(out.Blockers) == 0 && clone.Conducted(s, m.From) {
+		about := safetext.Excerpt(m.Body, 200)
+		out.Blockers = []state.Blocker{{Message: m.ID, From: m.From, On: v.Charter.Lead, Task: m.Task, About: about, RaisedAt: m.SentAt}}
 	}
 	return out, nil
 }

@@ -63,6 +63,9 @@ func applyTemplate(ctx context.Context, s Session, v *state.View, out *state.Out
 		return err
 	}
 	m.Template, m.Body = tp.Name, tp.Render(given)
+	if tp.Question && m.Question == nil {
+		m.Question = &tp.Question
+	}
 	if state.TrimText(d.Body) != "" {
 		m.Body += "\n" + d.Body
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"teamctl/internal/fail"
@@ -56,11 +55,6 @@ func (v *View) Blockers() ([]*Blocker, error) {
 	}
 	slices.SortStableFunc(open, func(a, b *Blocker) int { return cmp.Compare(a.Order, b.Order) })
 	return open, nil
-}
-
-// Asks reports whether a message is ordinary mail that puts a question.
-func (m *Message) Asks() bool {
-	return m.Kind == KindMessage && m.Template == "" && (strings.Contains(m.Body+" ", "? ") || strings.Contains(m.Body, "?\n"))
 }
 
 // trackBlockers opens the waits that a message raises and ends those it answers.

@@ -99,7 +99,7 @@ func (t *Txn) announce(to MemberName, task *Task) { t.Tell(to, t.offer(to, task)
 func (t *Txn) offer(to MemberName, task *Task) Message {
 	t.EditMailbox(to, func(box *Mailbox) { box.Offered = false })
 	return Message{Kind: KindUnblocked, Task: task.ID, Body: fmt.Sprintf("Task %d (%s) is ready to be claimed.\n", task.ID, task.Subject)}.
-		Hintf("Start it with: teamctl claim %d", task.ID)
+		WithClaimHint()
 }
 
 // Vacate makes a task in progress pending again. A plan was its holder's, and

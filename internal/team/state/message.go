@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"strings"
 	"time"
 
 	"teamctl/internal/fail"
@@ -52,7 +53,37 @@ type Message struct {
 	Task      TaskID       `toml:"task,omitzero"        json:"task,omitempty"`
 	Because   Because      `toml:"because,omitempty"    json:"because,omitempty"`
 	Template  string       `toml:"template,omitempty"   json:"template,omitempty"`
-	HintSize  int          `toml:"hint_size,omitzero" json:"-"` // how many bytes at the end of Body are a hint
+	Question  *bool        `toml:"question,omitempty"   json:"question,omitempty"` // as its sender or its template has said
+	News      News         `toml:"news,omitempty"       json:"-"`
+	HintSize  int          `toml:"hint_size,omitzero"   json:"-"` // how many bytes at the end of Body are a hint
+}
+
+// News marks one of teamctl's own messages for the code that acts on it later, which never goes by its wording.
+type News string
+
+// The news that is acted on.
+const (
+	TaskReady  News = "task_ready"  // its reader can claim the task, and its hint says how
+	TaskTaken  News = "task_taken"  // the task is no longer its reader's
+	FilesGiven News = "files_given" // its reader holds files, whose last holder's work teamctl is to bring in
+)
+
+// Asks reports whether a message is ordinary mail that waits for an answer.
+// Where neither its sender nor its template has said, a question mark does.
+func (m *Message) Asks() bool {
+	switch {
+	case m.Kind != KindMessage:
+		return false
+	case m.Question != nil:
+		return *m.Question
+	}
+	return m.Template == "" && (strings.Contains(m.Body+" ", "? ") || strings.Contains(m.Body, "?\n"))
+}
+
+// WithClaimHint ends a message with the command that claims its task.
+func (m Message) WithClaimHint() Message {
+	m.News = TaskReady
+	return m.Hintf("Start it with: teamctl claim %d\n", m.Task)
 }
 
 // Hintf ends the body with what its recipient should do next. Only that part is
@@ -74,6 +105,7 @@ func (m *Message) Validate() error {
 		Want(m.ReplyTo == "" || m.ReplyTo.Valid(), "reply_to"),
 		Want(validOrEmpty(m.Because), "because"),
 		Want(validOrEmpty(m.Template), "template"),
+		Want(validOrEmpty(m.News), "news"),
 	)
 }
 
@@ -200,9 +232,6 @@ func (v *View) RequireMessage(id MessageID) (*Message, error) {
 	}
 	return m, err
 }
-
-// StopWork opens the notice that a member's task has been taken from it.
-const StopWork = "Stop work on task "
 
 // KindOwnership is a dispute over files, or its settlement.
 const KindOwnership Kind = "ownership"

@@ -30,3 +30,22 @@ func FuzzMessageKeepsItsBody(f *testing.F) {
 		}
 	})
 }
+
+func TestItsSenderSaysWhetherAMessageAsks(t *testing.T) {
+	for _, c := range []struct {
+		Message
+		want bool
+	}{
+		{Message{Kind: KindMessage, Body: "Which colour?"}, true},
+		{Message{Kind: KindMessage, Body: "See /search?q=tea"}, false},
+		{Message{Kind: KindMessage, Body: "Why did it fail? A typo.", Question: new(false)}, false},
+		{Message{Kind: KindMessage, Body: "Tell me the colour.", Question: new(true)}, true},
+		{Message{Kind: KindMessage, Body: "Notes: why? ", Template: "completion"}, false},
+		{Message{Kind: KindMessage, Body: "Options: red, blue", Template: "choice", Question: new(true)}, true},
+		{Message{Kind: KindNotice, Body: "Which colour?"}, false},
+	} {
+		if got := c.Asks(); got != c.want {
+			t.Errorf("%+v: got %v", c.Message, got)
+		}
+	}
+}

@@ -67,7 +67,8 @@ func Draft(tp Template) (Template, error) {
 	if len(tp.Fields) == 0 || len(tp.Fields) > maxFields {
 		return tp, fail.BadTemplate.Errorf("the template %s needs 1 to %d fields", name, maxFields).Hintf(usage)
 	}
-	draft := Template{Name: name, Title: cmp.Or(strings.TrimSpace(tp.Title), asLabel(name)), Broadcast: tp.Broadcast, Own: true}
+	title := cmp.Or(strings.TrimSpace(tp.Title), asLabel(name))
+	draft := Template{Name: name, Title: title, Broadcast: tp.Broadcast, Question: tp.Question, Own: true}
 	for _, f := range tp.Fields {
 		if f.Key, err = state.ParseNamed[string]("field's key", state.FoldKey(cmp.Or(f.Key, f.Label))); err != nil {
 			return tp, err

@@ -14,6 +14,7 @@ type Template struct {
 	Name      string  `toml:"-"                   json:"name"`
 	Title     string  `toml:"title"               json:"title"`
 	Broadcast bool    `toml:"broadcast,omitempty" json:"broadcast"` // it may go to everyone; the others are routine
+	Question  bool    `toml:"question,omitempty"  json:"question"`  // it waits for an answer
 	Own       bool    `toml:"-"                   json:"own"`       // the team added it
 	Fields    []Field `toml:"fields"              json:"fields"`
 }

@@ -15,7 +15,6 @@ import (
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
-	"teamctl/internal/team/state/queue"
 	"teamctl/internal/words"
 )
 
@@ -62,13 +61,14 @@ func CatchUp(ctx context.Context, s Session, name state.MemberName) (Intake, err
 // Deliver keeps the promise of the messages that give the caller files: before
 // they are shown, its branch has the last holder's work, or they say to pull.
 func Deliver(ctx context.Context, s Session, v *state.View, mail []*state.Message) {
-	if !slices.ContainsFunc(mail, queue.Promises) {
+	givesFiles := func(m *state.Message) bool { return m.News == state.FilesGiven }
+	if !slices.ContainsFunc(mail, givesFiles) {
 		return
 	}
 	_, err := CatchUp(ctx, s, s.Me())
 	me := v.Charter.Members[s.Me()]
 	for _, m := range mail {
-		if !queue.Promises(m) {
+		if !givesFiles(m) {
 			continue
 		}
 		if err != nil {

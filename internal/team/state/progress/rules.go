@@ -95,7 +95,7 @@ func (r *records) blockerOf(task *state.Task) (found *state.Blocker) {
 
 // Question puts a blocker into words.
 func Question(v *state.View, b *state.Blocker) string {
-	if m, _ := v.Message(b.Message); m != nil && m.Asks() && m.Template == "" {
+	if m, _ := v.Message(b.Message); m != nil && m.Asks() {
 		return fmt.Sprintf("%s asks: %s", m.From, safetext.Excerpt(m.Body, 300))
 	}
 	return fmt.Sprintf("%s is blocked on %s: %s", b.From, b.On, b.About)

@@ -3,7 +3,6 @@ package queue
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/team/state"
@@ -18,11 +17,7 @@ const (
 	EventLetGo state.Event = "let_go"
 )
 
-// The openings of the messages that give their reader files.
-const (
-	turnHasCome = "Your turn has come: you now hold "
-	Given       = "You now hold "
-)
+const turnHasCome = "Your turn has come: you now hold "
 
 // Serving makes an operation serve the line with what it frees, ahead of any task
 // that needs those files.
@@ -184,6 +179,8 @@ func (l *Line) announce(t *state.Txn, m *state.Member, files Files) {
 		return author != nil && author.Clone != m.Clone && slices.ContainsFunc(h.Files, region.Match)
 	}) {
 		news = news.Hintf("\nIts last holder works in another clone. Run `teamctl pull` before you change it.")
+	} else {
+		news.News = state.FilesGiven
 	}
 	Inherit(t, m.Name, files)
 	t.Wake(m.Name, news)
@@ -195,12 +192,6 @@ func Inherit(t *state.Txn, name state.MemberName, files Files) {
 	l := &Line{v: t.View}
 	t.EditHolding(name, func(held *state.Holding) { held.Inherited = l.plus(held.Inherited, files) })
 	t.Fail(l.err)
-}
-
-// Promises reports whether a message says that its reader holds files, and
-// leaves it to teamctl to bring in the last holder's work.
-func Promises(m *state.Message) bool {
-	return m.Kind == state.KindOwnership && (strings.HasPrefix(m.Body, turnHasCome) || strings.HasPrefix(m.Body, Given)) && m.HintSize == 0
 }
 
 // AwaitedBy is all that a member stands in line for.

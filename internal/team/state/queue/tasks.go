@@ -93,7 +93,7 @@ func (l *Line) offerKept(t *state.Txn) {
 	for _, name := range l.takers(task) {
 		t.EditMailbox(name, func(box *state.Mailbox) { box.Offered = false })
 		t.Wake(name, state.Message{Kind: state.KindUnblocked, Task: task.ID, Body: fmt.Sprintf(
-			"Task %s is ready, and its files are kept for it while others wait.", task.Title())}.Hintf("\nStart it with: teamctl claim %d", task.ID))
+			"Task %s is ready, and its files are kept for it while others wait.\n", task.Title())}.WithClaimHint())
 	}
 }
 
