@@ -43,6 +43,7 @@ func LeaveBehind(t *state.Txn, m *state.Member, task *state.Task) {
 	ref := git.Ref(fmt.Sprintf("%s/task-%d-%s", t.Charter.Name.Saved(m.Name), task.ID, state.RandomID(4)))
 	t.EditHolding(m.Name, func(held *state.Holding) { held.Left = &state.Leftover{Task: task.ID, Clone: m.Clone, Ref: ref} })
 	t.AddNote(task, fmt.Sprintf("Commits that %s had not handed over are parked in its clone, under %s.", m.Name, ref))
+	task.Notes[len(task.Notes)-1].Parked = ref
 }
 
 // AfterParking is ParkLeftover for a caller that goes on with the view.

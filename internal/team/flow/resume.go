@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"teamctl/internal/git"
 	"teamctl/internal/team/branches"
@@ -31,8 +30,7 @@ func takeInResuming(ctx context.Context, s Session, v *state.View, task *state.T
 	}
 	parked, err := s.Here().Repo().Refs(ctx, git.Ref(fmt.Sprintf("%s/task-%d-*", s.Team().Saved(m.Name), task.ID)))
 	for _, ref := range slices.Sorted(maps.Keys(parked)) {
-		// An earlier team's task may have had the same number.
-		if !slices.ContainsFunc(task.Notes, func(note state.TaskNote) bool { return strings.Contains(note.Text, string(ref)) }) {
+		if !parkedFor(task, v.Held[m.Name], ref) { // an earlier team's task may have had the same number
 			continue
 		}
 		back, err := unpark(ctx, s, m, parked[ref])
@@ -44,6 +42,14 @@ func takeInResuming(ctx context.Context, s Session, v *state.View, task *state.T
 		merged = append(merged, back...)
 	}
 	return merged, err
+}
+
+// parkedFor reports whether the team's records name a ref as keeping commits of a task.
+func parkedFor(task *state.Task, held *state.Holding, ref git.Ref) bool {
+	if held != nil && held.Left != nil && held.Left.Ref == ref {
+		return true
+	}
+	return slices.ContainsFunc(task.Notes, func(note state.TaskNote) bool { return note.Parked == ref })
 }
 
 // keepLeftover leaves the task's commits on m's branch, if they are still there

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"teamctl/internal/fail"
+	"teamctl/internal/git"
 	"teamctl/ownership"
 )
 
@@ -60,6 +61,8 @@ type TaskNote struct {
 	By   MemberName `toml:"by"   json:"by"`
 	At   time.Time  `toml:"at"   json:"at"`
 	Text string     `toml:"text" json:"text"`
+	// Parked is where the commits of a holder who lost the task are kept, in that holder's clone.
+	Parked git.Ref `toml:"parked,omitempty" json:"-"`
 }
 
 // Tasks is the table of tasks.
