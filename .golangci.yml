@@ -29,13 +29,13 @@ linters:
           deny: [{pkg: teamctl/internal/team/}]
         branches: # move code, whoever claims what
           files: ["**/internal/team/checkout/**", "**/internal/team/branches/**", "**/internal/team/remote/**", "**/internal/team/review/**", "!$test"]
-          deny: [{pkg: teamctl/internal/team/flow}, {pkg: teamctl/internal/team/mail}, {pkg: teamctl/internal/team/guard}, {pkg: teamctl/internal/team/insight}, {pkg: teamctl/internal/team/merge}, {pkg: teamctl/internal/team/lifecycle}, {pkg: teamctl/internal/team/driver}]
+          deny: [{pkg: teamctl/internal/team/flow}, {pkg: teamctl/internal/team/mail}, {pkg: teamctl/internal/team/guard}, {pkg: teamctl/internal/team/insight}, {pkg: teamctl/internal/team/merge}, {pkg: teamctl/internal/team/lifecycle}, {pkg: teamctl/internal/team/announce}]
         peers: # do not know each other
           files: ["**/internal/team/flow/**", "**/internal/team/mail/**", "**/internal/team/guard/**", "**/internal/team/insight/**", "!$test"]
-          deny: [{pkg: teamctl/internal/team/flow}, {pkg: teamctl/internal/team/mail}, {pkg: teamctl/internal/team/guard}, {pkg: teamctl/internal/team/insight}, {pkg: teamctl/internal/team/review}, {pkg: teamctl/internal/team/merge}, {pkg: teamctl/internal/team/lifecycle}, {pkg: teamctl/internal/team/driver}]
+          deny: [{pkg: teamctl/internal/team/flow}, {pkg: teamctl/internal/team/mail}, {pkg: teamctl/internal/team/guard}, {pkg: teamctl/internal/team/insight}, {pkg: teamctl/internal/team/review}, {pkg: teamctl/internal/team/merge}, {pkg: teamctl/internal/team/lifecycle}, {pkg: teamctl/internal/team/announce}]
         top: # do not know each other either
           files: ["**/internal/team/merge/**", "**/internal/team/lifecycle/**", "!$test"]
-          deny: [{pkg: teamctl/internal/team/merge$}, {pkg: teamctl/internal/team/lifecycle}, {pkg: teamctl/internal/team/driver}]
+          deny: [{pkg: teamctl/internal/team/merge$}, {pkg: teamctl/internal/team/lifecycle}, {pkg: teamctl/internal/team/announce}]
         core: # knows no front end
           files: ["**/internal/team/**", "**/internal/plan/**", "**/internal/usage/**", "**/internal/agentspec/**", "!$test"]
           deny: [{pkg: teamctl/internal/ops}, {pkg: teamctl/internal/agent/}, {pkg: teamctl/internal/ui}, {pkg: teamctl/internal/doctor}]

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/agent/cli"
-	"teamctl/internal/agent/spawn"
+	"teamctl/internal/agent/supervise"
 	"teamctl/internal/fail"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
@@ -99,7 +99,7 @@ func (a *app) changeSetting(ctx context.Context, typed string, values []string) 
 		vet := func(_, _ clone.Local) error { return nil }
 		if strings.HasPrefix(key, "budget.") || strings.HasPrefix(key, "prices.") {
 			if s, err := team.Open(ctx, opts); err == nil { // local settings need no team
-				vet = func(before, after clone.Local) error { return spawn.RequirePrices(ctx, s, before, after) }
+				vet = func(before, after clone.Local) error { return supervise.RequirePrices(ctx, s, before, after) }
 			}
 		}
 		return lifecycle.SetLocal(ctx, opts, key, values, vet)

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/agent/cli"
-	"teamctl/internal/agent/spawn"
+	"teamctl/internal/agent/supervise"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
@@ -36,13 +36,13 @@ words, its tool calls and the start of their results, and why it stopped.`,
 		Args: cobra.ExactArgs(1),
 	}
 	cmd.RunE = a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
-		run, err := insight.LastRun(ctx, s, args[0])
+		run, err := insight.LastAgent(ctx, s, args[0])
 		if err != nil {
 			return err
 		}
 		if !follow {
 			log := agentLog{Member: run.Member, Steps: []cli.Step{}}
-			if err := spawn.ReadLog(ctx, run, limit, nil, func(steps []cli.Step) { log.Steps = steps }); err != nil {
+			if err := supervise.ReadLog(ctx, run, limit, nil, func(steps []cli.Step) { log.Steps = steps }); err != nil {
 				return err
 			}
 			if limit > 0 && len(log.Steps) == limit {
@@ -52,11 +52,11 @@ words, its tool calls and the start of their results, and why it stopped.`,
 		}
 		a.quiet = true
 		running := func() bool {
-			now, _ := clone.RunOf(s, run.Member)
-			return now != nil && (now.State.Live() || now.Returning())
+			now, _ := clone.AgentOf(s, run.Member)
+			return now.Alive()
 		}
 		// A reader that has gone away ends the context, so failed writes need no other end.
-		return spawn.ReadLog(whileRead(ctx, a.stdout), run, limit, running, func(steps []cli.Step) {
+		return supervise.ReadLog(whileRead(ctx, a.stdout), run, limit, running, func(steps []cli.Step) {
 			for _, step := range steps {
 				if a.json {
 					_ = writeJSON(a.stdout, step, "")

@@ -14,7 +14,7 @@ import (
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
-	"teamctl/internal/team/driver"
+	"teamctl/internal/team/announce"
 	"teamctl/internal/team/mail"
 	"teamctl/internal/ui/tint"
 	"teamctl/internal/words"
@@ -41,7 +41,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	if a.session != nil {
 		a.remindOfMail(ctx)
 		if !a.quiet {
-			driver.Announce(ctx, a.session)
+			announce.News(ctx, a.session)
 		}
 		a.session.Close()
 	}

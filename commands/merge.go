@@ -12,8 +12,8 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/ops"
 	"teamctl/internal/team"
+	"teamctl/internal/team/announce"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/driver"
 	"teamctl/internal/team/merge"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
@@ -90,7 +90,7 @@ func (a *app) watchMerge(ctx context.Context, s *team.Session, in ops.MergeInput
 			_ = emit(a, e, func(p *page) { p.mergeEvent(e, s.Now()) })
 		}
 		if e.Kind == merge.EventAllDone {
-			driver.Announce(ctx, s)
+			announce.News(ctx, s)
 		}
 	}
 	return cmp.Or(merge.Watch(ctx, s, opts), ctx.Err())

@@ -7,11 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"teamctl/internal/agent/spawn"
+	"teamctl/internal/agent/supervise"
 	"teamctl/internal/fail"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/driver"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
@@ -26,7 +25,7 @@ mail and each agent's conversation are kept.`,
 		Example: `  teamctl pause`,
 		Args:    cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			ended, err := driver.Pause(ctx, s)
+			ended, err := lifecycle.Pause(ctx, s)
 			if err != nil {
 				return err
 			}
@@ -36,7 +35,7 @@ mail and each agent's conversation are kept.`,
 			}
 			return emit(a, ended, func(p *page) {
 				for _, run := range ended {
-					p.linef("Stopped %s (%s).", run.Member, run.Agent)
+					p.linef("Stopped %s (%s).", run.Member, run.CLI)
 				}
 				p.linef("Team %s is paused. Carry on with `%s`.", s.Team(), words.Shell(clone.CarryOn(s, s.Team(), v.Charter)...))
 			})
@@ -52,14 +51,14 @@ func (a *app) resumeCommand() *cobra.Command {
 		Example: `  teamctl resume`,
 		Args:    cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
-			paused, err := driver.Resume(ctx, s)
+			paused, err := lifecycle.Resume(ctx, s)
 			if err != nil {
 				return err
 			}
-			if slices.ContainsFunc(paused, func(run *clone.Run) bool { return run.TurnsPerTask }) {
+			if slices.ContainsFunc(paused, func(run *clone.Agent) bool { return run.ByRun }) {
 				s.Notef("these agents are a run's, and their work does not land by itself; for that, run `teamctl run --team %s`", s.Team())
 			}
-			requests := make([]spawn.Request, len(paused))
+			requests := make([]supervise.Request, len(paused))
 			for i, run := range paused {
 				requests[i].Member = string(run.Member)
 			}

@@ -11,9 +11,9 @@ import (
 	"teamctl/internal/ops"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
-	"teamctl/internal/team/driver"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/insight"
+	"teamctl/internal/team/permission"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/queue"
 )
@@ -148,7 +148,7 @@ func (a *app) rejectCommand() *cobra.Command {
 
 // answerPermission is approve or reject for a worker's command or search.
 func (a *app) answerPermission(ctx context.Context, s *team.Session, id string, verdict state.RequestStatus, feedback string) error {
-	r, err := driver.AnswerPermission(ctx, s, id, verdict, feedback)
+	r, err := permission.Answer(ctx, s, id, verdict, feedback)
 	if err != nil {
 		return err
 	}

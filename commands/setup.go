@@ -12,7 +12,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team"
-	"teamctl/internal/team/driver"
+	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
@@ -83,7 +83,7 @@ func (a *app) setupCheckouts(ctx context.Context, names []string) ([]git.Checkou
 	if err != nil {
 		return nil, err
 	}
-	return driver.Checkouts(ctx, s, names)
+	return lifecycle.Checkouts(ctx, s, names)
 }
 
 func (p *page) setup(r setupResult) {

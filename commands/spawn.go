@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/agent/cli"
-	"teamctl/internal/agent/spawn"
+	"teamctl/internal/agent/supervise"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/insight"
@@ -32,8 +32,8 @@ func (o *spawnOptions) bind(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&o.freshPerTask, "fresh-per-task", false, "start a new conversation for each task")
 }
 
-func (o *spawnOptions) request(cmd *cobra.Command, member string) spawn.Request {
-	r := spawn.Request{Member: member, Agent: o.agent}
+func (o *spawnOptions) request(cmd *cobra.Command, member string) supervise.Request {
+	r := supervise.Request{Member: member, Agent: o.agent}
 	if cmd.Flags().Changed("headless") {
 		r.Headless = &o.headless
 	}
@@ -66,7 +66,7 @@ options it last had.`,
 	cmd.RunE = a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
 		r := o.request(cmd, args[0])
 		r.Fresh = fresh
-		started, err := a.spawnAll(ctx, s, []spawn.Request{r})
+		started, err := a.spawnAll(ctx, s, []supervise.Request{r})
 		if err != nil {
 			return err
 		}
@@ -78,15 +78,15 @@ options it last had.`,
 }
 
 // spawnAll starts each agent that it can, and fails at the end if it could not start one.
-func (a *app) spawnAll(ctx context.Context, s *team.Session, requests []spawn.Request) (all []*spawn.Started, failure error) {
+func (a *app) spawnAll(ctx context.Context, s *team.Session, requests []supervise.Request) (all []*supervise.Started, failure error) {
 	opts, err := a.options()
 	if err != nil {
 		return nil, err
 	}
-	all = []*spawn.Started{}
+	all = []*supervise.Started{}
 	for _, r := range requests {
-		var started *spawn.Started
-		plan, err := spawn.Prepare(ctx, s, r)
+		var started *supervise.Started
+		plan, err := supervise.Prepare(ctx, s, r)
 		if err == nil {
 			started, err = plan.Start(ctx, s, opts.Binary)
 		}
@@ -105,7 +105,7 @@ func (a *app) spawnAll(ctx context.Context, s *team.Session, requests []spawn.Re
 	return all, failure
 }
 
-func (p *page) started(all []*spawn.Started) {
+func (p *page) started(all []*supervise.Started) {
 	var attach, toApprove []string
 	approve := func(cliName cli.Name, what string) {
 		if line := fmt.Sprintf("%s: %s", cliName, what); what != "" && !slices.Contains(toApprove, line) {
@@ -115,21 +115,21 @@ func (p *page) started(all []*spawn.Started) {
 	for _, s := range all {
 		switch {
 		case s.Already:
-			p.linef("%s (%s) is already running.", s.Member, s.Agent)
+			p.linef("%s (%s) is already running.", s.Member, s.CLI)
 			continue
 		case s.Headless:
-			p.linef("Started %s (%s), headless. Its log is %s", s.Member, s.Agent, s.Log)
+			p.linef("Started %s (%s), headless. Its log is %s", s.Member, s.CLI, s.Log)
 		default:
-			p.linef("Started %s (%s) in a tmux window.", s.Member, s.Agent)
+			p.linef("Started %s (%s) in a tmux window.", s.Member, s.CLI)
 			attach = s.Attach
 		}
 		if len(s.Settings) > 0 {
-			approve(s.Agent, cli.For(s.Agent).Trust())
+			approve(s.CLI, cli.For(s.CLI).Trust())
 		}
 		if s.Asks {
-			approve(s.Agent, "all that it asks permission for is refused, teamctl's tools too; pass --allow")
-		} else if s.Headless && !s.Allow && cli.IsBuiltin(s.Agent) {
-			approve(s.Agent, "headless, it cannot ask you; pass --allow, or in its own settings "+cli.For(s.Agent).Permissions())
+			approve(s.CLI, "all that it asks permission for is refused, teamctl's tools too; pass --allow")
+		} else if s.Headless && !s.Allow && cli.IsBuiltin(s.CLI) {
+			approve(s.CLI, "headless, it cannot ask you; pass --allow, or in its own settings "+cli.For(s.CLI).Permissions())
 		}
 	}
 	if attach != nil {
@@ -152,7 +152,7 @@ func (p *page) agents(members []*insight.MemberInfo, now time.Time) {
 			if run.Headless {
 				where = "headless"
 			}
-			rows = append(rows, []string{string(m.Name), string(run.Agent), where, run.Condition(now), ago(now, run.Since), fmt.Sprintf("%d/%d", run.Turns, run.MaxTurns)})
+			rows = append(rows, []string{string(m.Name), string(run.CLI), where, run.Condition(now), ago(now, run.Since), fmt.Sprintf("%d/%d", run.Turns, run.MaxTurns)})
 		}
 	}
 	if len(rows) == 0 {
@@ -165,14 +165,17 @@ func (p *page) agents(members []*insight.MemberInfo, now time.Time) {
 		case run == nil || m.State == insight.ShutDown:
 		case run.Returning():
 			p.linef("%s: %s", m.Name, run.Problem)
-		case run.State == clone.RunSignedOut:
+		case run.Needs() == clone.NeedsCredit:
 			p.linef("%s was refused by its provider: %s", m.Name, run.Problem)
-			p.linef("  Sign in to %s again, then run `teamctl spawn %s`.", run.Agent, m.Name)
-		case run.State == clone.RunCrashed:
+			p.linef("  Add credit or raise the cap, then run `teamctl spawn %s`.", m.Name)
+		case run.Needs() == clone.NeedsSignIn:
+			p.linef("%s was refused by its provider: %s", m.Name, run.Problem)
+			p.linef("  Sign in to %s again, then run `teamctl spawn %s`.", run.CLI, m.Name)
+		case run.Crashed():
 			p.linef("%s crashed: %s", m.Name, run.Problem)
 			p.linef("  Its log is %s", run.Log)
 			p.linef("  Resume it with `teamctl spawn %s`; add --fresh for a new conversation.", m.Name)
-		case run.State == clone.RunCapped:
+		case run.Needs() == clone.NeedsRestart:
 			p.linef("%s has used up its turns (spawn.max_turns). Give it more with `teamctl spawn %[1]s`.", m.Name)
 		case run.Problem != "":
 			p.linef("%s: %s", m.Name, run.Problem)
@@ -191,7 +194,7 @@ func (a *app) superviseCommand() *cobra.Command {
 		RunE: a.run(func(ctx context.Context, _ []string) error {
 			a.quiet, a.offline = true, true
 			if environment != "" {
-				if err := spawn.Inherit(environment); err != nil {
+				if err := supervise.Inherit(environment); err != nil {
 					return err
 				}
 			}
@@ -201,14 +204,14 @@ func (a *app) superviseCommand() *cobra.Command {
 			}
 			opts.Notify = nil // its terminal, if it has one, is the agent's
 			if ward > 0 {
-				return spawn.Ward(ctx, opts, ward, a.stdin)
+				return supervise.Ward(ctx, opts, ward, a.stdin)
 			}
 			if a.session, err = team.Open(ctx, opts); err != nil {
 				return err
 			}
 			ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP) // its window was closed
 			defer stop()
-			return spawn.Supervise(ctx, a.session, opts.Binary, a.stdout)
+			return supervise.Supervise(ctx, a.session, opts.Binary, a.stdout)
 		}),
 	}
 	cmd.Flags().StringVar(&environment, "environment", "", "take the environment from `FILE`")

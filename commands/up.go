@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/agent/cli"
-	"teamctl/internal/agent/spawn"
+	"teamctl/internal/agent/supervise"
 	"teamctl/internal/fail"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
@@ -18,9 +18,9 @@ import (
 
 // upResult is what up does, or with --dry-run would do.
 type upResult struct {
-	ID       state.Name       `json:"id"`
-	Commands []string         `json:"commands"`
-	Agents   []*spawn.Started `json:"agents"`
+	ID       state.Name           `json:"id"`
+	Commands []string             `json:"commands"`
+	Agents   []*supervise.Started `json:"agents"`
 }
 
 func (a *app) upCommand() *cobra.Command {
@@ -49,11 +49,11 @@ is not given and others have one, they are taken to be people.`,
 			return err
 		}
 		file.Spec.Name = cmp.Or(a.team, file.Spec.Name)
-		up, err := spawn.PlanUp(ctx, opts, file, o.request(cmd, ""))
+		up, err := supervise.PlanUp(ctx, opts, file, o.request(cmd, ""))
 		if err != nil {
 			return err
 		}
-		result := upResult{ID: up.Team, Commands: upCommands(up, path), Agents: []*spawn.Started{}}
+		result := upResult{ID: up.Team, Commands: upCommands(up, path), Agents: []*supervise.Started{}}
 		switch {
 		case len(result.Commands) == 0:
 			return emit(a, result, func(p *page) { p.linef("Team %s is up; there is nothing to start.", up.Team) })
@@ -80,7 +80,7 @@ is not given and others have one, they are taken to be people.`,
 	return cmd
 }
 
-func upCommands(up *spawn.Up, path string) []string {
+func upCommands(up *supervise.Up, path string) []string {
 	commands := []string{}
 	if up.Init {
 		commands = append(commands, words.Command("teamctl init %s --from %s", up.Team, path))

@@ -98,14 +98,14 @@ func (c *crew) member(name string) (member insight.MemberInfo) {
 
 // await returns the record of a member's agent once that is in a state. One
 // that waits must also have read its mail.
-func (c *crew) await(name string, state clone.RunState) (run *clone.Run) {
+func (c *crew) await(name string, state clone.AgentState) (run *clone.Agent) {
 	c.t.Helper()
 	eventually(c.t, name+"'s agent is "+string(state), func() bool {
 		m := c.member(name)
-		if run = m.Agent; run != nil && run.State == clone.RunCrashed && !run.Returning() && state != run.State {
+		if run = m.Agent; run != nil && run.State == clone.AgentCrashed && !run.Returning() && state != run.State {
 			c.t.Fatalf("%s crashed: %s", name, run.Problem)
 		}
-		return run != nil && run.State == state && (state != clone.RunWaiting || m.Unread == 0)
+		return run != nil && run.State == state && (state != clone.AgentWaiting || m.Unread == 0)
 	})
 	return run
 }

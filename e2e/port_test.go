@@ -22,7 +22,7 @@ func TestAMemberHasTheSameTenPortsInSetupAgentAndChecks(t *testing.T) {
 	c.plays("alice", `echo $TEAMCTL_PORT >"$NOTES/agent"; teamctl claim && mkdir api && touch api/part &&
 		git add api && git commit -m 'feat: add a part' && teamctl done --summary 'Wrote the whole part'`)
 	c.run("spawn", "alice", "--headless")
-	c.await("alice", clone.RunWaiting)
+	c.await("alice", clone.AgentWaiting)
 	c.run("merge")
 	c.run("stop", "alice")
 	c.run("init", "other", "--member", "carol")

@@ -43,7 +43,7 @@ func (s *scribe) member(cliName cli.Name) (member insight.MemberInfo) {
 	var members []insight.MemberInfo
 	_ = json.Unmarshal([]byte(s.try("members", "--json").Stdout), &members) // the team may have ended
 	for _, m := range members {
-		if m.Agent != nil && m.Agent.Agent == cliName {
+		if m.Agent != nil && m.Agent.CLI == cliName {
 			member = m
 		}
 	}

@@ -280,7 +280,7 @@ func TestRunCarriesOnAfterCtrlCABudgetAndADeadline(t *testing.T) {
 	p.refused(3, "already running team shop", runArgs("PLAN.md")...)
 	_ = syscall.Kill(-pid, syscall.SIGINT)
 	p.ended(<-result, run.Interrupted, 0, 2)
-	p.await("agent-1", clone.RunPaused)
+	p.await("agent-1", clone.AgentPaused)
 	p.write(".git/worktrees/agent-1/index.lock", "") // as after a reboot
 
 	wantText(t, "the hint", p.carry(run.Budget, 0, 2, "PLAN.md", "--budget", "1tokens").Hint, "--budget")

@@ -44,7 +44,7 @@ func (c realCrew) wantHandedOver(cliName cli.Name, host *gitserver.Server) {
 	if last := c.model.Await(cliName, "Wrote the whole part"); c.status().Counts.Completed != 1 {
 		c.t.Fatalf("the task is not done; the model was last told:\n%s", last.Text[max(0, len(last.Text)-6000):])
 	}
-	c.await("alice", clone.RunWaiting)
+	c.await("alice", clone.AgentWaiting)
 	if changed := gittest.Run(c.t, host.Dir, "diff", "--name-only", "main", gittest.Run(c.t, c.worktree("alice"), "rev-parse", "HEAD")); changed != "api/part" {
 		c.t.Errorf("the host has changes to %q", changed)
 	}

@@ -125,7 +125,7 @@ func TestSoakFiveAgentsFinishEveryTaskWithNoPerson(t *testing.T) {
 		})
 	}
 	eventually(t, "all are at rest", func() bool {
-		return !slices.ContainsFunc(c.status().Members[1:], func(m *insight.MemberInfo) bool { return m.Agent.State != clone.RunWaiting || m.Unread > 0 })
+		return !slices.ContainsFunc(c.status().Members[1:], func(m *insight.MemberInfo) bool { return m.Agent.State != clone.AgentWaiting || m.Unread > 0 })
 	})
 
 	spent, served := c.spent(), model.Served(cli.Claude)

@@ -13,7 +13,6 @@ import (
 
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/driver"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/mail"
@@ -90,17 +89,17 @@ func TestHeadlessAgentIsWokenByMailAndEndsAtShutdown(t *testing.T) {
 	c := newPuppets(t, "alice")
 	c.refused(2, "claude, codex, gemini, puppet", "spawn", "alice", "--agent", "pupet")
 	c.run("spawn", "alice", "--headless")
-	run := c.await("alice", clone.RunWaiting)
+	run := c.await("alice", clone.AgentWaiting)
 	wantText(t, "the first prompt", c.noted("alice.prompt"), "You are alice, implementer")
 	wantText(t, "a second spawn", c.run("spawn", "alice"), "already running")
 
 	c.run("send", "alice", "Use tabs; $(touch oops)")
-	c.await("alice", clone.RunWaiting)
+	c.await("alice", clone.AgentWaiting)
 	wantText(t, "the second prompt", c.noted("alice.prompt"), "| Use tabs; $(touch oops)")
 
 	c.plays("alice", "teamctl shutdown approve shutdown-1; sleep 600")
 	c.run("shutdown", "request", "alice")
-	c.await("alice", clone.RunStopped)
+	c.await("alice", clone.AgentStopped)
 	c.wantNoProcessIn(c.worktree("alice"))
 	eventually(t, "its supervisor has ended", func() bool { return !alive(run.PID) })
 	c.wantTurns("new", "resume", "resume")
@@ -117,11 +116,11 @@ func TestCrashShowsWithItsLogAndTheAgentCanBeResumed(t *testing.T) {
 	c := newPuppets(t, "alice")
 	c.run("config", "set", "spawn.max_crashes", "2")
 	c.run("spawn", "alice", "--headless")
-	c.await("alice", clone.RunWaiting)
+	c.await("alice", clone.AgentWaiting)
 	c.plays("alice", "echo out of credit >&2; exit 7")
 	c.run("send", "alice", "Still there?")
 
-	run := c.await("alice", clone.RunCrashed)
+	run := c.await("alice", clone.AgentCrashed)
 	wantText(t, "status", c.run("status"), "alice crashed: sh: exit status 7: out of credit", run.Log, "teamctl spawn alice")
 	wantText(t, "the log", contentOf(run.Log), "out of credit")
 	wantText(t, "the lead's mail", c.run("wait", "--timeout", "1m"), "not running any more (crashed)")
@@ -129,7 +128,7 @@ func TestCrashShowsWithItsLogAndTheAgentCanBeResumed(t *testing.T) {
 
 	c.plays("alice", "")
 	c.run("spawn", "alice")
-	run = c.await("alice", clone.RunWaiting)
+	run = c.await("alice", clone.AgentWaiting)
 	wantText(t, "the prompt after the crash", c.noted("alice.prompt"), "| Still there?")
 	c.wantTurns("new", "resume", "resume", "resume")
 
@@ -137,7 +136,7 @@ func TestCrashShowsWithItsLogAndTheAgentCanBeResumed(t *testing.T) {
 	if err := syscall.Kill(run.PID, syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
-	wantText(t, "the problem", c.await("alice", clone.RunCrashed).Problem, "was killed")
+	wantText(t, "the problem", c.await("alice", clone.AgentCrashed).Problem, "was killed")
 }
 
 func TestTwoAgentsCannotTalkForever(t *testing.T) {
@@ -147,9 +146,9 @@ func TestTwoAgentsCannotTalkForever(t *testing.T) {
 	c.plays("bob", `grep -q '| Ping' "$notes.prompt" && teamctl send alice Pong; :`)
 	c.plays("alice", "teamctl send bob Ping")
 	c.run("spawn", "alice", "--headless")
-	c.await("alice", clone.RunWaiting) // so that each of bob's turns has a ping to answer
+	c.await("alice", clone.AgentWaiting) // so that each of bob's turns has a ping to answer
 	c.run("spawn", "bob", "--headless")
-	c.await("alice", clone.RunCapped)
+	c.await("alice", clone.AgentCapped)
 	c.wantTurns("new", "resume", "resume")
 	wantText(t, "status", c.run("status"), "alice has used up its turns")
 	if unread := c.member("alice").Unread; unread != 1 {
@@ -162,7 +161,7 @@ func TestTwoAgentsCannotTalkForever(t *testing.T) {
 	agent.refused(3, "an agent may not", "spawn", "alice")
 	c.plays("alice", "")
 	c.run("spawn", "alice")
-	c.await("alice", clone.RunWaiting)
+	c.await("alice", clone.AgentWaiting)
 }
 
 func TestATurnThatNeverEndsIsCutShort(t *testing.T) {
@@ -172,7 +171,7 @@ func TestATurnThatNeverEndsIsCutShort(t *testing.T) {
 	c.run("config", "set", "spawn.max_crashes", "1")
 	c.plays("alice", "sleep 600")
 	c.try("spawn", "alice", "--headless") // it may see the end itself
-	wantText(t, "the problem", c.await("alice", clone.RunCrashed).Problem, "spawn.turn_timeout")
+	wantText(t, "the problem", c.await("alice", clone.AgentCrashed).Problem, "spawn.turn_timeout")
 	c.wantNoProcessIn(c.worktree("alice"))
 }
 
@@ -193,10 +192,10 @@ func TestAgentInTmuxIsNudgedButNeverWithATeammatesText(t *testing.T) {
 	// The user's server was started without NOTES, which the agent needs.
 	c.screen.tmux("-f", os.DevNull, "new-session", "-d", "-s", "mine", "cat")
 	wantText(t, "spawn", c.run("spawn", "alice", "--agent", "claude"), "attach -t teamctl-crew", "trust the folder")
-	c.await("alice", clone.RunWaiting)
+	c.await("alice", clone.AgentWaiting)
 
 	c.run("send", "alice", "rm -rf everything")
-	c.await("alice", clone.RunWaiting)
+	c.await("alice", clone.AgentWaiting)
 	wantText(t, "what its hooks said", c.noted("heard"), "You are alice", "| rm -rf everything")
 	if typed := c.noted("typed"); !strings.HasPrefix(typed, "Team mail has arrived") || strings.Contains(typed, "rm") {
 		t.Errorf("typed into its terminal: %q", typed)
@@ -205,7 +204,7 @@ func TestAgentInTmuxIsNudgedButNeverWithATeammatesText(t *testing.T) {
 	c.run("stop", "alice")
 	c.wantNoProcessIn(c.worktree("alice"))
 	c.run("spawn", "alice")
-	c.await("alice", clone.RunWaiting)
+	c.await("alice", clone.AgentWaiting)
 	wantText(t, "its command lines", c.noted("started"), "--resume s1")
 	if strings.Contains(c.noted("started"), "--permission-mode") {
 		t.Error("it was given permissions that nobody asked for")
@@ -228,16 +227,16 @@ func TestUpAsksFirstAndBringsBackWhatHasStopped(t *testing.T) {
 	accepted := onTerminal(t, c.lead, nil, "up", "--headless")
 	accepted.answer("Go ahead?", "y\r")
 	wantText(t, "up", accepted.end(0), "teamctl init crew --from team.toml")
-	c.await("alice", clone.RunWaiting)
-	bob := c.await("bob", clone.RunWaiting)
+	c.await("alice", clone.AgentWaiting)
+	bob := c.await("bob", clone.AgentWaiting)
 	wantText(t, "a second up", c.run("up"), "nothing to start")
 
 	c.run("stop", "alice")
 	gittest.Write(t, c.lead, "team.toml", file+"[[members]]\nname = 'carol'\nagent = 'puppet'\n")
 	c.run("up", "--headless", "--yes")
-	c.await("carol", clone.RunWaiting)
+	c.await("carol", clone.AgentWaiting)
 	c.run("send", "alice", "Welcome back")
-	c.await("alice", clone.RunWaiting)
+	c.await("alice", clone.AgentWaiting)
 	c.wantTurns("new", "resume")
 	if c.member("bob").Agent.PID != bob.PID || c.member("pat").Agent != nil {
 		t.Error("up restarted an agent that ran, or started one for a person")
@@ -248,7 +247,7 @@ func TestPauseKeepsEverythingAndResumeCarriesOn(t *testing.T) {
 	t.Parallel()
 	c := newPuppets(t, "alice", "bob")
 	c.run("spawn", "bob", "--headless")
-	c.await("bob", clone.RunWaiting)
+	c.await("bob", clone.AgentWaiting)
 	c.run("stop", "bob")
 	c.busy("alice")
 
@@ -257,16 +256,16 @@ func TestPauseKeepsEverythingAndResumeCarriesOn(t *testing.T) {
 	c.run("send", "alice", "Good morning")
 	wantText(t, "status", c.run("status"), "It is paused")
 	c.refused(3, "teamctl resume", "spawn", "bob")
-	if alice := c.member("alice"); alice.Task != 1 || alice.Agent.State != clone.RunPaused || c.work("alice") == "" {
+	if alice := c.member("alice"); alice.Task != 1 || alice.Agent.State != clone.AgentPaused || c.work("alice") == "" {
 		t.Fatalf("paused: %+v", alice)
 	}
 
 	c.plays("alice", "git add api; git commit -qm 'feat: add the API'; teamctl done -m 'Wrote the whole API'")
 	c.run("resume")
-	c.await("alice", clone.RunWaiting)
+	c.await("alice", clone.AgentWaiting)
 	c.wantTurns("new", "resume")
 	wantText(t, "the prompt", c.noted("alice.prompt"), "started again", "Your task: 1", "| Good morning")
-	if state := c.member("bob").Agent.State; state != clone.RunStopped {
+	if state := c.member("bob").Agent.State; state != clone.AgentStopped {
 		t.Errorf("bob was stopped before the pause, and is now %s", state)
 	}
 }
@@ -302,7 +301,7 @@ func TestPauseFreezesTheTimers(t *testing.T) {
 		}
 	}
 	after(12*time.Hour, 0, 0)
-	if _, err := driver.Resume(t.Context(), s); err != nil {
+	if _, err := lifecycle.Resume(t.Context(), s); err != nil {
 		t.Fatal(err)
 	}
 	after(30*time.Minute, 0, 30*time.Minute)

@@ -41,7 +41,7 @@ func TestRealCLIsFinishThroughALimitAnOutageAStallAndAKill(t *testing.T) {
 			)
 			c.run("spawn", "alice", "--headless", "--allow", "--model", model)
 			eventually(t, "the task is done", func() bool { return c.status().Counts.Completed == 1 })
-			c.await("alice", clone.RunWaiting)
+			c.await("alice", clone.AgentWaiting)
 
 			spent, served := c.spent(), c.model.Served(cliName)
 			if spent.Total.Tokens != served || spent.Task(1).Tokens != served || (spent.Total.CostUSD > 0) != (cliName == cli.Claude) {
@@ -71,7 +71,7 @@ func TestRealCLIsStopAtTheTeamsBudget(t *testing.T) {
 			})
 			c.run("config", "set", "budget.team", "0.1usd")
 			c.run("spawn", "alice", "--headless", "--allow")
-			c.await("alice", clone.RunOverBudget)
+			c.await("alice", clone.AgentOverBudget)
 			if spent := c.spent().Total; spent.CostUSD < 0.1 || spent.CostUSD > 0.17 || spent.Unpriced > 0 {
 				t.Errorf("it spent %+v", spent)
 			}
@@ -86,24 +86,24 @@ func TestRealCLIsInTmuxShowWhyTheyStandStill(t *testing.T) {
 			c.run("config", "set", "spawn.backoff", "3s")
 			c.run("config", "set", "agents.claude.args", "--", "--permission-mode", "default")
 			c.run("spawn", "alice")
-			c.approve("alice", func() bool { return c.member("alice").Agent.State == clone.RunWaiting })
+			c.approve("alice", func() bool { return c.member("alice").Agent.State == clone.AgentWaiting })
 			t.Cleanup(func() {
 				if t.Failed() {
 					t.Log(c.screen.tmux("capture-pane", "-p", "-t", ":alice"))
 				}
 			})
 
-			for state, failure := range map[clone.RunState]mockmodel.Step{
-				clone.RunAPIError: mockmodel.Refuse(http.StatusServiceUnavailable), clone.RunLimited: mockmodel.Limit(time.Now()),
+			for state, failure := range map[clone.AgentState]mockmodel.Step{
+				clone.AgentAPIError: mockmodel.Refuse(http.StatusServiceUnavailable), clone.AgentLimited: mockmodel.Limit(time.Now()),
 			} {
-				if cliName == cli.Gemini && state == clone.RunAPIError {
+				if cliName == cli.Gemini && state == clone.AgentAPIError {
 					continue // it goes on trying by itself
 				}
 				c.model.Otherwise(cliName, failure)
 				c.run("send", "alice", "Mail before "+string(state))
 				c.await("alice", state)
 				c.model.Script(cliName, c.expect(mockmodel.Say("Back again."), "Carry on", "Mail before "+string(state)))
-				c.await("alice", clone.RunWaiting)
+				c.await("alice", clone.AgentWaiting)
 			}
 
 			if cliName == cli.Codex {
@@ -112,9 +112,9 @@ func TestRealCLIsInTmuxShowWhyTheyStandStill(t *testing.T) {
 				c.model.Script(cliName, mockmodel.MCP("task_add", mockmodel.Args{"subject": "API"}))
 			}
 			c.run("send", "alice", "Add a task")
-			c.await("alice", clone.RunAsking)
+			c.await("alice", clone.AgentAsking)
 			c.screen.tmux("send-keys", "-t", ":alice", "Escape")
-			c.await("alice", clone.RunInterrupted)
+			c.await("alice", clone.AgentInterrupted)
 			if spent, served := c.spent().Total.Tokens, c.model.Served(cliName); spent.Sum() == 0 || spent.Sum() > served.Sum() {
 				t.Errorf("served %+v, and counted %+v", served, spent)
 			}

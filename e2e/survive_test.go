@@ -63,7 +63,7 @@ func TestALimitIsAWaitThatHoldsNoOtherTaskUp(t *testing.T) {
 	c.run("task", "add", "Web", "--assign", "alice")
 	c.plays("alice", "teamctl claim; echo 'Usage limit reached. Try again in 3 hours.' >&2; exit 1")
 	c.run("spawn", "alice", "--headless")
-	run := c.await("alice", clone.RunLimited)
+	run := c.await("alice", clone.AgentLimited)
 	if hours := run.Until.Sub(run.Since).Hours(); hours < 2.99 || hours > 3 || run.Crashes != 0 {
 		t.Errorf("got %+v", run)
 	}
@@ -91,9 +91,9 @@ func TestOutagesAreNoCrashesAndOnlyCrashesInARowCount(t *testing.T) {
 5|7) exit 7;;
 esac`)
 	c.run("spawn", "alice", "--headless")
-	c.await("alice", clone.RunWaiting)
+	c.await("alice", clone.AgentWaiting)
 	c.run("send", "alice", "Once more")
-	if run := c.await("alice", clone.RunWaiting); run.Crashes != 0 || strings.Count(c.noted("alice.turns"), "\n") != 8 {
+	if run := c.await("alice", clone.AgentWaiting); run.Crashes != 0 || strings.Count(c.noted("alice.turns"), "\n") != 8 {
 		t.Errorf("got %+v after\n%s", run, c.noted("alice.turns"))
 	}
 }
@@ -105,7 +105,7 @@ func TestARefusedSignInIsReportedAtOnceAndTheWorkHandedBack(t *testing.T) {
 	c.run("task", "add", "API", "--owns", "api")
 	c.plays("alice", "teamctl claim; mkdir api; echo half >api/work; echo stray >stray; echo 'Invalid API key sk-secret' >&2; exit 1")
 	c.try("spawn", "alice", "--headless")
-	c.await("alice", clone.RunSignedOut)
+	c.await("alice", clone.AgentSignedOut)
 	if turns := c.noted("alice.turns"); strings.Count(turns, "\n") != 1 || c.member("alice").State != insight.Down {
 		t.Errorf("it is %s after\n%s", c.member("alice").State, turns)
 	}
@@ -163,7 +163,7 @@ func TestCrashesWithFinishedTasksBetweenThemAreNotInARow(t *testing.T) {
 	c.run("task", "add", "Web")
 	c.plays("alice", "! teamctl claim || { teamctl done -m 'There was nothing to change'; exit 7; }")
 	c.run("spawn", "alice", "--headless")
-	c.await("alice", clone.RunWaiting)
+	c.await("alice", clone.AgentWaiting)
 }
 
 func TestAnAgentThatWaitsForAnAnswerIsNotNudgedAndThePersonIsTold(t *testing.T) {
@@ -176,7 +176,7 @@ func TestAnAgentThatWaitsForAnAnswerIsNotNudgedAndThePersonIsTold(t *testing.T) 
 	c.plays("bob", "teamctl claim; teamctl send team-lead --template blocker --set blocker='Which port?' --set impact=Stuck --set options=None --set waits_on=team-lead")
 	for _, name := range []string{"alice", "bob"} {
 		c.run("spawn", name, "--headless")
-		c.await(name, clone.RunWaiting)
+		c.await(name, clone.AgentWaiting)
 		if turns := c.noted(name + ".turns"); strings.Count(turns, "\n") != 1 {
 			t.Errorf("the turns of %s were\n%s", name, turns)
 		}
@@ -194,7 +194,7 @@ func TestAnAgentThatWaitsForAFileIsNotNudgedUntilItHasIt(t *testing.T) {
 	c.run("claim", "--as", "alice")
 	c.plays("bob", "teamctl claim; teamctl own take --queue api/routes; teamctl inbox")
 	c.run("spawn", "bob", "--headless")
-	c.await("bob", clone.RunWaiting)
+	c.await("bob", clone.AgentWaiting)
 	turns := func() int { return strings.Count(c.noted("bob.turns"), "\n") }
 	if turns() != 1 {
 		t.Errorf("bob took %d turns while it waited", turns())
@@ -246,15 +246,15 @@ func TestAgentInTmuxShowsWhyItStandsStill(t *testing.T) {
 		t.Fatal(err)
 	}
 	c.run("spawn", "alice", "--agent", "claude")
-	happens := func(line string, state clone.RunState) {
+	happens := func(line string, state clone.AgentState) {
 		t.Helper()
 		c.screen.tmux("send-keys", "-t", ":alice", line, "Enter")
 		c.await("alice", state)
 	}
-	happens(`ask ,"tool_name":"Bash","tool_input":{"command":"make"}`, clone.RunAsking)
+	happens(`ask ,"tool_name":"Bash","tool_input":{"command":"make"}`, clone.AgentAsking)
 	wantText(t, "the event", events.await(notify.AgentWaits, 1).Message, "Bash make")
-	happens("interrupt", clone.RunInterrupted)
-	happens(`fail ,"error":"server_error","last_assistant_message":"API Error: 500. Retry in 1s"`, clone.RunAPIError)
-	c.await("alice", clone.RunWaiting)
+	happens("interrupt", clone.AgentInterrupted)
+	happens(`fail ,"error":"server_error","last_assistant_message":"API Error: 500. Retry in 1s"`, clone.AgentAPIError)
+	c.await("alice", clone.AgentWaiting)
 	wantText(t, "what was typed", c.noted("typed"), "Carry on")
 }

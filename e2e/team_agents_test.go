@@ -97,7 +97,7 @@ func (c realCrew) shutDown() {
 	}
 	c.run("shutdown", "request", "claude", "codex", "gemini")
 	for _, cliName := range cli.Builtin() {
-		if c.await(string(cliName), clone.RunStopped); c.member(string(cliName)).State != insight.ShutDown {
+		if c.await(string(cliName), clone.AgentStopped); c.member(string(cliName)).State != insight.ShutDown {
 			c.t.Errorf("%s ended without shutting down", cliName)
 		}
 		c.wantNoProcessIn(c.worktree(string(cliName)))
@@ -135,7 +135,7 @@ func TestRealCLIsWorkAsOneTeamFromClaimToShutdown(t *testing.T) {
 
 	for _, cliName := range cli.Builtin() {
 		name := string(cliName)
-		if run := c.await(name, clone.RunWaiting); run.Problem != "" || c.member(name).State != insight.Idle || len(c.model.Requests(cliName)) != 8 {
+		if run := c.await(name, clone.AgentWaiting); run.Problem != "" || c.member(name).State != insight.Idle || len(c.model.Requests(cliName)) != 8 {
 			t.Fatalf("after its first turn, and %d requests: %+v", len(c.model.Requests(cliName)), run)
 		}
 		if status := gittest.Run(t, c.worktree(name), "status", "--porcelain"); status != "" {
@@ -147,7 +147,7 @@ func TestRealCLIsWorkAsOneTeamFromClaimToShutdown(t *testing.T) {
 	}
 	for _, cliName := range cli.Builtin() {
 		c.model.Await(cliName, "| Are you there?")
-		c.await(string(cliName), clone.RunWaiting)
+		c.await(string(cliName), clone.AgentWaiting)
 	}
 	c.shutDown()
 
@@ -172,7 +172,7 @@ func TestRealCLIsInTmuxWakeAndResumeAfterAPause(t *testing.T) {
 	}
 	c.run("up", "--allow", "--yes")
 	for _, cliName := range cli.Builtin() {
-		c.approve(string(cliName), func() bool { return c.member(string(cliName)).Agent.State == clone.RunWaiting })
+		c.approve(string(cliName), func() bool { return c.member(string(cliName)).Agent.State == clone.AgentWaiting })
 	}
 
 	c.run("pause")
@@ -185,12 +185,12 @@ func TestRealCLIsInTmuxWakeAndResumeAfterAPause(t *testing.T) {
 	}
 	c.run("resume")
 	for _, cliName := range cli.Builtin() {
-		c.await(string(cliName), clone.RunWaiting)
+		c.await(string(cliName), clone.AgentWaiting)
 		c.run("send", string(cliName), "Good morning")
 	}
 	for _, cliName := range cli.Builtin() {
 		c.model.Await(cliName, "| Good morning")
-		c.await(string(cliName), clone.RunWaiting)
+		c.await(string(cliName), clone.AgentWaiting)
 	}
 	c.shutDown()
 }

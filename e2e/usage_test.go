@@ -23,7 +23,7 @@ func TestUsageCountsAResumedConversationOnceAndShowsEverywhere(t *testing.T) {
 	c, model := newStandIns(t, 2, "alice")
 	c.run("spawn", "alice", "--headless", "--model", "small")
 	eventually(t, "both tasks are done", func() bool { return c.status().Counts.Completed == 2 })
-	c.await("alice", clone.RunWaiting)
+	c.await("alice", clone.AgentWaiting)
 
 	spent, served := c.spent(), model.Served(cli.Claude)
 	cost := float64(served.Sum()) * mockmodel.USDPerToken
@@ -61,7 +61,7 @@ func TestTheTeamsBudgetStopsItsAgentsAndKeepsTheirWork(t *testing.T) {
 	events := c.listen()
 	c.run("config", "set", "budget.team", "$0.03") // a request costs 1.3 cents
 	c.run("spawn", "alice", "--headless")
-	c.await("alice", clone.RunOverBudget)
+	c.await("alice", clone.AgentOverBudget)
 	if m, cost := c.member("alice"), c.spent().Total.CostUSD; m.Task != 1 || contentOf(m.Worktree+"/t1/work") == "" || cost > 0.03+0.013 {
 		t.Errorf("after $%v: %+v", cost, m)
 	}
@@ -82,9 +82,9 @@ func TestAgentsThatArePricedOnlyAfterATurnShareOneBudget(t *testing.T) {
 	for _, name := range []string{"alice", "bob", "carol"} {
 		c.try("spawn", name, "--headless") // the others may have spent it all
 	}
-	c.await("alice", clone.RunOverBudget)
+	c.await("alice", clone.AgentOverBudget)
 	eventually(t, "all have ended", func() bool {
-		return !slices.ContainsFunc(c.status().Members, func(m *insight.MemberInfo) bool { return m.Agent != nil && m.Agent.State.Live() })
+		return !slices.ContainsFunc(c.status().Members, func(m *insight.MemberInfo) bool { return m.Agent != nil && m.Agent.Running() })
 	})
 	if cost := float64(model.Served(cli.Claude).Sum()) * mockmodel.USDPerToken; cost > 0.5+3*0.013 {
 		t.Errorf("they spent $%v", cost)
@@ -118,7 +118,7 @@ func TestABudgetInMoneyNeedsAPrice(t *testing.T) {
 	c.refused(2, "prices.gpt-5.5.input", "spawn", "alice", "--headless", "--model", "gpt-5.5")
 	c.run("config", "unset", "budget.team")
 	c.run("spawn", "alice", "--headless", "--model", "gpt-5.5")
-	c.await("alice", clone.RunWaiting)
+	c.await("alice", clone.AgentWaiting)
 	wantText(t, "usage", c.run("usage"), "2.1M", "no price")
 	c.refused(2, "would end the agent of alice", "config", "set", "budget.task", "20usd")
 	c.run("config", "set", "prices.gpt-5.5.input", "1.25")

@@ -19,10 +19,10 @@ func (e *exam) examineReach(m *insight.Vitals) {
 	c := m.Seat.Checkout
 	home, _ := os.UserHomeDir() // without one there are no settings of the user's to read
 	place := cli.Workplace{Root: c.Root, Main: filepath.Dir(c.CommonDir), CommonDir: c.CommonDir, Home: home}
-	served := m.Run != nil && m.Run.Allow && cli.IsBuiltin(m.Run.Agent)
+	served := m.Run != nil && m.Run.Allow && cli.IsBuiltin(m.Run.CLI)
 	for _, cliName := range cli.Builtin() {
 		// What a spawned agent is allowed on its command line is in no file.
-		if m.Run != nil && (m.Run.Agent != cliName || m.Run.Allow) {
+		if m.Run != nil && (m.Run.CLI != cliName || m.Run.Allow) {
 			continue
 		}
 		reach := cli.For(cliName).Reach(place)

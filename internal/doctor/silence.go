@@ -53,7 +53,7 @@ func (e *exam) examineSilence(m *insight.Vitals) {
 	// A lead or a founder is often a person, who may be away without being lost.
 	self, dispensable := m.Name == e.session.Me(), !m.Lead && !m.Founder
 	switch run := m.Run; {
-	case run != nil && (run.State.HeldUp() || run.Returning()):
+	case run.HeldUp() || run.Returning():
 		if m.Mail != nil && m.MailAge >= policy.EscalateAfter || e.asked || run.Until.IsZero() {
 			e.report(e.heldUp(m))
 		}
@@ -81,14 +81,14 @@ func (e *exam) examineSilence(m *insight.Vitals) {
 	}
 }
 
-func running(m *insight.Vitals) bool { return m.Run != nil && m.Run.State.Live() }
+func running(m *insight.Vitals) bool { return m.Run.Running() }
 
-func working(m *insight.Vitals) bool { return running(m) && m.Run.State != clone.RunWaiting }
+func working(m *insight.Vitals) bool { return m.Run.Working() || m.Run.HeldUp() }
 
 // agentEnded is false once someone has carried on as the member by hand.
 func agentEnded(m *insight.Vitals) bool {
-	return m.Run != nil && !running(m) && m.Run.State != clone.RunPaused && !m.Waiting &&
-		(m.Run.State == clone.RunCrashed || !m.LastSeen.After(m.Run.Since.Add(clone.StartupTime)))
+	return m.Run != nil && !running(m) && !m.Run.Paused() && !m.Waiting &&
+		(m.Run.Crashed() || !m.LastSeen.After(m.Run.Since.Add(clone.StartupTime)))
 }
 
 // isGone allows a member who has just been written to, and holds nothing, time to come back.
@@ -116,14 +116,17 @@ func (e *exam) heldUp(m *insight.Vitals) *Finding {
 }
 
 func (e *exam) gone(m *insight.Vitals) *Finding {
-	if agentEnded(m) && m.Run.State == clone.RunOverBudget {
+	if agentEnded(m) && m.Run.Needs() == clone.NeedsBudget {
 		return e.silent(m, Gone, "%s is gone: the team has reached its budget", m.Name).
 			cite(m.Run.Log, "%s", m.Run.Problem).prescribe("Raise the setting budget.team, and then start the agents again.", clone.CarryOn(e.session, e.session.Team(), e.Charter)...)
 	}
 	if agentEnded(m) {
 		advice := "Start it again; it keeps its files and conversation."
-		if m.Run.State == clone.RunSignedOut {
+		switch m.Run.Needs() {
+		case clone.NeedsSignIn:
 			advice = "Sign in to its CLI. " + advice
+		case clone.NeedsCredit:
+			advice = "Add credit with its provider. " + advice
 		}
 		if m.Holding != nil {
 			advice += words.Sprintf(" Or reassign the task, keeping its work, with `teamctl task assign %d NAME --force`.", m.Holding.ID)

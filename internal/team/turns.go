@@ -23,8 +23,8 @@ func (s *Session) RequireTurn() error {
 	if s.opts.Agent == "" {
 		return nil
 	}
-	run, err := clone.RunOf(s, s.me)
-	if run == nil || !run.State.Live() || run.Turns < run.MaxTurns {
+	run, err := clone.AgentOf(s, s.me)
+	if run == nil || !run.Running() || run.Turns < run.MaxTurns {
 		return err
 	}
 	return fail.TurnsUsedUp.Errorf("you have used all %d of your turns", run.MaxTurns).Hintf("commit your work and end your turn; your mail is kept until a person starts you again")

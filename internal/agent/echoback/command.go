@@ -15,7 +15,6 @@ import (
 	"teamctl/internal/safetext"
 	"teamctl/internal/sys/proc"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/driver"
 	"teamctl/internal/words"
 	"teamctl/worktree"
 )
@@ -149,5 +148,5 @@ func (w *Worker) strays(ctx context.Context, before survey) (refusal, err error)
 		}
 	}
 	slices.Sort(changed)
-	return driver.ReportStrays(ctx, w.s, slices.Compact(changed))
+	return reportStrays(ctx, w.s, slices.Compact(changed))
 }

@@ -9,10 +9,10 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/ops"
 	"teamctl/internal/safetext"
-	"teamctl/internal/team/driver"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/mail"
+	"teamctl/internal/team/permission"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
@@ -125,13 +125,13 @@ func feedback(r *state.Request) string {
 }
 
 func (w *Worker) done(ctx context.Context, a Action) (entry, error) {
-	if err := driver.RequireHeard(ctx, w.s); err != nil {
+	if err := requireHeard(ctx, w.s); err != nil {
 		return entry{}, err
 	}
 	if err := w.begin(ctx, a, ""); err != nil {
 		return entry{}, err
 	}
-	finished, err := driver.CommitAndFinish(ctx, w.s, a.Summary)
+	finished, err := commitAndFinish(ctx, w.s, a.Summary)
 	if opening := w.log.entries[0]; fail.NoTaskHeld.Is(err) && opening.Kind == kindPrompt && opening.Task == 0 {
 		// Its prompt asked only for answers to mail, so the summary is all there is to hand in.
 		return completed(0), cmp.Or(w.tellLead(ctx, "done", a.Summary), w.withdraw(ctx))
@@ -154,7 +154,7 @@ func completed(task state.TaskID) entry {
 func (w *Worker) withdraw(ctx context.Context) error {
 	for _, awaited := range w.log.awaited {
 		if state.IsPermission(string(awaited.Request)) {
-			if err := driver.WithdrawPermission(ctx, w.s, awaited.Request); err != nil {
+			if err := permission.Withdraw(ctx, w.s, awaited.Request); err != nil {
 				return err
 			}
 		}
@@ -165,7 +165,7 @@ func (w *Worker) withdraw(ctx context.Context) error {
 // shutDown answers a shutdown request. If the work cannot be saved, the lead is
 // told why, and every file stays as it is.
 func (w *Worker) shutDown(ctx context.Context, id state.RequestID) (entry, error) {
-	err := driver.CommitAndShutDown(ctx, w.s, id)
+	err := commitAndShutDown(ctx, w.s, id)
 	if err == nil {
 		return entry{Status: Finished, Code: codeShutdown, Request: id, Text: shutDownWords}, w.withdraw(ctx)
 	}

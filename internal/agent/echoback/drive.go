@@ -9,7 +9,6 @@ import (
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
-	"teamctl/internal/team/driver"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/words"
 )
@@ -68,7 +67,7 @@ func (d *driven) next(ctx context.Context) (*entry, error) {
 		return d.log.reply, nil
 	}
 	// An empty reply is enough to honour a shutdown, and costs no turn.
-	if shutdown, err := driver.AskedToShutDown(ctx, d.s); err != nil {
+	if shutdown, err := askedToShutDown(ctx, d.s); err != nil {
 		return nil, err
 	} else if shutdown != "" {
 		return &entry{Kind: kindReply}, nil

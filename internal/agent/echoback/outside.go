@@ -8,7 +8,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/driver"
+	"teamctl/internal/team/permission"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
@@ -49,7 +49,7 @@ func parseAllowList(entries []string) (allowlist.List, error) {
 }
 
 func (w *Worker) ask(ctx context.Context, kind state.RequestKind, text, why string) (entry, error) {
-	r, err := driver.AskPermission(ctx, w.s, kind, text)
+	r, err := permission.Ask(ctx, w.s, kind, text)
 	if err != nil {
 		return entry{}, err
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"teamctl/internal/safetext"
-	"teamctl/internal/team/driver"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 )
@@ -63,7 +62,7 @@ func (w *Worker) Prompt(ctx context.Context, replay bool) (Prompt, error) {
 
 // claim takes a task if there is one, and returns the worker as it is then.
 func (w *Worker) claim(ctx context.Context) (*insight.MemberInfo, error) {
-	if err := driver.ClaimFor(ctx, w.s); err != nil {
+	if err := claimFor(ctx, w.s); err != nil {
 		return nil, err
 	}
 	return insight.Member(ctx, w.s, "")

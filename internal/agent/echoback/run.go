@@ -10,7 +10,6 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/driver"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/mail"
 	"teamctl/internal/team/state"
@@ -188,7 +187,7 @@ func (d *driven) findWork(ctx context.Context, first bool) (bool, error) {
 		d.ended, d.report.Status = true, EndedShutDown
 		return false, nil
 	}
-	shutdown, err := driver.AskedToShutDown(ctx, d.s)
+	shutdown, err := askedToShutDown(ctx, d.s)
 	if err = cmp.Or(err, d.place(ctx)); err != nil {
 		return false, err
 	}

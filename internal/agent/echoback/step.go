@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"teamctl/internal/fail"
-	"teamctl/internal/team/driver"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 )
@@ -70,7 +69,7 @@ func (w *Worker) answer(ctx context.Context, reply string) (entry, error) {
 			return entry{}, err
 		}
 	}
-	shutdown, err := driver.AskedToShutDown(ctx, w.s)
+	shutdown, err := askedToShutDown(ctx, w.s)
 	if err != nil {
 		return entry{}, err
 	}

@@ -9,7 +9,7 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/driver"
+	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/state"
 )
 
@@ -73,7 +73,7 @@ func (w *Worker) Name() state.MemberName { return w.s.Me() }
 
 // place finds the worker's checkout. It refuses a worker who may not work now.
 func (w *Worker) place(ctx context.Context) error {
-	placed, err := driver.Place(ctx, w.s, string(w.Name()))
+	placed, err := lifecycle.PlaceAgent(ctx, w.s, string(w.Name()))
 	w.checkout = placed.Checkout
 	return err
 }

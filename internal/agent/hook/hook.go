@@ -15,7 +15,6 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
-	"teamctl/internal/team/driver"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/mail"
 	"teamctl/internal/team/state"
@@ -34,7 +33,7 @@ type hook struct {
 
 // Answer answers one call of a hook on out. Outside a team it does nothing.
 func Answer(ctx context.Context, opts team.Options, call cli.Call, out io.Writer) error {
-	s, err := driver.OpenHooked(ctx, opts)
+	s, err := openHooked(ctx, opts)
 	if s != nil {
 		defer s.Close()
 		err = (&hook{session: s, call: call, out: out, memory: MemoryOf(s, s.Me())}).answer(ctx)
@@ -59,7 +58,7 @@ func (h *hook) answer(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return driver.CheckEdits(ctx, h.session, paths)
+		return CheckEdits(ctx, h.session, paths)
 	case h.call.Subagent != "":
 		h.memory.GoOn() // it may have been the helper that asked
 		return nil
@@ -154,7 +153,7 @@ func (h *hook) tell(ctx context.Context, text string) (told bool, err error) {
 func (h *hook) stop(ctx context.Context) error {
 	h.memory.GoOn()
 	h.memory.answered()
-	standing, err := driver.ReadStanding(ctx, h.session)
+	standing, err := insight.ReadStanding(ctx, h.session)
 	if err != nil || standing.Stopped {
 		return err
 	}
@@ -188,7 +187,7 @@ func (h *hook) stop(ctx context.Context) error {
 // reminder names the requests that wait for the agent or, once, its task or
 // one that it could claim.
 func (h *hook) reminder(ctx context.Context, link *stopState) (string, error) {
-	requests, task, err := driver.Unfinished(ctx, h.session)
+	requests, task, err := insight.Unfinished(ctx, h.session)
 	if err != nil {
 		return "", err
 	}

@@ -14,11 +14,11 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"teamctl/internal/agent/cli"
+	"teamctl/internal/agent/hook"
 	"teamctl/internal/fail"
 	"teamctl/internal/ops"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
-	"teamctl/internal/team/driver"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/mail"
 	"teamctl/internal/words"
@@ -54,7 +54,7 @@ func Serve(ctx context.Context, opts team.Options, version string, in io.ReadClo
 		return err
 	}
 	instructions := fmt.Sprintf("You are %s on team %s. Call prime to learn your task, your files and the rules.", s.me.Name, s.me.Team)
-	if !driver.Hooked(s.session) {
+	if !hook.Hooked(s.session) {
 		instructions = fmt.Sprintf("These tools act as %s on team %s. Use them only if the user asks you to work with that team.", s.me.Name, s.me.Team)
 	}
 	s.tools = sdk.NewServer(&sdk.Implementation{Name: cli.Server, Version: version}, &sdk.ServerOptions{Instructions: instructions})
@@ -101,7 +101,7 @@ func (s *server) note(note string) {
 
 // annotate adds what the command line writes beside a result.
 func (s *server) annotate(ctx context.Context, result *sdk.CallToolResult) {
-	if standing, err := driver.ReadStanding(ctx, s.session); err == nil {
+	if standing, err := insight.ReadStanding(ctx, s.session); err == nil {
 		s.offer(standing.Lead)
 	}
 	if n, _ := mail.Unread(ctx, s.session); n > 0 && result.Meta[deliveryKey] == nil {

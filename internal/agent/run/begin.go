@@ -12,7 +12,6 @@ import (
 	"teamctl/internal/team"
 	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/driver"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/state"
@@ -143,7 +142,7 @@ func (p *Proposal) open(ctx context.Context) (*team.Session, error) {
 
 // assemble adds the members and the tasks that the team lacks.
 func (c *conductor) assemble(ctx context.Context) error {
-	if _, err := driver.Resume(ctx, c.s); err != nil {
+	if _, err := lifecycle.Resume(ctx, c.s); err != nil {
 		return err
 	}
 	v, err := c.s.ReadLocal(ctx)

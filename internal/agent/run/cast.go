@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"teamctl/internal/agent/cli"
-	"teamctl/internal/agent/spawn"
+	"teamctl/internal/agent/supervise"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/lifecycle"
@@ -29,8 +29,8 @@ type Player struct {
 	Command []string         `json:"command"` // of one turn
 }
 
-func (pl *Player) request() spawn.Request {
-	return spawn.Request{Member: string(pl.Member), Agent: string(pl.Agent), Model: &pl.Model, Allow: &pl.Allow, Headless: new(true), TurnsPerTask: new(true), Errand: new("")}
+func (pl *Player) request() supervise.Request {
+	return supervise.Request{Member: string(pl.Member), Agent: string(pl.Agent), Model: &pl.Model, Allow: &pl.Allow, Headless: new(true), ByRun: new(true), Errand: new("")}
 }
 
 // cast gives agents to the teammates that there are, and adds others up to the size.
@@ -123,7 +123,7 @@ func playable(ctx context.Context, site *site, m *state.Member) (bool, error) {
 	if err != nil || seat == nil || !seat.Present() || !state.IsActive(m) || m.Name == site.view.Charter.Lead {
 		return false, err
 	}
-	if run, err := clone.RunOf(site.s, m.Name); run != nil || err != nil {
+	if run, err := clone.AgentOf(site.s, m.Name); run != nil || err != nil {
 		return true, err
 	}
 	held, err := site.view.Holding(m.Name)
@@ -137,25 +137,25 @@ func playable(ctx context.Context, site *site, m *state.Member) (bool, error) {
 // player settles a member's agent. What is not asked for is as the member last had it.
 func (p *Proposal) player(site *site, name state.MemberName, asked, errand string) (*Player, error) {
 	agent, model, _ := strings.Cut(asked, ":")
-	r := spawn.Request{Member: string(name), Agent: agent, Allow: p.Allow, Headless: new(true), Errand: &errand}
+	r := supervise.Request{Member: string(name), Agent: agent, Allow: p.Allow, Headless: new(true), Errand: &errand}
 	if model = cmp.Or(model, p.file.Models[name], p.Model); model != "" {
 		r.Model = &model
 	}
-	run := &clone.Run{Member: name}
+	run := &clone.Agent{Member: name}
 	if site.live() {
-		last, err := clone.RunOf(site.s, name)
+		last, err := clone.AgentOf(site.s, name)
 		if err != nil {
 			return nil, err
 		}
 		run = cmp.Or(last, run)
 	}
 	run.Session = "" // the command is shown as that of a new conversation
-	launch, err := spawn.Sketch(p.Local, run, r)
+	launch, err := supervise.Sketch(p.Local, run, r)
 	if err != nil {
 		return nil, err
 	}
-	if cli.IsBuiltin(run.Agent) || run.State == "" { // any other may have given prices of its own by now
-		err = spawn.RequirePrice(p.Local, run.Agent, run.Model, true)
+	if cli.IsBuiltin(run.CLI) || run.State == "" { // any other may have given prices of its own by now
+		err = supervise.RequirePrice(p.Local, run.CLI, run.Model, true)
 	}
-	return &Player{Member: name, Agent: run.Agent, Model: run.Model, Allow: run.Allow, Command: launch.Command()}, err
+	return &Player{Member: name, Agent: run.CLI, Model: run.Model, Allow: run.Allow, Command: launch.Command()}, err
 }

@@ -107,7 +107,7 @@ func (c *conductor) look(ctx context.Context) (n *scene, err error) {
 	}
 	n.now, n.merging, n.judgements, c.last = c.s.Now(), clone.MergingNow(c.s), judgementsIn(c.s, n), n
 	for _, a := range c.agents {
-		if a.run, err = clone.RunOf(c.s, a.Member); err != nil {
+		if a.run, err = clone.AgentOf(c.s, a.Member); err != nil {
 			return nil, err
 		}
 	}
@@ -189,7 +189,7 @@ func (c *conductor) step(ctx context.Context) (Stop, error) {
 func (c *conductor) limitedPastDeadline() bool {
 	alive := slices.DeleteFunc(slices.Clone(c.agents), func(a *agent) bool { return !a.alive() })
 	return len(alive) > 0 && !slices.ContainsFunc(alive, func(a *agent) bool {
-		return a.run.State != clone.RunLimited || a.run.Until.Before(c.limits.Deadline)
+		return a.run.State != clone.AgentLimited || a.run.Until.Before(c.limits.Deadline)
 	})
 }
 

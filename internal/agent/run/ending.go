@@ -7,15 +7,15 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
+	"teamctl/internal/team/announce"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/driver"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
 
 func (c *conductor) pause(ctx context.Context) error {
-	_, err := driver.Pause(ctx, c.s)
+	_, err := lifecycle.Pause(ctx, c.s)
 	if err != nil && fail.Explain(err).Class == fail.Unreachable {
 		return nil // the agents have ended, and a note has said so
 	}
@@ -25,8 +25,8 @@ func (c *conductor) pause(ctx context.Context) error {
 // windUp ends the agents of a team whose work has all landed, and then the
 // team. Nothing that fails here undoes that success: the team then stays.
 func (c *conductor) windUp(ctx context.Context) error {
-	driver.Announce(ctx, c.s)
-	if _, err := lifecycle.EndRuns(ctx, c.s, c.last.Charter, clone.RunStopped); err != nil || c.Keep {
+	announce.News(ctx, c.s)
+	if _, err := lifecycle.StopAgents(ctx, c.s, c.last.Charter); err != nil || c.Keep {
 		return err
 	}
 	if err := c.dissolve(ctx); err != nil {
@@ -90,7 +90,7 @@ func (c *conductor) shutDown(ctx context.Context) (leftovers bool, err error) {
 	}
 	var agents, people []string
 	for _, m := range v.Charter.Roster() {
-		switch run, _ := clone.RunOf(c.s, m.Name); {
+		switch run, _ := clone.AgentOf(c.s, m.Name); {
 		case m.Name == v.Charter.Lead:
 		case run != nil && !state.IsActive(m): // in a run that was killed
 			sd, _ := v.Shutdown(m.Name)

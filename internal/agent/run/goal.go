@@ -8,7 +8,7 @@ import (
 
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/goal"
-	"teamctl/internal/agent/spawn"
+	"teamctl/internal/agent/supervise"
 	"teamctl/internal/fail"
 	"teamctl/internal/team"
 	"teamctl/internal/team/checkout"
@@ -39,7 +39,7 @@ func PlanGoal(ctx context.Context, opts team.Options, r Request, text string) (*
 	// A fault in any of them is found before the plan is paid for.
 	for _, asked := range slices.Backward(agents) {
 		name, model, _ := strings.Cut(asked, ":")
-		launch, err := spawn.Sketch(request.Settings, &clone.Run{}, spawn.Request{Agent: name, Model: new(cmp.Or(model, r.Model)), Headless: new(true)})
+		launch, err := supervise.Sketch(request.Settings, &clone.Agent{}, supervise.Request{Agent: name, Model: new(cmp.Or(model, r.Model)), Headless: new(true)})
 		if err != nil {
 			return nil, err
 		}

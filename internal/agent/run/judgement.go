@@ -8,8 +8,7 @@ import (
 
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
-	"teamctl/internal/team/clone"
-	"teamctl/internal/team/driver"
+	"teamctl/internal/team/announce"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/notify"
 	"teamctl/internal/team/state"
@@ -19,7 +18,7 @@ import (
 // judgementsIn lists what waits for the lead's decision. Each has the key that
 // a supervisor or the merge queue gives it, so the person is told once.
 func judgementsIn(s *team.Session, n *scene) []notify.Event {
-	events := driver.Questions(s, n.View)
+	events := announce.Questions(s, n.View)
 	for _, task := range n.open {
 		if task.Status != state.Pending || task.Owner != n.Charter.Lead || len(task.BlockedBy) > 0 || n.overBudget(task) {
 			continue
@@ -105,7 +104,7 @@ func (c *conductor) refer(ctx context.Context, n *scene) {
 		return
 	}
 	if judge != nil && judge.alive() && judge.run.Errand != "" {
-		c.end(ctx, judge, clone.RunStopped)
+		c.end(ctx, judge)
 	}
 	var errand []string
 	for _, e := range n.judgements {
@@ -122,7 +121,7 @@ func (c *conductor) refer(ctx context.Context, n *scene) {
 		return
 	}
 	r := judge.request()
-	r.Fresh, r.TurnsPerTask = true, new(false)
+	r.Fresh = true
 	r.Errand = new("A program lands the work and shuts the team down, so do not merge, shut down or delete, and change no file. " +
 		"Decide only the following, and leave open what needs a person:\n" + strings.Join(errand, "\n"))
 	c.start(ctx, judge, r)

@@ -155,9 +155,9 @@ func (c *conductor) cause(n *scene, stop Stop) (cause, hint string) {
 		case a.refusal != nil:
 			refusal := fail.Explain(a.refusal)
 			return fmt.Sprintf("%s: %s", a.Member, refusal.Message), refusal.Hint
-		case a.run != nil && a.run.State == clone.RunSignedOut:
+		case a.run != nil && a.run.State == clone.AgentSignedOut:
 			return fmt.Sprintf("%s was refused by its provider: %s", a.Member, a.run.Problem), fmt.Sprintf("sign in to %s again", a.Agent)
-		case a.run != nil && a.run.State != clone.RunPaused:
+		case a.run != nil && a.run.State != clone.AgentPaused:
 			return fmt.Sprintf("%s (%s): %s", a.Member, a.run.Condition(n.now), cmp.Or(a.run.Problem, "it was not started again")), words.Sprintf("read `teamctl logs %s`", a.Member)
 		}
 	}

@@ -13,8 +13,8 @@ import (
 // Conducted reports whether the agent of any of these members was started by the run command.
 func Conducted(s Session, names ...state.MemberName) bool {
 	return slices.ContainsFunc(names, func(name state.MemberName) bool {
-		run, _ := readRun(s, name) // whoever starts or shows that agent is told of the fault
-		return run != nil && run.TurnsPerTask
+		run, _ := readAgent(s, name) // whoever starts or shows that agent is told of the fault
+		return run != nil && run.ByRun
 	})
 }
 

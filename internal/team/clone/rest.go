@@ -13,12 +13,6 @@ func MarkRest(s Session, name state.MemberName, seen state.Bookmark) {
 	_ = os.WriteFile(AgentFile(s, name, "rest"), []byte(seen), 0o666) // failing that, it counts as busy
 }
 
-// Rests reports whether a member's agent has nothing to do, as of a bookmark.
-func Rests(s Session, name state.MemberName, latest state.Bookmark) bool {
-	seen, _ := os.ReadFile(AgentFile(s, name, "rest"))
-	return latest != "" && state.Bookmark(seen) == latest
-}
-
 // MarkFailedCheck tells a member's supervisor that done.check has refused a task's work.
 func MarkFailedCheck(s Session, name state.MemberName, task state.TaskID) {
 	_ = os.WriteFile(AgentFile(s, name, "failed-check"), []byte(strconv.Itoa(int(task))), 0o666) // with no agent there is no folder

@@ -24,11 +24,11 @@ func workerBusy(name state.MemberName) error {
 
 // LockWorker makes this process the only one that acts for the caller by echo-back.
 func LockWorker(ctx context.Context, s Session) (unlock func(), err error) {
-	run, err := RunOf(s, s.Me())
+	run, err := AgentOf(s, s.Me())
 	if err != nil {
 		return nil, err
 	}
-	if run != nil && run.State.Live() {
+	if run != nil && run.Running() {
 		return nil, fail.AgentRunning.Errorf("%s has an agent of its own running", s.Me()).Hintf("end it first with `teamctl stop %s`", s.Me())
 	}
 	if err := os.MkdirAll(AgentDir(s, s.Me()), 0o777); err != nil {

@@ -161,9 +161,9 @@ func ableTeammates(s Session, v *state.View) []*state.Member {
 		if m.Name == s.Me() || m.Name == v.Charter.Lead || !state.IsActive(m) {
 			continue
 		}
-		if run, _ := clone.RunOf(s, m.Name); run == nil {
+		if run, _ := clone.AgentOf(s, m.Name); run == nil {
 			others = append(others, m)
-		} else if run.State.Live() && !run.State.HeldUp() || run.Returning() {
+		} else if run.Able() {
 			running = append(running, m)
 		}
 	}

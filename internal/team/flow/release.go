@@ -183,8 +183,8 @@ func Release(ctx context.Context, s Session, id state.TaskID, note string, force
 		id = task.ID
 	}
 	// With nobody watching, two agents could pass a task to and fro for ever.
-	run, _ := clone.RunOf(s, s.Me())
-	rationed := s.Options().Agent != "" && run != nil && run.State.Live() && run.TurnsPerTask
+	run, _ := clone.AgentOf(s, s.Me())
+	rationed := s.Options().Agent != "" && run.Running() && run.ByRun
 	var released *state.Task
 	op := takeBack{task: id, event: state.EventRelease, what: "release someone else's task", mine: true, force: force, note: note}
 	err := op.run(ctx, s, func(t *state.Txn, task *state.Task) error {

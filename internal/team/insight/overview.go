@@ -20,7 +20,7 @@ type Overview struct {
 	Mail     []*state.Message // the lead's latest unread messages, oldest first
 	Blockers []*state.Blocker
 	Silent   []state.MemberName                // they hold a task, wait for nobody, and have shown no life for too long
-	Halted   []*clone.Run                      // agents that are down
+	Halted   []*clone.Agent                    // agents that are down
 	InTheWay map[state.TaskID]state.MemberName // who holds files of a task that nothing else blocks
 	Feed     []*state.Entry                    // the latest operations, oldest first
 	Closed   []*state.Task                     // the tasks that ended in those, newest first
@@ -64,8 +64,8 @@ func (o *Overview) readLife(s Session, v *state.View) {
 			slices.ContainsFunc(o.Requests, func(r *state.Request) bool { return r.From == m.Name }) ||
 			slices.ContainsFunc(o.Blockers, func(b *state.Blocker) bool { return b.From == m.Name })
 		switch {
-		case m.State == ShutDown || run != nil && run.State.Live():
-		case run != nil && run.State.Down():
+		case m.State == ShutDown || run.Running():
+		case run.Down():
 			o.Halted = append(o.Halted, run)
 		case m.State == Idle || m.Task == 0 || m.Lead || waits || m.LastSeen.IsZero():
 		case limit > 0 && v.Age(m.LastSeen) > limit && !clone.IsWaiting(s, m.Name):

@@ -40,7 +40,7 @@ type MemberInfo struct {
 	Task     state.TaskID     `json:"task,omitempty"`
 	Unread   int              `json:"unread"`
 	LastSeen time.Time        `json:"last_seen,omitzero"`
-	Agent    *clone.Run       `json:"agent,omitempty"` // the one last spawned for it in this clone
+	Agent    *clone.Agent     `json:"agent,omitempty"` // the one last spawned for it in this clone
 	Woken    bool             `json:"-"`               // mail ended its idleness, and it has read none since
 }
 
@@ -52,7 +52,7 @@ func memberInfo(s Session, v *state.View, m *state.Member, seat *clone.Seat) (*M
 	if seat != nil {
 		info.Worktree = seat.Checkout.Repo().Dir()
 	}
-	info.Agent, _ = clone.RunOf(s, m.Name) // doctor explains a record that cannot be read
+	info.Agent, _ = clone.AgentOf(s, m.Name) // doctor explains a record that cannot be read
 	if m.Founder {
 		info.Branch = v.Charter.Base
 	}
@@ -69,7 +69,7 @@ func memberInfo(s Session, v *state.View, m *state.Member, seat *clone.Seat) (*M
 	} else if !v.Tolerate(err) {
 		return nil, err
 	}
-	if run := info.Agent; run != nil && run.State.Down() && !carriedOn(s, info) {
+	if info.Agent.Down() && !carriedOn(s, info) {
 		info.State = Down
 	}
 	if m.Stopped {
@@ -81,7 +81,7 @@ func memberInfo(s Session, v *state.View, m *state.Member, seat *clone.Seat) (*M
 // carriedOn reports whether someone has acted as a member since its agent went
 // down. The time of a kill may be unknown, and then only the caller is sure to have.
 func carriedOn(s Session, m *MemberInfo) bool {
-	return m.LastSeen.After(m.Agent.Since.Add(clone.StartupTime)) && (m.Agent.State != clone.RunCrashed || m.Agent.Crashes > 0 || m.Name == s.Me())
+	return m.LastSeen.After(m.Agent.Since.Add(clone.StartupTime)) && (!m.Agent.Crashed() || m.Agent.Crashes > 0 || m.Name == s.Me())
 }
 
 func members(s Session, v *state.View) ([]*MemberInfo, error) {

@@ -55,9 +55,9 @@ func Usage(ctx context.Context, s Session) (*usage.Summary, error) {
 	return spent, nil
 }
 
-// LastRun is the agent that was last started for a member in this clone. It
+// LastAgent is the agent that was last started for a member in this clone. It
 // works on a deleted team.
-func LastRun(ctx context.Context, s Session, name string) (*clone.Run, error) {
+func LastAgent(ctx context.Context, s Session, name string) (*clone.Agent, error) {
 	v, err := s.ReadAny(ctx)
 	if err != nil {
 		return nil, err
@@ -66,7 +66,7 @@ func LastRun(ctx context.Context, s Session, name string) (*clone.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	run, err := clone.RunOf(s, m.Name)
+	run, err := clone.AgentOf(s, m.Name)
 	if run == nil && err == nil {
 		return nil, fail.NoAgent.Errorf("no agent has been started for %s in this clone", m.Name).Hintf("start one with `teamctl spawn %s`, or see what it did with `teamctl log --member %[1]s`", m.Name)
 	}

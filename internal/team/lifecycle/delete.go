@@ -152,7 +152,7 @@ func newDeletion(s *team.Session) *Deletion {
 
 func cleanUp(ctx context.Context, s *team.Session, charter *state.Charter, ground *branches.Ground, seats []*clone.Seat, force bool) (*Deletion, error) {
 	// The agents go first, so that nothing is written after the copies are made.
-	if _, err := EndRuns(ctx, s, charter, clone.RunStopped); err != nil {
+	if _, err := StopAgents(ctx, s, charter); err != nil {
 		return nil, fail.CleanupFailed.Errorf("the team is deleted, but ending its agents failed: %v", err).
 			Hintf("nothing was lost; mend the cause and run `teamctl delete` again")
 	}

@@ -30,7 +30,7 @@ func RemoveMember(ctx context.Context, s *team.Session, name string, force bool)
 			return nil, err
 		}
 	}
-	if _, err := clone.EndRun(ctx, s, m.Name, clone.RunStopped); err != nil {
+	if _, err := clone.StopAgent(ctx, s, m.Name); err != nil {
 		return nil, err
 	}
 	site, err := openSite(ctx, s)
@@ -80,7 +80,7 @@ func dismiss(ctx context.Context, s *team.Session, v *state.View, m *state.Membe
 		if err := s.RequirePerson(v.Charter, "use --force", true); err != nil {
 			return err
 		}
-		if _, err := clone.EndRun(ctx, s, m.Name, clone.RunStopped); err != nil {
+		if _, err := clone.StopAgent(ctx, s, m.Name); err != nil {
 			return err
 		}
 		if w, err = branches.WorkOf(ctx, s, v, m); err != nil {

@@ -38,7 +38,7 @@ func Stop(ctx context.Context, s *team.Session, name string) (*Stopped, error) {
 	if err != nil {
 		return nil, err
 	}
-	run, err := clone.EndRun(ctx, s, m.Name, clone.RunStopped)
+	run, err := clone.StopAgent(ctx, s, m.Name)
 	if run == nil && err == nil {
 		err = fail.NoAgent.Errorf("%s has no agent running in this clone", m.Name).
 			Hintf("ask it to leave with `teamctl shutdown request %s`, or make it with `teamctl stop %[1]s --force`", m.Name)
@@ -70,7 +70,7 @@ func ForceStop(ctx context.Context, s *team.Session, name string, deadline time.
 		}
 	}
 	// The process goes first, so that nothing is written after the copy is made.
-	run, err := clone.EndRun(ctx, s, m.Name, clone.RunStopped)
+	run, err := clone.StopAgent(ctx, s, m.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -148,19 +148,25 @@ func askUntil(ctx context.Context, s *team.Session, name state.MemberName, deadl
 	return nil, err
 }
 
-// EndRuns ends this clone's agents side by side, except one that is the caller.
-func EndRuns(ctx context.Context, s *team.Session, c *state.Charter, state clone.RunState) ([]*clone.Run, error) {
+// StopAgents ends this clone's agents side by side, except one that is the caller.
+func StopAgents(ctx context.Context, s *team.Session, c *state.Charter) ([]*clone.Agent, error) {
+	return endAgents(ctx, s, c, clone.StopAgent)
+}
+
+type agentEnder func(context.Context, clone.Session, state.MemberName) (*clone.Agent, error)
+
+func endAgents(ctx context.Context, s *team.Session, c *state.Charter, end agentEnder) ([]*clone.Agent, error) {
 	var group errgroup.Group
 	roster := c.Roster()
-	ended := make([]*clone.Run, len(roster))
+	ended := make([]*clone.Agent, len(roster))
 	for i, m := range roster {
 		if s.Options().Agent == "" || m.Name != s.Me() {
 			group.Go(func() (err error) {
-				ended[i], err = clone.EndRun(ctx, s, m.Name, state)
+				ended[i], err = end(ctx, s, m.Name)
 				return err
 			})
 		}
 	}
 	err := group.Wait()
-	return slices.DeleteFunc(ended, func(run *clone.Run) bool { return run == nil }), err
+	return slices.DeleteFunc(ended, func(run *clone.Agent) bool { return run == nil }), err
 }

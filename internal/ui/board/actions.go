@@ -8,11 +8,11 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"teamctl/internal/team/branches"
-	"teamctl/internal/team/driver"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/mail"
+	"teamctl/internal/team/permission"
 	"teamctl/internal/team/state"
 	"teamctl/internal/ui/tint"
 )
@@ -101,7 +101,7 @@ func (m *model) reject(ctx context.Context, t target, feedback string) (string, 
 
 func (m *model) permit(verdict state.RequestStatus) deed {
 	return func(ctx context.Context, t target, remark string) (string, error) {
-		_, err := driver.AnswerPermission(ctx, m.session, string(t.request.ID), verdict, remark)
+		_, err := permission.Answer(ctx, m.session, string(t.request.ID), verdict, remark)
 		return fmt.Sprintf("%s is %s.", t.request.ID, verdict), err
 	}
 }

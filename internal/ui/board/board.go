@@ -14,7 +14,7 @@ import (
 	"github.com/charmbracelet/colorprofile"
 
 	"teamctl/internal/team"
-	"teamctl/internal/team/driver"
+	"teamctl/internal/team/announce"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/ui/tint"
 )
@@ -94,7 +94,7 @@ func watch(ctx context.Context, s *team.Session, changed <-chan struct{}, notes 
 		case <-changed:
 		case <-time.After(heartbeat):
 		}
-		driver.Announce(ctx, s)
+		announce.News(ctx, s)
 		overview, err := insight.ReadOverview(ctx, s, recent)
 		send(reading{overview, err})
 		select {

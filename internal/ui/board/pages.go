@@ -86,7 +86,7 @@ func (s *scene) memberReader(m *insight.MemberInfo) *reader {
 		}
 	}
 	if run := m.Agent; run != nil {
-		r.field("Agent", strings.TrimSpace(string(run.Agent)+" "+run.Model)+", "+run.Condition(s.now))
+		r.field("Agent", strings.TrimSpace(string(run.CLI)+" "+run.Model)+", "+run.Condition(s.now))
 		r.field("Problem", run.Problem)
 		r.field("Log", run.Log)
 	}

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
-	"teamctl/internal/team/clone"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/queue"
@@ -23,9 +21,9 @@ func (s *scene) state(m *insight.MemberInfo) cell {
 	case m.State == insight.ShutDown:
 		return cell{string(m.State), tint.Faint}
 	case s.halted(m.Name) != nil:
-		return cell{runWord(s.halted(m.Name)), tint.Bad}
-	case m.Agent != nil && m.Agent.State.HeldUp():
-		return cell{runWord(m.Agent), tint.Waiting}
+		return cell{s.halted(m.Name).Word(), tint.Bad}
+	case m.Agent.HeldUp():
+		return cell{m.Agent.Word(), tint.Waiting}
 	case slices.ContainsFunc(s.Requests, func(r *state.Request) bool { return r.Kind == state.ShutdownRequest && r.To == m.Name }):
 		return cell{"leaving", tint.Waiting}
 	case s.asked[m.Name] != nil || slices.ContainsFunc(s.Waits, func(w queue.Wait) bool { return w.Member == m.Name }):
@@ -45,8 +43,6 @@ func (s *scene) state(m *insight.MemberInfo) cell {
 	}
 	return cell{"free", tint.Good}
 }
-
-func runWord(run *clone.Run) string { return strings.ReplaceAll(string(run.State), "_", " ") }
 
 // cost is what a member's agent has spent, in money where all of it has a price.
 func cost(spent usage.Spent) string {

@@ -52,8 +52,8 @@ func (s *scene) seen(m *insight.MemberInfo) time.Time {
 	return m.LastSeen
 }
 
-func (s *scene) halted(member state.MemberName) *clone.Run {
-	if at := slices.IndexFunc(s.Halted, func(run *clone.Run) bool { return run.Member == member }); at >= 0 {
+func (s *scene) halted(member state.MemberName) *clone.Agent {
+	if at := slices.IndexFunc(s.Halted, func(run *clone.Agent) bool { return run.Member == member }); at >= 0 {
 		return s.Halted[at]
 	}
 	return nil

@@ -74,7 +74,7 @@ func (s *scene) troubles() (rows []row) {
 			}
 		}
 		if need := s.agentNeeds(m); need != "" {
-			rows = append(rows, s.waitingRow("agent "+string(m.Name), cell{runWord(m.Agent), tint.Bad}, need, m.Agent.Since, t, read))
+			rows = append(rows, s.waitingRow("agent "+string(m.Name), cell{m.Agent.Word(), tint.Bad}, need, m.Agent.Since, t, read))
 		}
 		if len(s.Silent) == 1 && s.Silent[0] == m.Name {
 			rows = append(rows, s.waitingRow("silent", cell{"silent", tint.Bad},
@@ -109,15 +109,17 @@ func (s *scene) troubles() (rows []row) {
 func (s *scene) agentNeeds(m *insight.MemberInfo) string {
 	switch run := m.Agent; {
 	case run == nil || run.Returning():
-	case run.State == clone.RunAsking:
+	case run.Needs() == clone.NeedsAnswer:
 		return "answer in its window: " + run.Problem
-	case run.State == clone.RunInterrupted:
+	case run.Needs() == clone.NeedsDirection:
 		return "tell it in its window how to go on"
 	case s.halted(m.Name) == nil:
-	case run.State == clone.RunOverBudget:
+	case run.Needs() == clone.NeedsBudget:
 		return "raise budget.team, then run teamctl resume"
-	case run.State == clone.RunSignedOut:
-		return fmt.Sprintf("sign in to %s, then run teamctl spawn %s", run.Agent, m.Name)
+	case run.Needs() == clone.NeedsCredit:
+		return fmt.Sprintf("add credit for %s, then run teamctl spawn %s", run.CLI, m.Name)
+	case run.Needs() == clone.NeedsSignIn:
+		return fmt.Sprintf("sign in to %s, then run teamctl spawn %s", run.CLI, m.Name)
 	default:
 		return "its agent has ended: run teamctl spawn " + string(m.Name)
 	}

@@ -1,4 +1,4 @@
-package spawn
+package supervise
 
 import (
 	"context"
@@ -11,7 +11,6 @@ import (
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/driver"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/mail"
 	"teamctl/internal/team/notify"
@@ -52,7 +51,7 @@ func (v *supervisor) recover(ctx context.Context, err error) error {
 		return nil // the budgets are looked at before the next turn
 	case setback.Cause == cli.SignedOut:
 		v.run.Problem = excerpt(setback.Words)
-		return ending(clone.RunSignedOut)
+		return ending(clone.AgentSignedOut)
 	}
 	err = v.setBack(setback)
 	// A timer stands still while the machine sleeps, and a provider's clock does not.
@@ -74,7 +73,7 @@ func (v *supervisor) restart(ctx context.Context, crash error) error {
 	}
 	wait := v.pace().afterCrash(v.run.Crashes)
 	v.run.Problem = "restarted after: " + excerpt(crash.Error())
-	return errors.Join(clone.SaveRun(v.session, v.run, clone.RunWorking), sleep(ctx, wait))
+	return errors.Join(clone.SaveAgent(v.session, v.run, clone.AgentWorking), sleep(ctx, wait))
 }
 
 // setBack records a wait for the provider, and when to try again.
@@ -93,16 +92,16 @@ func (v *supervisor) setBack(setback *cli.Setback) error {
 		wait = given
 	}
 	v.run.Until, v.run.Problem, v.spell.retry = now.Add(wait), excerpt(setback.Words), now.Add(wait+spread(wait))
-	next := clone.RunAPIError
+	next := clone.AgentAPIError
 	if setback.Cause == cli.Limited {
-		next = clone.RunLimited
+		next = clone.AgentLimited
 	}
-	if err := clone.SaveRun(v.session, v.run, next); err != nil {
+	if err := clone.SaveAgent(v.session, v.run, next); err != nil {
 		return err
 	}
 	v.logf("%s", v.run.Condition(now))
 	// Most outages are over before anyone could look.
-	if next == clone.RunLimited || now.Sub(v.spell.began) > 30*v.pace().backoff(1) {
+	if next == clone.AgentLimited || now.Sub(v.spell.began) > 30*v.pace().backoff(1) {
 		v.session.Notify(notify.Event{
 			Kind: notify.AgentLimited, Key: fmt.Sprint(v.run.Member, "@", v.spell.began.UnixMilli()), Member: string(v.run.Member), Until: v.run.Until,
 			Message: fmt.Sprintf("The agent of %s is waiting (%s): %s", v.run.Member, v.run.Condition(now), v.run.Problem), Hint: "it goes on by itself",
@@ -139,7 +138,7 @@ func (v *supervisor) handBack(ctx context.Context, lapse *flow.Lapse) error {
 		notifyStuck(v.session, task, lapse.Why)
 	}
 	v.run.Session, v.run.AtRest, v.nudges = "", true, nudges{}
-	return errors.Join(v.countFor(0), clone.SaveRun(v.session, v.run, clone.RunWaiting), mail.Idle(ctx, v.session))
+	return errors.Join(v.countFor(0), clone.SaveAgent(v.session, v.run, clone.AgentWaiting), mail.Idle(ctx, v.session))
 }
 
 // notifyStuck tells the person of a task that has failed so often that it waits for the lead.
@@ -155,20 +154,20 @@ func notifyStuck(s *team.Session, task *state.Task, why string) {
 
 // reportDown hands back the work of an agent that will not go on by itself,
 // records its state, and tells the lead and the person.
-func reportDown(ctx context.Context, s *team.Session, run *clone.Run, next clone.RunState) error {
+func reportDown(ctx context.Context, s *team.Session, run *clone.Agent, next clone.AgentState) error {
 	var task *state.Task
 	var err error
-	if next != clone.RunOverBudget { // which stops everyone, so its task had best stay where it is
-		task, err = flow.HandBack(ctx, s, flow.Lapse{Why: fmt.Sprintf("its agent is down (%s)", next), Down: true, Failure: next == clone.RunCrashed})
+	if next != clone.AgentOverBudget { // which stops everyone, so its task had best stay where it is
+		task, err = flow.HandBack(ctx, s, flow.Lapse{Why: fmt.Sprintf("its agent is down (%s)", next), Down: true, Failure: next == clone.AgentCrashed})
 	}
 	if err != nil {
 		run.Problem = excerpt(run.Problem) + "; its task could not be handed back: " + excerpt(err.Error())
 	}
-	if err := clone.SaveRun(s, run, next); err != nil {
+	if err := clone.SaveAgent(s, run, next); err != nil {
 		return err
 	}
-	if task != nil && next == clone.RunCrashed {
+	if task != nil && next == clone.AgentCrashed {
 		notifyStuck(s, task, "its agent crashed")
 	}
-	return driver.ReportEnd(ctx, s, run, task)
+	return reportEnd(ctx, s, run, task)
 }

@@ -1,4 +1,4 @@
-package spawn
+package supervise
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 	"teamctl/internal/plan/teamfile"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/driver"
+	"teamctl/internal/team/insight"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/state"
 )
@@ -65,9 +65,9 @@ func PlanUp(ctx context.Context, opts team.Options, file *teamfile.File, common 
 		if member == nil && i > 0 && !up.Init {
 			up.Add = append(up.Add, spec)
 		}
-		var run *clone.Run
+		var run *clone.Agent
 		if member != nil {
-			if run, err = clone.RunOf(s, name); err != nil {
+			if run, err = clone.AgentOf(s, name); err != nil {
 				return nil, err
 			}
 		}
@@ -80,10 +80,10 @@ func PlanUp(ctx context.Context, opts team.Options, file *teamfile.File, common 
 			r.Agent = cmp.Or(r.Agent, common.Agent)
 		}
 		wanted := r.Agent != "" || run != nil || i > 0 && len(file.Agents) == 0
-		if !wanted || member != nil && member.Stopped || run != nil && run.State.Live() {
+		if !wanted || member != nil && member.Stopped || run != nil && run.Running() {
 			continue
 		}
-		plan, err := Sketch(local, cmp.Or(run, &clone.Run{Member: name}), r)
+		plan, err := Sketch(local, cmp.Or(run, &clone.Agent{Member: name}), r)
 		if err != nil {
 			return nil, err
 		}
@@ -94,11 +94,11 @@ func PlanUp(ctx context.Context, opts team.Options, file *teamfile.File, common 
 }
 
 // openLive returns a nil session if the team has yet to be made.
-func openLive(ctx context.Context, opts team.Options) (*team.Session, driver.Standing, error) {
-	var standing driver.Standing
+func openLive(ctx context.Context, opts team.Options) (*team.Session, insight.Standing, error) {
+	var standing insight.Standing
 	s, err := team.Open(ctx, opts)
 	if err == nil {
-		if standing, err = driver.ReadStanding(ctx, s); err == nil {
+		if standing, err = insight.ReadStanding(ctx, s); err == nil {
 			return s, standing, nil
 		}
 		s.Close()
@@ -116,7 +116,7 @@ func (up *Up) Prepare(ctx context.Context) (*team.Session, error) {
 	}
 	s, err := team.Open(ctx, up.opts)
 	if err == nil && up.Resume {
-		_, err = driver.Resume(ctx, s)
+		_, err = lifecycle.Resume(ctx, s)
 	}
 	for _, spec := range up.Add {
 		if err == nil {

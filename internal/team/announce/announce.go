@@ -1,4 +1,5 @@
-package driver
+// Package announce finds what a person is to be told of a team, and tells it once.
+package announce
 
 import (
 	"context"
@@ -18,16 +19,16 @@ import (
 	"teamctl/internal/words"
 )
 
-// Announce tells the person of each plan and question that waits, of agents that
+// News tells the person of each plan and question that waits, of agents that
 // were killed with nobody left to say so, and that all is done. There is no daemon, so every command and supervisor calls it, and
 // only the first to see an event sends it. It never waits for the network, and
 // what it cannot read is left to the next caller.
-func Announce(ctx context.Context, s *team.Session) {
+func News(ctx context.Context, s *team.Session) {
 	if s.Notifier().Command == "" {
 		return
 	}
 	// An agent's sandbox may have no network, and its supervisor has none of that.
-	if run, _ := clone.RunOf(s, s.Me()); s.Options().Agent != "" && run != nil && run.State.Live() && run.PID != os.Getpid() {
+	if run, _ := clone.AgentOf(s, s.Me()); s.Options().Agent != "" && run.Running() && run.PID != os.Getpid() {
 		return
 	}
 	v, err := s.ReadLocal(ctx)
@@ -101,8 +102,8 @@ func questionEvents(s *team.Session, v *state.View) (events []notify.Event) {
 	return events
 }
 
-// DownEvent tells of an agent that has ended unasked, once for each supervisor.
-func DownEvent(s *team.Session, run *clone.Run) notify.Event {
+// AgentDown tells of an agent that has ended unasked, once for each supervisor.
+func AgentDown(s *team.Session, run *clone.Agent) notify.Event {
 	event := notify.Event{
 		Kind: notify.AgentDown, Key: clone.Life(s, run.Member), Member: string(run.Member), Until: run.Until,
 		Message: strings.TrimSuffix(fmt.Sprintf("The agent of %s is down (%s): %s", run.Member, run.Condition(s.Now()), run.Problem), ": "),
@@ -116,8 +117,8 @@ func DownEvent(s *team.Session, run *clone.Run) notify.Event {
 
 func crashEvents(s *team.Session, v *state.View) (events []notify.Event) {
 	for _, m := range v.Charter.Roster() {
-		if run, _ := clone.RunOf(s, m.Name); run != nil && run.State == clone.RunCrashed && !m.Stopped {
-			events = append(events, DownEvent(s, run))
+		if run, _ := clone.AgentOf(s, m.Name); run.Crashed() && !m.Stopped {
+			events = append(events, AgentDown(s, run))
 		}
 	}
 	return events

@@ -1,4 +1,4 @@
-package driver
+package echoback
 
 import (
 	"cmp"
@@ -11,9 +11,9 @@ import (
 	"teamctl/internal/team/state"
 )
 
-// ClaimFor claims for a member who cannot choose: the task assigned to it, or
+// claimFor claims for a member who cannot choose: the task assigned to it, or
 // else the first that it can. To find none is no error.
-func ClaimFor(ctx context.Context, s *team.Session) error {
+func claimFor(ctx context.Context, s *team.Session) error {
 	assigned, err := insight.Tasks(ctx, s, insight.TaskFilter{Status: state.Pending, Owner: string(s.Me())})
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-package spawn
+package supervise
 
 import (
 	"bufio"
@@ -13,8 +13,8 @@ import (
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/sys/proc"
 	"teamctl/internal/team"
+	"teamctl/internal/team/announce"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/driver"
 )
 
 // A supervisor that is killed can neither end its agent nor say so. Each has a
@@ -76,13 +76,13 @@ func Ward(ctx context.Context, opts team.Options, supervisor int, pipe io.Reader
 }
 
 // bury records the crash of a supervisor, unless another has taken its place.
-func bury(ctx context.Context, s *team.Session, supervisor int, endAgent func()) (*clone.Run, error) {
-	unlock, err := clone.LockRun(ctx, s, s.Me(), time.Second)
+func bury(ctx context.Context, s *team.Session, supervisor int, endAgent func()) (*clone.Agent, error) {
+	unlock, err := clone.LockAgent(ctx, s, s.Me(), time.Second)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	run, err := clone.RunOf(s, s.Me())
+	run, err := clone.AgentOf(s, s.Me())
 	if run == nil || run.PID != supervisor {
 		return nil, err
 	}
@@ -93,26 +93,26 @@ func bury(ctx context.Context, s *team.Session, supervisor int, endAgent func())
 	run.Problem, run.Until = "its supervisor was killed", time.Time{}
 	if run.Crashes++; run.Crashes >= local.Spawn.MaxCrashes {
 		endAgent()
-		return run, reportDown(ctx, s, run, clone.RunCrashed)
+		return run, reportDown(ctx, s, run, clone.AgentCrashed)
 	}
 	run.Until = s.Now().Add(pace(local.Spawn.Backoff).backoff(run.Crashes))
-	if err := clone.SaveRun(s, run, clone.RunCrashed); err != nil {
+	if err := clone.SaveAgent(s, run, clone.AgentCrashed); err != nil {
 		return nil, err
 	}
 	endAgent()
-	s.Notify(driver.DownEvent(s, run))
-	return clone.RunOf(s, s.Me())
+	s.Notify(announce.AgentDown(s, run))
+	return clone.AgentOf(s, s.Me())
 }
 
 // revive starts the agent again, unless someone has seen to it since it crashed.
 func revive(ctx context.Context, s *team.Session, binary string, crashed time.Time) error {
-	run, err := clone.RunOf(s, s.Me())
+	run, err := clone.AgentOf(s, s.Me())
 	if run == nil || !run.Returning() || !run.Since.Equal(crashed) {
 		return err
 	}
 	p := &Launch{Run: run, Checkout: s.Here(), reviving: true}
 	if p.local, err = s.Local(); err == nil {
-		p.Agent, err = cli.Find(p.local.Agents, string(run.Agent))
+		p.Agent, err = cli.Find(p.local.Agents, string(run.CLI))
 	}
 	if err == nil {
 		_, err = p.Start(ctx, s, binary)

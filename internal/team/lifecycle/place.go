@@ -1,4 +1,4 @@
-package driver
+package lifecycle
 
 import (
 	"context"
@@ -17,8 +17,8 @@ type Placement struct {
 	ByAgent  bool // another agent asks, not a person
 }
 
-// Place checks that the caller may start an agent for a member now.
-func Place(ctx context.Context, s *team.Session, name string) (Placement, error) {
+// PlaceAgent checks that the caller may start an agent for a member now.
+func PlaceAgent(ctx context.Context, s *team.Session, name string) (Placement, error) {
 	v, me, err := s.ReadAsActor(ctx)
 	if err != nil {
 		return Placement{}, err

@@ -1,4 +1,6 @@
-package driver
+// Package permission keeps the requests of echo-back workers to run a command or
+// a search. They stay in the clone, and only a person answers them.
+package permission
 
 import (
 	"context"
@@ -12,9 +14,9 @@ import (
 	"teamctl/internal/words"
 )
 
-// AskPermission asks the user whether the caller may run a command or a search,
+// Ask asks the user whether the caller may run a command or a search,
 // and tells the lead. Asking again for what is still open returns that request.
-func AskPermission(ctx context.Context, s *team.Session, kind state.RequestKind, text string) (*state.Request, error) {
+func Ask(ctx context.Context, s *team.Session, kind state.RequestKind, text string) (*state.Request, error) {
 	if err := state.CheckText("request", text); err != nil {
 		return nil, err
 	}
@@ -70,9 +72,9 @@ func filePermission(ctx context.Context, s *team.Session, c *state.Charter, r *s
 	return r, clone.StorePermission(s, r)
 }
 
-// AnswerPermission gives the user's verdict, Approved or Rejected. No front end
+// Answer gives the user's verdict, Approved or Rejected. No front end
 // for agents may offer it.
-func AnswerPermission(ctx context.Context, s *team.Session, id string, verdict state.RequestStatus, feedback string) (*state.Request, error) {
+func Answer(ctx context.Context, s *team.Session, id string, verdict state.RequestStatus, feedback string) (*state.Request, error) {
 	if s.Options().Agent != "" {
 		return nil, state.AgentMayNotPermit(id)
 	}
@@ -91,8 +93,8 @@ func AnswerPermission(ctx context.Context, s *team.Session, id string, verdict s
 	return closePermission(ctx, s, id, verdict, feedback)
 }
 
-// WithdrawPermission closes a request whose answer is no longer needed, unless it has one.
-func WithdrawPermission(ctx context.Context, s *team.Session, id state.RequestID) error {
+// Withdraw closes a request whose answer is no longer needed, unless it has one.
+func Withdraw(ctx context.Context, s *team.Session, id state.RequestID) error {
 	if _, err := closePermission(ctx, s, string(id), state.Withdrawn, ""); !fail.RequestClosed.Is(err) {
 		return err
 	}

@@ -1,4 +1,4 @@
-package spawn
+package supervise
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/driver"
+	"teamctl/internal/team/insight"
 	"teamctl/internal/team/notify"
 )
 
@@ -36,7 +36,7 @@ const stillAfter, glanceEvery = 20 * time.Second, 2 * time.Second
 
 // converse runs the agent's own interface until it exits.
 func (v *supervisor) converse(ctx context.Context) error {
-	standing, err := driver.ReadStanding(ctx, v.session)
+	standing, err := insight.ReadStanding(ctx, v.session)
 	if err != nil {
 		return err
 	}
@@ -54,13 +54,13 @@ func (v *supervisor) converse(ctx context.Context) error {
 		if screen, lost := w.pane.text(context.WithoutCancel(ctx)); lost == nil && err != nil && running.Err() == nil {
 			fmt.Fprintln(v.log, screen)
 		}
-		return cli.Answer{Session: v.memory.Session()}, cmp.Or(err, error(ending(clone.RunStopped))) // the user quit it
+		return cli.Answer{Session: v.memory.Session()}, cmp.Or(err, error(ending(clone.AgentStopped))) // the user quit it
 	}, w.look)
 }
 
 // look keeps the Run in step with the agent, and prompts it when it is due.
 func (w *window) look(ctx context.Context) error {
-	if err := cmp.Or(w.enter(w.memory.Session()), w.meter.tick(ctx, w.run.State == clone.RunWorking)); err != nil {
+	if err := cmp.Or(w.enter(w.memory.Session()), w.meter.tick(ctx, w.run.State == clone.AgentWorking)); err != nil {
 		return err
 	}
 	if err := w.overLimit(ctx, w.turns()); err != nil {
@@ -78,12 +78,12 @@ func (w *window) look(ctx context.Context) error {
 	case !w.memory.AtRest() && w.standsStill(ctx):
 		return w.atDialog(ctx)
 	case !w.memory.AtRest():
-		return w.show(clone.RunWorking)
-	case w.run.State != clone.RunWaiting:
+		return w.show(clone.AgentWorking)
+	case w.run.State != clone.AgentWaiting:
 		w.succeeded()
 	}
 	w.shown = ""
-	return cmp.Or(w.show(clone.RunWaiting), w.wake(ctx))
+	return cmp.Or(w.show(clone.AgentWaiting), w.wake(ctx))
 }
 
 func (w *window) standsStill(ctx context.Context) bool {
@@ -108,14 +108,14 @@ func (w *window) atDialog(ctx context.Context) error {
 	return w.halted(ctx, &cli.Setback{Cause: cli.Asking, Words: text})
 }
 
-func (w *window) show(next clone.RunState) error {
+func (w *window) show(next clone.AgentState) error {
 	if next == w.run.State {
 		return nil
 	}
-	if w.run.Until = (time.Time{}); next == clone.RunWorking && w.run.State != clone.RunWaiting {
+	if w.run.Until = (time.Time{}); next == clone.AgentWorking && w.run.State != clone.AgentWaiting {
 		w.run.Problem = ""
 	}
-	return clone.SaveRun(w.session, w.run, next)
+	return clone.SaveAgent(w.session, w.run, next)
 }
 
 // halted shows why the agent stands still, and has it try again if that can help.
@@ -125,7 +125,7 @@ func (w *window) halted(ctx context.Context, setback *cli.Setback) error {
 		return setback
 	case setback.Cause == cli.Interrupted: // by a person, who may have reasons
 		w.run.Problem = ""
-		return w.show(clone.RunInterrupted)
+		return w.show(clone.AgentInterrupted)
 	case setback.Cause == cli.Asking:
 		return w.asking(setback)
 	case w.run.Until.IsZero():
@@ -143,15 +143,15 @@ func (w *window) halted(ctx context.Context, setback *cli.Setback) error {
 	if err := w.pane.submit(ctx, "Carry on where the API error stopped you", func() bool { return true }); err != nil {
 		return errors.Join(errAgain, err)
 	}
-	return w.show(clone.RunWorking)
+	return w.show(clone.AgentWorking)
 }
 
 func (w *window) asking(setback *cli.Setback) error {
-	if w.run.State == clone.RunAsking {
+	if w.run.State == clone.AgentAsking {
 		return nil
 	}
 	w.run.Problem = excerpt(setback.Words)
-	if err := w.show(clone.RunAsking); err != nil {
+	if err := w.show(clone.AgentAsking); err != nil {
 		return err
 	}
 	w.session.Notify(notify.Event{
@@ -163,7 +163,7 @@ func (w *window) asking(setback *cli.Setback) error {
 
 // wake prompts an agent that rests while there is mail or work.
 func (w *window) wake(ctx context.Context) error {
-	standing, err := driver.ReadStanding(ctx, w.session)
+	standing, err := insight.ReadStanding(ctx, w.session)
 	if err != nil || standing.Stopped {
 		return nil //nolint:nilerr // the monitor sees to both
 	}
@@ -206,6 +206,6 @@ func (w *window) prompt(ctx context.Context, words string, ready func() bool) {
 	w.nudges.rest()
 	if problem != w.run.Problem {
 		w.run.Problem = problem
-		_ = clone.SaveRun(w.session, w.run, w.run.State) // the next change of next saves it too
+		_ = clone.SaveAgent(w.session, w.run, w.run.State) // the next change of next saves it too
 	}
 }

@@ -1,4 +1,4 @@
-package spawn
+package supervise
 
 import (
 	"cmp"
@@ -10,7 +10,6 @@ import (
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/driver"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/mail"
 	"teamctl/internal/team/state"
@@ -31,7 +30,7 @@ func (v *supervisor) takeTurns(ctx context.Context) error {
 	for {
 		prompt, standing, err := v.awaitWork(ctx, &ignored)
 		if standing.Stopped || fail.TeamDeleted.Is(err) {
-			return ending(clone.RunStopped)
+			return ending(clone.AgentStopped)
 		} else if err != nil {
 			return err
 		}
@@ -46,7 +45,7 @@ func (v *supervisor) takeTurns(ctx context.Context) error {
 			return err
 		}
 		if v.run.Errand != "" { // mail that has come meanwhile is no reason for another turn
-			return ending(clone.RunStopped)
+			return ending(clone.AgentStopped)
 		}
 		if v.turns() != before {
 			ignored = 0
@@ -61,13 +60,13 @@ func (v *supervisor) takeTurns(ctx context.Context) error {
 
 // awaitWork returns the reason for the next turn, which is empty if the last
 // one never ended.
-func (v *supervisor) awaitWork(ctx context.Context, ignored *int) (string, driver.Standing, error) {
+func (v *supervisor) awaitWork(ctx context.Context, ignored *int) (string, insight.Standing, error) {
 	for {
 		seen, err := v.session.ReadLocal(ctx)
 		if err != nil {
-			return "", driver.Standing{}, err
+			return "", insight.Standing{}, err
 		}
-		standing, err := driver.ReadStanding(ctx, v.session)
+		standing, err := insight.ReadStanding(ctx, v.session)
 		if err != nil || standing.Stopped || !v.run.AtRest {
 			return "", standing, err
 		}
@@ -78,8 +77,8 @@ func (v *supervisor) awaitWork(ctx context.Context, ignored *int) (string, drive
 		if prompt != "" || err != nil {
 			return prompt, standing, err
 		}
-		if v.run.State != clone.RunWaiting {
-			err = clone.SaveRun(v.session, v.run, clone.RunWaiting)
+		if v.run.State != clone.AgentWaiting {
+			err = clone.SaveAgent(v.session, v.run, clone.AgentWaiting)
 		}
 		var restsAt state.Bookmark
 		if wait == indefinitely {

@@ -1,4 +1,4 @@
-package spawn
+package supervise
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 // ReadLog gives show the latest steps of an agent's log, or all with a limit of
 // zero. Unless running is nil it then gives it those that follow, for as long as
 // the agent runs.
-func ReadLog(ctx context.Context, run *clone.Run, limit int, running func() bool, show func([]cli.Step)) error {
+func ReadLog(ctx context.Context, run *clone.Agent, limit int, running func() bool, show func([]cli.Step)) error {
 	steps := []cli.Step{}
 	lines := &cli.Lines{To: cli.EachLine(func(line []byte) {
 		for _, step := range cli.Steps(line) {

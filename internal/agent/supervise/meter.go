@@ -1,4 +1,4 @@
-package spawn
+package supervise
 
 import (
 	"cmp"
@@ -11,7 +11,7 @@ import (
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/driver"
+	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 	"teamctl/internal/usage"
 )
@@ -79,7 +79,7 @@ func (m *meter) begin(ctx context.Context, session string) {
 		m.conversation = nil
 	}
 	m.task, m.ticked, m.spent = 0, time.Now(), false
-	if standing, err := driver.ReadStanding(ctx, m.session); err == nil {
+	if standing, err := insight.ReadStanding(ctx, m.session); err == nil {
 		m.task = standing.Task
 	}
 	if v, err := m.session.ReadLocalAny(ctx); err == nil {

@@ -1,4 +1,4 @@
-package spawn
+package supervise
 
 import (
 	"strings"
@@ -16,7 +16,7 @@ func TestASpentBudgetPointsToWhatStartedTheAgent(t *testing.T) {
 	}
 	local, spent := clone.Local{Budget: usage.Budgets{Team: budget}}, &usage.Summary{Total: usage.Spent{Total: 12000}}
 	for inRun, want := range map[bool]string{true: "`teamctl run --budget 22000tokens`", false: "`teamctl resume`"} {
-		if hint := fail.Explain(requireBudget(local, spent, &clone.Run{TurnsPerTask: inRun})).Hint; !strings.HasSuffix(hint, want) {
+		if hint := fail.Explain(requireBudget(local, spent, &clone.Agent{ByRun: inRun})).Hint; !strings.HasSuffix(hint, want) {
 			t.Errorf("the hint is %q, want %s", hint, want)
 		}
 	}

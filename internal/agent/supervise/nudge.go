@@ -1,4 +1,4 @@
-package spawn
+package supervise
 
 import (
 	"context"
@@ -11,8 +11,8 @@ import (
 
 	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/driver"
 	"teamctl/internal/team/flow"
+	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 	"teamctl/worktree"
 )
@@ -39,7 +39,7 @@ func (n *nudges) rest() { n.rested, n.looked = time.Now(), false }
 // long it may rest. The error is a *flow.Lapse once words have failed.
 func (v *supervisor) nudge(ctx context.Context) (prompt string, wait time.Duration, err error) {
 	n := &v.nudges
-	task, err := driver.Outstanding(ctx, v.session)
+	task, err := insight.Outstanding(ctx, v.session)
 	if task == nil {
 		n.count = 0
 		return "", indefinitely, err
@@ -90,7 +90,7 @@ func (v *supervisor) passOver(ctx context.Context, task *state.Task) error {
 		return nil
 	}
 	v.nudges.count++
-	return driver.ReportUnclaimed(ctx, v.session, task)
+	return reportUnclaimed(ctx, v.session, task)
 }
 
 // progressIn changes whenever a commit is made or a file is edited. What cannot

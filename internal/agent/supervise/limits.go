@@ -1,4 +1,4 @@
-package spawn
+package supervise
 
 import (
 	"cmp"
@@ -11,7 +11,6 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/driver"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/notify"
@@ -26,7 +25,7 @@ const lookEvery = 500 * time.Millisecond
 // overLimit returns why the agent may not go on as it is, or nil. It would
 // have had turns with the one that it is in, or is about to take.
 func (v *supervisor) overLimit(ctx context.Context, turns int) error {
-	standing, err := driver.ReadStanding(ctx, v.session)
+	standing, err := insight.ReadStanding(ctx, v.session)
 	if err != nil {
 		return nil //nolint:nilerr // the monitor meets the same error, and knows what it means
 	}
@@ -48,7 +47,7 @@ func (v *supervisor) overLimit(ctx context.Context, turns int) error {
 	case v.run.TurnsPerTask && standing.Task != 0:
 		return &flow.Lapse{Why: fmt.Sprintf("it has taken %d turns (spawn.max_turns)", v.run.MaxTurns), Failure: true}
 	}
-	return ending(clone.RunCapped)
+	return ending(clone.AgentCapped)
 }
 
 // countFor starts the count of turns again for another task, if they count for each.
@@ -77,7 +76,7 @@ func (v *supervisor) overBudget(task state.TaskID) error {
 		explained := fail.Explain(refusal)
 		v.run.Problem = explained.Message + "; " + explained.Hint
 		v.session.Notify(notify.Event{Kind: notify.BudgetReached, Key: fmt.Sprint(budgets.Team, explained.Code), Message: explained.Message, Hint: explained.Hint})
-		return ending(clone.RunOverBudget)
+		return ending(clone.AgentOverBudget)
 	}
 	if onTask := spentOn(spent, task); budgets.Task.ReachedBy(onTask) {
 		v.session.Notify(notify.Event{
@@ -105,7 +104,7 @@ func (v *supervisor) allowance(ctx context.Context) (float64, error) {
 			switch {
 			case m.Name == v.run.Member:
 				task = m.Task
-			case m.Agent != nil && m.Agent.State == clone.RunWorking:
+			case m.Agent != nil && m.Agent.State == clone.AgentWorking:
 				free, shares = free-clone.Allowance(v.session, m.Name), shares+1
 			case m.Local && m.State != insight.ShutDown && (!m.Lead || m.Agent != nil):
 				shares++ // it may start a turn at this very moment
@@ -154,8 +153,8 @@ func RequirePrices(ctx context.Context, s *team.Session, before, after clone.Loc
 		return err
 	}
 	for _, m := range v.Charter.Roster() {
-		run, _ := clone.RunOf(s, m.Name) // a record that cannot be read starts no agent
-		if run == nil || !run.State.Live() && run.State != clone.RunPaused || requireCounted(before, spent, run) != nil {
+		run, _ := clone.AgentOf(s, m.Name) // a record that cannot be read starts no agent
+		if run == nil || !run.Running() && run.State != clone.AgentPaused || requireCounted(before, spent, run) != nil {
 			continue
 		}
 		if err := requireCounted(after, spent, run); err != nil {
@@ -168,22 +167,22 @@ func RequirePrices(ctx context.Context, s *team.Session, before, after clone.Loc
 }
 
 // requireCounted is RequirePrice, except for an agent that has shown that it gives prices.
-func requireCounted(local clone.Local, spent *usage.Summary, run *clone.Run) error {
-	if run.Headless && spent.Priced(string(run.Agent)) {
+func requireCounted(local clone.Local, spent *usage.Summary, run *clone.Agent) error {
+	if run.Headless && spent.Priced(string(run.CLI)) {
 		return nil
 	}
-	return RequirePrice(local, run.Agent, run.Model, run.Headless)
+	return RequirePrice(local, run.CLI, run.Model, run.Headless)
 }
 
 // requireBudget refuses an agent that the team cannot pay for, or whose cost
 // would go uncounted.
-func requireBudget(local clone.Local, spent *usage.Summary, run *clone.Run) error {
+func requireBudget(local clone.Local, spent *usage.Summary, run *clone.Agent) error {
 	if err := requireCounted(local, spent, run); err != nil {
 		return err
 	}
 	if budget := local.Budget.Team; budget.ReachedBy(spent.Total) {
 		refusal, raised := fail.BudgetReached.Errorf("the team has reached its budget of %s: it has used %s", budget, spent.Total), budget.Raised(spent.Total).String()
-		if run.TurnsPerTask { // only a run lands its agents' work
+		if run.ByRun { // only a run lands its agents' work
 			return refusal.Hintf("all work is kept; to go on, run `teamctl run --budget %s`", raised)
 		}
 		return refusal.Hintf("all work is kept; to go on, run `teamctl config set budget.team %s` and then `teamctl resume`", raised)

@@ -1,4 +1,4 @@
-package driver
+package hook
 
 import (
 	"context"
@@ -13,9 +13,9 @@ import (
 	"teamctl/internal/team/guard"
 )
 
-// OpenHooked is Open for an agent's hooks. It returns no session where they are
+// openHooked is Open for an agent's hooks. It returns no session where they are
 // not to act.
-func OpenHooked(ctx context.Context, opts team.Options) (*team.Session, error) {
+func openHooked(ctx context.Context, opts team.Options) (*team.Session, error) {
 	here, err := git.Discover(opts.Dir)
 	if err != nil || !hooked(here, opts) {
 		return nil, nil //nolint:nilerr // outside a repository there is no team

@@ -1,4 +1,4 @@
-package driver
+package echoback
 
 import (
 	"context"
@@ -18,9 +18,9 @@ import (
 	"teamctl/internal/words"
 )
 
-// CommitAndFinish is Done for a member who cannot run git: it commits the
+// commitAndFinish is Done for a member who cannot run git: it commits the
 // member's files first, and on a clash starts the merge that settles it.
-func CommitAndFinish(ctx context.Context, s *team.Session, summary string) (*state.Finished, error) {
+func commitAndFinish(ctx context.Context, s *team.Session, summary string) (*state.Finished, error) {
 	if err := template.CheckSummary(summary); err != nil {
 		return nil, err
 	}
@@ -65,8 +65,8 @@ func commitAll(ctx context.Context, s *team.Session, kind, body string) error {
 	return err
 }
 
-// AskedToShutDown returns the shutdown request that awaits the caller's answer, or "".
-func AskedToShutDown(ctx context.Context, s *team.Session) (state.RequestID, error) {
+// askedToShutDown returns the shutdown request that awaits the caller's answer, or "".
+func askedToShutDown(ctx context.Context, s *team.Session) (state.RequestID, error) {
 	v, err := s.Read(ctx)
 	if err != nil {
 		return "", err
@@ -78,9 +78,9 @@ func AskedToShutDown(ctx context.Context, s *team.Session) (state.RequestID, err
 	return sd.Request, nil
 }
 
-// CommitAndShutDown approves a shutdown for a member who cannot run git. Its
+// commitAndShutDown approves a shutdown for a member who cannot run git. Its
 // files are committed, and an unfinished task is handed back with them.
-func CommitAndShutDown(ctx context.Context, s *team.Session, id state.RequestID) error {
+func commitAndShutDown(ctx context.Context, s *team.Session, id state.RequestID) error {
 	const note = "Stopped between two steps by a shutdown request. What was written until then is committed, and may be incomplete."
 	me, err := insight.Member(ctx, s, "")
 	if err != nil {
@@ -104,9 +104,9 @@ func CommitAndShutDown(ctx context.Context, s *team.Session, id state.RequestID)
 	return err
 }
 
-// ReportStrays tells the lead, once, if a command of the caller's has changed
+// reportStrays tells the lead, once, if a command of the caller's has changed
 // files that the caller may not change. It returns the refusal that names them, or nil.
-func ReportStrays(ctx context.Context, s *team.Session, changed []string) (refusal, err error) {
+func reportStrays(ctx context.Context, s *team.Session, changed []string) (refusal, err error) {
 	v, me, err := s.ReadAsActor(ctx)
 	if err != nil || len(changed) == 0 {
 		return nil, err
@@ -120,14 +120,14 @@ func ReportStrays(ctx context.Context, s *team.Session, changed []string) (refus
 	return refusal, s.TellLeadOnce(ctx, v, report, report.Body)
 }
 
-// RequireHeard keeps a task open while a correction is on its way: after done,
+// requireHeard keeps a task open while a correction is on its way: after done,
 // it would reach the worker too late.
-func RequireHeard(ctx context.Context, s *team.Session) error {
+func requireHeard(ctx context.Context, s *team.Session) error {
 	charter, err := s.Charter(ctx)
 	if err != nil {
 		return err
 	}
-	if leaving, err := AskedToShutDown(ctx, s); leaving != "" || err != nil {
+	if leaving, err := askedToShutDown(ctx, s); leaving != "" || err != nil {
 		return err
 	}
 	unread, err := mail.Inbox(ctx, s, 0)

@@ -1,9 +1,9 @@
-// Package spawn starts members' agents and watches over them. Each agent has a
+// Package supervise starts members' agents and watches over them. Each agent has a
 // supervisor, a teamctl process that wakes it for mail and work, waits out
 // limits, restarts it after a crash, counts what it spends, and ends it at
 // shutdown, pause, its cap or a budget. Nothing else depends on a
 // supervisor: the team works the same without them.
-package spawn
+package supervise
 
 import (
 	"cmp"
@@ -22,8 +22,8 @@ import (
 	"teamctl/internal/sys/proc"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/driver"
 	"teamctl/internal/team/insight"
+	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/state"
 )
 
@@ -37,15 +37,16 @@ type Request struct {
 	Model    *string // empty leaves the choice to the agent's CLI
 	// FreshPerTask starts a new conversation for each task.
 	FreshPerTask *bool
-	// TurnsPerTask counts spawn.max_turns for each task, which is given up when it has had them.
-	TurnsPerTask *bool
+	// ByRun marks an agent of the run command. Unless it has an errand, spawn.max_turns
+	// then counts for each task, which is given up when it has had them.
+	ByRun *bool
 	// Errand is all that the agent is started for. It may then use teamctl, and change no file.
 	Errand *string
 }
 
 // Launch is an agent that can be started.
 type Launch struct {
-	Run      *clone.Run
+	Run      *clone.Agent
 	Agent    cli.Agent
 	Checkout git.Checkout
 	Running  bool // already, so that starting it does nothing
@@ -57,7 +58,7 @@ type Launch struct {
 
 // Prepare checks a request and fills in what it leaves open. It changes nothing.
 func Prepare(ctx context.Context, s *team.Session, r Request) (*Launch, error) {
-	place, err := driver.Place(ctx, s, r.Member)
+	place, err := lifecycle.PlaceAgent(ctx, s, r.Member)
 	if err != nil {
 		return nil, err
 	}
@@ -65,11 +66,11 @@ func Prepare(ctx context.Context, s *team.Session, r Request) (*Launch, error) {
 	if p.local, err = s.Local(); err != nil {
 		return nil, err
 	}
-	if p.Run, err = clone.RunOf(s, place.Member); err != nil {
+	if p.Run, err = clone.AgentOf(s, place.Member); err != nil {
 		return nil, err
 	}
-	p.Run = cmp.Or(p.Run, &clone.Run{Member: place.Member})
-	if p.Running = p.Run.State.Live(); p.Running {
+	p.Run = cmp.Or(p.Run, &clone.Agent{Member: place.Member})
+	if p.Running = p.Run.Running(); p.Running {
 		return p, nil
 	}
 	if err := clone.RequireNoWorker(s, place.Member); err != nil {
@@ -79,7 +80,7 @@ func Prepare(ctx context.Context, s *team.Session, r Request) (*Launch, error) {
 		return nil, fail.PersonOnly.Errorf("an agent may not grant permissions, or start an agent that has stopped").
 			Hintf("ask the person leading the team to run `teamctl spawn %s` in their own terminal", place.Member)
 	}
-	name := cmp.Or(r.Agent, string(p.Run.Agent))
+	name := cmp.Or(r.Agent, string(p.Run.CLI))
 	if installed := setup.Installed(p.Checkout); name == "" && len(installed) == 1 {
 		name = string(installed[0])
 	}
@@ -94,22 +95,22 @@ func Prepare(ctx context.Context, s *team.Session, r Request) (*Launch, error) {
 }
 
 // Sketch is a Launch that can be shown before its member has a checkout.
-func Sketch(local clone.Local, run *clone.Run, r Request) (*Launch, error) {
+func Sketch(local clone.Local, run *clone.Agent, r Request) (*Launch, error) {
 	p := &Launch{Run: run, local: local, Checkout: git.Checkout{GitDir: ".git/worktrees/" + r.Member, CommonDir: ".git"}}
-	if err := p.settle(r, cmp.Or(r.Agent, string(run.Agent))); err != nil || run.State != "" {
+	if err := p.settle(r, cmp.Or(r.Agent, string(run.CLI))); err != nil || run.State != "" {
 		return p, err
 	}
-	return p, RequirePrice(local, run.Agent, run.Model, run.Headless)
+	return p, RequirePrice(local, run.CLI, run.Model, run.Headless)
 }
 
 func (p *Launch) settle(r Request, name string) (err error) {
 	if p.Agent, err = cli.Find(p.local.Agents, cmp.Or(name, cli.Default(p.local.Spawn.Agent))); err != nil {
 		return err
 	}
-	if r.Fresh || p.Run.Agent != p.Agent.Name {
+	if r.Fresh || p.Run.CLI != p.Agent.Name {
 		p.Run.Session, p.Run.AtRest = "", false
 	}
-	if p.Run.Agent != p.Agent.Name {
+	if p.Run.CLI != p.Agent.Name {
 		p.Run.Allow, p.Run.Model = false, "" // they were given to another program
 	}
 	if p.Run.Model = *cmp.Or(r.Model, &p.Run.Model); p.Run.Model != "" {
@@ -121,12 +122,14 @@ func (p *Launch) settle(r Request, name string) (err error) {
 		return fail.BadModel.Errorf("the command of %s has a place for {model}, and none is given", p.Agent.Name).Hintf("pass --model NAME")
 	}
 	fresh := p.Run.FreshPerTask || p.local.Spawn.FreshPerTask
-	p.Run.FreshPerTask, p.Run.TurnsPerTask = *cmp.Or(r.FreshPerTask, &fresh), *cmp.Or(r.TurnsPerTask, &p.Run.TurnsPerTask)
+	p.Run.FreshPerTask = *cmp.Or(r.FreshPerTask, &fresh)
 	if p.Run.Errand != "" && r.Errand == nil {
-		p.Run.Allow = false // it was given for that errand
+		p.Run.Allow, p.Run.ByRun = false, false // it was given for that errand
 	}
-	p.Run.Agent, p.Run.Errand = p.Agent.Name, *cmp.Or(r.Errand, new(""))
+	p.Run.CLI, p.Run.Errand = p.Agent.Name, *cmp.Or(r.Errand, new(""))
 	p.Run.Headless, p.Run.Allow = *cmp.Or(r.Headless, &p.Run.Headless), *cmp.Or(r.Allow, &p.Run.Allow)
+	p.Run.ByRun = *cmp.Or(r.ByRun, &p.Run.ByRun)
+	p.Run.TurnsPerTask = p.Run.ByRun && p.Run.Errand == ""
 	p.Run.MaxTurns = p.local.Spawn.MaxTurns
 	if err := cli.RequireInstalled(p.Agent); err != nil {
 		return err
@@ -142,7 +145,7 @@ func (p *Launch) Command() []string {
 	return p.Agent.Preview(cli.Turn{Prompt: "PROMPT", Session: p.Run.Session, Model: p.Run.Model, Consent: grant(p.Run, p.local, p.Checkout, "teamctl")}, !p.Run.Headless)
 }
 
-func grant(run *clone.Run, local clone.Local, c git.Checkout, binary string) *cli.Consent {
+func grant(run *clone.Agent, local clone.Local, c git.Checkout, binary string) *cli.Consent {
 	if !run.Allow {
 		return nil
 	}
@@ -151,7 +154,7 @@ func grant(run *clone.Run, local clone.Local, c git.Checkout, binary string) *cl
 
 // Started is an agent whose supervisor has taken over.
 type Started struct {
-	*clone.Run
+	*clone.Agent
 	Already  bool           `json:"already_running"`
 	Settings []setup.Change `json:"settings"`
 	Attach   []string       `json:"attach,omitempty"` // the command that shows its window
@@ -161,7 +164,7 @@ type Started struct {
 // Start sets the agent's CLI up in its checkout and starts its supervisor,
 // which is binary. It returns once that runs.
 func (p *Launch) Start(ctx context.Context, s *team.Session, binary string) (*Started, error) {
-	started := &Started{Run: p.Run, Already: p.Running, Settings: []setup.Change{}, Asks: p.Agent.SpeaksACP() && !p.Run.Allow}
+	started := &Started{Agent: p.Run, Already: p.Running, Settings: []setup.Change{}, Asks: p.Agent.SpeaksACP() && !p.Run.Allow}
 	if p.Running {
 		return started, nil
 	}
@@ -172,7 +175,7 @@ func (p *Launch) Start(ctx context.Context, s *team.Session, binary string) (*St
 	if p.Run.PID, p.Run.Until = 0, (time.Time{}); !p.reviving {
 		p.Run.Problem, p.Run.Crashes = "", 0
 	}
-	if err := p.record(ctx, s, clone.RunStarting); err != nil {
+	if err := p.record(ctx, s, clone.AgentStarting); err != nil {
 		return nil, err
 	}
 	command := superviseCommand(binary, p.Checkout, s.Team())
@@ -187,10 +190,10 @@ func (p *Launch) Start(ctx context.Context, s *team.Session, binary string) (*St
 		}
 	}
 	if err == nil {
-		started.Run, err = awaitSupervisor(ctx, s, p.Run.Member)
+		started.Agent, err = awaitSupervisor(ctx, s, p.Run.Member)
 	} else {
 		p.Run.Problem = err.Error()
-		err = errors.Join(err, p.record(context.WithoutCancel(ctx), s, clone.RunCrashed))
+		err = errors.Join(err, p.record(context.WithoutCancel(ctx), s, clone.AgentCrashed))
 	}
 	return started, err
 }
@@ -199,22 +202,22 @@ func superviseCommand(binary string, c git.Checkout, name state.Name) []string {
 	return []string{binary, "supervise", "-C", c.Root, "--team", string(name)}
 }
 
-func (p *Launch) record(ctx context.Context, s *team.Session, next clone.RunState) error {
-	unlock, err := clone.LockRun(ctx, s, p.Run.Member, 8*time.Second) // a warden may be ending the last agent
+func (p *Launch) record(ctx context.Context, s *team.Session, next clone.AgentState) error {
+	unlock, err := clone.LockAgent(ctx, s, p.Run.Member, 8*time.Second) // a warden may be ending the last agent
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	if !p.reviving {
 		err = clone.ResetTurns(s, p.Run.Member)
-	} else if now, _ := clone.RunOf(s, p.Run.Member); next == clone.RunStarting && (now == nil || !now.Returning()) {
+	} else if now, _ := clone.AgentOf(s, p.Run.Member); next == clone.AgentStarting && (now == nil || !now.Returning()) {
 		err = errors.New("it has been stopped or started meanwhile")
 	}
 	if err != nil {
 		return err
 	}
 	// In this order, the end of the last life is never taken for that of this one.
-	return errors.Join(clone.SaveRun(s, p.Run, next), clone.BeginLife(s, p.Run.Member), clone.SetAllowance(s, p.Run.Member, 0))
+	return errors.Join(clone.SaveAgent(s, p.Run, next), clone.BeginLife(s, p.Run.Member), clone.SetAllowance(s, p.Run.Member, 0))
 }
 
 // detach starts a process whose own failures go to the agent's log.
@@ -233,15 +236,15 @@ func detach(command, env []string, logPath string) error {
 	return cmd.Process.Release()
 }
 
-func awaitSupervisor(ctx context.Context, s *team.Session, name state.MemberName) (*clone.Run, error) {
+func awaitSupervisor(ctx context.Context, s *team.Session, name state.MemberName) (*clone.Agent, error) {
 	for {
-		run, err := clone.RunOf(s, name)
+		run, err := clone.AgentOf(s, name)
 		switch {
 		case err != nil:
 			return nil, err
-		case run.State == clone.RunCrashed:
+		case run.State == clone.AgentCrashed:
 			return nil, fail.AgentCrashed.Errorf("the agent of %s did not start: %s", name, run.Problem).Hintf("read %s", run.Log)
-		case run.State != clone.RunStarting:
+		case run.State != clone.AgentStarting:
 			return run, nil
 		}
 		if err := sleep(ctx, 10*time.Millisecond); err != nil {

@@ -1,4 +1,4 @@
-package spawn
+package supervise
 
 import (
 	"cmp"
@@ -21,8 +21,9 @@ import (
 	"teamctl/internal/safetext"
 	"teamctl/internal/sys/logfile"
 	"teamctl/internal/team"
+	"teamctl/internal/team/announce"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/driver"
+	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 )
 
@@ -31,7 +32,7 @@ type supervisor struct {
 	session *team.Session
 	binary  string
 	port    string // the variable that holds it
-	run     *clone.Run
+	run     *clone.Agent
 	local   clone.Local
 	agent   cli.Agent
 	driver  cli.Driver
@@ -49,20 +50,20 @@ type supervisor struct {
 }
 
 // ending is why a supervisor stops, as the cause of a cancelled context.
-type ending clone.RunState
+type ending clone.AgentState
 
 func (e ending) Error() string { return string(e) }
 
 // Supervise runs the agent that Start recorded until it has to end. An agent
 // with no terminal of its own also prints to screen.
 func Supervise(ctx context.Context, s *team.Session, binary string, screen io.Writer) error {
-	unlock, err := clone.LockRun(ctx, s, s.Me(), 5*time.Second)
+	unlock, err := clone.LockAgent(ctx, s, s.Me(), 5*time.Second)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	v := &supervisor{session: s, binary: binary, memory: hook.MemoryOf(s, s.Me()), screen: screen}
-	if v.run, err = clone.RunOf(s, s.Me()); v.run == nil || v.run.State != clone.RunStarting {
+	if v.run, err = clone.AgentOf(s, s.Me()); v.run == nil || v.run.State != clone.AgentStarting {
 		return err
 	}
 	if v.warden, err = postWarden(superviseCommand(binary, s.Here(), s.Team())); err != nil {
@@ -78,22 +79,23 @@ func Supervise(ctx context.Context, s *team.Session, binary string, screen io.Wr
 		err = context.Cause(working)
 	}
 
-	next := clone.RunCrashed
+	next := clone.AgentCrashed
 	if why, ok := errors.AsType[ending](err); ok {
-		next = clone.RunState(why)
+		next = clone.AgentState(why)
 	} else if ctx.Err() != nil {
-		next = clone.RunStopped
+		next = clone.AgentStopped
 	} else {
 		v.run.Problem = excerpt(err.Error())
 	}
-	if !next.Down() {
+	down := (&clone.Agent{State: next}).Down()
+	if !down {
 		v.run.Problem = ""
 	}
 	v.logf("%s", strings.TrimSuffix("the agent's state is "+string(next)+": "+v.run.Problem, ": "))
-	if v.run.Until = (time.Time{}); next.Down() {
+	if v.run.Until = (time.Time{}); down {
 		err = reportDown(ctx, s, v.run, next)
 	} else {
-		err = clone.SaveRun(s, v.run, next)
+		err = clone.SaveAgent(s, v.run, next)
 	}
 	v.warden.dismiss() // not deferred, so that a panic counts as a kill
 	return err
@@ -101,8 +103,8 @@ func Supervise(ctx context.Context, s *team.Session, binary string, screen io.Wr
 
 // monitor returns when the team no longer wants the agent to run.
 func (v *supervisor) monitor(ctx context.Context) error {
-	standing, err := driver.AwaitStanding(ctx, v.session, func(now driver.Standing) bool {
-		driver.Announce(ctx, v.session)
+	standing, err := awaitStanding(ctx, v.session, func(now insight.Standing) bool {
+		announce.News(ctx, v.session)
 		return now.Stopped || now.Paused
 	})
 	lastWords := 3 * time.Second
@@ -113,10 +115,10 @@ func (v *supervisor) monitor(ctx context.Context) error {
 	case err != nil:
 		return err
 	default:
-		return ending(clone.RunPaused)
+		return ending(clone.AgentPaused)
 	}
 	_ = sleep(ctx, lastWords) // cut short when the agent ends by itself
-	return ending(clone.RunStopped)
+	return ending(clone.AgentStopped)
 }
 
 func (v *supervisor) turns() int { return clone.TurnsOf(v.session, v.session.Me()) }
@@ -132,7 +134,7 @@ func (v *supervisor) work(ctx context.Context) (err error) {
 	if v.local, err = v.session.Local(); err != nil {
 		return err
 	}
-	if v.agent, err = cli.Find(v.local.Agents, string(v.run.Agent)); err != nil {
+	if v.agent, err = cli.Find(v.local.Agents, string(v.run.CLI)); err != nil {
 		return err
 	}
 	if v.changed, err = v.session.Watch(ctx); err != nil {
@@ -162,7 +164,7 @@ func (v *supervisor) work(ctx context.Context) (err error) {
 }
 
 func (v *supervisor) checkEdits(ctx context.Context, paths []string) error {
-	return driver.CheckEdits(ctx, v.session, paths)
+	return hook.CheckEdits(ctx, v.session, paths)
 }
 
 // renew leaves a conversation behind if it was for a task that the agent no longer has.
@@ -195,7 +197,7 @@ func (v *supervisor) launch(ctx context.Context, prompt string, start func(conte
 	}
 	v.memory.Forget()
 	v.run.AtRest, v.run.Until = false, time.Time{}
-	if err := errors.Join(clone.SetAllowance(v.session, v.run.Member, allowance), clone.SaveRun(v.session, v.run, clone.RunWorking)); err != nil {
+	if err := errors.Join(clone.SetAllowance(v.session, v.run.Member, allowance), clone.SaveAgent(v.session, v.run, clone.AgentWorking)); err != nil {
 		return err
 	}
 	v.logf("%s starts", v.agent.Name)
@@ -243,7 +245,7 @@ func (v *supervisor) enter(session string) error {
 	}
 	v.run.Session = session
 	v.meter.follow(session)
-	return cmp.Or(v.meter.save(), clone.SaveRun(v.session, v.run, v.run.State))
+	return cmp.Or(v.meter.save(), clone.SaveAgent(v.session, v.run, v.run.State))
 }
 
 // land books a turn that has ended with err.

@@ -1,4 +1,4 @@
-package driver
+package lifecycle
 
 import (
 	"context"
@@ -6,14 +6,13 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/state"
 )
 
 // Pause stops the team's timers and ends its agents, which keep their tasks,
 // files, mail and conversations. It returns those of this clone; the others end
 // when their clones hear of it.
-func Pause(ctx context.Context, s *team.Session) ([]*clone.Run, error) {
+func Pause(ctx context.Context, s *team.Session) ([]*clone.Agent, error) {
 	v, me, err := s.ReadAsActor(ctx)
 	if err != nil {
 		return nil, err
@@ -22,7 +21,7 @@ func Pause(ctx context.Context, s *team.Session) ([]*clone.Run, error) {
 		return nil, err
 	}
 	// The agents go first, so that they stop even if the remote is out of reach.
-	ended, err := lifecycle.EndRuns(ctx, s, v.Charter, clone.RunPaused)
+	ended, err := endAgents(ctx, s, v.Charter, clone.PauseAgent)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +41,7 @@ func Pause(ctx context.Context, s *team.Session) ([]*clone.Run, error) {
 
 // Resume starts the team's timers again, and returns the agents of this clone
 // that the caller is to start: those that a pause or the budget has stopped.
-func Resume(ctx context.Context, s *team.Session) ([]*clone.Run, error) {
+func Resume(ctx context.Context, s *team.Session) ([]*clone.Agent, error) {
 	v, me, err := s.ReadAsActor(ctx)
 	if err = fail.First(err, s.RequireNoAgent("resume the team")); err != nil {
 		return nil, err
@@ -57,11 +56,14 @@ func Resume(ctx context.Context, s *team.Session) ([]*clone.Run, error) {
 			return t.Charter.RequireCommand(t.Me, "resume the team")
 		})
 	}
-	paused := []*clone.Run{}
+	paused := []*clone.Agent{}
 	for _, m := range v.Charter.Roster() {
-		run, runErr := clone.RunOf(s, m.Name)
-		if err = fail.First(err, runErr); run != nil && (run.State == clone.RunPaused || run.State == clone.RunOverBudget) && state.IsActive(m) && (m == me || v.Charter.Commands(me)) {
-			paused = append(paused, run)
+		agent, unread := clone.AgentOf(s, m.Name)
+		err = fail.First(err, unread)
+		waits := agent.Paused() || agent.Needs() == clone.NeedsBudget
+		mayStart := m == me || v.Charter.Commands(me)
+		if waits && mayStart && state.IsActive(m) {
+			paused = append(paused, agent)
 		}
 	}
 	return paused, err
