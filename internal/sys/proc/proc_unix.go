@@ -12,17 +12,14 @@ func Locate(*exec.Cmd) {}
 
 func ownGroup(cmd *exec.Cmd) { attributes(cmd).Setpgid = true }
 
-func adoptGroup(leader int) (kill func()) {
-	return func() { _ = KillGroup(leader) } // usually nothing is left
+// Detach makes cmd outlive this process, its terminal and its owner. Call it after setting cmd.Env.
+func Detach(cmd *exec.Cmd) {
+	Disown(cmd)
+	attributes(cmd).Setsid = true
 }
-
-// Detach makes cmd outlive this process and its terminal.
-func Detach(cmd *exec.Cmd) { attributes(cmd).Setsid = true }
 
 // End asks one process to end.
 func End(pid int) error { return syscall.Kill(pid, syscall.SIGTERM) }
 
 // KillGroup kills a process that leads a group, and the rest of that group.
 func KillGroup(leader int) error { return syscall.Kill(-leader, syscall.SIGKILL) }
-
-func lives(pid int) bool { return syscall.Kill(pid, 0) == nil }

@@ -18,12 +18,20 @@ func Detach(cmd *exec.Cmd) {
 // End ends a process. Windows has no way to ask first.
 func End(pid int) error { return KillGroup(pid) }
 
-func endTree(root int) (finish func(), err error) { return func() {}, KillGroup(root) }
+// start puts the command in a job, unless what it starts is to be kept.
+func (f *family) start(cmd *exec.Cmd) (release func(), err error) {
+	if err := cmd.Start(); err != nil || f.kept {
+		return func() {}, err
+	}
+	return adoptGroup(cmd.Process.Pid), nil
+}
+
+func (*family) askToEnd(root int) error { return KillGroup(root) }
+
+// end leaves it to the job.
+func (*family) end() {}
 
 // KillGroup kills a process and its descendants.
 func KillGroup(leader int) error {
 	return exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(leader)).Run()
 }
-
-// lives is asked only of a process that has been killed.
-func lives(int) bool { return false }
