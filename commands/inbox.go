@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/ops"
+	"teamctl/internal/sys/awake"
 	"teamctl/internal/team"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/mail"
@@ -74,7 +75,7 @@ func (a *app) waitCommand() *cobra.Command {
 		waiting := ctx
 		if cmd.Flags().Changed("timeout") {
 			var cancel context.CancelFunc
-			waiting, cancel = context.WithTimeout(ctx, timeout)
+			waiting, cancel = awake.WithTimeout(ctx, timeout)
 			defer cancel()
 		}
 		messages, err := ops.Wait().Run(waiting, a.caller(), ops.WaitInput{Limit: o.limit})

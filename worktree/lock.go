@@ -10,6 +10,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"teamctl/internal/git"
+	"teamctl/internal/sys/awake"
 )
 
 // alone runs a git command that adds or removes a working tree while no other
@@ -19,7 +20,7 @@ func alone(ctx context.Context, c git.Checkout, change func() error) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	wait, cancel := context.WithTimeout(ctx, 10*time.Minute)
+	wait, cancel := awake.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
 	lock := flock.New(filepath.Join(dir, "worktrees.lock"), flock.SetPermissions(0o666))
 	if _, err := lock.TryLockContext(wait, 5*time.Millisecond); err != nil {
@@ -31,5 +32,6 @@ func alone(ctx context.Context, c git.Checkout, change func() error) error {
 
 // discard removes a working tree whatever it holds.
 func discard(ctx context.Context, c git.Checkout, root string) error {
+	endServers(root)
 	return alone(ctx, c, func() error { return git.Inside(c.CommonDir).DiscardWorktree(ctx, root) })
 }

@@ -37,6 +37,7 @@ func Remove(ctx context.Context, c git.Checkout) (kept string, err error) {
 	if !work.Empty() {
 		return "", &UnsavedError{Path: c.Root, Work: work}
 	}
+	endServers(c.Root) // before their files are moved
 	if kept, err = keepIgnored(ctx, c, status, leftovers); err != nil {
 		return kept, err
 	}
@@ -82,6 +83,7 @@ func MoveAside(ctx context.Context, c git.Checkout) (newPath string, err error) 
 	}
 	// Git's own move refuses submodules. At the same depth, their relative
 	// pointers to their git directories stay right.
+	endServers(c.Root)
 	moved := c
 	moved.Root = freePath(c.Root + ".saved")
 	if err := os.Rename(c.Root, moved.Root); err != nil {

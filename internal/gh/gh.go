@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"teamctl/internal/git"
+	"teamctl/internal/sys/awake"
 	"teamctl/internal/sys/proc"
 )
 
@@ -30,7 +31,7 @@ func Installed() bool {
 }
 
 func (c Client) run(ctx context.Context, stdin string, args ...string) ([]byte, error) {
-	limited, cancel := context.WithTimeout(ctx, patience)
+	limited, cancel := awake.WithTimeout(ctx, patience)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(limited, "gh", args...)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"teamctl/internal/sys/awake"
 	"teamctl/internal/sys/fault"
 )
 
@@ -102,13 +103,13 @@ func (r Remote) talk(ctx context.Context, stdin string, args ...string) (exchang
 	if err := fault.Step("git on " + r.name); err != nil {
 		return exchange{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, longestExchange)
+	ctx, cancel := awake.WithTimeout(ctx, longestExchange)
 	defer cancel()
-	started, silence := time.Now(), time.AfterFunc(r.patience, cancel)
+	started, silence := time.Now(), awake.AfterFunc(r.patience, cancel)
 	defer silence.Stop()
 
 	var stdout bytes.Buffer
-	stderr := progress{alive: func() { silence.Reset(r.patience) }}
+	stderr := progress{alive: func() { silence.Reset() }}
 	repo := r.repo
 	if !r.attended {
 		repo = repo.WithEnv(noAskpass()...)

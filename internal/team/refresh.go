@@ -8,6 +8,7 @@ import (
 
 	"teamctl/gitbus"
 	"teamctl/internal/git"
+	"teamctl/internal/sys/awake"
 	"teamctl/internal/words"
 )
 
@@ -42,7 +43,7 @@ func (s *Session) refresh(ctx context.Context) {
 	if _, linked := s.Link(); !linked || s.opts.Offline {
 		return
 	}
-	wait, cancel := context.WithTimeout(ctx, cmp.Or(s.opts.Patience, gitbus.DefaultPatience)/4)
+	wait, cancel := awake.WithTimeout(ctx, cmp.Or(s.opts.Patience, gitbus.DefaultPatience)/4)
 	defer cancel()
 	if err := s.bus.Refresh(wait, max(1, min(s.Now().Sub(s.opened), FreshFor))); err != nil && ctx.Err() == nil {
 		s.NoteStale(err)

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"teamctl/internal/sys/awake"
 )
 
 // ErrBusy means that a lock was still held when the wait for it ran out.
@@ -37,7 +39,7 @@ func (d Disk) Lock(ctx context.Context, path string, patience time.Duration) (un
 	if patience == 0 {
 		return nil, busy
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, busy)
+	ctx, cancel := awake.WithTimeoutCause(ctx, patience, busy)
 	defer cancel()
 	taken := make(chan error)
 	go func() {

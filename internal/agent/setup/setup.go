@@ -18,6 +18,7 @@ import (
 
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/git"
+	"teamctl/internal/sys/awake"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/words"
 )
@@ -195,7 +196,7 @@ func programAt(binary string) cli.Program {
 
 // lock serialises changes to the files that checkouts share.
 func lock(ctx context.Context, c git.Checkout) (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	ctx, cancel := awake.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	file := flock.New(filepath.Join(c.CommonDir, "teamctl", "setup.lock"), flock.SetPermissions(0o666))
 	if err := os.MkdirAll(filepath.Dir(file.Path()), 0o777); err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
+	"teamctl/internal/sys/awake"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/words"
 	"teamctl/worktree"
@@ -53,7 +54,7 @@ func (c *Checker) Run(ctx context.Context, s Site, commit git.Hash, started func
 	}
 	limited, cancel := ctx, func() {}
 	if c.Limit > 0 {
-		limited, cancel = context.WithTimeout(ctx, c.Limit)
+		limited, cancel = awake.WithTimeout(ctx, c.Limit)
 	}
 	defer cancel()
 	output, err := worktree.WatchShell(limited, c.scratch.Root, c.Command, c.Output, started, port)

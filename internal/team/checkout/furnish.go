@@ -64,7 +64,7 @@ func runSetup(ctx context.Context, s Site, command string, c git.Checkout, membe
 	if err != nil {
 		return err
 	}
-	err = worktree.RunShell(ctx, c.Root, command, output, port,
+	err = worktree.RunSetup(ctx, c, command, output, port,
 		"TEAMCTL_WORKTREE_OF="+string(member), "TEAMCTL_SOURCE="+s.Here().Repo().Dir())
 	if failure, ok := errors.AsType[*worktree.CommandError](err); ok {
 		return fail.SetupFailed.Errorf("setting up a new worktree failed: %v", failure).

@@ -12,6 +12,7 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
+	"teamctl/internal/sys/awake"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
@@ -60,7 +61,7 @@ func LockMerge(ctx context.Context, s Session) (*MergeLock, error) {
 		return nil, err
 	}
 	// Whoever looks for a running merge holds the lock for a moment.
-	moment, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
+	moment, cancel := awake.WithTimeout(ctx, 250*time.Millisecond)
 	defer cancel()
 	l := &MergeLock{s: s, lock: mergeLock(s), is: Merging{PID: os.Getpid(), Since: s.Now()}}
 	locked, err := l.lock.TryLockContext(moment, 10*time.Millisecond)

@@ -13,6 +13,7 @@ import (
 
 	"teamctl/gitbus"
 	"teamctl/internal/git"
+	"teamctl/internal/sys/awake"
 	"teamctl/internal/team/state"
 )
 
@@ -116,7 +117,7 @@ func LockSeats(ctx context.Context, c git.Checkout) (unlock func(), err error) {
 	if err := os.MkdirAll(localDir(c), 0o777); err != nil {
 		return nil, err
 	}
-	wait, cancel := context.WithTimeout(ctx, 10*time.Minute)
+	wait, cancel := awake.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
 	lock := flock.New(filepath.Join(localDir(c), "seats.lock"), flock.SetPermissions(0o666))
 	if _, err := lock.TryLockContext(wait, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"teamctl/internal/sys/awake"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/turn"
@@ -81,7 +82,7 @@ func listBehind(text *strings.Builder, behind []*state.Message, size int) {
 // mail between its being written out and marked read. If the lock cannot be had
 // soon it is done without: mail shown twice is better than mail held back.
 func LockMail(ctx context.Context, s Session) (unlock func()) {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	ctx, cancel := awake.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	lock := flock.New(clone.AgentFile(s, s.Me(), "mail.lock"), flock.SetPermissions(0o666))
 	if os.MkdirAll(filepath.Dir(lock.Path()), 0o777) == nil {
