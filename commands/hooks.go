@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"teamctl/internal/git"
 	"teamctl/internal/team"
 	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/guard"
@@ -50,7 +49,6 @@ func (a *app) changeHooks(title string, change func(context.Context, checkout.Se
 	})
 }
 
-// gitHookCommand passes a hook that it does not know, which a later version may have installed.
 func (a *app) gitHookCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "git HOOK [ARG]...",
@@ -61,30 +59,7 @@ func (a *app) gitHookCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var updates []git.RefUpdate
-			var check func(*guard.Guard) error
-			switch args[0] {
-			case "pre-commit":
-				check = func(g *guard.Guard) error { return g.Commit(ctx) }
-			case "reference-transaction":
-				updates, err = git.ReadTransaction(a.stdin)
-				check = func(g *guard.Guard) error {
-					switch optional(args, 1) {
-					case "aborted":
-						return g.Aborted(ctx, updates)
-					case "committed":
-						return g.Committed(ctx, updates)
-					}
-					return g.Transaction(ctx, updates)
-				}
-			case "pre-push":
-				updates, err = git.ReadPush(a.stdin)
-				check = func(g *guard.Guard) error { return g.Push(ctx, updates) }
-			}
-			if err != nil || check == nil {
-				return err
-			}
-			return guard.Run(ctx, opts, check)
+			return guard.Answer(ctx, opts, args[0], optional(args, 1), a.stdin)
 		}),
 	}
 }

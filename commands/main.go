@@ -15,6 +15,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/announce"
+	"teamctl/internal/team/fence"
 	"teamctl/internal/team/mail"
 	"teamctl/internal/ui/tint"
 	"teamctl/internal/words"
@@ -24,6 +25,10 @@ import (
 // exit code.
 func Main() int {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	if args := os.Args[1:]; len(args) > 2 && args[0] == "hook" && args[1] == "wrapper" {
+		return a.wrapGit(args[2], args[3:])
+	}
+	fence.Leave()
 	return a.execute(untilInterrupted(), os.Args[1:])
 }
 

@@ -76,6 +76,16 @@ func UpgradeHooks(ctx context.Context, c git.Checkout, binary string) error {
 	return InstallHooks(ctx, c, HookOptions{Binary: binary, Full: scriptSetting(string(script), "role") == roleTeammate})
 }
 
+// FullGuardConfig returns the configuration file that switches on c's guard, if
+// that guards branch updates and pushes, or else "". It starts no process.
+func FullGuardConfig(c git.Checkout) string {
+	script, _ := os.ReadFile(filepath.Join(hooksDir(c), "hooks.sh")) // most checkouts have none
+	if scriptSetting(string(script), "role") != roleTeammate || !strings.HasSuffix(string(script), hookScript) {
+		return ""
+	}
+	return filepath.Join(hooksDir(c), "config")
+}
+
 // UninstallHooks restores the configuration and removes the guard. It also
 // works on a checkout whose folder or git directory is gone.
 func UninstallHooks(ctx context.Context, c git.Checkout) error {

@@ -15,7 +15,10 @@ if [ "$hook" = reference-transaction ] && [ -L "$own" ] && [ ! -e "$own/$hook" ]
 		# sh reads a byte at a time, so a long list is quicker to take in whole.
 		[ ${#input} -lt 1000 ] || { input=$input$(cat && echo .) && input=${input%.}; }
 	done
-	case $input in *' refs/heads/'*) ;; *) return 0 ;; esac
+	case $input:${TEAMCTL_FENCE:+agent} in
+	*' refs/heads/'* | *' refs/tags/'*:agent | *' refs/stash'*:agent | *' refs/teamctl'*:agent) ;;
+	*) return 0 ;;
+	esac
 fi
 
 find_teamctl() {
@@ -39,19 +42,24 @@ guard() {
 	fi
 }
 
-# Passes on the updates that change a branch: stashes, tags and fetched refs
-# start nothing. An old value of zeros means that git was not told it, and a new
-# one a deletion. Packing reports a branch as made again, but does not lock it
-# as a real update does, and then as deleted, though packed-refs holds it.
+# Passes on the updates that change a branch, and for an agent also a tag, the
+# stash or a ref of teamctl's. An old value of zeros means that git was not told
+# it, and a new one a deletion. Packing reports a ref as made again, but does not
+# lock it as a real update does; and then as deleted, but does not lock packed-refs.
 guard_branches() {
 	updates=''
 	while read -r old new ref; do
 		# A fetch into a branch may bring that branch's upstream along.
-		case $ref in refs/heads/*) ;; refs/remotes/*) [ -n "$updates" ] || continue ;; *) continue ;; esac
+		case $ref in
+		refs/heads/*) ;;
+		refs/remotes/*) [ -n "$updates" ] || continue ;;
+		refs/tags/* | refs/stash | refs/teamctl*) [ -n "$TEAMCTL_FENCE" ] || continue ;;
+		*) continue ;;
+		esac
 		case $old:$new in
 		*[!0]*:*[!0]*) [ "$old" != "$new" ] ;;
 		*:*[!0]*) [ ! -e "$common/packed-refs.lock" ] || { read -r locked <"$common/$ref.lock" && [ "$locked" = "$new" ]; } 2>/dev/null ;;
-		*[!0]*:*) ! grep -qsxF "$old $ref" "$common/packed-refs" ;;
+		*[!0]*:*) [ -e "$common/packed-refs.lock" ] || ! grep -qsxF "$old $ref" "$common/packed-refs" ;;
 		esac || continue
 		updates="$updates$old $new $ref$newline"
 	done

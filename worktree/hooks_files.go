@@ -31,13 +31,6 @@ const (
 	// Every hook that is no link is this stub. Lines that a user appends to one still run.
 	hookStub = "#!/bin/sh\n" + hookMarker + "\n. \"${0%/*}/hooks.sh\"\n"
 
-	// core.hooksPath hides every other hook, so each needs a link or a stub.
-	gitHooks = `applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit
-		prepare-commit-msg commit-msg post-commit pre-rebase post-checkout post-merge pre-push
-		pre-auto-gc post-rewrite post-index-change reference-transaction sendemail-validate
-		pre-receive update post-receive post-update proc-receive push-to-checkout
-		p4-changelist p4-prepare-changelist p4-post-changelist p4-pre-submit`
-
 	// bigIndex is the size of the index of some 12,000 files.
 	bigIndex = 1 << 20
 )
@@ -67,7 +60,7 @@ func planHooks(c git.Checkout, full, links bool) hookPlan {
 	default: // without links, a pre-push stub would stop `git lfs install`
 		plan.watching = append(plan.watching, "commit-msg", "post-index-change")
 	}
-	plan.onDemand = slices.DeleteFunc(strings.Fields(gitHooks), func(name string) bool {
+	plan.onDemand = slices.DeleteFunc(git.HookNames(), func(name string) bool {
 		return slices.Contains(plan.guarded, name) || slices.Contains(plan.watching, name)
 	})
 	return plan
@@ -91,7 +84,6 @@ func writeHooks(ctx context.Context, c git.Checkout, options HookOptions) error 
 	hooksPath, links := linkedHooksPath(dir)
 	plan := planHooks(c, options.Full, links)
 	var script strings.Builder
-	// Every release looks for guarded on the first line, and in quotes.
 	fmt.Fprintf(&script, "guarded='%s'\nwatching='%s'\non_demand='%s'\nrole='%s'\n",
 		strings.Join(plan.guarded, " "), strings.Join(plan.watching, " "), strings.Join(plan.onDemand, " "), role)
 	for _, v := range [][2]string{
@@ -108,7 +100,7 @@ func writeHooks(ctx context.Context, c git.Checkout, options HookOptions) error 
 		keepTemporaryBinary(dir, options.Binary),
 	)
 	// The script would do the rest too, with a process for each.
-	for name := range strings.FieldsSeq(gitHooks) {
+	for _, name := range git.HookNames() {
 		file := filepath.Join(dir, name)
 		switch _, absent := os.Lstat(file); {
 		case absent == nil:
@@ -161,7 +153,7 @@ func installFile(file string, content []byte) error {
 func returnForeignHooks(c git.Checkout) error {
 	home := filepath.Join(c.CommonDir, "hooks")
 	for _, dir := range []string{hooksDir(c), filepath.Join(hooksDir(c), "adopted")} {
-		for name := range strings.FieldsSeq(gitHooks) {
+		for _, name := range git.HookNames() {
 			file := filepath.Join(dir, name)
 			content, err := os.ReadFile(file)
 			target, _ := os.Readlink(file)

@@ -121,6 +121,7 @@ var (
 	NotSigned            = cause("not_signed", Refused, "the team is not a signed one")
 	NotText              = cause("not_text", BadInput, "a text is not UTF-8")
 	NotWaiting           = cause("not_waiting", Refused, "the one member does not wait on the other")
+	NotYours             = cause("not_yours", Refused, "an agent's git command would reach a branch, tag, stash or worktree that is not its own")
 	NothingToCommit      = cause("nothing_to_commit", Nothing, "no such file has changed")
 	NothingToLand        = cause("nothing_to_land", BadInput, "the task has no unlanded work")
 	OtherClone           = cause("other_clone", Refused, "the member works in another clone")

@@ -27,9 +27,8 @@ func (r Repo) HooksPath(ctx context.Context) (dir, origin string, err error) {
 // HooksConfig is a configuration file that sets core.hooksPath to dir. Git 2.54
 // and later also run the shell command beforePush ahead of the pre-push hook.
 func HooksConfig(dir, beforePush string) []byte {
-	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
-	return fmt.Appendf(nil, "[core]\n\thooksPath = \"%s\"\n[hook \"teamctl\"]\n\tevent = pre-push\n\tcommand = \"%s\"\n",
-		escape(filepath.ToSlash(dir)), escape(beforePush))
+	return fmt.Appendf(nil, "[core]\n\thooksPath = %s\n[hook \"teamctl\"]\n\tevent = pre-push\n\tcommand = %s\n",
+		ConfigValue(filepath.ToSlash(dir)), ConfigValue(beforePush))
 }
 
 // RunHook runs the hook of that name, which need not be one that git itself
@@ -109,4 +108,18 @@ func (r Repo) editConfig(ctx context.Context, file string, args ...string) error
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
+}
+
+// HookNames lists the hooks that git calls. Setting core.hooksPath hides them all.
+func HookNames() []string {
+	return strings.Fields(`applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit
+		prepare-commit-msg commit-msg post-commit pre-rebase post-checkout post-merge pre-push
+		pre-auto-gc post-rewrite post-index-change reference-transaction sendemail-validate
+		pre-receive update post-receive post-update proc-receive push-to-checkout
+		p4-changelist p4-prepare-changelist p4-post-changelist p4-pre-submit`)
+}
+
+// ConfigValue quotes a path or other text for a configuration file.
+func ConfigValue(text string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(text) + `"`
 }

@@ -1,8 +1,11 @@
 package git
 
 import (
+	"bytes"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -43,4 +46,18 @@ func orNone(value string) Hash {
 		return ""
 	}
 	return Hash(value)
+}
+
+// OnlyPacks reports whether an update is git pack-refs dropping the loose copy of
+// a ref, which the hook is told of as a deletion. A real one locks packed-refs.
+func (c Checkout) OnlyPacks(update RefUpdate) bool {
+	if update.New != "" || update.Old == "" {
+		return false
+	}
+	file := filepath.Join(c.CommonDir, "packed-refs")
+	if _, err := os.Stat(file + ".lock"); err == nil {
+		return false
+	}
+	packed, _ := os.ReadFile(file) // without it nothing is packed
+	return bytes.Contains(packed, fmt.Appendf(nil, "%s %s\n", update.Old, update.Ref))
 }

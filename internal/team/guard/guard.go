@@ -26,10 +26,10 @@ type Guard struct {
 	me *state.Member
 }
 
-// Run calls check for each team that has a member in the checkout, so a
+// forEachTeam calls check for each team that has a member in the checkout, so a
 // checkout of no team is left alone. A team that cannot be read stops a
 // teammate, but never the repository's owner.
-func Run(ctx context.Context, opts team.Options, check func(*Guard) error) error {
+func forEachTeam(ctx context.Context, opts team.Options, check func(*Guard) error) error {
 	opts.Offline = true
 	teams, err := team.Seated(opts.Dir)
 	for _, name := range teams {
