@@ -16,6 +16,7 @@ import (
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/merge"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/progress"
 	"teamctl/internal/words"
 )
 
@@ -89,8 +90,11 @@ func (a *app) watchMerge(ctx context.Context, s *team.Session, in ops.MergeInput
 		} else {
 			_ = emit(a, e, func(p *page) { p.mergeEvent(e, s.Now()) })
 		}
-		if e.Kind == merge.EventAllDone {
-			announce.News(ctx, s)
+		if e.Kind != merge.EventAllDone {
+			return
+		}
+		if v, err := s.ReadLocal(ctx); err == nil {
+			announce.AllDone(s, v, progress.Target{Into: e.Branch})
 		}
 	}
 	return cmp.Or(merge.Watch(ctx, s, opts), ctx.Err())

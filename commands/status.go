@@ -46,18 +46,34 @@ func (p *page) status(st *insight.Status, now time.Time) {
 	p.agents(st.Members, now)
 	p.fileWaits(st.Waits)
 	p.heading("Tasks")
-	p.linef("%d pending, %d in progress, %d completed, %d cancelled", st.Counts.Pending, st.Counts.InProgress, st.Counts.Completed, st.Counts.Cancelled)
+	n := st.Counts
+	p.linef("%d pending, %d in progress, %d completed, %d cancelled", n.Pending, n.InProgress, n.Completed, n.Cancelled)
 	if len(st.Tasks) > 0 {
 		p.tasks(st.Tasks[:min(len(st.Tasks), mostStatusTasks)])
 	}
 	if more := len(st.Tasks) - mostStatusTasks; more > 0 {
 		p.linef("and %d more: teamctl task list --open", more)
 	}
+	p.heldUp(st.HeldUp)
 	if lines := st.CodeLines(now); len(lines) > 0 {
 		p.heading("Code")
 		for _, line := range lines {
 			p.linef("%s", line)
 		}
+	}
+}
+
+func (p *page) heldUp(tasks []insight.HeldUp) {
+	if len(tasks) > 0 {
+		p.heading("Held up")
+	}
+	for _, task := range tasks[:min(len(tasks), mostStatusTasks)] {
+		if task.Task == 0 {
+			p.linef("work without a task: %s", task.Why)
+		} else {
+			p.linef("task %d: %s", task.Task, task.Why)
+		}
+		p.fields("  hint", task.Hint)
 	}
 }
 

@@ -9,7 +9,8 @@ import (
 
 // examineFailures reports the tasks that the team has given up on until the lead decides.
 func (e *exam) examineFailures() {
-	for _, task := range e.Failed {
+	for _, item := range e.GivenUp {
+		task := item.Task
 		id := strconv.Itoa(int(task.ID))
 		source := "teamctl task show " + id
 		f := newFinding(FailedTask, e.Charter.Lead, "task %s waits for the lead, and no teammate can claim it", task.Title())
@@ -22,6 +23,7 @@ func (e *exam) examineFailures() {
 		if len(task.Notes) > 0 {
 			f.cite(source, "%s", safetext.Excerpt(task.Notes[len(task.Notes)-1].Text, 200))
 		}
-		e.report(f.prescribe(words.Sprintf("Pass it on, do it yourself, or end it with `teamctl task cancel %s`.", id), "teamctl", "task", "assign", id, "NAME"))
+		advice := words.Sprintf("Pass it on, do it yourself, or end it with `teamctl task cancel %s`.", id)
+		e.report(f.prescribe(advice, "teamctl", "task", "assign", id, "NAME"))
 	}
 }

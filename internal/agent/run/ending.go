@@ -11,6 +11,7 @@ import (
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/progress"
 	"teamctl/internal/words"
 )
 
@@ -25,7 +26,7 @@ func (c *conductor) pause(ctx context.Context) error {
 // windUp ends the agents of a team whose work has all landed, and then the
 // team. Nothing that fails here undoes that success: the team then stays.
 func (c *conductor) windUp(ctx context.Context) error {
-	announce.News(ctx, c.s)
+	announce.AllDone(c.s, c.last.View, progress.Target{Into: c.Into, PR: c.PR})
 	if _, err := lifecycle.StopAgents(ctx, c.s, c.last.Charter); err != nil || c.Keep {
 		return err
 	}

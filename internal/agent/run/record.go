@@ -57,18 +57,13 @@ func (p *Proposal) saveRecord() error {
 
 // lock makes this process the team's only run, until unlock is called or it dies.
 func lock(ctx context.Context, c git.Checkout, name state.Name) (unlock func(), err error) {
-	if err := os.MkdirAll(clone.StateDir(c, name), 0o777); err != nil {
-		return nil, err
-	}
 	// A child of a run that was just killed may have the lock for a moment.
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	file := clone.RunLock(clone.StateDir(c, name))
-	if _, err = file.TryLockContext(ctx, 20*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+	unlock, err = clone.RunLock(clone.StateDir(c, name)).Take(ctx, time.Second)
+	if errors.Is(err, clone.ErrLocked) {
 		err = fail.AgentRunning.Errorf("another process is already running team %s", name).
 			Hintf("follow it with `teamctl board --team %s`, or end it with `teamctl pause --team %[1]s`", name)
 	}
-	return func() { _ = file.Close() }, err
+	return unlock, err
 }
 
 // refuseSecond spares the user a question whose answer could not be acted on.

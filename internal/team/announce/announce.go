@@ -16,13 +16,14 @@ import (
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/notify"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/progress"
 	"teamctl/internal/words"
 )
 
-// News tells the person of each plan and question that waits, of agents that
-// were killed with nobody left to say so, and that all is done. There is no daemon, so every command and supervisor calls it, and
-// only the first to see an event sends it. It never waits for the network, and
-// what it cannot read is left to the next caller.
+// News tells the person of each plan and question that waits, of agents that were
+// killed with nobody left to say so, and that all is done. There is no daemon, so
+// every command and supervisor calls it, and only the first to see an event sends it.
+// It never waits for the network, and what it cannot read is left to the next caller.
 func News(ctx context.Context, s *team.Session) {
 	if s.Notifier().Command == "" {
 		return
@@ -35,9 +36,10 @@ func News(ctx context.Context, s *team.Session) {
 	if err != nil {
 		return
 	}
-	for _, event := range slices.Concat(Questions(s, v), crashEvents(s, v), remoteEvent(s), doneEvent(s, v)) {
+	for _, event := range slices.Concat(Questions(s, v), crashEvents(s, v), remoteEvent(s)) {
 		s.Notify(event)
 	}
+	tellIfDone(s, v)
 }
 
 // Questions lists the plans, permissions and questions that wait for the lead's answer.
@@ -54,7 +56,7 @@ func requestEvents(s *team.Session, v *state.View) (events []notify.Event) {
 		event := notify.Event{
 			Kind: notify.PlanWaits, Key: string(r.ID), Member: string(r.From), Task: int(r.Task),
 			Message: fmt.Sprintf("The plan of %s for task %d waits for a verdict: %s", r.From, r.Task, gist(r.Body)),
-			Hint:    words.Sprintf("read it with `teamctl show %s`, then run `teamctl approve %[1]s` or `teamctl reject %[1]s --feedback TEXT`", r.ID),
+			Hint:    progress.HowToJudge(r.ID),
 		}
 		if r.Kind != state.PlanRequest {
 			event.Kind, event.Message = notify.QuestionWaits, fmt.Sprintf("%s asks for leave to run: %s", r.From, gist(r.Body))
@@ -71,22 +73,14 @@ func questionEvents(s *team.Session, v *state.View) (events []notify.Event) {
 		if from != v.Charter.Lead {
 			events = append(events, notify.Event{
 				Kind: notify.QuestionWaits, Key: string(id), Member: string(from), Task: int(task), Message: message,
-				Hint: words.Sprintf("read it with `teamctl show %s`, and answer with `teamctl send %s TEXT --reply-to %[1]s`", id, from),
+				Hint: progress.HowToAnswer(id, from),
 			})
 		}
 	}
-	asks := func(m *state.Message) {
-		question(m.ID, m.From, m.Task, fmt.Sprintf("%s asks: %s", m.From, gist(m.Body)))
-	}
 	blockers, _ := v.Blockers()
 	for _, b := range blockers {
-		if !b.LeadKnows {
-			continue
-		}
-		if m, _ := v.Message(b.Message); m != nil && m.Asks() {
-			asks(m)
-		} else {
-			question(b.Message, b.From, b.Task, fmt.Sprintf("%s is blocked on %s: %s", b.From, b.On, b.About))
+		if b.LeadKnows {
+			question(b.Message, b.From, b.Task, progress.Question(v, b))
 		}
 	}
 	const latest = 16
@@ -95,8 +89,8 @@ func questionEvents(s *team.Session, v *state.View) (events []notify.Event) {
 	_ = v.LoadMessages(unread)
 	for _, m := range unread.Messages {
 		// One that has raised a blocker is open for as long as that is.
-		if m.Asks() && (m.Task == 0 || !clone.Conducted(s, m.From)) {
-			asks(m)
+		if m.Asks() && (m.Task == 0 || !clone.StartedByRun(s, m.From)) {
+			question(m.ID, m.From, m.Task, fmt.Sprintf("%s asks: %s", m.From, gist(m.Body)))
 		}
 	}
 	return events
@@ -128,7 +122,8 @@ func crashEvents(s *team.Session, v *state.View) (events []notify.Event) {
 // not pass by itself. It is sent once until a contact has succeeded.
 func remoteEvent(s *team.Session) []notify.Event {
 	link, _ := s.Link()
-	if !errors.Is(link.Problem, gitbus.ErrForged) && !errors.Is(link.Problem, gitbus.ErrDiverged) && !errors.Is(link.Problem, gitbus.ErrSignIn) {
+	lasting := []error{gitbus.ErrForged, gitbus.ErrDiverged, gitbus.ErrSignIn}
+	if !slices.ContainsFunc(lasting, func(err error) bool { return errors.Is(link.Problem, err) }) {
 		return nil
 	}
 	cause := fail.Explain(link.Problem)
@@ -136,25 +131,4 @@ func remoteEvent(s *team.Session) []notify.Event {
 		Kind: notify.RemoteStuck, Key: fmt.Sprint(cause.Code, "@", link.LastContact.UnixMilli()),
 		Message: "Nothing can be decided in this clone, because " + gist(cause.Message), Hint: cause.Hint,
 	}}
-}
-
-// doneEvent is sent once for each number of closed tasks. While something is
-// landing the work, it waits for that.
-func doneEvent(s *team.Session, v *state.View) []notify.Event {
-	open, openErr := state.Tasks.OpenNumbers(v)
-	unlanded, unlandedErr := state.Handovers.OpenNumbers(v)
-	closed, err := state.LoadOrZero[state.Tally](v, state.TallyPath)
-	if err != nil || openErr != nil || unlandedErr != nil || len(open) > 0 || closed.Completed == 0 || len(unlanded) > 0 && clone.IsLanding(s) {
-		return nil
-	}
-	event := notify.Event{
-		Kind: notify.AllDone, Key: fmt.Sprint(closed.Completed + closed.Cancelled),
-		Message: fmt.Sprintf("All is done: %s completed, and the work is on %s.", words.Count(closed.Completed, "task"), v.Charter.Base),
-		Hint:    "see how it went with `teamctl report`",
-	}
-	if len(unlanded) > 0 {
-		event.Message = fmt.Sprintf("All is done: %s completed, with %s not on %s yet.", words.Count(closed.Completed, "task"), words.Count(len(unlanded), "handover"), v.Charter.Base)
-		event.Hint = "land the work with `teamctl merge`"
-	}
-	return []notify.Event{event}
 }

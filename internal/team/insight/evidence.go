@@ -13,6 +13,7 @@ import (
 	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/progress"
 	"teamctl/internal/team/state/queue"
 	"teamctl/worktree"
 )
@@ -24,7 +25,7 @@ type Evidence struct {
 	Members []*Vitals // those who have not shut down
 	Waits   []state.Wait
 	Paused  bool
-	Failed  []*state.Task // given up to the lead, so that no teammate can claim them
+	GivenUp []*progress.Item
 
 	FileWaits []queue.Wait // those on a member are among Waits too
 	Stalls    []queue.Stall
@@ -87,7 +88,7 @@ func GatherEvidence(ctx context.Context, s Session) (*Evidence, error) {
 		e.Stalls, err = queue.Stalls(v)
 	}
 	if err == nil {
-		e.Failed, err = failedTasks(v)
+		e.GivenUp, err = givenUp(v)
 	}
 	if err != nil && !v.Tolerate(err) {
 		return nil, err
@@ -124,19 +125,12 @@ func GatherEvidence(ctx context.Context, s Session) (*Evidence, error) {
 	return e, nil
 }
 
-func failedTasks(v *state.View) ([]*state.Task, error) {
-	open, err := v.OpenTasks()
-	return slices.DeleteFunc(open, func(task *state.Task) bool {
-		if task.Status != state.Pending || task.Owner != v.Charter.Lead {
-			return true
-		}
-		if !task.Mends {
-			return len(task.FailedBy) == 0
-		}
-		// To mend its own work is no judgement for a lead.
-		mended, _ := v.Task(task.Follows)
-		return mended != nil && mended.Owner == v.Charter.Lead
-	}), err
+func givenUp(v *state.View) ([]*progress.Item, error) {
+	p, err := progress.Of(v, progress.AnyBranch)
+	if err != nil {
+		return nil, err
+	}
+	return p.At(progress.GivenUp), nil
 }
 
 func recentHistory(v *state.View) (recent []*state.Entry, err error) {

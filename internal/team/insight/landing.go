@@ -9,6 +9,7 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/progress"
 	"teamctl/internal/words"
 )
 
@@ -29,7 +30,7 @@ type Gathered struct {
 	Handovers int        `json:"handovers"`
 }
 
-func readQueue(s Session, v *state.View, unlanded []state.HandoverID, tasks []*state.Task) (Queue, error) {
+func readQueue(s Session, v *state.View, unlanded []state.HandoverID, p *progress.Progress) (Queue, error) {
 	q := Queue{Watching: clone.IsLanding(s), Merging: clone.MergingNow(s)}
 	if len(unlanded) == 0 {
 		return q, nil
@@ -49,30 +50,39 @@ func readQueue(s Session, v *state.View, unlanded []state.HandoverID, tasks []*s
 				continue
 			}
 			at := slices.IndexFunc(q.Gathered, func(o Gathered) bool { return o.Branch == g.Branch })
-			if counted[id] = true; at < 0 {
+			counted[id] = true
+			if at < 0 {
 				at, q.Gathered = len(q.Gathered), append(q.Gathered, Gathered{Branch: g.Branch})
 			}
 			q.Gathered[at].Handovers++
 		}
 	}
-	q.Awaited = awaited(v, slices.DeleteFunc(slices.Clone(unlanded), func(id state.HandoverID) bool { return counted[id] }), tasks)
+	rest := slices.DeleteFunc(slices.Clone(unlanded), func(id state.HandoverID) bool { return counted[id] })
+	q.Awaited = awaited(v, rest, p)
 	return q, nil
 }
 
 // awaited lists the open tasks that the handovers are a part of, or are mended or reviewed by.
 // It is empty if one waits for none, and reads no further then.
-func awaited(v *state.View, unlanded []state.HandoverID, open []*state.Task) (ids []state.TaskID) {
+func awaited(v *state.View, unlanded []state.HandoverID, p *progress.Progress) (ids []state.TaskID) {
 	for h, err := range state.Handovers.Each(v, unlanded) {
 		if err != nil {
 			return nil
 		}
-		at := slices.IndexFunc(open, func(task *state.Task) bool {
-			return task.ID == h.Task || slices.Contains(h.FollowUps, task.ID) || slices.Contains(task.After, h.Task) && v.Charter.IsReview(task)
+		at := slices.IndexFunc(p.Items, func(item *progress.Item) bool {
+			if h.Task != 0 {
+				return item.ID() == h.Task
+			}
+			return item.Task == nil && item.Work[0].ID == h.ID
 		})
-		if at < 0 {
+		switch {
+		case at >= 0 && p.Items[at].Open():
+			ids = append(ids, h.Task)
+		case at >= 0 && len(p.Items[at].Tasks) > 0:
+			ids = append(ids, p.Items[at].Tasks...)
+		default:
 			return nil
 		}
-		ids = append(ids, open[at].ID)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(ids)))
 }
@@ -84,7 +94,8 @@ func (st *Status) CodeLines(now time.Time) (lines []string) {
 		left, branches[i] = left-g.Handovers, string(g.Branch)
 	}
 	if gathered := st.Unlanded - left; gathered > 0 {
-		lines = append(lines, fmt.Sprintf("%s gathered on %s, waiting for a pull request to reach %s", words.Count(gathered, "handover"), words.Some(branches), st.Base))
+		lines = append(lines, fmt.Sprintf("%s gathered on %s, waiting for a pull request to reach %s",
+			words.Count(gathered, "handover"), words.Some(branches), st.Base))
 	}
 	if left > 0 {
 		line := fmt.Sprintf("%s not on %s yet", words.Count(left, "handover"), st.Base)

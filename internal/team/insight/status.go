@@ -2,12 +2,14 @@ package insight
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/remote"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/progress"
 	"teamctl/internal/team/state/queue"
 	"teamctl/ownership"
 )
@@ -143,7 +145,44 @@ type Status struct {
 	Unlanded int              `json:"unlanded"` // handovers that are not on the base yet
 	Remote   *remote.Status   `json:"remote,omitempty"`
 	Waits    []queue.Wait     `json:"waits"` // for files, first in line first
+	HeldUp   []HeldUp         `json:"held_up,omitempty"`
 	Queue
+}
+
+// HeldUp is a task that waits for something that its status does not show.
+type HeldUp struct {
+	Task  state.TaskID   `json:"task"`
+	Stage progress.Stage `json:"stage"`
+	Why   string         `json:"why"`
+	Hint  string         `json:"hint,omitempty"` // for the lead
+}
+
+// heldUp leaves out the stages that another part of the status shows.
+func heldUp(p *progress.Progress) (all []HeldUp) {
+	shown := []progress.Stage{
+		progress.Blocked, progress.Ready, progress.Working, progress.WithLead, progress.PlanWaiting, progress.NeedsFiles,
+		progress.Landing, progress.Gathered,
+	}
+	for _, item := range p.Items {
+		if !slices.Contains(shown, item.Stage) {
+			all = append(all, HeldUp{Task: item.ID(), Stage: item.Stage, Why: item.Why, Hint: item.Hint})
+		}
+	}
+	return all
+}
+
+// readProgress makes do with the open tasks if another record is malformed.
+func readProgress(v *state.View) (*progress.Progress, error) {
+	p, err := progress.Of(v, progress.AnyBranch)
+	if !v.Tolerate(err) {
+		return p, err
+	}
+	p = &progress.Progress{}
+	open, err := v.OpenTasks()
+	for _, task := range open {
+		p.Items = append(p.Items, &progress.Item{Task: task, Stage: progress.Ready})
+	}
+	return p, err
 }
 
 // TaskCounts is how many tasks there are of each status.
@@ -154,7 +193,7 @@ type TaskCounts struct {
 	Cancelled  int `json:"cancelled"`
 }
 
-// ReadStatus reads what is open, and nothing that is closed.
+// ReadStatus reads what is open, and of what is closed only the tasks with unlanded work.
 func ReadStatus(ctx context.Context, s Session) (*Status, error) {
 	v, err := s.Read(ctx)
 	if err != nil {
@@ -167,9 +206,17 @@ func ReadStatus(ctx context.Context, s Session) (*Status, error) {
 	if st.Members, err = members(s, v); err != nil {
 		return nil, err
 	}
-	if st.Tasks, err = v.OpenTasks(); err != nil {
+	p, err := readProgress(v)
+	if err != nil {
 		return nil, err
 	}
+	for _, item := range p.Items {
+		if item.Open() {
+			st.Tasks = append(st.Tasks, item.Task)
+		}
+	}
+	st.HeldUp = heldUp(p)
+	st.Counts.Completed, st.Counts.Cancelled = p.Tally.Completed, p.Tally.Cancelled
 	if st.Waits, err = queue.Waits(v); err != nil && !v.Tolerate(err) {
 		return nil, err
 	}
@@ -188,12 +235,7 @@ func ReadStatus(ctx context.Context, s Session) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	if st.Queue, err = readQueue(s, v, unlanded, st.Tasks); err != nil {
-		return nil, err
-	}
-	if closed, err := state.LoadOrZero[state.Tally](v, state.TallyPath); err == nil {
-		st.Counts.Completed, st.Counts.Cancelled = closed.Completed, closed.Cancelled
-	} else if !v.Tolerate(err) {
+	if st.Queue, err = readQueue(s, v, unlanded, p); err != nil {
 		return nil, err
 	}
 	for _, task := range st.Tasks {

@@ -26,6 +26,7 @@ type MemberSpec struct {
 	Branch     git.Branch // default team/TEAM/NAME, or the adopted worktree's
 	Start      git.Hash   // where a new branch starts; default the lead's HEAD
 	NoWorktree bool
+	ByRun      bool // as in state.Member
 }
 
 // AddMember enrols a teammate with its worktree, branch and hooks, all or nothing.

@@ -63,7 +63,7 @@ type recruit struct {
 }
 
 func (st *site) recruit(ctx context.Context, spec MemberSpec) (*recruit, error) {
-	r := &recruit{member: state.Member{Clone: st.clone, ReadOnly: spec.ReadOnly, Branch: spec.Branch, Start: spec.Start}}
+	r := &recruit{member: state.Member{Clone: st.clone, ReadOnly: spec.ReadOnly, ByRun: spec.ByRun, Branch: spec.Branch, Start: spec.Start}}
 	m := &r.member
 	var err error
 	if m.Name, err = state.ParseMemberName(spec.Name); err != nil {

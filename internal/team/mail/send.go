@@ -135,7 +135,7 @@ func compose(ctx context.Context, s Session, read func(context.Context) (*state.
 	// In a run, a task waits for the answer to its question, and is not nudged until it fails.
 	m := &out.Message
 	asksLead := m.Asks() && slices.Contains(m.To, v.Charter.Lead)
-	if asksLead && m.Task != 0 && len(out.Blockers) == 0 && clone.Conducted(s, m.From) {
+	if asksLead && m.Task != 0 && len(out.Blockers) == 0 && clone.StartedByRun(s, m.From) {
 		about := safetext.Excerpt(m.Body, 200)
 		out.Blockers = []state.Blocker{{Message: m.ID, From: m.From, On: v.Charter.Lead, Task: m.Task, About: about, RaisedAt: m.SentAt}}
 	}

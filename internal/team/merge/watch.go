@@ -16,6 +16,7 @@ import (
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/progress"
 	"teamctl/internal/words"
 )
 
@@ -65,9 +66,7 @@ func Watch(ctx context.Context, s Session, opts Options) error {
 	}
 	w := &watcher{s: s, opts: opts, tellAll: opts.tell, said: map[string]string{}, wait: shortestWait}
 	w.opts.Tell, w.opts.hopeless, w.opts.watching = w.tell, map[string]bool{}, true
-	if opts.PR || opts.branch(v) == v.Charter.Base {
-		defer clone.ShowLanding(s)()
-	}
+	defer clone.ShowLanding(s)()
 	files := watchFiles(s, v.Charter.Base, opts.branch(v))
 	defer files.close()
 	w.tellAll(Event{Kind: EventWatching, Branch: opts.branch(v), Message: "watching for completed work"})
@@ -237,25 +236,17 @@ func (w *watcher) tellIfDone(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	open, openErr := state.Tasks.OpenNumbers(v)
-	waiting, waitingErr := state.Handovers.OpenNumbers(v)
-	mark, markErr := v.Landed()
-	closed, err := state.LoadOrZero[state.Tally](v, state.TallyPath)
-	if err := fail.First(openErr, waitingErr, markErr, err); err != nil {
-		return err
-	}
 	branch := w.opts.branch(v)
-	if w.opts.PR {
+	if w.opts.PR { // a review may yet send work back
 		branch = v.Charter.Base
 	}
-	for _, g := range mark.Gathered {
-		if g.Branch == branch {
-			waiting = slices.DeleteFunc(waiting, func(id state.HandoverID) bool { return slices.Contains(g.Handovers, id) })
-		}
+	left, leftErr := progress.FirstLeft(v, progress.Target{Into: branch})
+	closed, err := state.LoadOrZero[state.Tally](v, state.TallyPath)
+	if err := fail.First(leftErr, err); err != nil || left != nil || closed.Completed == 0 {
+		return err
 	}
-	if len(open) == 0 && len(waiting) == 0 && closed.Completed > 0 {
-		w.tellOnce("done", Event{Kind: EventAllDone, Branch: branch, Message: fmt.Sprintf("all is done: %s completed, and the work is on %s", words.Count(closed.Completed, "task"), branch)})
-	}
+	message := fmt.Sprintf("all is done: %s completed, and the work is on %s", words.Count(closed.Completed, "task"), branch)
+	w.tellOnce("done", Event{Kind: EventAllDone, Branch: branch, Message: message})
 	return nil
 }
 

@@ -50,6 +50,7 @@ type Member struct {
 	Owns     ownership.Set `toml:"owns,omitempty"`     // standing patterns
 	Absorbed []Grant       `toml:"absorbed,omitempty"` // files that it keeps as the lead
 	ReadOnly bool          `toml:"read_only,omitempty"`
+	ByRun    bool          `toml:"by_run,omitempty"`  // a run has added it for one of its agents, so it is never a person
 	Founder  bool          `toml:"founder,omitempty"` // ran init, and so owns the repository's checkout
 	Stopped  bool          `toml:"stopped,omitempty"` // has shut down
 	Removed  bool          `toml:"removed,omitempty"` // has also left the roster; the name stays taken, since records use it

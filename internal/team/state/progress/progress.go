@@ -25,7 +25,7 @@ var AnyBranch = Target{PR: true}
 // Item is an open task, or finished work that the base lacks.
 type Item struct {
 	Task  *state.Task       // nil for work that had no task
-	Work  []*state.Handover // its unlanded handovers, oldest first
+	Work  []*state.Handover // of finished work, its unlanded handovers, oldest first
 	Stage Stage
 	Tasks []state.TaskID // the open tasks that it waits for
 	Why   string         // what it waits for, as a clause such as "it waits for task 3"
@@ -64,14 +64,14 @@ func Of(v *state.View, target Target) (*Progress, error) {
 	return &Progress{Items: all, Tally: *tally}, nil
 }
 
-// AllDone is Done for a caller that needs nothing else. It reads no further than the first item that is left.
-func AllDone(v *state.View, target Target) (bool, error) {
+// FirstLeft returns the first item that is not settled, or nil if all is done. It reads no further.
+func FirstLeft(v *state.View, target Target) (*Item, error) {
 	for item, err := range items(v, target) {
 		if err != nil || !item.Settled() {
-			return false, err
+			return item, err
 		}
 	}
-	return true, nil
+	return nil, nil
 }
 
 // Done reports whether no task is left, and all finished work has reached the target.
@@ -134,50 +134,53 @@ func (p *Progress) where(keep func(*Item) bool) (kept []*Item) {
 // items yields nothing after an error.
 func items(v *state.View, target Target) iter.Seq2[*Item, error] {
 	return func(yield func(*Item, error) bool) {
-		r, err := read(v, target)
+		r := &records{v: v}
+		more, err := r.yieldOpen(yield)
+		if more {
+			err = r.yieldFinished(target, yield)
+		}
 		if err != nil {
 			yield(nil, err)
-			return
-		}
-		for _, task := range r.open {
-			if !yield(r.ofOpenTask(task), nil) {
-				return
-			}
-		}
-		for _, h := range r.unlanded {
-			item, err := r.finishedBy(h)
-			if item == nil && err == nil {
-				continue
-			}
-			if !yield(item, err) || err != nil {
-				return
-			}
 		}
 	}
 }
 
-// records is what the rules go by.
+// records is what the rules go by. Those for finished work have all of it, and those for open tasks only v and blockers.
 type records struct {
 	v        *state.View
-	open     []*state.Task
-	unlanded []*state.Handover
-	work     map[state.TaskID][]*state.Handover
 	blockers []*state.Blocker
+	open     []*state.Task
+	work     map[state.TaskID][]*state.Handover
 	gathered map[state.HandoverID]git.Branch // those that have reached the target
 }
 
-func read(v *state.View, target Target) (*records, error) {
-	open, openErr := v.OpenTasks()
-	unlanded, unlandedErr := state.Handovers.Open(v)
-	blockers, blockersErr := v.Blockers()
-	landed, err := v.Landed()
-	if err := fail.First(openErr, unlandedErr, blockersErr, err); err != nil {
-		return nil, err
+func (r *records) yieldOpen(yield func(*Item, error) bool) (more bool, err error) {
+	ids, err := state.Tasks.OpenNumbers(r.v)
+	if err != nil {
+		return false, err
 	}
-	r := &records{
-		v: v, open: open, unlanded: unlanded, blockers: blockers,
-		work: map[state.TaskID][]*state.Handover{}, gathered: map[state.HandoverID]git.Branch{},
+	if r.blockers, err = r.v.Blockers(); err != nil {
+		return false, err
 	}
+	for task, err := range state.Tasks.Each(r.v, ids) {
+		if err != nil || !yield(r.ofOpenTask(task.Against(ids)), nil) {
+			return false, err
+		}
+		r.open = append(r.open, task)
+	}
+	return true, nil
+}
+
+func (r *records) yieldFinished(target Target, yield func(*Item, error) bool) error {
+	unlanded, err := state.Handovers.Open(r.v)
+	if err != nil || len(unlanded) == 0 {
+		return err
+	}
+	landed, err := r.v.Landed()
+	if err != nil {
+		return err
+	}
+	r.work, r.gathered = map[state.TaskID][]*state.Handover{}, map[state.HandoverID]git.Branch{}
 	for _, h := range unlanded {
 		r.work[h.Task] = append(r.work[h.Task], h)
 	}
@@ -189,7 +192,13 @@ func read(v *state.View, target Target) (*records, error) {
 			r.gathered[id] = g.Branch
 		}
 	}
-	return r, nil
+	for _, h := range unlanded {
+		item, err := r.finishedBy(h)
+		if err != nil || item != nil && !yield(item, nil) {
+			return err
+		}
+	}
+	return nil
 }
 
 // finishedBy returns the item that a handover is the last of, or nil if it finishes none.

@@ -157,8 +157,8 @@ func TestEachTaskHasOneStage(t *testing.T) {
 			if c.why != "" && !strings.Contains(p.Items[len(got)-1].Why, c.why) {
 				t.Errorf("%q lacks %q", p.Items[len(got)-1].Why, c.why)
 			}
-			if allDone, err := progress.AllDone(v, c.target); allDone != c.done || p.Done() != c.done || err != nil {
-				t.Errorf("AllDone is %v (%v) and Done is %v, want %v", allDone, err, p.Done(), c.done)
+			if left, err := progress.FirstLeft(v, c.target); (left == nil) != c.done || p.Done() != c.done || err != nil {
+				t.Errorf("FirstLeft is %+v (%v) and Done is %v, want %v", left, err, p.Done(), c.done)
 			}
 		})
 	}

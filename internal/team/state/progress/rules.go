@@ -13,7 +13,7 @@ import (
 
 // ofOpenTask gives a pending task, or one in progress, its stage.
 func (r *records) ofOpenTask(task *state.Task) *Item {
-	item := &Item{Task: task, Work: r.work[task.ID]}
+	item := &Item{Task: task}
 	held := task.Status == state.InProgress
 	blocker := r.blockerOf(task)
 	switch {
