@@ -76,6 +76,6 @@ func mergeOne(ctx context.Context, c git.Checkout, ours, theirs git.Hash, merge 
 			return "", err
 		}
 	}
-	commit.Shared = true
+	commit.Shared = !opts.Trial
 	return c.Repo().CommitTree(ctx, commit)
 }

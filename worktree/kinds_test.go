@@ -1,6 +1,7 @@
 package worktree_test
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -64,6 +65,11 @@ func liveAndGo(t *testing.T, dir string) {
 	gittest.Run(t, dir, "config", "gpg.program", "false")
 
 	_, err := worktree.TakeIn(ctx, ann, []git.Hash{fromBob}, worktree.TakeOptions{Author: "ann"})
+	if _, unsigned := errors.AsType[*git.SignerError](err); !unsigned {
+		t.Fatalf("with a signer that fails, the error is %v", err)
+	}
+	gittest.Run(t, dir, "config", "commit.gpgsign", "no")
+	_, err = worktree.TakeIn(ctx, ann, []git.Hash{fromBob}, worktree.TakeOptions{Author: "ann"})
 	must(err)
 	must(worktree.Advance(ctx, bob, "main", base, revision(t, ann.Root, "HEAD")))
 	wantLanded(t, dir, fromBob, true)

@@ -198,8 +198,9 @@ func ownStatus(ctx context.Context, c git.Checkout) (own git.Status, leftovers [
 
 // move runs a git command that takes c from one commit to another, all or
 // nothing. Leftovers do not stop it, and what it leaves over is noted.
-func move(ctx context.Context, c git.Checkout, from, to git.Hash, command func() error) error {
+func move(ctx context.Context, c git.Checkout, from, to git.Hash, run func(git.Repo) error) error {
 	incoming, _ := c.Repo().ChangedPaths(ctx, from, to) // without them, git's own refusal stands
+	command := func() error { return journalled(ctx, c, journal{From: from, To: to, Paths: incoming}, run) }
 	noteLeftovers := watchMove(ctx, c, incoming)
 	err := command()
 	if err != nil {

@@ -16,5 +16,5 @@ func Switch(ctx context.Context, c git.Checkout, branch git.Branch, tip git.Hash
 	}
 	// Interrupted, git would leave the files half way between the two commits.
 	ctx = context.WithoutCancel(ctx)
-	return move(ctx, c, "HEAD", tip, func() error { return c.Repo().Switch(ctx, branch, start) })
+	return move(ctx, c, "HEAD", tip, func(repo git.Repo) error { return repo.Switch(ctx, branch, start) })
 }

@@ -16,6 +16,13 @@ type TakeOptions struct {
 	Messages   map[git.Hash]string    // the message for merging a commit, where the default will not do
 	Shared     func(path string) bool // the files that Regenerate may rebuild; nil for none
 	Regenerate string                 // a shell command, from local configuration, that rebuilds shared files
+	Trial      bool                   // the merges will be on no branch, and so are not signed
+}
+
+// ForTrial returns the options for merges of which only the files are wanted.
+func (opts TakeOptions) ForTrial() TakeOptions {
+	opts.Trial = true
+	return opts
 }
 
 // ConflictError means that commits cannot come in without a person's decision.
@@ -76,7 +83,7 @@ func TakeIn(ctx context.Context, c git.Checkout, commits []git.Hash, opts TakeOp
 func fastForward(ctx context.Context, c git.Checkout, head, tip git.Hash) error {
 	// Interrupted, git would leave the files half way between the two commits.
 	ctx = context.WithoutCancel(ctx)
-	return move(ctx, c, head, tip, func() error { return c.Repo().FastForward(ctx, tip) })
+	return move(ctx, c, head, tip, func(repo git.Repo) error { return repo.FastForward(ctx, tip) })
 }
 
 // meeting returns the local files and folders that an incoming path is, holds or lies in.

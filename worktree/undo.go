@@ -24,7 +24,7 @@ func Revert(ctx context.Context, c git.Checkout, tip git.Hash, changes []Change,
 		if err != nil {
 			return "", err
 		}
-		if undone, err = Combine(ctx, c, undone, []git.Hash{inverse}, opts); err != nil {
+		if undone, err = Combine(ctx, c, undone, []git.Hash{inverse}, opts.ForTrial()); err != nil {
 			return "", err
 		}
 	}
@@ -81,7 +81,7 @@ func Reset(ctx context.Context, c git.Checkout, from, to git.Hash) error {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
-	return move(ctx, c, from, to, func() error { return c.Repo().Rewind(ctx, from, to) })
+	return move(ctx, c, from, to, func(repo git.Repo) error { return repo.Rewind(ctx, from, to) })
 }
 
 // spareIgnored refuses a move of c that would write over an ignored file, which

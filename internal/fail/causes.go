@@ -145,6 +145,7 @@ var (
 	RoutineBroadcast     = cause("routine_broadcast", Refused, "a routine template is not broadcast")
 	SelfMessage          = cause("self_message", BadInput, "a member cannot write to, or wait on, itself")
 	SetupFailed          = cause("setup_failed", Failure, "worktree.setup failed")
+	SigningFailed        = cause("signing_failed", Failure, "git is set to sign commits, and the signer failed or gave no answer")
 	SetupStaged          = cause("setup_staged", Refused, "a commit mixes a member's work with what a worktree's set-up left")
 	SeveralActions       = cause("several_actions", BadInput, "a worker's reply holds more than one action")
 	SeveralTeams         = cause("several_teams", BadInput, "there are several teams to choose from")

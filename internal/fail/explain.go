@@ -15,6 +15,10 @@ func Explain(err error) *Error {
 	explained := func(c Cause, hint string) *Error {
 		return &Error{Class: c.Class, Code: c.Code, Message: err.Error(), Hint: hint, cause: err}
 	}
+	if _, unsigned := errors.AsType[*git.SignerError](err); unsigned {
+		return explained(SigningFailed, "nothing was committed; unlock your key or mend the signer until `git commit` works "+
+			"without a prompt, then run this again")
+	}
 	switch {
 	case errors.Is(err, git.ErrNoRepository):
 		return explained(NoRepository, "run teamctl inside the team's repository, or pass -C DIR")

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"strings"
@@ -22,7 +23,7 @@ func (r Repo) CommitFiles(ctx context.Context, message string, paths []string, m
 		args = append(args, "--pathspec-from-file=-", "--pathspec-file-nul")
 		list = ":(literal)" + strings.Join(paths, "\x00:(literal)")
 	}
-	if _, err := r.output(ctx, strings.NewReader(list), args...); err != nil {
+	if err := r.commit(ctx, strings.NewReader(list), args...); err != nil {
 		return "", err
 	}
 	return r.Resolve(ctx, "HEAD")
@@ -33,8 +34,9 @@ type NewCommit struct {
 	Tree    Hash
 	Parents []Hash
 	Author  string // the name only; the address is the user's, when git knows one
+	ByUser  bool   // the user is the author, and Author only stands in where git knows no name
 	Message string
-	Shared  bool // it may be pushed, so it is signed where commit.gpgsign asks and a key is at hand
+	Shared  bool // it may be pushed, so it is signed where commit.gpgsign asks
 }
 
 // HasIdentity reports whether git knows whom to commit as.
@@ -44,40 +46,51 @@ func (r Repo) HasIdentity(ctx context.Context) bool {
 	return noAuthor == nil && noCommitter == nil
 }
 
-// CommitTree stores a commit and moves no ref. It works where git has no identity.
-func (r Repo) CommitTree(ctx context.Context, c NewCommit) (Hash, error) {
+// commitConfig is what git's configuration says about new commits.
+type commitConfig struct{ hasName, hasEmail, signs bool }
+
+func (r Repo) commitConfig(ctx context.Context) (commitConfig, error) {
 	out, err := r.run(ctx, "config", "-z", "--type=bool-or-str", "--get-regexp", `^(user\.(name|email)|commit\.gpgsign)$`)
 	if err != nil && !exited(err, 1) {
-		return "", err
+		return commitConfig{}, err
 	}
 	config := map[string]string{}
 	for _, entry := range split(out, 0) {
 		key, value, _ := strings.Cut(entry, "\n")
 		config[key] = value
 	}
-	if c.Author == "" {
-		c.Author = "teamctl"
+	return commitConfig{
+		hasName:  config["user.name"] != "",
+		hasEmail: config["user.email"] != "" || os.Getenv("EMAIL") != "",
+		signs:    config["commit.gpgsign"] == "true",
+	}, nil
+}
+
+// CommitTree stores a commit and moves no ref. It works where git has no identity.
+// If it is to be signed and cannot be, the error is a *SignerError.
+func (r Repo) CommitTree(ctx context.Context, c NewCommit) (Hash, error) {
+	config, err := r.commitConfig(ctx)
+	if err != nil {
+		return "", err
 	}
+	author := cmp.Or(c.Author, "teamctl")
 	var args []string
-	if config["user.name"] == "" {
-		args = append(args, "-c", "user.name="+c.Author)
+	if !config.hasName {
+		args = append(args, "-c", "user.name="+author)
 	}
-	if config["user.email"] == "" && os.Getenv("EMAIL") == "" {
-		args = append(args, "-c", "user.email="+c.Author+"@teamctl.invalid")
+	if !config.hasEmail {
+		args = append(args, "-c", "user.email="+author+"@teamctl.invalid")
 	}
 	args = append(args, "commit-tree", string(c.Tree))
 	for _, parent := range c.Parents {
 		args = append(args, "-p", string(parent))
 	}
-	r = r.WithEnv("GIT_AUTHOR_NAME=" + c.Author)
-	commit := func(signing string) (Hash, error) {
-		out, err := r.output(ctx, strings.NewReader(c.Message+"\n"), append(args, signing)...)
-		return Hash(strings.TrimSpace(string(out))), err
+	if !c.ByUser {
+		r = r.WithEnv("GIT_AUTHOR_NAME=" + author)
 	}
-	if c.Shared && config["commit.gpgsign"] == "true" {
-		if signed, err := commit("-S"); err == nil {
-			return signed, nil
-		}
+	if c.Shared && config.signs {
+		return r.signTree(ctx, c.Message+"\n", args)
 	}
-	return commit("--no-gpg-sign")
+	out, err := r.output(ctx, strings.NewReader(c.Message+"\n"), append(args, "--no-gpg-sign")...)
+	return Hash(strings.TrimSpace(string(out))), err
 }

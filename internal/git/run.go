@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"teamctl/internal/sys/fault"
+	"teamctl/internal/sys/proc"
 )
 
 // Repo runs git in one directory: a checkout, or a git directory.
@@ -24,6 +25,9 @@ type Repo struct {
 	env      []string
 	hookless bool
 	detached bool // its commands get a session of their own
+
+	supervised bool     // what its commands start ends with them
+	lock       *os.File // its commands hold this open while they run
 }
 
 // At returns the repository that git finds from dir.
@@ -114,7 +118,14 @@ func (r Repo) output(ctx context.Context, stdin io.Reader, args ...string) ([]by
 	var stdout, stderr bytes.Buffer
 	cmd := r.command(ctx, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, &stdout, &stderr
-	err := cmd.Run()
+	if stdin == nil && r.lock != nil {
+		cmd.Stdin = r.lock // as input it passes to no filter or daemon
+	}
+	run := cmd.Run
+	if r.supervised {
+		run = func() error { return proc.WatchAttached(cmd, func(int) {}) }
+	}
+	err := run()
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return stdout.Bytes(), nil
 	}
@@ -165,6 +176,16 @@ func (r Repo) WithoutHooks() Repo {
 	r.hookless = true
 	return r
 }
+
+// Uninterrupted returns a Repo whose commands the terminal's signals do not reach.
+// They keep a locked file open, unless it is nil, also after this process has died.
+func (r Repo) Uninterrupted(lock *os.File) Repo {
+	r.detached, r.lock = true, lock
+	return r
+}
+
+// WasKilled reports whether err is a git command that a signal ended.
+func WasKilled(err error) bool { return exited(err, -1) }
 
 // WithIndex returns a Repo that uses another index file.
 func (r Repo) WithIndex(file string) Repo { return r.WithEnv("GIT_INDEX_FILE=" + file).WithoutHooks() }

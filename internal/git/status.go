@@ -77,7 +77,12 @@ func (r Repo) Ignored(ctx context.Context) ([]string, error) {
 // IndexDiffers lists the paths whose index entry differs from HEAD. It needs
 // no working tree.
 func (r Repo) IndexDiffers(ctx context.Context) ([]string, error) {
-	out, err := r.run(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "HEAD", "--")
+	return r.IndexDiffersFrom(ctx, "HEAD")
+}
+
+// IndexDiffersFrom is IndexDiffers for any commit.
+func (r Repo) IndexDiffersFrom(ctx context.Context, commit Hash) ([]string, error) {
+	out, err := r.run(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", string(commit), "--")
 	return split(out, 0), err
 }
 
@@ -134,7 +139,8 @@ func (r Repo) Unstage(ctx context.Context, commit Hash, paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	_, err := r.literal().WithoutHooks().output(ctx, strings.NewReader(strings.Join(paths, "\x00")), "restore", "--source="+string(commit),
-		"--staged", "--pathspec-from-file=-", "--pathspec-file-nul")
+	// Unlike restore, reset accepts a file that has become a folder.
+	_, err := r.literal().WithoutHooks().output(ctx, strings.NewReader(strings.Join(paths, "\x00")),
+		"reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", string(commit))
 	return err
 }

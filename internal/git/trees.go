@@ -59,6 +59,15 @@ func (r Repo) Differing(ctx context.Context, other Hash, files []File) (differin
 	return differing, err
 }
 
+// Version returns a file as a commit stores it, or if filtered as a checkout would write it.
+func (r Repo) Version(ctx context.Context, commit Hash, path string, filtered bool) ([]byte, error) {
+	form := "blob"
+	if filtered {
+		form = "--filters"
+	}
+	return r.output(ctx, nil, "cat-file", form, string(commit)+":"+path)
+}
+
 // TreeOf returns a commit's tree.
 func (r Repo) TreeOf(ctx context.Context, commit Hash) (Hash, error) {
 	out, err := r.run(ctx, "rev-parse", "--verify", string(commit)+"^{tree}")

@@ -13,6 +13,7 @@ import (
 	"teamctl/internal/team/notary"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
+	"teamctl/worktree"
 )
 
 // Options say where a Session stands and who it claims to be.
@@ -85,8 +86,21 @@ func OpenAt(ctx context.Context, opts Options, here git.Checkout) (*Session, err
 	clone.ShowLife(s)
 	if opts.Offline {
 		s.bus.RefreshSoon(hookFreshFor)
+	} else {
+		s.RecoverCheckout(ctx, 0)
 	}
 	return s, nil
+}
+
+// RecoverCheckout takes back an update of this checkout's files that was cut short.
+// It waits that long for one that is under way.
+func (s *Session) RecoverCheckout(ctx context.Context, patience time.Duration) {
+	switch tookBack, err := worktree.Recover(ctx, s.here, patience); {
+	case err != nil:
+		s.Notef("an update of the files in %s was cut short, and could not be taken back: %v", s.here.Root, err)
+	case tookBack:
+		s.Notef("an update of the files in %s was cut short, and has been taken back; no work is lost", s.here.Root)
+	}
 }
 
 // Seated lists the teams that have a member in the checkout that holds dir. It

@@ -77,7 +77,7 @@ func (p *Pile) copyOf(ctx context.Context, commits, ground, taken []git.Hash) (g
 	if err != nil {
 		return "", err
 	}
-	merged, err := worktree.Combine(ctx, p.s.Here(), twin, commits, p.opts)
+	merged, err := worktree.Combine(ctx, p.s.Here(), twin, commits, p.opts.ForTrial())
 	if err != nil {
 		return "", err
 	}
