@@ -6,6 +6,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"teamctl/internal/safetext"
 )
 
 // lineLimit is commitlint's for each line of a message, in UTF-16 units.
@@ -14,6 +16,7 @@ const lineLimit = 100
 // CommitMessage words the commit of a task's files so that commitlint's
 // conventional rules accept it. The subject keeps its own type if it has one.
 func CommitMessage(kind, subject, body string) string {
+	subject, body = safetext.ForCommit(subject), safetext.ForCommit(body)
 	what := subject
 	if prefix, rest, found := strings.Cut(subject, ": "); found && len(prefix) < lineLimit/2 && conventionalForm().MatchString(subject) && !strings.Contains(rest, "): ") {
 		name := prefix[:strings.IndexAny(prefix+"(", "(!")]

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"teamctl/gitbus"
 	"teamctl/internal/fail"
+	"teamctl/internal/safetext"
 	"teamctl/internal/words/stray"
 )
 
@@ -53,6 +55,9 @@ func (t *Txn) Run(op func(t *Txn) error) error {
 // Describe gives the commit its event and the subject that log shows.
 func (t *Txn) Describe(event Event, format string, args ...any) {
 	t.Subject = fmt.Sprintf(format, args...)
+	if strings.ContainsAny(t.Subject, "@#[") { // most subjects are spared the patterns
+		t.Subject = safetext.ForCommit(t.Subject)
+	}
 	t.trailers = slices.Insert(t.trailers, 0, gitbus.Trailer{Key: TrailerEvent, Value: string(event)})
 }
 
