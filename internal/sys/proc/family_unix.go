@@ -24,13 +24,15 @@ type process struct {
 
 // servesTheUser recognises the agents that hold keys, passwords and connections.
 // Whoever needs one first starts it, and then everything else uses it too.
+// Git's housekeeping also serves the whole repository, and ends by itself.
 func (p process) servesTheUser() bool {
 	agents := []string{"gpg-agent", "ssh-agent", "dirmngr", "keyboxd", "scdaemon", "gnome-keyring-d", "gnome-keyring-daemon"}
 	command := strings.TrimSpace(p.command())
 	program, _, _ := strings.Cut(command, " ")
-	isCredentialCache := strings.HasPrefix(p.name, "git") && strings.Contains(command, "credential-cache--daemon")
+	isGitService := strings.HasPrefix(p.name, "git") && (strings.Contains(command, "credential-cache--daemon") ||
+		strings.Contains(command, "git gc --auto") || strings.Contains(command, "git maintenance run --auto"))
 	isSharedConnection := program == "ssh:" && strings.Contains(command, "[mux]")
-	return slices.Contains(agents, p.name) || slices.Contains(agents, filepath.Base(program)) || isCredentialCache || isSharedConnection
+	return slices.Contains(agents, p.name) || slices.Contains(agents, filepath.Base(program)) || isGitService || isSharedConnection
 }
 
 // members picks the family out of a table. Root, unless it is zero, is one for certain.
