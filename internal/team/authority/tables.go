@@ -121,6 +121,10 @@ func (j *judge) handover(e edit[*state.Handover]) error {
 		want.FollowUps = h.FollowUps
 	}
 	want.LandedIn = h.LandedIn
+	// Only the lead's clone checks work, so no other may say that it has passed.
+	if now, old := orZero(h.Landing), orZero(want.Landing); e.closed && now.Check == old.Check && now.Checked == old.Checked {
+		want.Landing = h.Landing
+	}
 	return unless(!e.wasClosed && e.closed == (h.LandedIn != "") && same(&want, h), "changes or drops what %s has handed over", e.old.Member)
 }
 

@@ -29,7 +29,8 @@ type Handover struct {
 	Summary   string     `toml:"summary,omitempty"`    // of work without a task
 	FollowUps []TaskID   `toml:"follow_ups,omitempty"` // tasks that must end before it lands, and land with it
 	LandedIn  git.Hash   `toml:"landed_in,omitempty"`
-	Grants    []Grant    `toml:"grants,omitempty"` // what the member held when they were audited
+	Landing   *Landing   `toml:"landing,omitempty"` // once it has landed or is gathered
+	Grants    []Grant    `toml:"grants,omitempty"`  // what the member held when they were audited
 }
 
 // Handovers is the table of handovers. The open ones have not landed.
@@ -47,6 +48,7 @@ func (h *Handover) Validate() error {
 		Want(h.Commit.Valid(), "commit"),
 		Want(Every(h.From, git.Hash.Valid), "from"),
 		Want(h.LandedIn == "" || h.LandedIn.Valid(), "landed_in"),
+		Want(h.Landing == nil || h.Landing.valid(), "landing"),
 		Want(Every(h.Grants, Grant.Valid), "a pattern"),
 	)
 }

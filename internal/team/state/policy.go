@@ -22,6 +22,7 @@ type Policy struct {
 	Shared              ownership.Set `toml:"shared"               help:"patterns that every teammate may commit, such as lock files"`
 	Unowned             Unowned       `toml:"unowned"              help:"may teammates commit files that nobody holds: refuse, allow, or share (allow, and catch clashes early)"`
 	Branches            Branching     `toml:"branches"             help:"what gets a branch of its own: each member, or each task"`
+	History             HistoryShape  `toml:"history"              help:"how work lands: merge (as its own commits), or linear (one commit a task)"`
 	IgnoreCase          bool          `toml:"ignore_case"          help:"treat paths that differ only in case or Unicode form as one file, on every machine"`
 	Protected           []git.Branch  `toml:"protected"            help:"branches that teammates may not move or push, besides the base"`
 	ConventionalCommits Strictness    `toml:"conventional_commits" help:"check commit subjects: warn, require or off"`
@@ -60,6 +61,7 @@ func DefaultPolicy() Policy {
 		Shared:              ownership.Set{},
 		Unowned:             UnownedRefuse,
 		Branches:            BranchPerMember,
+		History:             HistoryMerge,
 		Protected:           []git.Branch{"main", "master", "dev"},
 		ConventionalCommits: Warn,
 		Approvals:           ApprovalsLead,
@@ -72,10 +74,12 @@ func DefaultPolicy() Policy {
 // Validate checks each value.
 func (p *Policy) Validate() error {
 	p.Branches = cmp.Or(p.Branches, BranchPerMember) // the first release does not write it
+	p.History = cmp.Or(p.History, HistoryMerge)
 	return fail.First(
 		p.Shared.Validate(),
 		OneOf("unowned", p.Unowned, UnownedRefuse, UnownedAllow, UnownedShare),
 		OneOf("branches", p.Branches, BranchPerMember, BranchPerTask),
+		OneOf("history", p.History, HistoryMerge, HistoryLinear),
 		Want(Every(p.Protected, git.Branch.Valid), "a branch in protected"),
 		OneOf("conventional_commits", p.ConventionalCommits, Warn, Require, Off),
 		OneOf("approvals", p.Approvals, ApprovalsLead, ApprovalsHuman),
