@@ -18,7 +18,7 @@ linters:
           allow: [teamctl/internal/git, teamctl/internal/words, teamctl/internal/safetext, teamctl/internal/sys/]
           deny: [{pkg: teamctl/internal/}]
         rules: # have only a snapshot
-          files: ["**/internal/team/state/**", "**/internal/team/template/**", "**/internal/team/authority/**", "**/ownership/**", "!$test"]
+          files: ["**/internal/team/state/**", "**/internal/team/template/**", "**/internal/team/authority/**", "**/internal/team/gate/*.go", "**/ownership/**", "!$test"]
           list-mode: lax
           allow: [teamctl/internal/team/state, teamctl/internal/team/settings]
           deny: [{pkg: os}, {pkg: net}, {pkg: context}, {pkg: teamctl/worktree}, {pkg: teamctl/internal/sys}, {pkg: teamctl/internal/team}]
