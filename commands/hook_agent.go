@@ -44,7 +44,7 @@ func (a *app) answerAgent(ctx context.Context, cliName cli.Name, event cli.Event
 	call, err := cli.For(cliName).ReadCall(event, a.stdin)
 	// An event may come from the settings of a later release, and echo-back
 	// brings its workers their mail itself.
-	if err != nil || !slices.Contains(cli.For(cliName).Events(), event) || os.Getenv("TEAMCTL_ECHO") != "" {
+	if err != nil || !slices.Contains(cli.For(cliName).Traits().Hooks.Events(), event) || os.Getenv("TEAMCTL_ECHO") != "" {
 		return err
 	}
 	if home := call.Home(); home != "" && a.dir == "." {

@@ -52,7 +52,7 @@ clean. It grants no trust and no permission, and prints what you must approve.`,
 			}
 			apply := setup.Setup.Remove
 			if !remove {
-				apply, result.ToApprove = setup.Setup.Install, []string{cli.For(result.Harness).Trust(), cli.For(result.Harness).Permissions()}
+				apply, result.ToApprove = setup.Setup.Install, []string{cli.For(result.Harness).Traits().Trust, cli.For(result.Harness).Traits().Permissions}
 			}
 			for _, c := range checkouts {
 				changes, err := apply(setup.Setup{CLI: result.Harness, Checkout: c, Binary: opts.Binary, DryRun: dryRun, Along: checkouts}, ctx)

@@ -124,12 +124,12 @@ func (p *page) started(all []*supervise.Started) {
 			attach = s.Attach
 		}
 		if len(s.Settings) > 0 {
-			approve(s.CLI, cli.For(s.CLI).Trust())
+			approve(s.CLI, cli.For(s.CLI).Traits().Trust)
 		}
 		if s.Asks {
 			approve(s.CLI, "all that it asks permission for is refused, teamctl's tools too; pass --allow")
 		} else if s.Headless && !s.Allow && cli.IsBuiltin(s.CLI) {
-			approve(s.CLI, "headless, it cannot ask you; pass --allow, or in its own settings "+cli.For(s.CLI).Permissions())
+			approve(s.CLI, "headless, it cannot ask you; pass --allow, or in its own settings "+cli.For(s.CLI).Traits().Permissions)
 		}
 	}
 	if attach != nil {

@@ -112,7 +112,7 @@ func TestRealCLIsWorkAsOneTeamFromClaimToShutdown(t *testing.T) {
 	c.run("setup", "codex", "codex")
 	c.screen.tmux(slices.Concat([]string{"-f", os.DevNull, "new-session", "-d", "-n", "codex", "-x", "160", "-c", c.worktree("codex"), "env", "-i", "TERM=screen"}, c.env, []string{"codex", "--no-daemon"})...)
 	c.approve("codex", func() bool {
-		return strings.Count(contentOf(filepath.Join(c.home, ".codex/config.toml")), "trusted_hash") == len(cli.For(cli.Codex).Events())
+		return strings.Count(contentOf(filepath.Join(c.home, ".codex/config.toml")), "trusted_hash") == len(cli.For(cli.Codex).Traits().Hooks.Events())
 	})
 	c.screen.tmux("kill-server")
 

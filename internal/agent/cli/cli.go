@@ -1,11 +1,16 @@
-// Package cli knows what differs between agent CLIs: how each is started
-// and resumed, what its hooks are told and may answer, and where its settings
-// live. It knows nothing of teams, mail or ownership.
+// Package cli drives agent CLIs. The interface CLI holds all that differs between
+// them: how a turn is started, what its output means, what its hooks are told and
+// where its settings live. Each kind has a file, and nothing else tests a CLI's
+// name. The package knows nothing of teams, mail or ownership.
 package cli
 
 import (
+	"context"
+	"fmt"
 	"os"
 	"slices"
+
+	"github.com/tidwall/gjson"
 
 	"teamctl/internal/agentspec"
 )
@@ -13,18 +18,115 @@ import (
 // Name names an agent CLI: a built-in one, or one from local configuration.
 type Name = agentspec.Name
 
-// Kind is what is known of one CLI.
-type Kind Name
+// CLI is one kind of agent. A new one embeds Base, writes Traits, Command and Run,
+// and calls Register.
+type CLI interface {
+	Traits() Traits
+	// Command says how the process of a turn is started.
+	Command(Agent, Turn) Command
+	// Run runs a turn with no terminal. Most CLIs leave that to Follow.
+	Run(context.Context, Agent, Turn) (Answer, error)
+	// Reader returns what makes sense of the output of one turn.
+	Reader() Reader
+	// Steps reads a record of its output or transcript. One that it does not know has none.
+	Steps(record gjson.Result) []Step
 
-// For returns what is known of the CLI of this name.
-func For(name Name) Kind { return Kind(name) }
+	// Transcripts returns what finds the files of a conversation, or nil.
+	Transcripts(home, session string) Finder
+	// Entry reads one record of those files.
+	Entry(record gjson.Result) Entry
 
-// The built-in CLIs. Each name is also that of its program.
-const (
-	Claude Name = "claude"
-	Codex  Name = "codex"
-	Gemini Name = "gemini"
-)
+	// Reach reads from its settings whether an agent can use teamctl.
+	Reach(Workplace) Reach
+	// SignIn returns an Obstacle if nothing shows a way to sign in. It cannot tell a key that has expired.
+	SignIn(home string) *Obstacle
+	// Distrust returns an Obstacle if it would not trust a workplace, which need not exist yet.
+	Distrust(Workplace) *Obstacle
+}
+
+// Traits are the plain facts about a CLI.
+type Traits struct {
+	Name Name // of a built-in one, and of its program
+
+	Terminal  bool // it can converse in one
+	Resumes   bool // it keeps its context from turn to turn
+	Forks     bool // it can go on in a copy of a conversation
+	Toolless  bool // it can be run with NoTools
+	Server    bool // it gets teamctl's MCP tools
+	GivesCost bool // headless, it reports money and obeys Turn.MaxCostUSD
+	// TypedResume says that a prompt must be typed into a terminal that resumes a conversation.
+	TypedResume bool
+	// TakesSchema reports whether its own option holds an answer to a schema. It may be nil.
+	TakesSchema func(schema []byte) bool
+	// CutOffShell names a variable that is set in its shell when that lacks the network or git's credentials.
+	CutOffShell string
+
+	Hooks Hooks
+	Files []File // what setup writes for it
+
+	Trust       string // what only the user can approve before it uses Files
+	Permissions string // what its own settings must allow, where teamctl grants nothing
+}
+
+// Base is a CLI that keeps no transcript and has no settings to read.
+type Base struct{}
+
+// Traits has none.
+func (Base) Traits() Traits { return Traits{} }
+
+// Command is empty.
+func (Base) Command(Agent, Turn) Command { return Command{} }
+
+// Run starts nothing.
+func (Base) Run(_ context.Context, a Agent, _ Turn) (Answer, error) {
+	return Answer{}, fmt.Errorf("nothing says how %q is started", a.Name)
+}
+
+// Reader makes nothing of any output.
+func (Base) Reader() Reader { return func(gjson.Result, *Progress) {} }
+
+// Steps knows no record.
+func (Base) Steps(gjson.Result) []Step { return nil }
+
+// Transcripts finds none.
+func (Base) Transcripts(string, string) Finder { return nil }
+
+// Entry knows no record.
+func (Base) Entry(gjson.Result) Entry { return Entry{} }
+
+// Reach knows no settings.
+func (Base) Reach(Workplace) Reach { return Reach{} }
+
+// SignIn sees no obstacle.
+func (Base) SignIn(string) *Obstacle { return nil }
+
+// Distrust sees no obstacle.
+func (Base) Distrust(Workplace) *Obstacle { return nil }
+
+var builtin []CLI
+
+// Register adds a built-in CLI. Its file calls this from init.
+func Register(c CLI) { builtin = append(builtin, c) }
+
+// Builtin lists the CLIs that need no settings, in the order in which one is chosen by default.
+func Builtin() []Name {
+	var names []Name
+	for _, c := range builtin {
+		names = append(names, c.Traits().Name)
+	}
+	return names
+}
+
+// IsBuiltin reports whether name is one of Builtin.
+func IsBuiltin(name Name) bool { return slices.Contains(Builtin(), name) }
+
+// named returns the built-in CLI of this name, or one that does nothing.
+func named(name Name) CLI {
+	if at := slices.Index(Builtin(), name); at >= 0 {
+		return builtin[at]
+	}
+	return Base{}
+}
 
 // Server is the name under which the MCP server is registered.
 const Server = "teamctl"
@@ -42,17 +144,11 @@ func ServerVariables() []string {
 	}
 }
 
-// ToolsFirst ends the briefing of an agent that has the MCP server. Gemini's
-// shell has neither git's hooks nor its credentials, and Codex's has no network.
-const ToolsFirst = "Use the teamctl MCP tools first, also to commit: your shell may lack the network, git's credentials or its hooks. A command such as teamctl own take is the tool own_take.\n"
+// ToolsFirst ends the briefing of an agent that has the MCP server, since its shell may be cut off.
+const ToolsFirst = "Use the teamctl MCP tools first, also to commit: your shell may lack the network, git's credentials or its hooks. " +
+	"A command such as teamctl own take is the tool own_take.\n"
 
-// InCutOffShell reports whether this process runs in one of those two shells.
+// InCutOffShell reports whether this process runs in a CLI's shell that lacks the network or git's credentials.
 func InCutOffShell() bool {
-	return os.Getenv("GEMINI_CLI") != "" || os.Getenv("CODEX_SANDBOX_NETWORK_DISABLED") != ""
+	return slices.ContainsFunc(builtin, func(c CLI) bool { return os.Getenv(c.Traits().CutOffShell) != "" })
 }
-
-// Builtin lists the CLIs that need no command template.
-func Builtin() []Name { return []Name{Claude, Codex, Gemini} }
-
-// IsBuiltin reports whether n is one of Builtin.
-func IsBuiltin(n Name) bool { return slices.Contains(Builtin(), n) }

@@ -7,21 +7,17 @@ import (
 	"os"
 )
 
-// AnnouncesCompaction reports whether the CLI runs its Start hook again once it
-// has compacted a conversation. Gemini does not, and the hook that it runs
-// beforehand fires at every request, whether or not anything is compacted.
-func (k Kind) AnnouncesCompaction() bool { return Name(k) != Gemini }
-
 // Bookmark is how far a transcript has been read.
 type Bookmark struct {
 	Transcript string `json:"transcript"`
 	Offset     int64  `json:"offset"`
 }
 
-// CompactedSince looks past a bookmark for the summary that Gemini records when
+// CompactedSince looks past a bookmark for the summary that the CLI records when
 // it compacts. The bookmark moves only now and then, since it has to be stored.
 func (c Call) CompactedSince(mark Bookmark) (bool, Bookmark) {
-	const summary, stride = `"text":"<state_snapshot>`, 64 << 10
+	const stride = 64 << 10
+	summary := For(c.CLI).Traits().Hooks.CompactionMark
 	file, err := os.Open(c.Transcript)
 	if err != nil {
 		return false, mark
@@ -33,7 +29,7 @@ func (c Call) CompactedSince(mark Bookmark) (bool, Bookmark) {
 	}
 	text, _ := io.ReadAll(io.NewSectionReader(file, start, math.MaxInt64-start))
 	text = text[:bytes.LastIndexByte(text, '\n')+1]
-	found := bytes.Contains(text, []byte(summary))
+	found := summary != "" && bytes.Contains(text, []byte(summary))
 	if found || len(text) > stride {
 		mark = Bookmark{Transcript: c.Transcript, Offset: start + int64(len(text))}
 	}

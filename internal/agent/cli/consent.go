@@ -7,15 +7,13 @@ import "teamctl/internal/agent/allowlist"
 type Consent struct {
 	GitDir    string   // the checkout's own git directory, which holds its index
 	CommonDir string   // the shared one, which holds objects and refs
-	Program   string   // the path of teamctl
 	Checks    []string // the user's own, as shell scripts
-	TeamOnly  bool     // it may use teamctl, and neither edit nor commit
 }
 
-// Commands are the shell commands that it covers, by their first words. They
+// commands are the shell commands that a turn may run, by their first words. They
 // include whatever a hint tells an agent to run, in no wider a form than that.
-func (c *Consent) Commands() []string {
-	if c.TeamOnly {
+func (t Turn) commands() []string {
+	if t.Rights == Lead {
 		return []string{"teamctl"}
 	}
 	commands := []string{
@@ -24,7 +22,7 @@ func (c *Consent) Commands() []string {
 		"git am --abort", "git cherry-pick --abort", "git revert --abort", "git reset --soft", "git restore --staged",
 		"git stash -u", "git stash list", "git stash pop", "git stash push",
 	}
-	for _, check := range c.Checks {
+	for _, check := range t.Consent.Checks {
 		commands = append(commands, allowlist.Parts(check)...)
 	}
 	return commands

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,56 +31,31 @@ const (
 	Interrupt Event = "interrupt"
 )
 
-// Events lists the moments at which the CLI runs a hook. What it has no hook
-// for shows in its Transcript.
-func (k Kind) Events() []Event {
-	n := Name(k)
-	events := []Event{Start, Prompt, BeforeEdit, AfterTool, Stop, Ask}
-	if n == Claude {
-		return append(events, Fail, Interrupt)
-	}
-	return events
+// Hooks says how a CLI runs hooks. What it has no hook for shows in its Transcript.
+type Hooks struct {
+	Names            map[Event]string // its own, for each event that it has
+	EditTools        string           // the pattern of the tools that change files
+	TimeUnit         time.Duration    // of a hook's time-out
+	DeniesByDecision bool             // an edit is denied as a stop is blocked
+	// Failure reads the call at Fail.
+	Failure func(call gjson.Result) *Setback
+
+	KeepsStartContext   bool // what the Start hook adds is still there when the conversation is resumed
+	KeepsFailedContext  bool // what a hook adds stays although the request that carries it fails
+	AnnouncesCompaction bool // the Start hook runs again once a conversation is compacted
+	// CompactionMark is what its transcript gains then, if it does not announce that.
+	CompactionMark string
+}
+
+// Events lists the moments at which the CLI runs a hook.
+func (h Hooks) Events() []Event {
+	all := []Event{Start, Prompt, BeforeEdit, AfterTool, Stop, Ask, Fail, Interrupt}
+	return slices.DeleteFunc(all, func(e Event) bool { return h.Names[e] == "" })
 }
 
 // ContextLimit is how many bytes a hook can add that reach the model whole in
 // every CLI. Past it they cut the text or replace it with a preview.
 const ContextLimit = 9000
-
-// eventName is the CLI's own name for e.
-func (k Kind) eventName(e Event) string {
-	n := Name(k)
-	var common, gemini string
-	switch e {
-	case Start:
-		common, gemini = "SessionStart", "SessionStart"
-	case Prompt:
-		common, gemini = "UserPromptSubmit", "BeforeAgent"
-	case BeforeEdit:
-		common, gemini = "PreToolUse", "BeforeTool"
-	case AfterTool:
-		common, gemini = "PostToolUse", "AfterTool"
-	case Stop:
-		common, gemini = "Stop", "AfterAgent"
-	case Ask:
-		common, gemini = "PermissionRequest", "Notification"
-	case Fail:
-		common = "StopFailure"
-	case Interrupt:
-		common = "Interrupt"
-	}
-	if n == Gemini {
-		return gemini
-	}
-	return common
-}
-
-// KeepsStartContext reports whether what the Start hook adds stays in the
-// conversation. Gemini drops it whenever it loads one to resume.
-func (k Kind) KeepsStartContext() bool { return Name(k) != Gemini }
-
-// KeepsFailedContext reports whether what a hook adds stays in the conversation
-// when the request that carries it fails. Gemini takes it out again.
-func (k Kind) KeepsFailedContext() bool { return Name(k) != Gemini }
 
 // Call is one run of a hook: what the CLI said, and the means to answer it. To
 // give no answer lets the CLI carry on as it would have.
@@ -101,7 +77,7 @@ type Call struct {
 }
 
 // Setback says why the turn stands still, or is nil if the call is about something else.
-func (c Call) Setback(now time.Time) *Setback {
+func (c Call) Setback() *Setback {
 	switch c.Event {
 	case Ask:
 		// Gemini has only this kind of notice so far.
@@ -114,7 +90,9 @@ func (c Call) Setback(now time.Time) *Setback {
 		}
 		return &Setback{Cause: Asking, Words: words}
 	case Fail:
-		return stopped(cmp.Or(c.whole.Get("last_assistant_message").Str, c.whole.Get("error_details").Str, "API error: "+c.whole.Get("error").Str), claudeStatus(c.whole), now)
+		if read := For(c.CLI).Traits().Hooks.Failure; read != nil {
+			return read(c.whole)
+		}
 	case Interrupt:
 		return &Setback{Cause: Interrupted}
 	}
@@ -122,12 +100,11 @@ func (c Call) Setback(now time.Time) *Setback {
 }
 
 // ReadCall reads what a CLI passes to a hook.
-func (k Kind) ReadCall(e Event, input io.Reader) (Call, error) {
-	n := Name(k)
-	call := Call{CLI: n, Event: e}
+func (a Agent) ReadCall(e Event, input io.Reader) (Call, error) {
+	call := Call{CLI: a.Name, Event: e}
 	var whole strings.Builder
 	if err := json.NewDecoder(io.TeeReader(input, &whole)).Decode(&call); err != nil {
-		return call, fmt.Errorf("reading the input of %s's %s hook: %w", n, e, err)
+		return call, fmt.Errorf("reading the input of %s's %s hook: %w", a.Name, e, err)
 	}
 	call.whole = gjson.Parse(whole.String())
 	return call, nil
@@ -199,11 +176,12 @@ type hookSpecific struct {
 // the edit, at Stop the reason for going on, and otherwise added context.
 func (c Call) Tell(output io.Writer, text string) error {
 	var answer hookAnswer
-	event := cmp.Or(c.NativeEvent, For(c.CLI).eventName(c.Event))
+	hooks := For(c.CLI).Traits().Hooks
+	event := cmp.Or(c.NativeEvent, hooks.Names[c.Event])
 	switch {
 	case c.Event == Stop:
 		answer = hookAnswer{Decision: "block", Reason: text}
-	case c.Event == BeforeEdit && c.CLI == Gemini:
+	case c.Event == BeforeEdit && hooks.DeniesByDecision:
 		answer = hookAnswer{Decision: "deny", Reason: text}
 	case c.Event == BeforeEdit:
 		answer.Specific = hookSpecific{Event: event, Decision: "deny", Reason: text}

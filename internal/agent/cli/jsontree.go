@@ -8,7 +8,7 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-func marshal[T string | []string | map[string]string | hookGroup | serverCommand](value T) []byte {
+func marshal[T string | []string | hookGroup | serverCommand | serverOptions](value T) []byte {
 	data, _ := json.Marshal(value) // these types always encode
 	return data
 }

@@ -31,7 +31,10 @@ func TestRealCLIsAnswerResumeAndFail(t *testing.T) {
 			gittest.Write(t, outside, "private.txt", "not for the model\n")
 			gittest.Write(t, dir, "inside.txt", "not for the model\n")
 			prompt := "first prompt about @" + outside + "/private.txt and @inside.txt by a@b.test"
-			turn := cli.Turn{Dir: dir, Prompt: prompt, NoTools: cliName != cli.Codex, Env: model.Env(t.TempDir())}
+			turn := cli.Turn{Dir: dir, Prompt: prompt, Env: model.Env(t.TempDir())}
+			if agent.Traits().Toolless {
+				turn.Rights = cli.NoTools
+			}
 
 			answer, err := agent.Run(t.Context(), turn)
 			if err != nil || answer.Text != "first answer" || answer.Session == "" {
@@ -41,7 +44,7 @@ func TestRealCLIsAnswerResumeAndFail(t *testing.T) {
 				prompt = strings.ReplaceAll(prompt, "@", `\@`)
 			}
 			first := model.Await(cliName, prompt)
-			if turn.NoTools && len(first.Tools) > 0 {
+			if turn.Rights == cli.NoTools && len(first.Tools) > 0 {
 				t.Errorf("tools on offer: %v", first.Tools)
 			}
 			if strings.Contains(first.Text, "not for the model") {
@@ -78,7 +81,7 @@ func TestRealCLIsReadAndCannotWriteInAReadOnlyTurn(t *testing.T) {
 			gittest.Run(t, dir, "init")
 			gittest.Commit(t, dir, "notes.txt", "the shop sells tea\n")
 			model.Script(cliName, mockmodel.Read(dir+"/notes.txt"), mockmodel.Write(dir+"/edited.txt", "no\n"), mockmodel.Shell("touch touched.txt"), mockmodel.Say("studied"))
-			turn := cli.Turn{Dir: dir, Prompt: "study it", ReadOnly: true, Env: model.Env(t.TempDir())}
+			turn := cli.Turn{Dir: dir, Prompt: "study it", Rights: cli.ReadOnly, Env: model.Env(t.TempDir())}
 			if answer, err := (cli.Agent{Name: cliName, Args: lavish}).Run(t.Context(), turn); err != nil || answer.Text != "studied" {
 				t.Fatalf("%+v, %v", answer, err)
 			}

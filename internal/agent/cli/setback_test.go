@@ -17,9 +17,25 @@ func TestFailuresAreToldFromCrashes(t *testing.T) {
 	for cause, samples := range map[cli.Cause][]string{
 		cli.Limited: {
 			"API Error: 429 rate_limit_error", "exceeded retry limit, last status: 429 Too Many Requests", "litellm.RateLimitError: slow down",
-			"You’ve hit your usage limit.", "You've hit your limit · resets 3am", "Quota exceeded. Check your plan and billing details.",
-			"Credit balance is too low", "Your workspace is out of credits.", "You hit your spend cap set in your workspace.",
+			"You’ve hit your usage limit.", "You've hit your limit · resets 3am",
+			"You're out of extra usage · resets 3am", "Server is temporarily limiting requests (not your usage limit)",
+			"You’ve hit your usage limit. Visit the settings to purchase more credits or try again later.",
+			"[API Error: You exceeded your current quota, please check your plan and billing details. limit: 50. Please retry in 9s.]",
 			"[API Error: You have exhausted your daily quota on this model.]", "RESOURCE_EXHAUSTED", "error: rate limit", "HTTP/1.1 429",
+		},
+		cli.NoCredit: {
+			"Quota exceeded. Check your plan and billing details.", "Credit balance is too low", "Your workspace is out of credits.",
+			"You hit your spend cap set in your workspace.", "You've hit your monthly spend limit.", "You're out of usage credits.",
+			"API Error: 400 You have reached your specified API usage limits. You will regain access on 2027-01-01 at 00:00 UTC.",
+			"To use Codex with your ChatGPT plan, upgrade to Plus", "Error code: 429 insufficient_quota", "HTTP 402",
+			"[API Error: Your project has exceeded its spending cap.] status 429",
+			"[API Error: Quota exceeded for metric: requests, limit: 0, model: pro. Please retry in 9s.]",
+		},
+		cli.NewConversation: {
+			"API Error: 400 prompt is too long", "No conversation found with session ID: 1", "API Error: Opus's safeguards flagged this message",
+			"Codex ran out of room in the model's context window.", "This request has been flagged for possible cybersecurity risk.",
+			"stream disconnected before completion: Incomplete response returned, reason: content_filter",
+			"The model response was blocked due to safety settings.", "Maximum session turns exceeded",
 		},
 		cli.Outage: {
 			"API Error: 529 Overloaded", "unexpected status 503 Service Unavailable", "API Error: Connection error.", "TypeError: fetch failed",
@@ -33,7 +49,7 @@ func TestFailuresAreToldFromCrashes(t *testing.T) {
 		},
 		"": {
 			"", "panic: index out of range [429] with length 3", `File "agent.py", line 503, in main`, "FAIL test_rate_limiter", "exit status 1",
-			"API Error: 400 prompt is too long", "write: disk quota exceeded", "wrote 401 lines", "adding a rate limit to the server\nsegmentation fault",
+			"internal error; agent loop died unexpectedly", "write: disk quota exceeded", "wrote 401 lines", "adding a rate limit to the server\nsegmentation fault",
 		},
 	} {
 		for _, words := range samples {
@@ -134,6 +150,69 @@ func TestACommandThatOnlyTalksOfLimitsHasNotMetOne(t *testing.T) {
 	} {
 		if _, setback, err := prints(t, "mine", c.then, c.says); (setback != nil) != c.limited {
 			t.Errorf("%+v: %v", c, err)
+		}
+	}
+}
+
+func TestTheProjectsOutputIsNotTheProviders(t *testing.T) {
+	for output, want := range map[string]cli.Cause{
+		"FAIL test_login: expected status 200, got status 401":                         cli.Crashed,
+		"--- FAIL: TestThrottle (0.01s)\n    api_test.go:9: status 429\nFAIL":          cli.Crashed,
+		"  1 failing\n  1) limits:\nError: 429 Too Many Requests":                      cli.Crashed,
+		"E   requests.HTTPError: 401 Client Error: Unauthorized\n== 1 failed in 1s ==": cli.Crashed,
+		"AssertionError: rate limit exceeded":                                          cli.Crashed,
+		"not ok 3 - answers Service Unavailable":                                       cli.Crashed,
+		"Error: connect ECONNREFUSED 127.0.0.1:5432":                                   cli.Crashed,
+		"GET /account status 401":                                                      cli.Crashed,
+		"API Error: 529 Overloaded\nFAIL shop/api":                                     cli.Crashed,
+		"FAIL shop/api\nAPI Error: 529 Overloaded":                                     cli.Outage,
+		"FAIL shop/api\nYou've hit your limit · resets 3am":                            cli.Limited,
+		"Invalid API key · Please run /login":                                          cli.SignedOut,
+		"request failed with status 429":                                               cli.Limited,
+	} {
+		for _, then := range []string{"exit 1", "cat <<'END' >&2\n" + output + "\nEND\nexit 1"} {
+			if _, _, err := prints(t, "mine", then, output); cli.CauseOf(err) != want {
+				t.Errorf("%q is %q, want %q", output, cli.CauseOf(err), want)
+			}
+		}
+	}
+}
+
+func TestAFailureIsSortedByTheCLIsOwnFields(t *testing.T) {
+	inDays := strconv.FormatInt(time.Now().Add(96*time.Hour).Unix(), 10)
+	rejected := `{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":` + inDays
+	claude := func(kind, fields string) string {
+		return `{"type":"assistant","error":"` + kind + `"}` + "\n" + `{"type":"result","is_error":true,"result":"API Error: no"` + fields + `}`
+	}
+	gemini := func(kind string) string {
+		return `{"type":"result","status":"error","error":{"type":"` + kind + `","message":"[API Error: no]"}}`
+	}
+	for _, c := range []struct {
+		name         cli.Name
+		output, exit string
+		want         cli.Cause
+	}{
+		{cli.Claude, rejected + `,"isUsingOverage":true}}` + "\n" + claude("unknown", `,"api_error_status":529`), "1", cli.Outage},
+		{cli.Claude, rejected + `}}` + "\n" + claude("authentication_failed", ""), "1", cli.SignedOut},
+		{cli.Claude, rejected + `}}` + "\n" + claude("billing_error", ""), "1", cli.Limited},
+		{cli.Claude, claude("billing_error", ""), "1", cli.NoCredit},
+		{cli.Claude, claude("account_on_hold", ""), "1", cli.SignedOut},
+		{cli.Claude, claude("invalid_request", ""), "1", cli.NewConversation},
+		{cli.Claude, claude("unknown", `,"stop_reason":"refusal"`), "1", cli.NewConversation},
+		{cli.Claude, claude("model_not_found", `,"api_error_status":404`), "1", cli.Crashed},
+		{cli.Claude, `{"type":"result","subtype":"error_max_budget_usd","is_error":true}`, "1", cli.Allowance},
+		{cli.Codex, `{"type":"turn.failed","error":{"message":"{\"error\":{\"type\":\"invalid_request_error\"}}"}}`, "1", cli.NewConversation},
+		{cli.Gemini, gemini("FatalToolExecutionError"), "54", cli.Crashed},
+		{cli.Gemini, gemini("FatalAuthenticationError"), "41", cli.SignedOut},
+		{cli.Gemini, gemini("FatalTurnLimitedError"), "53", cli.NewConversation},
+		{cli.Gemini, gemini("Error"), "173", cli.Limited},
+		{cli.Gemini, gemini("Error"), "1", cli.Outage},
+		{cli.Gemini, `{"type":"error","severity":"error","message":"The model response was blocked."}` + "\n" + `{"type":"result","status":"error"}`, "0", cli.NewConversation},
+		{"wrapper", claude("billing_error", ""), "1", cli.NoCredit},
+		{"wrapper", gemini("Error"), "173", cli.Limited},
+	} {
+		if _, _, err := prints(t, c.name, "exit "+c.exit, c.output); cli.CauseOf(err) != c.want {
+			t.Errorf("%s printed %s\nThat is %q, want %q", c.name, c.output, cli.CauseOf(err), c.want)
 		}
 	}
 }

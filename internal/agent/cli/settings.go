@@ -4,16 +4,17 @@ import (
 	"bytes"
 	_ "embed"
 	"fmt"
-	"strings"
+	"time"
 )
 
 //go:embed skill.md
 var skill string
 
-// Seconds that a CLI waits for a hook, and for a call to the MCP server.
+// How long a CLI waits for a hook, and for a call to the MCP server. A call of done
+// runs the user's check, and teamctl's own limit on that must be the one that counts.
 const (
-	hookTimeout = 30
-	toolTimeout = 600
+	hookTimeout = 30 * time.Second
+	toolTimeout = 24 * time.Hour
 )
 
 // File is a file in a checkout from which a CLI learns of teamctl.
@@ -23,8 +24,16 @@ type File struct {
 	// worktree it runs in.
 	InMain bool
 
-	cli   Name
-	holds contents
+	format
+}
+
+// format changes one kind of File. current is nil for a missing file. committed is the
+// version in git, or nil: entries that it has belong to the project and are left alone.
+type format interface {
+	// Add returns current with teamctl's entries in it, and every byte of the user's kept.
+	Add(current, committed []byte, program Program) ([]byte, error)
+	// Strip undoes Add. It returns nil if the file should not exist.
+	Strip(current, committed []byte) ([]byte, error)
 }
 
 // Program is how a CLI is to start teamctl.
@@ -35,72 +44,46 @@ type Program struct {
 	Credentials bool
 }
 
-type contents int
+// skillFile tells an agent how to work on a team.
+type skillFile struct{}
 
-const (
-	hooksJSON contents = 1 << iota
-	serverJSON
-	serverTOML
-	skillText
-)
-
-// Files lists what a built-in CLI needs.
-func (k Kind) Files() []File {
-	n := Name(k)
-	switch n {
-	case Claude:
-		return []File{
-			{Path: ".claude/settings.local.json", cli: n, holds: hooksJSON},
-			{Path: ".mcp.json", cli: n, holds: serverJSON},
-			{Path: ".claude/skills/teamctl/SKILL.md", cli: n, holds: skillText},
-		}
-	case Codex:
-		return []File{
-			{Path: ".codex/hooks.json", InMain: true, cli: n, holds: hooksJSON},
-			{Path: ".codex/config.toml", cli: n, holds: serverTOML},
-			{Path: ".agents/skills/teamctl/SKILL.md", cli: n, holds: skillText},
-		}
-	case Gemini:
-		return []File{
-			{Path: ".gemini/settings.json", cli: n, holds: hooksJSON | serverJSON},
-			{Path: ".gemini/skills/teamctl/SKILL.md", cli: n, holds: skillText},
-		}
-	}
-	return nil
-}
-
-// Add returns current, which is nil for a missing file, with teamctl's entries
-// in it and every byte of the user's kept. committed is the version in git, or
-// nil: entries that it already has belong to the project and are left alone.
-func (f File) Add(current, committed []byte, program Program) ([]byte, error) {
-	switch {
-	case f.holds == serverTOML:
-		return addServerTOML(current, committed, program.Path)
-	case f.holds != skillText:
-		return addJSON(current, committed, f.entries(program))
-	case committed == nil && (current == nil || isSkill(current)):
+func (skillFile) Add(current, committed []byte, _ Program) ([]byte, error) {
+	if committed == nil && (current == nil || isSkill(current)) {
 		return []byte(skill), nil
-	default:
-		return current, nil
 	}
+	return current, nil
 }
 
-// Strip undoes Add. It returns nil if the file should no longer exist.
-func (f File) Strip(current, committed []byte) ([]byte, error) {
-	switch {
-	case f.holds == serverTOML:
-		return stripServerTOML(current, committed), nil
-	case f.holds != skillText:
-		return stripJSON(current, committed, f.entries(Program{}))
-	case committed == nil && isSkill(current):
+func (skillFile) Strip(current, committed []byte) ([]byte, error) {
+	if committed == nil && isSkill(current) {
 		return nil, nil
-	default:
-		return current, nil
 	}
+	return current, nil
 }
 
 // isSkill recognises the skill of any release by its last line.
 func isSkill(text []byte) bool { return bytes.Contains(text, []byte("<!-- Written by teamctl setup")) }
+
+// jsonFile holds a CLI's hooks, its MCP server, or both.
+type jsonFile struct {
+	hooksOf Name
+	server  *serverOptions
+}
+
+// serverOptions are what a server's entry has besides its command.
+type serverOptions struct {
+	AlwaysLoad bool              `json:"alwaysLoad,omitempty"`
+	Timeout    int64             `json:"timeout,omitempty"` // in milliseconds
+	Env        map[string]string `json:"env,omitempty"`     // written only with Program.Credentials
+}
+
+func (f jsonFile) Add(current, committed []byte, program Program) ([]byte, error) {
+	return addJSON(current, committed, f.entries(program))
+}
+
+func (f jsonFile) Strip(current, committed []byte) ([]byte, error) {
+	return stripJSON(current, committed, f.entries(Program{}))
+}
 
 type hookGroup struct {
 	Matcher string        `json:"matcher,omitempty"`
@@ -110,7 +93,7 @@ type hookGroup struct {
 type hookCommand struct {
 	Type    string `json:"type"`
 	Command string `json:"command"`
-	Timeout int    `json:"timeout"`
+	Timeout int64  `json:"timeout"`
 }
 
 type serverCommand struct {
@@ -118,55 +101,30 @@ type serverCommand struct {
 	Args    []string `json:"args"`
 }
 
-// serverEnv names the variables that Gemini would keep from the server, because
-// their names sound like secrets. It passes on an unset one as empty.
-func (k Kind) serverEnv() map[string]string {
-	n := Name(k)
-	env := map[string]string{}
-	for _, name := range ServerVariables() {
-		if n == Gemini && (strings.Contains(name, "AUTH") || strings.Contains(name, "TOKEN")) {
-			env[name] = "$" + name
-		}
-	}
-	return env
-}
-
-func (f File) entries(program Program) []jsonEntry {
+func (f jsonFile) entries(program Program) []jsonEntry {
 	var entries []jsonEntry
-	if f.holds&serverJSON != 0 {
+	if f.server != nil {
+		wanted := *f.server
+		if !program.Credentials {
+			wanted.Env = nil
+		}
 		entries = append(entries, jsonEntry{
-			path: []string{"mcpServers"}, name: Server, command: program.Path, env: For(f.cli).serverEnv(), wantsEnv: program.Credentials,
-			text: marshal(serverCommand{Command: program.Path, Args: []string{"mcp"}}),
+			path: []string{"mcpServers"}, name: Server, command: program.Path,
+			text:    marshal(serverCommand{Command: program.Path, Args: []string{"mcp"}}),
+			options: marshal(*f.server), wanted: marshal(wanted),
 		})
 	}
-	if f.holds&hooksJSON == 0 {
-		return entries
-	}
-	for _, event := range For(f.cli).Events() {
-		suffix := fmt.Sprintf(" hook %s %s", f.cli, event)
-		hook := hookCommand{Type: "command", Command: program.Word + suffix, Timeout: hookTimeout}
-		if f.cli == Gemini {
-			hook.Timeout *= 1000
-		}
+	hooks := named(f.hooksOf).Traits().Hooks
+	for _, event := range hooks.Events() {
+		suffix := fmt.Sprintf(" hook %s %s", f.hooksOf, event)
+		hook := hookCommand{Type: "command", Command: program.Word + suffix, Timeout: int64(hookTimeout / hooks.TimeUnit)}
 		group := hookGroup{Hooks: []hookCommand{hook}}
 		if event == BeforeEdit {
-			group.Matcher = For(f.cli).editTools()
+			group.Matcher = hooks.EditTools
 		}
 		entries = append(entries, jsonEntry{
-			path: []string{"hooks", For(f.cli).eventName(event)}, suffix: suffix, command: hook.Command, text: marshal(group),
+			path: []string{"hooks", hooks.Names[event]}, suffix: suffix, command: hook.Command, text: marshal(group),
 		})
 	}
 	return entries
-}
-
-func (k Kind) editTools() string {
-	n := Name(k)
-	switch n {
-	case Claude:
-		return "Edit|MultiEdit|Write|NotebookEdit"
-	case Codex:
-		return "apply_patch"
-	default:
-		return "^(write_file|replace)$"
-	}
 }

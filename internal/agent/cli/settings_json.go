@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
+	"github.com/tidwall/gjson"
 )
 
 // jsonEntry is one thing that setup puts in a JSON settings file: a named
@@ -20,8 +22,8 @@ type jsonEntry struct {
 	command string
 	text    []byte
 
-	env      map[string]string // what the server may have beside text, and still be ours
-	wantsEnv bool
+	options []byte // an object of what the server may have beside text, and still be ours
+	wanted  []byte // those of them that it is to have
 }
 
 // locate returns the entry's place in its container in doc, and its command
@@ -32,7 +34,7 @@ func (e jsonEntry) locate(doc *hujson.Value) (command *hujson.Value, index int) 
 		if i := memberIndex(container, e.name); i >= 0 {
 			// A server that starts teamctl in any other way is the user's own.
 			server := &container.Members[i].Value
-			if textOf(server.Find("/args/0")) != "mcp" || server.Find("/args/1") != nil || length(server.Value) != 2+e.ownEnv(server) {
+			if textOf(server.Find("/args/0")) != "mcp" || server.Find("/args/1") != nil || !e.hasOnlyOwnOptions(server) {
 				return nil, i
 			}
 			return server.Find("/command"), i
@@ -49,18 +51,16 @@ func (e jsonEntry) locate(doc *hujson.Value) (command *hujson.Value, index int) 
 	return nil, -1
 }
 
-// ownEnv is 1 if the server has just the variables that setup gives it, and else 0.
-func (e jsonEntry) ownEnv(server *hujson.Value) int {
-	env := server.Find("/env")
-	if env == nil || len(e.env) == 0 || length(env.Value) != len(e.env) {
-		return 0
-	}
-	for name, value := range e.env {
-		if textOf(env.Find("/"+name)) != value {
-			return 0
+// hasOnlyOwnOptions reports whether the server has nothing that setup would not give it.
+func (e jsonEntry) hasOnlyOwnOptions(server *hujson.Value) bool {
+	plain := server.Clone()
+	plain.Standardize()
+	for name, value := range gjson.ParseBytes(plain.Pack()).Map() {
+		if name != "command" && name != "args" && !reflect.DeepEqual(value.Value(), gjson.GetBytes(e.options, gjson.Escape(name)).Value()) {
+			return false
 		}
 	}
-	return 1
+	return true
 }
 
 // settings is a JSON file, with comments allowed, that is edited in place.
@@ -117,9 +117,12 @@ func addJSON(current, committed []byte, entries []jsonEntry) ([]byte, error) {
 		} else if command != nil && textOf(command) != entry.command {
 			command.Value = hujson.Literal(marshal(entry.command))
 		}
-		if ours, _ := entry.locate(&file.root); ours != nil && entry.wantsEnv && len(entry.env) > 0 {
-			if server := file.root.Find(pointer(entry.path) + "/" + entry.name); server.Find("/env") == nil {
-				file.append(server, len(entry.path)+1, "env", marshal(entry.env))
+		if ours, _ := entry.locate(&file.root); ours == nil {
+			continue
+		}
+		for name, value := range gjson.ParseBytes(entry.wanted).ForEach {
+			if server := file.root.Find(pointer(entry.path) + "/" + entry.name); server.Find("/"+name.Str) == nil {
+				file.append(server, len(entry.path)+1, name.Str, []byte(value.Raw))
 			}
 		}
 	}

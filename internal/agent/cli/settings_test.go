@@ -15,7 +15,7 @@ import (
 func program(path string) cli.Program { return cli.Program{Path: path, Word: path} }
 
 func fileOf(t *testing.T, cliName cli.Name, path string) cli.File {
-	for _, file := range cli.For(cliName).Files() {
+	for _, file := range cli.For(cliName).Traits().Files {
 		if file.Path == path {
 			return file
 		}
@@ -98,7 +98,7 @@ func TestTOMLSettingsKeepEveryByteOfTheUsers(t *testing.T) {
 
 func TestEntriesThatTheProjectCommittedAreLeftAlone(t *testing.T) {
 	for _, cliName := range cli.Builtin() {
-		for _, file := range cli.For(cliName).Files() {
+		for _, file := range cli.For(cliName).Traits().Files {
 			committed, err := file.Add(nil, nil, program("bin/teamctl"))
 			if err != nil {
 				t.Fatal(err)
@@ -127,7 +127,7 @@ func TestSettingsThatCannotBeMergedAreRefused(t *testing.T) {
 
 func TestGeminisServerIsGivenCredentialsOnlyWhenAsked(t *testing.T) {
 	const own = "{\n\t\"theme\": \"dark\"\n}\n"
-	file, spawned := cli.For(cli.Gemini).Files()[0], program("teamctl")
+	file, spawned := cli.For(cli.Gemini).Traits().Files[0], program("teamctl")
 	spawned.Credentials = true
 	text := []byte(own)
 	for i, p := range []cli.Program{program("teamctl"), spawned, spawned, program("teamctl")} {

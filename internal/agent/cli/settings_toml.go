@@ -22,11 +22,20 @@ func serverKeys(program string) []string {
 		fmt.Sprintf("command = %s", marshal(program)),
 		`args = ["mcp"]`,
 		`env_vars = ["` + strings.Join(ServerVariables(), `", "`) + `"]`,
-		fmt.Sprint("tool_timeout_sec = ", toolTimeout),
+		toolTimeoutKey(),
 	}
 }
 
-func addServerTOML(current, committed []byte, program string) ([]byte, error) {
+func toolTimeoutKey() string { return fmt.Sprint("tool_timeout_sec = ", int(toolTimeout.Seconds())) }
+
+// shortToolTimeout is in files that an earlier release wrote. Any other value is the user's.
+const shortToolTimeout = "tool_timeout_sec = 600"
+
+// tomlFile holds the MCP server.
+type tomlFile struct{}
+
+func (tomlFile) Add(current, committed []byte, p Program) ([]byte, error) {
+	program := p.Path
 	var config struct{}
 	meta, err := toml.Decode(string(current), &config)
 	if err != nil {
@@ -35,8 +44,11 @@ func addServerTOML(current, committed []byte, program string) ([]byte, error) {
 	if start, end, ours := serverBlock(current, committed); ours {
 		lines := bytes.SplitAfter(current[start:end], []byte("\n"))
 		for i, line := range lines {
-			if bytes.HasPrefix(line, []byte("command = ")) {
-				lines[i] = fmt.Appendf(nil, "command = %s%s", marshal(program), line[len(bytes.TrimRight(line, "\r\n")):])
+			text := string(bytes.TrimRight(line, "\r\n"))
+			if strings.HasPrefix(text, "command = ") {
+				lines[i] = fmt.Appendf(nil, "command = %s%s", marshal(program), line[len(text):])
+			} else if text == shortToolTimeout {
+				lines[i] = fmt.Appendf(nil, "%s%s", toolTimeoutKey(), line[len(text):])
 			}
 		}
 		return slices.Concat(current[:start], bytes.Join(lines, nil), current[end:]), nil
@@ -52,19 +64,19 @@ func addServerTOML(current, committed []byte, program string) ([]byte, error) {
 	return merged, nil
 }
 
-func stripServerTOML(current, committed []byte) []byte {
+func (tomlFile) Strip(current, committed []byte) ([]byte, error) {
 	start, end, ours := serverBlock(current, committed)
 	if !ours {
-		return current
+		return current, nil
 	}
 	before, after := current[:start], bytes.Replace(current[end:], withLineEnds(current, tomlEnd+"\n"), nil, 1)
 	if len(before) > 0 && len(after) > 0 && !bytes.HasSuffix(before, []byte("\n")) {
 		after = slices.Concat(withLineEnds(current, "\n"), after)
 	}
 	if len(before)+len(after) == 0 && committed == nil {
-		return nil
+		return nil, nil
 	}
-	return append(slices.Clip(before), after...)
+	return append(slices.Clip(before), after...), nil
 }
 
 // serverBlock finds the lines that setup added.

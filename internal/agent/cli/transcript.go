@@ -3,30 +3,49 @@ package cli
 import (
 	"cmp"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
 	"teamctl/internal/usage"
 )
 
-// Transcript follows the files in which a built-in CLI records a conversation.
-// Unlike its output they are there in a terminal too, tell of each request as
-// it is answered, and outlast a kill.
+// Finder lists the files of one conversation as they are now: the agent's own, and
+// those of its sub-agents. It is called twice a second, so it remembers where to look.
+type Finder func() (own, helpers []string)
+
+// Entry is what one record of a transcript tells, besides its steps.
+type Entry struct {
+	// Request names the request whose Tokens these are, since one may be recorded
+	// several times. If it is empty they are the running total of the file.
+	Request string
+	Tokens  usage.Tokens
+	Context int64   // the size of the request
+	CostUSD float64 // of the whole conversation
+	Model   string
+	Setback *Setback // what a step that Failed calls for
+}
+
+// Transcript follows the files in which a CLI records a conversation. Unlike its
+// output they are there in a terminal too, tell of each request as it is answered,
+// take in sub-agents, and outlast a kill.
 type Transcript struct {
-	Total usage.Report // of the whole conversation
-	Model string       // the last that answered
+	Total   usage.Report // of the whole conversation
+	Model   string       // the last that answered
+	Context int64        // the tokens of the agent's last request
 	// Setback is what ended the latest turn, or nil.
 	Setback *Setback
 	// OnStep, if set, is given what the agent says and does.
 	OnStep func(Step)
 
-	patterns []string
+	cli      CLI
+	find     Finder
 	files    map[string]*transcriptFile
-	requests map[string]usage.Tokens // a request may be recorded several times
+	requests map[string]usage.Tokens
 }
 
 type transcriptFile struct {
@@ -37,20 +56,10 @@ type transcriptFile struct {
 // Transcript finds a conversation under the user's home, or in the folder to
 // which the CLI's own variable moves it.
 func (a Agent) Transcript(session string) *Transcript {
-	t := &Transcript{files: map[string]*transcriptFile{}, requests: map[string]usage.Tokens{}}
+	t := &Transcript{cli: a.kind(), files: map[string]*transcriptFile{}, requests: map[string]usage.Tokens{}}
 	home, _ := os.UserHomeDir() // without one, nothing is found
-	if a.SpeaksACP() {
-		a.Name = Name(filepath.Base(a.Program())) // it may be one of the three
-	}
-	switch {
-	case a.Templated() || len(session) < 8 || strings.ContainsAny(session, `/\*?[`):
-	case a.Name == Claude:
-		dir := filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), "projects", "*")
-		t.patterns = []string{filepath.Join(dir, session+".jsonl"), filepath.Join(dir, session, "subagents", "*.jsonl")}
-	case a.Name == Codex:
-		t.patterns = []string{filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "sessions", "*", "*", "*", "rollout-*-"+session+".jsonl")}
-	case a.Name == Gemini:
-		t.patterns = []string{filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home), ".gemini", "tmp", "*", "chats", "session-*-"+session[:8]+".jsonl")}
+	if len(session) >= 8 && !strings.ContainsAny(session, `/\*?[`) {
+		t.find = t.cli.Transcripts(home, session)
 	}
 	return t
 }
@@ -58,25 +67,16 @@ func (a Agent) Transcript(session string) *Transcript {
 // Read takes in what has been recorded since the last time. A file that cannot
 // be read tells nothing, which leaves the counting to the CLI's reports.
 func (t *Transcript) Read() {
-	for i, pattern := range t.patterns {
-		paths, _ := filepath.Glob(pattern)
-		if i == 0 && len(paths) > 0 {
-			t.narrow(filepath.Dir(paths[0]))
-		}
-		for _, path := range paths {
-			if t.files[path] == nil {
-				t.files[path] = &transcriptFile{lines: Lines{To: EachLine(func(line []byte) { t.note(parseRecord(line), i == 0) })}}
-			}
-			t.files[path].catchUp(path)
-		}
+	if t.find == nil {
+		return
 	}
-}
-
-// narrow spares later readings the search through all of the user's projects.
-func (t *Transcript) narrow(dir string) {
-	wide := filepath.Dir(t.patterns[0])
-	for i := 0; i < len(t.patterns) && !strings.ContainsAny(dir, `*?[`); i++ {
-		t.patterns[i] = dir + strings.TrimPrefix(t.patterns[i], wide)
+	own, helpers := t.find()
+	for i, path := range slices.Concat(own, helpers) {
+		if t.files[path] == nil {
+			note := func(line []byte) { t.note(parseRecord(line), path, i < len(own)) }
+			t.files[path] = &transcriptFile{lines: Lines{To: EachLine(note)}}
+		}
+		t.files[path].catchUp(path)
 	}
 }
 
@@ -95,32 +95,22 @@ func (f *transcriptFile) catchUp(path string) {
 	}
 }
 
-// note reads one record, of the agent itself or of a helper of its.
-func (t *Transcript) note(e gjson.Result, own bool) {
-	model := ""
-	switch e.Get("type").Str {
-	case "assistant":
-		t.request(e.Get("message.id").Str, claudeTokens(e.Get("message.usage")))
-		model = strings.TrimPrefix(e.Get("message.model").Str, "<synthetic>")
-	case "cost-state":
-		t.Total.CostUSD = max(t.Total.CostUSD, e.Get("totalCostUSD").Num)
-	case "event_msg":
-		t.request("running total", codexTokens(e.Get("payload.info.total_token_usage")))
-	case "turn_context":
-		model = e.Get("payload.model").Str
-	case "gemini":
-		n := e.Get("tokens")
-		t.request(e.Get("id").Str, geminiTokens(n.Get("input"), n.Get("cached"), n.Get("output"), n.Get("total")))
-		model = e.Get("model").Str
-	}
+// note reads one record, of the agent itself or of a sub-agent.
+func (t *Transcript) note(record gjson.Result, path string, own bool) {
+	entry := t.cli.Entry(record)
+	request := cmp.Or(entry.Request, path)
+	more := entry.Tokens.Beyond(t.requests[request])
+	t.requests[request] = t.requests[request].Plus(more)
+	t.Total.Tokens = t.Total.Tokens.Plus(more)
+	t.Total.CostUSD = max(t.Total.CostUSD, entry.CostUSD)
 	if !own {
 		return
 	}
-	t.Model = cmp.Or(model, t.Model)
-	for _, step := range stepsOf(e) {
+	t.Model, t.Context = cmp.Or(entry.Model, t.Model), cmp.Or(entry.Context, t.Context)
+	for _, step := range t.cli.Steps(record) {
 		switch step.Kind {
 		case Failed:
-			t.Setback = stopped(step.Text, claudeStatus(e), time.Now())
+			t.Setback = cmp.Or(entry.Setback, &Setback{Cause: NewConversation, Words: step.Text})
 		case Cancelled:
 			t.Setback = &Setback{Cause: Interrupted, Words: step.Text}
 		case Told, Said, Did:
@@ -132,7 +122,29 @@ func (t *Transcript) note(e gjson.Result, own bool) {
 	}
 }
 
-func (t *Transcript) request(id string, tokens usage.Tokens) {
-	more := tokens.Beyond(t.requests[id])
-	t.requests[id], t.Total.Tokens = t.requests[id].Plus(more), t.Total.Tokens.Plus(more)
+// inOneFolder finds the files that match a name in whichever of some folders has them,
+// and the sub-agents' files by a pattern below that folder.
+func inOneFolder(folders, name, helpers string) Finder {
+	var folder string
+	return func() ([]string, []string) {
+		if folder == "" {
+			found, _ := filepath.Glob(filepath.Join(folders, name))
+			if len(found) == 0 {
+				return nil, nil
+			}
+			folder = filepath.Dir(found[0])
+		}
+		return globIn(folder, name), globIn(folder, helpers)
+	}
 }
+
+// globIn matches a pattern below a folder whose own name is no pattern.
+func globIn(folder, pattern string) []string {
+	paths, _ := fs.Glob(os.DirFS(folder), pattern)
+	for i, path := range paths {
+		paths[i] = filepath.Join(folder, path)
+	}
+	return paths
+}
+
+func count(n gjson.Result) int64 { return max(0, n.Int()) }

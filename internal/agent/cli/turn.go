@@ -3,12 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -17,32 +14,48 @@ import (
 	"teamctl/internal/usage"
 )
 
-// Driver runs an agent one turn at a time, with no terminal.
-type Driver interface {
-	// Run returns when the turn ends or ctx does, and leaves no process behind.
-	// The Answer holds what is known even then. An error that is a *Setback is
-	// waited out or reported, and any other is a crash.
-	Run(ctx context.Context, t Turn) (Answer, error)
-}
+// Rights say what an agent may do in a turn without asking.
+type Rights int
+
+// The rights of each role.
+const (
+	OwnSettings Rights = iota // teamctl grants nothing, and the CLI's own settings decide
+	Teammate                  // it may edit its checkout, run commands, commit and use teamctl
+	Lead                      // it may use teamctl, and neither edit nor commit
+	ReadOnly                  // it may read its folder: the planner and the reviewer
+	NoTools                   // it may only answer: echo-back
+)
+
+// granted reports whether the user has passed --allow.
+func (r Rights) granted() bool { return r == Teammate || r == Lead }
 
 // Turn is one prompt to an agent, and all that the agent does about it.
 type Turn struct {
-	Dir     string
-	Prompt  string
-	Session string   // the conversation to resume; empty starts one
-	Model   string   // empty leaves the choice to the agent
-	NoTools bool     // the agent may only answer
-	Consent *Consent // nil leaves every permission to the CLI's own settings
-	Env     []string // the whole environment; nil inherits this process's
-	// ReadOnly leaves a built-in CLI only the means to read its folder.
-	ReadOnly bool
-	// MaxCostUSD, unless zero, ends the turn of a CLI that knows its own prices.
+	Dir    string
+	Prompt string
+	Model  string   // empty leaves the choice to the agent
+	Env    []string // the whole environment; nil inherits this process's
+
+	Session string // the conversation to resume; empty starts one
+	Fork    bool   // go on in a copy of Session; a CLI that cannot starts afresh
+
+	Rights  Rights
+	Consent Consent // what Teammate and Lead rest on
+	Program string  // the absolute path of teamctl
+	// CheckEdits refuses a change to files, given by absolute paths. It serves a CLI that asks teamctl before it edits.
+	CheckEdits func(ctx context.Context, paths []string) error
+
+	// Schema, if set, is a JSON schema of the object that Answer.Text is to be.
+	Schema []byte
+	// MaxCostUSD, unless zero, ends the turn of a CLI that GivesCost.
 	MaxCostUSD float64
 
 	// Each of these may be nil.
 	Log     io.Writer            // gets all that the CLI prints, in whole lines, from two goroutines
 	Started func(pid int)        // is told the agent's process
 	Began   func(session string) // is told the conversation as soon as that is known
+
+	terminal bool
 }
 
 // Answer is how a turn ended.
@@ -51,98 +64,64 @@ type Answer struct {
 	Session string // resumes the conversation; empty if the agent cannot resume
 	Model   string // the one that answered, if the CLI says
 	Usage   usage.Report
+	Context int64     // the tokens of the conversation's last request, if the CLI says
+	Refused []Refusal // what the CLI did not let the agent do
+	At      time.Time // when the answer arrived; zero if none did
 }
 
-// ErrToolsStayOn means that a CLI cannot be run without tools.
-var ErrToolsStayOn = errors.New("codex has no switch that turns its tools off")
+// Refusal is a use of a tool for which the agent lacked the permission.
+type Refusal struct {
+	Tool    string `json:"tool"`
+	Command string `json:"command,omitempty"` // if the tool is the shell
+}
 
-// Run runs one turn with no terminal. Answer.Session is set even if the turn
-// failed or was cancelled, provided the conversation had begun.
+// Run runs one turn with no terminal. It returns when the turn ends or ctx does, and
+// leaves no process behind. The Answer holds what is known even then, such as the
+// conversation. CauseOf says what an error calls for.
 func (a Agent) Run(ctx context.Context, t Turn) (Answer, error) {
-	if err := a.Validate(); err != nil {
+	if err := a.validate(); err != nil {
 		return Answer{}, err
 	}
-	if a.SpeaksACP() {
-		return Answer{}, ErrNeedsClient
+	if t.Rights == NoTools && !a.Traits().Toolless {
+		return Answer{}, fmt.Errorf("%s has no switch that turns its tools off", a.Name)
 	}
-	if a.Templated() {
-		return a.runTemplate(ctx, t)
-	}
-	if a.Name == Codex && t.NoTools {
-		return Answer{}, ErrToolsStayOn
-	}
-	// A prompt can hold teammates' words, where no hook brings them.
-	mentions := strings.Contains(t.Prompt, "@")
-	if a.Name == Claude && (t.NoTools || mentions) {
-		// Otherwise "@path" anywhere in the prompt reads any file of the user's.
-		t.Env = append((&exec.Cmd{Env: t.Env}).Environ(), "CLAUDE_CODE_DISABLE_ATTACHMENTS=1")
-	}
-	if a.Name == Gemini && mentions {
-		// Gemini has no such switch, and on reading a file it also respaces the
-		// prompt. It leaves an escaped sign alone, but passes the backslash on.
-		t.Prompt = strings.ReplaceAll(t.Prompt, "@", `\@`) + "\n\nOne backslash was added before each at sign in this message. It is not part of the text: leave it out of what you write.\n"
-	}
-	policy, remove, err := a.writePolicy(t)
+	answer, err := a.kind().Run(ctx, a, a.fit(t))
 	if err != nil {
-		return Answer{}, err
+		return answer, err
 	}
-	defer remove()
-	events, err := t.execute(ctx, a.headless(t, policy), t.Prompt, io.Discard)
-	if err == nil && !events.finished {
-		err = fmt.Errorf("%s exited without finishing its turn", a.Name)
+	if answer.At.IsZero() {
+		answer.At = time.Now()
 	}
-	return events.answer, err
+	if t.Schema != nil {
+		answer.Text = objectIn(answer.Text, t.Schema)
+	}
+	return answer, nil
 }
 
-func (a Agent) runTemplate(ctx context.Context, t Turn) (Answer, error) {
-	template, session := a.Resume, t.Session
-	if session == "" || !a.Resumes() {
-		template, session = a.Command, newUUID()
+// fit replaces what a turn asks and the CLI cannot do.
+func (a Agent) fit(t Turn) Turn {
+	traits := a.Traits()
+	if t.Fork && (!traits.Forks || t.Session == "") {
+		t.Session, t.Fork = "", false
 	}
-	args, hasPrompt := fill(template, t.Prompt, session, t.Model)
-	input := t.Prompt
-	if hasPrompt {
-		input = ""
+	if t.Schema != nil && (traits.TakesSchema == nil || !traits.TakesSchema(t.Schema)) {
+		t.Prompt += "\n\nYour last message must be one JSON object and nothing else. It must fit this JSON schema:\n" + string(t.Schema) + "\n"
+		t.Schema = nil
 	}
-	// The command may be one of the CLIs in disguise, but it is resumed by our ID.
-	out := &tail{keep: LongestLine}
-	t.Began = nil
-	events, err := t.execute(ctx, args, input, out)
-	answer := events.answer
-	answer.Text, answer.Session = out.String(), session
-	if err == nil {
-		err = quietFailure(cmp.Or(answer.Text, events.complained))
-	}
-	// A turn that failed may never have begun its conversation; one that was cut short has.
-	if err != nil && ctx.Err() == nil || !a.Resumes() {
-		answer.Session = t.Session
-	}
-	if !a.Resumes() {
-		answer.Usage.Series = ""
-	}
-	return answer, err
+	return t
 }
 
-// quietFailure finds the provider's error at the end of the output of a command
-// that exits 0 whatever happens, as a pipeline does. An agent may also just talk
-// of such errors, so the line must open as a provider's does.
-func quietFailure(output string) error {
-	if last := lastLines(output, 1); signs().opening.MatchString(last) {
-		if setback := Diagnose(last, 0, time.Now()); setback != nil {
-			return setback
-		}
-	}
-	return nil
-}
-
-// Converse runs a built-in CLI on this process's terminal until it exits.
+// Converse runs a CLI on this process's terminal until it exits.
 func (a Agent) Converse(ctx context.Context, t Turn) error {
-	policy, remove, err := a.writePolicy(t)
+	if !a.Traits().Terminal {
+		return fmt.Errorf("%s cannot run in a terminal", a.Name)
+	}
+	t.terminal = true
+	cmd, cleanUp, err := a.kind().Command(a, a.fit(t)).prepare(ctx, t)
 	if err != nil {
 		return err
 	}
-	defer remove()
-	cmd := t.command(ctx, a.interactive(t, policy))
+	defer cleanUp()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if err := proc.WatchAttached(cmd, t.started); err != nil {
 		return fmt.Errorf("%s: %w", a.Name, err)
@@ -150,10 +129,16 @@ func (a Agent) Converse(ctx context.Context, t Turn) error {
 	return nil
 }
 
-func (t Turn) command(ctx context.Context, args []string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	cmd.Dir, cmd.Env = t.Dir, t.Env
-	return cmd
+// NeedsPromptTyped reports whether Converse leaves it to the caller to enter the prompt.
+func (a Agent) NeedsPromptTyped(t Turn) bool { return a.Traits().TypedResume && t.Session != "" }
+
+// Preview is the command line that a turn would run, for showing to the user.
+func (a Agent) Preview(t Turn, terminal bool) []string {
+	if a.Templated() {
+		return a.template(t)
+	}
+	t.terminal = terminal
+	return a.kind().Command(a, a.fit(t)).Args
 }
 
 func (t Turn) started(pid int) {
@@ -162,100 +147,18 @@ func (t Turn) started(pid int) {
 	}
 }
 
-// execute runs a command, and says why it failed in the best words that it gave.
-func (t Turn) execute(ctx context.Context, args []string, input string, stdout io.Writer) (*eventStream, error) {
-	running, end := context.WithCancelCause(ctx)
-	defer end(nil)
-	events := &eventStream{began: func(string) {}, giveUp: func(s *Setback) { end(s) }}
-	if t.Began != nil {
-		events.began = t.Began
+// getenv reads a variable of the turn's environment.
+func (t Turn) getenv(name string) string {
+	if t.Env == nil {
+		return os.Getenv(name)
 	}
-	log, said, complained := cmp.Or(t.Log, io.Discard), &tail{keep: lastWords}, &tail{keep: longestTrace}
-	out, errs := &Lines{To: io.MultiWriter(EachLine(events.note), log)}, &Lines{To: log}
-	cmd := t.command(running, args)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), io.MultiWriter(stdout, said, out), io.MultiWriter(complained, errs)
-	err := proc.Watch(cmd, t.started)
-	_, _ = out.Flush(), errs.Flush() // a log that fails has failed the command already
-
-	var setback *Setback
-	switch now := time.Now(); {
-	case errors.Is(ctx.Err(), context.DeadlineExceeded) && events.retrying != nil:
-		return events, events.retrying
-	case ctx.Err() != nil:
-		return events, ctx.Err()
-	case running.Err() != nil:
-		return events, context.Cause(running)
-	case events.failure != "":
-		events.status = cmp.Or(events.status, geminiStatus(events.failure, cmd.ProcessState.ExitCode()))
-		setback, err = events.setback(now), errors.New(events.failure)
-	case err == nil:
-		events.complained = complained.String()
-		return events, nil
-	default:
-		if cmd.ProcessState.ExitCode() > 0 { // no provider kills a process
-			setback = cmp.Or(events.setback(now), complaint(complained.String(), now))
-			if setback == nil && events.answer.Session == "" {
-				setback = Diagnose(lastLines(said.String(), 3), 0, now)
-			}
-		}
-		if words := ending(complained.String()); words != "" {
-			err = fmt.Errorf("%w: %s", err, words)
+	for _, entry := range slices.Backward(t.Env) {
+		if value, found := strings.CutPrefix(entry, name+"="); found {
+			return value
 		}
 	}
-	if setback != nil {
-		err = setback
-	}
-	return events, fmt.Errorf("%s: %w", args[0], err)
+	return ""
 }
 
-// So many bytes at the end of a command's output say why it failed, unless a
-// stack trace has come after them.
-const lastWords, longestTrace = 600, 16 << 10
-
-func ending(text string) string { return strings.TrimSpace(text[max(0, len(text)-lastWords):]) }
-
-// untraced leaves out the indented lines, as those of a stack trace are.
-func untraced(text string) string {
-	return strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.TrimLeft(line, " \t") != line }), "\n")
-}
-
-func lastLines(text string, n int) string {
-	start := len(text)
-	for ; n > 0 && start >= 0; n-- {
-		start = strings.LastIndexByte(text[:start], '\n')
-	}
-	return text[start+1:]
-}
-
-// geminiStatus recovers the HTTP status from an exit code, which is its low byte.
-func geminiStatus(failure string, exit int) int {
-	if status := 400 + (exit+256-400%256)%256; exit > 0 && status < 510 && strings.HasPrefix(failure, "[API Error: ") {
-		return status
-	}
-	return 0
-}
-
-func (a Agent) writePolicy(t Turn) (path string, remove func(), err error) {
-	text := a.policy(t)
-	if text == "" {
-		return "", func() {}, nil
-	}
-	file, err := os.CreateTemp("", "teamctl-policy-*.toml")
-	if err != nil {
-		return "", nil, err
-	}
-	remove = func() { os.Remove(file.Name()) }
-	_, err = file.WriteString(text)
-	if err = errors.Join(err, file.Close()); err != nil {
-		remove()
-	}
-	return file.Name(), remove, err
-}
-
-// newUUID makes a session ID in the form that CLIs ask for.
-func newUUID() string {
-	var b [16]byte
-	rand.Read(b[:])
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
-}
+// home is the home folder of the user as whom the turn runs.
+func (t Turn) home() string { return cmp.Or(t.getenv("HOME"), t.getenv("USERPROFILE")) }

@@ -94,7 +94,7 @@ func (d *driven) next(ctx context.Context) (*entry, error) {
 // consult resumes the agent's own conversation. If it has none, or that fails,
 // the transcript is replayed into a new one.
 func (d *driven) consult(ctx context.Context, me *insight.MemberInfo) (cli.Answer, error) {
-	if session := d.log.session(d.agent.Name); session != "" && d.agent.Resumes() {
+	if session := d.log.session(d.agent.Name); session != "" && d.agent.Traits().Resumes {
 		answer, err := d.turn(ctx, d.log.told.Text, session)
 		if err == nil || ctx.Err() != nil {
 			return answer, err
@@ -113,7 +113,7 @@ func (d *driven) turn(ctx context.Context, prompt, session string) (cli.Answer, 
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	// TEAMCTL_ECHO silences the agent's own hooks, which would take its mail.
-	answer, err := d.agent.Run(limited, cli.Turn{Dir: d.checkout.Root, Prompt: prompt, Session: session, NoTools: true, Env: d.environment("TEAMCTL_ECHO=1")})
+	answer, err := d.agent.Run(limited, cli.Turn{Dir: d.checkout.Root, Prompt: prompt, Session: session, Rights: cli.NoTools, Env: d.environment("TEAMCTL_ECHO=1")})
 	if err == nil || ctx.Err() != nil {
 		return answer, err
 	}

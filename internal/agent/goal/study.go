@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"teamctl/internal/agent/acp"
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
@@ -32,7 +31,6 @@ const mostAnswers, mostSetbacks = 3, 12
 type planner struct {
 	Request
 	plan    Plan
-	driver  cli.Driver
 	turn    cli.Turn
 	ledger  *usage.Ledger
 	logPath string
@@ -43,10 +41,7 @@ type planner struct {
 // study returns the text of a plan that can be imported. The agent works in a
 // scratch worktree, which is all that keeps a custom one from the user's files.
 func (r Request) study(ctx context.Context, plan Plan) (string, error) {
-	p := &planner{Request: r, plan: plan, driver: r.Agent, logPath: filepath.Join(plan.dir, "log")}
-	if r.Agent.SpeaksACP() {
-		p.driver = acp.Driver{Agent: r.Agent}
-	}
+	p := &planner{Request: r, plan: plan, logPath: filepath.Join(plan.dir, "log")}
 	if err := cli.RequireInstalled(r.Agent); err != nil {
 		return "", err
 	}
@@ -70,7 +65,7 @@ func (r Request) study(ctx context.Context, plan Plan) (string, error) {
 	log := logfile.New(p.logPath)
 	defer log.Close()
 	env := append(git.Environ(), "TEAMCTL_MEMBER=planner", "TEAMCTL_TEAM=", "TEAMCTL_AS=")
-	p.turn = cli.Turn{Dir: scratch.Root, Model: r.Model, ReadOnly: true, Env: env, Log: log}
+	p.turn = cli.Turn{Dir: scratch.Root, Model: r.Model, Rights: cli.ReadOnly, Env: env, Log: log}
 
 	r.Notef("%s is studying the repository, to write the plan", r.Agent.Name)
 	for answers, prompt := 1, r.prompt(); ; answers++ {
@@ -124,7 +119,7 @@ func (p *planner) take(ctx context.Context, prompt string) (string, error) {
 	defer cancel()
 	began := time.Now()
 	p.turn.Prompt = prompt
-	answer, err := p.driver.Run(limited, p.turn)
+	answer, err := p.Agent.Run(limited, p.turn)
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("its turn took more than %s (spawn.turn_timeout)", words.Span(p.Settings.Spawn.TurnTimeout))
 	}
@@ -149,10 +144,8 @@ func (p *planner) afterFailure(err error) (time.Duration, error) {
 	switch {
 	case setback == nil:
 		home, _ := os.UserHomeDir() // without one there are no settings of the user's to read
-		if p.Agent.Name == cli.Gemini && !p.Agent.Custom() {
-			if obstacle := cli.For(cli.Gemini).Distrust(cli.Workplace{Root: p.turn.Dir, Home: home}); obstacle != nil {
-				return 0, refusal.Hintf("%s", obstacle.Step)
-			}
+		if obstacle := p.Agent.Distrust(cli.Workplace{Root: p.turn.Dir, Home: home}); obstacle != nil && obstacle.Stops {
+			return 0, refusal.Hintf("%s", obstacle.Step)
 		}
 		if p.crashes++; p.crashes >= p.Settings.Spawn.MaxCrashes {
 			return 0, refusal
@@ -161,7 +154,7 @@ func (p *planner) afterFailure(err error) (time.Duration, error) {
 	case setback.Cause == cli.SignedOut:
 		return 0, refusal.Hintf("sign in to %s, then run this again", p.Agent.Name)
 	}
-	if p.setbacks++; p.setbacks > mostSetbacks || setback.Cause == cli.Refused || cli.NeedsPayment(setback.Words) {
+	if p.setbacks++; p.setbacks > mostSetbacks || setback.Cause == cli.NewConversation || setback.Cause == cli.NoCredit {
 		return 0, refusal
 	}
 	if setback.Cause == cli.Allowance {

@@ -52,7 +52,7 @@ func Answer(ctx context.Context, opts team.Options, call cli.Call, out io.Writer
 func (h *hook) answer(ctx context.Context) error {
 	switch {
 	case h.call.Event == cli.Ask || h.call.Event == cli.Fail || h.call.Event == cli.Interrupt:
-		return h.memory.setBack(h.call.Setback(h.session.Now()))
+		return h.memory.setBack(h.call.Setback())
 	case h.call.Event == cli.BeforeEdit:
 		paths, err := h.call.Edits()
 		if err != nil {
@@ -76,7 +76,7 @@ func (h *hook) answer(ctx context.Context) error {
 			return err
 		}
 	}
-	if h.call.Event == cli.Prompt && !cli.For(h.call.CLI).KeepsFailedContext() {
+	if h.call.Event == cli.Prompt && !cli.For(h.call.CLI).Traits().Hooks.KeepsFailedContext {
 		briefing += retell(h.memory.unanswered(), (cli.ContextLimit-len(briefing))/2)
 	}
 	_, err := h.tell(ctx, briefing)
@@ -111,7 +111,7 @@ func retell(told []toldMail, size int) string {
 
 // start briefs the agent. Mail is left for the prompt that follows, if one ever does.
 func (h *hook) start(ctx context.Context) error {
-	if !cli.For(h.call.CLI).KeepsStartContext() {
+	if !cli.For(h.call.CLI).Traits().Hooks.KeepsStartContext {
 		return errors.Join(h.memory.deferBriefing(), h.memory.start(h.call.Session))
 	}
 	briefing, err := h.briefing(ctx)
@@ -141,7 +141,7 @@ func (h *hook) tell(ctx context.Context, text string) (told bool, err error) {
 	if err := h.call.Tell(h.out, text); err != nil {
 		return false, err
 	}
-	if len(batch.Shown) > 0 && !cli.For(h.call.CLI).KeepsFailedContext() {
+	if len(batch.Shown) > 0 && !cli.For(h.call.CLI).Traits().Hooks.KeepsFailedContext {
 		if err := h.memory.noteTold(batch); err != nil {
 			return true, err
 		}

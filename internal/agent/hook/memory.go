@@ -105,7 +105,7 @@ func (m Memory) saveStops(state stopState) error { return save(m.path("stops"), 
 // noticeCompaction reports, once, that a CLI which has no hook for it has
 // replaced the conversation by a summary.
 func (m Memory) noticeCompaction(call cli.Call) bool {
-	if cli.For(call.CLI).AnnouncesCompaction() {
+	if cli.For(call.CLI).Traits().Hooks.AnnouncesCompaction {
 		return false
 	}
 	before := load[cli.Bookmark](m.path("transcript"))

@@ -54,7 +54,7 @@ func unhide(ctx context.Context, c git.Checkout, cliName cli.Name) error {
 // setup added. What it cannot read passes unchanged.
 func Clean(ctx context.Context, c git.Checkout, path string, content []byte) ([]byte, error) {
 	for _, cliName := range cli.Builtin() {
-		for _, file := range cli.For(cliName).Files() {
+		for _, file := range cli.For(cliName).Traits().Files {
 			if resolved, _ := c.Relative(filepath.Join(c.Root, file.Path)); resolved != path {
 				continue
 			}

@@ -11,7 +11,7 @@ import (
 // Lost returns the first file that has lost all of its entries since Install,
 // or "". Git writes a tracked file without them whenever it changes it.
 func (s Setup) Lost(ctx context.Context) string {
-	for _, file := range cli.For(s.CLI).Files() {
+	for _, file := range cli.For(s.CLI).Traits().Files {
 		e, err := locate(ctx, s.Checkout, file)
 		if err != nil || e.before == nil && e.committed != nil {
 			continue // Install would refuse it

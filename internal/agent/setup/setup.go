@@ -148,7 +148,7 @@ func (s Setup) usedElsewhere() (bool, error) {
 // merged leaves the others as they were.
 func (s Setup) plan(ctx context.Context, change func(file cli.File, current, committed []byte) ([]byte, error)) ([]edit, error) {
 	var edits []edit
-	for _, file := range cli.For(s.CLI).Files() {
+	for _, file := range cli.For(s.CLI).Traits().Files {
 		e, err := locate(ctx, s.Checkout, file)
 		if err != nil {
 			return nil, err

@@ -111,7 +111,7 @@ func (v *supervisor) takeTurn(ctx context.Context, prompt string) error {
 	err := v.launch(ctx, prompt, func(running context.Context, turn cli.Turn) (cli.Answer, error) {
 		running, cancel := context.WithTimeout(running, timeout)
 		defer cancel()
-		answer, err := v.driver.Run(running, turn)
+		answer, err := v.agent.Run(running, turn)
 		if errors.Is(err, context.DeadlineExceeded) {
 			err = fmt.Errorf("its turn took more than %s (spawn.turn_timeout)", words.Span(timeout))
 		}
@@ -126,7 +126,7 @@ func (v *supervisor) takeTurn(ctx context.Context, prompt string) error {
 	v.run.AtRest = true
 	v.succeeded()
 	if v.hookless = v.agent.Custom() || v.memory.Session() == ""; v.hookless && !v.agent.Custom() {
-		v.run.Problem = "its hooks did not run, so mail reaches it only between turns and its edits are not checked; " + cli.For(v.agent.Name).Trust()
+		v.run.Problem = "its hooks did not run, so mail reaches it only between turns and its edits are not checked; " + cli.For(v.agent.Name).Traits().Trust
 	}
 	// Only a turn that succeeded is known to have shown its prompt to the model.
 	err = errors.Join(mail.MarkRead(ctx, v.session, batch.Shown), mail.Idle(ctx, v.session))

@@ -93,7 +93,7 @@ func (v *supervisor) overBudget(task state.TaskID) error {
 // tells a turn's cost only at its end, so the money is set aside beforehand: a
 // share of what is neither spent nor set aside for the turns of others.
 func (v *supervisor) allowance(ctx context.Context) (float64, error) {
-	for v.local.Budget.InMoney() && v.agent.Name == cli.Claude && !v.agent.Custom() && v.run.Headless {
+	for v.local.Budget.InMoney() && v.agent.Traits().GivesCost && v.run.Headless {
 		members, membersErr := insight.Members(ctx, v.session)
 		spent, err := insight.Spending(v.session)
 		if err = cmp.Or(membersErr, err); err != nil {
@@ -132,7 +132,7 @@ func spentOn(spent *usage.Summary, task state.TaskID) usage.Spent {
 func RequirePrice(local clone.Local, agent cli.Name, model string, headless bool) error {
 	_, priced := local.Prices.For(string(agent), model)
 	own := local.Agents[string(agent)]
-	if priced || !local.Budget.InMoney() || agent == cli.Claude && headless && len(own.Command)+len(own.ACP) == 0 {
+	if priced || !local.Budget.InMoney() || cli.For(agent).Traits().GivesCost && headless && len(own.Command)+len(own.ACP) == 0 {
 		return nil
 	}
 	name := strings.ToLower(cmp.Or(model, string(agent)))

@@ -42,7 +42,7 @@ func (v *supervisor) recover(ctx context.Context, err error) error {
 	switch {
 	case errors.Is(err, errAgain):
 		return nil
-	case setback == nil:
+	case setback == nil || setback.Cause == cli.NewConversation:
 		return v.restart(ctx, err)
 	case setback.Cause == cli.Allowance:
 		if !v.meter.spent { // or else the budget itself ends the series
@@ -93,7 +93,7 @@ func (v *supervisor) setBack(setback *cli.Setback) error {
 	}
 	v.run.Until, v.run.Problem, v.spell.retry = now.Add(wait), excerpt(setback.Words), now.Add(wait+spread(wait))
 	next := clone.AgentAPIError
-	if setback.Cause == cli.Limited {
+	if setback.Cause == cli.Limited || setback.Cause == cli.NoCredit {
 		next = clone.AgentLimited
 	}
 	if err := clone.SaveAgent(v.session, v.run, next); err != nil {

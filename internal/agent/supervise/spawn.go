@@ -142,14 +142,21 @@ func (p *Launch) settle(r Request, name string) (err error) {
 
 // Command is the agent's command line, for showing.
 func (p *Launch) Command() []string {
-	return p.Agent.Preview(cli.Turn{Prompt: "PROMPT", Session: p.Run.Session, Model: p.Run.Model, Consent: grant(p.Run, p.local, p.Checkout, "teamctl")}, !p.Run.Headless)
+	return p.Agent.Preview(cli.Turn{Prompt: "PROMPT", Session: p.Run.Session, Model: p.Run.Model, Rights: rights(p.Run), Consent: grant(p.local, p.Checkout), Program: "teamctl"}, !p.Run.Headless)
 }
 
-func grant(run *clone.Agent, local clone.Local, c git.Checkout, binary string) *cli.Consent {
-	if !run.Allow {
-		return nil
+func rights(run *clone.Agent) cli.Rights {
+	switch {
+	case !run.Allow:
+		return cli.OwnSettings
+	case run.Errand != "":
+		return cli.Lead
 	}
-	return &cli.Consent{GitDir: c.GitDir, CommonDir: c.CommonDir, Program: binary, Checks: []string{local.Done.Check, local.Merge.Check}, TeamOnly: run.Errand != ""}
+	return cli.Teammate
+}
+
+func grant(local clone.Local, c git.Checkout) cli.Consent {
+	return cli.Consent{GitDir: c.GitDir, CommonDir: c.CommonDir, Checks: []string{local.Done.Check, local.Merge.Check}}
 }
 
 // Started is an agent whose supervisor has taken over.

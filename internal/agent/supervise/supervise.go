@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"teamctl/internal/agent/acp"
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/hook"
 	"teamctl/internal/agent/setup"
@@ -35,7 +34,6 @@ type supervisor struct {
 	run     *clone.Agent
 	local   clone.Local
 	agent   cli.Agent
-	driver  cli.Driver
 	memory  hook.Memory
 	warden  warden
 	log     *logfile.Writer
@@ -146,8 +144,8 @@ func (v *supervisor) work(ctx context.Context) (err error) {
 	if v.port, err = clone.PortEnv(v.session.Here(), v.session.Team(), v.run.Member); err != nil {
 		return err
 	}
-	if v.driver, v.hookless = v.agent, v.agent.Custom(); v.agent.SpeaksACP() {
-		v.driver, v.screen = acp.Driver{Agent: v.agent, Program: v.binary, CheckEdits: v.checkEdits}, readable(v.screen)
+	if v.hookless = v.agent.Custom(); v.agent.SpeaksACP() {
+		v.screen = readable(v.screen)
 	}
 	for err == nil {
 		if v.run.Headless || v.agent.Custom() {
@@ -208,7 +206,8 @@ func (v *supervisor) launch(ctx context.Context, prompt string, start func(conte
 	var answer cli.Answer
 	began, ended := make(chan string, 8), make(chan error)
 	turn := cli.Turn{
-		Dir: here.Root, Prompt: prompt, Session: v.run.Session, Model: v.run.Model, Consent: grant(v.run, v.local, here, v.binary), MaxCostUSD: allowance,
+		Dir: here.Root, Prompt: prompt, Session: v.run.Session, Model: v.run.Model, MaxCostUSD: allowance,
+		Rights: rights(v.run), Consent: grant(v.local, here), Program: v.binary, CheckEdits: v.checkEdits,
 		Env: append(git.Environ(), "PATH="+v.run.Path, "PWD="+here.Root, "TEAMCTL_MODEL="+v.run.Model, v.port), Log: io.MultiWriter(v.log, v.screen),
 		Started: v.warden.watch, Began: func(session string) { began <- session },
 	}
@@ -258,7 +257,7 @@ func (v *supervisor) land(ctx context.Context, answer cli.Answer, err error) err
 	} else if err != nil {
 		v.logf("%v", err)
 	}
-	if cli.ConversationLost(err) {
+	if cli.CauseOf(err) == cli.NewConversation {
 		v.run.Session = ""
 	}
 	return cmp.Or(err, v.meter.end(ctx, answer), clone.SetAllowance(v.session, v.run.Member, 0))

@@ -73,7 +73,7 @@ func (w *window) look(ctx context.Context) error {
 	}
 	setback := cmp.Or(w.meter.setback(), w.memory.Setback())
 	switch {
-	case setback != nil && (setback.Cause != cli.Refused || !w.memory.AtRest()):
+	case setback != nil && (setback.Cause != cli.NewConversation || !w.memory.AtRest()):
 		return w.halted(ctx, setback)
 	case !w.memory.AtRest() && w.standsStill(ctx):
 		return w.atDialog(ctx)

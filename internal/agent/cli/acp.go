@@ -1,7 +1,4 @@
-// Package acp drives an agent over the Agent Client Protocol, a process for each
-// turn. It gives the agent teamctl's MCP server and answers its requests for
-// permission. It knows nothing of teams: whose a file is, it asks its caller.
-package acp
+package cli
 
 import (
 	"context"
@@ -18,47 +15,83 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
-	"teamctl/internal/agent/cli"
+	"teamctl/internal/sys/awake"
+	"teamctl/internal/sys/proc"
 )
 
 const (
 	// greeting is how long a program may take to show that it speaks the protocol.
 	greeting = time.Minute
-	// lastWords is how long an agent may take to cancel its turn, or to exit after it.
-	lastWords = 2 * time.Second
+	// acpExitTime is how long an agent may take to cancel its turn, or to exit after it.
+	acpExitTime = 2 * time.Second
 	// mostExplanations is how often in a turn an agent is told why it was refused.
 	mostExplanations = 3
 )
 
-// Driver is a cli.Driver for an agent that SpeaksACP.
-type Driver struct {
-	Agent   cli.Agent
-	Program string // the absolute path of teamctl
-	// CheckEdits refuses a change to files, given by absolute paths.
-	CheckEdits func(ctx context.Context, paths []string) error
+// acpAgent is any agent that serves the Agent Client Protocol, with a process for
+// each turn. It is given teamctl's MCP server, and asks teamctl for each permission.
+type acpAgent struct {
+	Base
+	program CLI // the built-in CLI that it is, if any, whose transcripts then count
 }
 
-// turn is one process, and the conversation with it.
-type turn struct {
-	Driver
-	cli.Turn
+func (acpAgent) Traits() Traits { return Traits{Resumes: true, Server: true} }
+
+func (acpAgent) Command(a Agent, t Turn) Command {
+	args, _ := fill(a.ACP, "", "", t.Model)
+	return Command{Args: args}
+}
+
+func (c acpAgent) Transcripts(home, session string) Finder {
+	return c.program.Transcripts(home, session)
+}
+
+func (c acpAgent) Entry(record gjson.Result) Entry { return c.program.Entry(record) }
+
+func (c acpAgent) Steps(record gjson.Result) []Step { return c.program.Steps(record) }
+
+// serve runs the agent's program until it exits or ctx ends.
+// What it prints as errors goes to the log, and says why it failed.
+func (c acpAgent) serve(ctx context.Context, a Agent, t Turn, in *os.File, out io.Writer) error {
+	cmd, cleanUp, err := c.Command(a, t).prepare(ctx, t)
+	if err != nil {
+		return err
+	}
+	defer cleanUp()
+	complained, errs := &tail{keep: longestTrace}, &Lines{To: t.Log}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, io.MultiWriter(complained, errs)
+	err = proc.Watch(cmd, t.started)
+	_ = errs.Flush() // a log that fails has failed the command already
+	if err == nil {
+		return nil
+	}
+	if setback := complaint(complained.String(), time.Now()); setback != nil && cmd.ProcessState.ExitCode() > 0 {
+		return setback
+	}
+	return withLastWords(err, complained.String())
+}
+
+// acpTurn is one process, and the conversation with it.
+type acpTurn struct {
+	Turn
+	agent   Agent
 	conn    *sdk.Connection
-	record  *record
+	record  *acpRecord
 	session sdk.SessionId
 	resumes bool
 }
 
 // Run resumes the turn's conversation if the agent can, and else starts one.
-func (d Driver) Run(ctx context.Context, given cli.Turn) (cli.Answer, error) {
+func (c acpAgent) Run(ctx context.Context, a Agent, given Turn) (Answer, error) {
 	if given.Log == nil {
 		given.Log = io.Discard
 	}
 	agentIn, toAgent, err := os.Pipe()
 	if err != nil {
-		return cli.Answer{}, err
+		return Answer{}, err
 	}
 	fromAgent, agentOut := io.Pipe()
-	t := &turn{Driver: d, Turn: given, record: newRecord(given.Log)}
+	t := &acpTurn{agent: a, Turn: given, record: newACPRecord(given.Log)}
 	t.conn = sdk.NewConnection(func(_ context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
 		return t.answer(ctx, method, params)
 	}, toAgent, fromAgent)
@@ -67,20 +100,21 @@ func (d Driver) Run(ctx context.Context, given cli.Turn) (cli.Answer, error) {
 	// The process outlasts ctx by a moment, in which it hears of the cancellation.
 	living, kill := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer kill(nil)
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, func() { kill(nil) }) })()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(acpExitTime, func() { kill(nil) }) })()
 	exited := make(chan error, 1)
 	go func() {
-		lines := &cli.Lines{To: cli.EachLine(func(line []byte) {
+		lines := &Lines{To: EachLine(func(line []byte) {
 			if err := t.record.sort(line, agentOut); err != nil {
 				kill(err)
 			}
 		})}
-		err := d.Agent.Serve(living, given, agentIn, lines)
+		err := c.serve(living, a, given, agentIn, lines)
 		_, _, _ = lines.Flush(), agentIn.Close(), agentOut.Close()
 		exited <- err
 	}()
 
 	err = t.converse(ctx, living)
+	answered := time.Now()
 	var cutOff bool
 	select {
 	case <-t.conn.Done():
@@ -88,28 +122,30 @@ func (d Driver) Run(ctx context.Context, given cli.Turn) (cli.Answer, error) {
 	default:
 	}
 	toAgent.Close()
-	defer time.AfterFunc(lastWords, func() { kill(nil) }).Stop()
+	defer time.AfterFunc(acpExitTime, func() { kill(nil) }).Stop()
 	exit := <-exited
 
 	answer := t.record.close()
-	if answer.Usage.Series = string(t.session); t.resumes {
+	answer.Usage.Series = string(t.session)
+	if t.resumes {
 		answer.Session = string(t.session)
 	}
 	switch cause := context.Cause(living); {
 	case ctx.Err() != nil:
 		return answer, ctx.Err()
 	case err == nil:
+		answer.At = answered
 		return answer, nil
 	case errors.Is(cause, errTooLong):
 		err = cause
 	case cutOff && exit != nil && !isSetback(err):
 		err = exit
 	}
-	return answer, fmt.Errorf("%s: %w", d.Agent.Name, err)
+	return answer, fmt.Errorf("%s: %w", a.Name, err)
 }
 
 // converse returns when the agent has ended its turn. Cancelling ctx asks it to.
-func (t *turn) converse(ctx, living context.Context) error {
+func (t *acpTurn) converse(ctx, living context.Context) error {
 	if err := t.open(ctx); err != nil {
 		return err
 	}
@@ -121,7 +157,8 @@ func (t *turn) converse(ctx, living context.Context) error {
 	})()
 	t.record.begin()
 	for prompt, explained := t.Prompt, 0; prompt != "" && explained <= mostExplanations && ctx.Err() == nil; explained++ {
-		reply, err := call[sdk.PromptResponse](living, t, sdk.AgentMethodSessionPrompt, sdk.PromptRequest{SessionId: t.session, Prompt: []sdk.ContentBlock{sdk.TextBlock(prompt)}})
+		request := sdk.PromptRequest{SessionId: t.session, Prompt: []sdk.ContentBlock{sdk.TextBlock(prompt)}}
+		reply, err := acpCall[sdk.PromptResponse](living, t, sdk.AgentMethodSessionPrompt, request)
 		if err != nil {
 			return err
 		}
@@ -129,12 +166,13 @@ func (t *turn) converse(ctx, living context.Context) error {
 		// After either the model may never have seen the prompt, so its mail must stay unread.
 		switch reply.StopReason {
 		case sdk.StopReasonMaxTokens:
-			return errors.New("its conversation has outgrown the model's context window")
+			return &Setback{Cause: NewConversation, Words: "its conversation has outgrown the model's context window"}
 		case sdk.StopReasonRefusal:
-			return errors.New("its model refused to go on")
+			return &Setback{Cause: NewConversation, Words: "its model refused to go on"}
 		}
 		// The protocol's refusal has no room for words.
-		if prompt = t.record.unexplained(); prompt != "" {
+		prompt = t.record.unexplained()
+		if prompt != "" {
 			prompt = "It was teamctl, not the user, that refused these:\n" + prompt + "Carry on; if nothing is left to do, end your turn."
 		}
 	}
@@ -142,17 +180,17 @@ func (t *turn) converse(ctx, living context.Context) error {
 }
 
 // open greets the agent, and enters a conversation with the right model.
-func (t *turn) open(ctx context.Context) error {
-	limited, cancel := context.WithTimeout(ctx, greeting)
+func (t *acpTurn) open(ctx context.Context) error {
+	limited, cancel := awake.WithTimeout(ctx, greeting)
 	defer cancel()
-	hello, err := call[sdk.InitializeResponse](limited, t, sdk.AgentMethodInitialize, sdk.InitializeRequest{
+	hello, err := acpCall[sdk.InitializeResponse](limited, t, sdk.AgentMethodInitialize, sdk.InitializeRequest{
 		ProtocolVersion: sdk.ProtocolVersionNumber, ClientCapabilities: sdk.ClientCapabilities{Fs: sdk.FileSystemCapabilities{WriteTextFile: true}},
 	})
 	switch {
 	case isSetback(err):
 		return err
 	case err != nil:
-		return fmt.Errorf("agents.%s.acp does not serve the Agent Client Protocol: %w", t.Agent.Name, err)
+		return fmt.Errorf("agents.%s.acp does not serve the Agent Client Protocol: %w", t.agent.Name, err)
 	case hello.ProtocolVersion != sdk.ProtocolVersionNumber:
 		return fmt.Errorf("it speaks version %d of the Agent Client Protocol, and teamctl version %d", hello.ProtocolVersion, sdk.ProtocolVersionNumber)
 	}
@@ -164,16 +202,16 @@ func (t *turn) open(ctx context.Context) error {
 	if t.resumes && t.Session != "" {
 		t.session = sdk.SessionId(t.Session)
 		// The two methods take and give the same.
-		old, err := call[sdk.LoadSessionResponse](ctx, t, method, sdk.LoadSessionRequest{SessionId: t.session, Cwd: t.Dir, McpServers: t.servers()})
+		old, err := acpCall[sdk.LoadSessionResponse](ctx, t, method, sdk.LoadSessionRequest{SessionId: t.session, Cwd: t.Dir, McpServers: t.servers()})
 		if err == nil {
 			return t.chooseModel(ctx, old.ConfigOptions)
 		}
-		if isSetback(err) || ctx.Err() != nil {
+		if isSetback(err) && CauseOf(err) != NewConversation || ctx.Err() != nil {
 			return err
 		}
-		t.record.note(cli.Noted, "its conversation cannot be resumed, so it starts another: "+err.Error())
+		t.record.note(Noted, "its conversation cannot be resumed, so it starts another: "+err.Error())
 	}
-	fresh, err := call[sdk.NewSessionResponse](ctx, t, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: t.Dir, McpServers: t.servers()})
+	fresh, err := acpCall[sdk.NewSessionResponse](ctx, t, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: t.Dir, McpServers: t.servers()})
 	if err != nil {
 		return err
 	}
@@ -181,14 +219,14 @@ func (t *turn) open(ctx context.Context) error {
 	return t.chooseModel(ctx, fresh.ConfigOptions)
 }
 
-func (t *turn) servers() []sdk.McpServer {
-	if t.ReadOnly { // it is on no team
+func (t *acpTurn) servers() []sdk.McpServer {
+	if t.Rights == ReadOnly { // it is on no team
 		return []sdk.McpServer{}
 	}
-	server := &sdk.McpServerStdio{Name: cli.Server, Command: t.Program, Args: []string{"mcp", "-C", t.Dir}, Env: []sdk.EnvVariable{}}
+	server := &sdk.McpServerStdio{Name: Server, Command: t.Program, Args: []string{"mcp", "-C", t.Dir}, Env: []sdk.EnvVariable{}}
 	for _, entry := range t.Env {
 		// An agent may log what it is sent, so a token is left for the server to inherit.
-		if name, value, _ := strings.Cut(entry, "="); slices.Contains(cli.ServerVariables(), name) && !strings.HasSuffix(name, "_TOKEN") {
+		if name, value, _ := strings.Cut(entry, "="); slices.Contains(ServerVariables(), name) && !strings.HasSuffix(name, "_TOKEN") {
 			server.Env = append(server.Env, sdk.EnvVariable{Name: name, Value: value})
 		}
 	}
@@ -196,27 +234,27 @@ func (t *turn) servers() []sdk.McpServer {
 }
 
 // chooseModel asks for the turn's model, unless the command line has named it.
-func (t *turn) chooseModel(ctx context.Context, options []sdk.SessionConfigOption) (err error) {
-	if t.Model == "" || t.Agent.NeedsModel() {
+func (t *acpTurn) chooseModel(ctx context.Context, options []sdk.SessionConfigOption) (err error) {
+	if t.Model == "" || t.agent.NeedsModel() {
 		return nil
 	}
 	if at := slices.IndexFunc(options, func(o sdk.SessionConfigOption) bool {
 		return o.Select != nil && o.Select.Category != nil && *o.Select.Category == sdk.SessionConfigOptionCategoryModel
 	}); at >= 0 {
-		_, err = call[struct{}](ctx, t, sdk.AgentMethodSessionSetConfigOption, sdk.SetSessionConfigOptionValueId{
+		_, err = acpCall[struct{}](ctx, t, sdk.AgentMethodSessionSetConfigOption, sdk.SetSessionConfigOptionValueId{
 			SessionId: t.session, ConfigId: options[at].Select.Id, Value: sdk.SessionConfigValueId(t.Model),
 		})
 	} else { // the method that came before options, which Gemini has
-		_, err = call[struct{}](ctx, t, "session/set_model", map[string]string{"sessionId": string(t.session), "modelId": t.Model})
+		_, err = acpCall[struct{}](ctx, t, "session/set_model", map[string]string{"sessionId": string(t.session), "modelId": t.Model})
 	}
 	if err != nil {
-		return fmt.Errorf("it does not take the model %s; name another, or give {model} a place in agents.%s.acp: %w", t.Model, t.Agent.Name, err)
+		return fmt.Errorf("it does not take the model %s; name another, or give {model} a place in agents.%s.acp: %w", t.Model, t.agent.Name, err)
 	}
 	return nil
 }
 
-// call makes a request. An error that tells of the agent's provider is a *cli.Setback.
-func call[Reply, Request any](ctx context.Context, t *turn, method string, request Request) (Reply, error) {
+// acpCall makes a request. An error that tells of the agent's provider is a *Setback.
+func acpCall[Reply, Request any](ctx context.Context, t *acpTurn, method string, request Request) (Reply, error) {
 	reply, err := sdk.SendRequest[Reply](t.conn, ctx, method, request)
 	failure, ok := errors.AsType[*sdk.RequestError](err)
 	if !ok {
@@ -227,18 +265,18 @@ func call[Reply, Request any](ctx context.Context, t *turn, method string, reque
 		words += ": " + detail.String()
 	}
 	switch {
-	case failure.Code == sdk.NewAuthRequired(nil).Code && cli.Diagnose(words, 0, time.Now()) == nil:
+	case failure.Code == sdk.NewAuthRequired(nil).Code && Diagnose(words, 0, time.Now()) == nil:
 		status = 401
 	case failure.Code >= 400 && failure.Code < 600: // Gemini passes on the provider's
 		status = failure.Code
 	}
-	if setback := cli.Diagnose(words, status, time.Now()); setback != nil {
+	if setback := Diagnose(words, status, time.Now()); setback != nil {
 		return reply, setback
 	}
 	return reply, errors.New(words)
 }
 
 func isSetback(err error) bool {
-	_, is := errors.AsType[*cli.Setback](err)
+	_, is := errors.AsType[*Setback](err)
 	return is
 }

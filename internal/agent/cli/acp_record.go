@@ -1,4 +1,4 @@
-package acp
+package cli
 
 import (
 	"cmp"
@@ -12,7 +12,6 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
-	"teamctl/internal/agent/cli"
 	"teamctl/internal/safetext"
 	"teamctl/internal/usage"
 )
@@ -25,27 +24,27 @@ const (
 
 var errTooLong = errors.New("it sent a message of over 4 MiB")
 
-// record logs what an agent reports, and keeps what the turn needs of that.
-type record struct {
+// acpRecord logs what an agent reports, and keeps what the turn needs of that.
+type acpRecord struct {
 	log io.Writer
 
 	mu        sync.Mutex
 	live      bool // until then, the agent replays its past
 	saying    strings.Builder
-	answer    cli.Answer
+	answer    Answer
 	open      map[sdk.ToolCallId]*toolCall
 	refusals  []string
 	explained int // of refusals
 }
 
-func newRecord(log io.Writer) *record {
-	return &record{log: log, open: map[sdk.ToolCallId]*toolCall{}, answer: cli.Answer{Usage: usage.Report{TurnTokens: true}}}
+func newACPRecord(log io.Writer) *acpRecord {
+	return &acpRecord{log: log, open: map[sdk.ToolCallId]*toolCall{}, answer: Answer{Usage: usage.Report{TurnTokens: true}}}
 }
 
 // sort takes an update from the agent's output itself, and passes requests and
 // replies on. The library would queue updates, and hang up on an agent that is a
 // thousand ahead, as one is that replays a long conversation.
-func (r *record) sort(line []byte, connection io.Writer) error {
+func (r *acpRecord) sort(line []byte, connection io.Writer) error {
 	var update struct{ Params sdk.SessionNotification }
 	switch {
 	case gjson.GetBytes(line, "method").Str == sdk.ClientMethodSessionUpdate:
@@ -53,8 +52,8 @@ func (r *record) sort(line []byte, connection io.Writer) error {
 			r.update(update.Params.Update)
 		}
 	case !gjson.GetBytes(line, "jsonrpc").Exists():
-		r.note(cli.Printed, string(line[:min(len(line), longestStep)]))
-	case len(line) >= cli.LongestLine:
+		r.note(Printed, string(line[:min(len(line), longestStep)]))
+	case len(line) >= LongestLine:
 		return errTooLong
 	case gjson.GetBytes(line, "id").Exists():
 		_, err := connection.Write(line)
@@ -63,13 +62,13 @@ func (r *record) sort(line []byte, connection io.Writer) error {
 	return nil
 }
 
-func (r *record) begin() {
+func (r *acpRecord) begin() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.live = true
 }
 
-func (r *record) update(u sdk.SessionUpdate) {
+func (r *acpRecord) update(u sdk.SessionUpdate) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch {
@@ -78,11 +77,14 @@ func (r *record) update(u sdk.SessionUpdate) {
 		if r.saying.WriteString(u.AgentMessageChunk.Content.Text.Text); r.saying.Len() > longestStep {
 			r.endMessage()
 		}
-	case u.UsageUpdate != nil && u.UsageUpdate.Cost != nil && u.UsageUpdate.Cost.Currency == "USD":
-		r.answer.Usage.CostUSD = max(0, u.UsageUpdate.Cost.Amount)
+	case u.UsageUpdate != nil:
+		r.answer.Context = max(0, int64(u.UsageUpdate.Used))
+		if cost := u.UsageUpdate.Cost; cost != nil && cost.Currency == "USD" {
+			r.answer.Usage.CostUSD = max(0, cost.Amount)
+		}
 	case u.ToolCall != nil:
 		c := u.ToolCall
-		r.write(cli.Did, c.Title)
+		r.write(Did, c.Title)
 		r.follow(sdk.ToolCallUpdate{
 			ToolCallId: c.ToolCallId, Title: sdk.PatchSet(c.Title), Name: sdk.PatchFromPtr(c.Name), Kind: sdk.PatchSet(c.Kind), Status: sdk.PatchSet(c.Status),
 			Content: sdk.PatchSet(c.Content), Locations: sdk.PatchSet(c.Locations), RawInput: sdk.PatchSet(c.RawInput), Meta: sdk.PatchSet(c.Meta),
@@ -97,7 +99,7 @@ func (r *record) update(u sdk.SessionUpdate) {
 }
 
 // follow adds to what is known of a call, and logs its result once it has one.
-func (r *record) follow(u sdk.ToolCallUpdate) toolCall {
+func (r *acpRecord) follow(u sdk.ToolCallUpdate) toolCall {
 	if len(r.open) >= mostOpen {
 		clear(r.open) // the agent reports no ends
 	}
@@ -109,7 +111,7 @@ func (r *record) follow(u sdk.ToolCallUpdate) toolCall {
 		content, _ := u.Content.Value()
 		for _, part := range content {
 			if part.Content != nil && part.Content.Content.Text != nil {
-				r.write(cli.Got, part.Content.Content.Text.Text)
+				r.write(Got, part.Content.Content.Text.Text)
 			}
 		}
 	}
@@ -118,24 +120,27 @@ func (r *record) follow(u sdk.ToolCallUpdate) toolCall {
 
 // asked returns all that is known of a call for which permission is asked. The
 // request itself need hold no more than its ID.
-func (r *record) asked(u sdk.ToolCallUpdate) toolCall {
+func (r *acpRecord) asked(u sdk.ToolCallUpdate) toolCall {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.follow(u)
 }
 
-func (r *record) refused(what, why string) {
+func (r *acpRecord) refused(call toolCall, why error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	refusal := safetext.Excerpt(what, 200) + ": " + safetext.Excerpt(why, 1500)
-	r.write(cli.Failed, "refused "+refusal)
+	if call.kind == sdk.ToolKindExecute {
+		r.answer.Refused = append(r.answer.Refused, Refusal{Tool: "shell", Command: call.shellCommand()})
+	}
+	refusal := safetext.Excerpt(cmp.Or(call.title, call.name, "a tool"), 200) + ": " + safetext.Excerpt(explain(why), 1500)
+	r.write(Failed, "refused "+refusal)
 	if len(r.refusals) < mostRefusals && !slices.Contains(r.refusals, refusal) {
 		r.refusals = append(r.refusals, refusal)
 	}
 }
 
 // unexplained lists the refusals that it has not listed before.
-func (r *record) unexplained() (list string) {
+func (r *acpRecord) unexplained() (list string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.endMessage()
@@ -146,7 +151,7 @@ func (r *record) unexplained() (list string) {
 }
 
 // count adds the tokens of one prompt.
-func (r *record) count(u *sdk.Usage) {
+func (r *acpRecord) count(u *sdk.Usage) {
 	if u == nil {
 		return
 	}
@@ -162,28 +167,28 @@ func (r *record) count(u *sdk.Usage) {
 	r.answer.Usage.Tokens = r.answer.Usage.Tokens.Plus(tokens)
 }
 
-func (r *record) note(kind cli.StepKind, text string) {
+func (r *acpRecord) note(kind StepKind, text string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.write(kind, text)
 }
 
-func (r *record) write(kind cli.StepKind, text string) {
+func (r *acpRecord) write(kind StepKind, text string) {
 	r.endMessage()
 	if text = strings.TrimSpace(text); text != "" {
-		_, _ = r.log.Write(cli.Step{Kind: kind, Text: text[:min(len(text), 2*longestStep)]}.Line()) // the turn is worth more than its log
+		_, _ = r.log.Write(Step{Kind: kind, Text: text[:min(len(text), 2*longestStep)]}.Line()) // the turn is worth more than its log
 	}
 }
 
-func (r *record) endMessage() {
+func (r *acpRecord) endMessage() {
 	if text := r.saying.String(); text != "" {
 		r.saying.Reset()
 		r.answer.Text = text
-		r.write(cli.Said, text)
+		r.write(Said, text)
 	}
 }
 
-func (r *record) close() cli.Answer {
+func (r *acpRecord) close() Answer {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.endMessage()

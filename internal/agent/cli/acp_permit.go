@@ -1,7 +1,6 @@
-package acp
+package cli
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,7 +18,7 @@ import (
 )
 
 // answer serves the agent's requests. ctx is the turn's.
-func (t *turn) answer(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
+func (t *acpTurn) answer(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
 	switch method {
 	case sdk.ClientMethodSessionRequestPermission:
 		return serve(ctx, params, t.permit)
@@ -50,7 +49,7 @@ func explain(err error) string {
 }
 
 // permit allows or refuses one call, and never all later ones: files change hands.
-func (t *turn) permit(ctx context.Context, r sdk.RequestPermissionRequest) (sdk.RequestPermissionResponse, error) {
+func (t *acpTurn) permit(ctx context.Context, r sdk.RequestPermissionRequest) (sdk.RequestPermissionResponse, error) {
 	call, wanted := t.record.asked(r.ToolCall), sdk.PermissionOptionKindAllowOnce
 	offered := func() int {
 		return slices.IndexFunc(r.Options, func(o sdk.PermissionOption) bool { return o.Kind == wanted })
@@ -61,7 +60,7 @@ func (t *turn) permit(ctx context.Context, r sdk.RequestPermissionRequest) (sdk.
 	}
 	if err != nil && ctx.Err() == nil {
 		wanted = sdk.PermissionOptionKindRejectOnce
-		t.record.refused(cmp.Or(call.title, call.name, "a tool"), explain(err))
+		t.record.refused(call, err)
 	}
 	if at := offered(); at >= 0 && ctx.Err() == nil {
 		return sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeSelected(r.Options[at].OptionId)}, nil
@@ -72,14 +71,14 @@ func (t *turn) permit(ctx context.Context, r sdk.RequestPermissionRequest) (sdk.
 var errReadOnly = errors.New("you may only read and search")
 
 // judge returns why a call is refused, or nil.
-func (t *turn) judge(ctx context.Context, call toolCall) error {
+func (t *acpTurn) judge(ctx context.Context, call toolCall) error {
 	switch {
-	case t.ReadOnly && (call.kind == sdk.ToolKindRead || call.kind == sdk.ToolKindSearch):
+	case t.Rights == ReadOnly && (call.kind == sdk.ToolKindRead || call.kind == sdk.ToolKindSearch):
 		_, err := t.inside(call.paths...)
 		return err
-	case t.ReadOnly:
+	case t.Rights == ReadOnly:
 		return errReadOnly
-	case t.Consent == nil:
+	case !t.Rights.granted():
 		return errors.New("the user has started you without --allow, so nothing that you ask for is granted; say so, and end your turn")
 	case call.isTeamTool():
 		return nil
@@ -95,8 +94,8 @@ func (t *turn) judge(ctx context.Context, call toolCall) error {
 	return errors.New("--allow covers teamctl's tools, named files in your worktree and a list of commands; do without it, or ask the lead")
 }
 
-func (t *turn) judgeCommand(call toolCall) error {
-	command, allowed := strings.TrimSpace(call.shellCommand()), t.Consent.Commands()
+func (t *acpTurn) judgeCommand(call toolCall) error {
+	command, allowed := strings.TrimSpace(call.shellCommand()), t.commands()
 	if _, err := t.inside(call.folder); err != nil || slices.Contains(allowed, command) {
 		return err
 	}
@@ -111,18 +110,18 @@ func (t *turn) judgeCommand(call toolCall) error {
 	}
 	if err != nil {
 		// The checks stay unnamed, since one may hold a token.
-		withoutChecks := *t.Consent
-		withoutChecks.Checks = nil
-		return fmt.Errorf("%w; you may run the team's checks, and plain commands that start with: %s. For any other, ask the lead", err, strings.Join(withoutChecks.Commands(), ", "))
+		withoutChecks := t.Turn
+		withoutChecks.Consent.Checks = nil
+		return fmt.Errorf("%w; you may run the team's checks, and plain commands that start with: %s. For any other, ask the lead", err, strings.Join(withoutChecks.commands(), ", "))
 	}
 	return nil
 }
 
-func (t *turn) judgeEdit(ctx context.Context, paths ...string) error {
-	if t.ReadOnly {
+func (t *acpTurn) judgeEdit(ctx context.Context, paths ...string) error {
+	if t.Rights == ReadOnly {
 		return errReadOnly
 	}
-	if t.Consent != nil && t.Consent.TeamOnly {
+	if t.Rights == Lead {
 		return errors.New("you may use teamctl, and change no file")
 	}
 	paths, err := t.inside(paths...)
@@ -133,7 +132,7 @@ func (t *turn) judgeEdit(ctx context.Context, paths ...string) error {
 }
 
 // inside returns where paths lead, and refuses one that leaves the worktree.
-func (t *turn) inside(paths ...string) (targets []string, err error) {
+func (t *acpTurn) inside(paths ...string) (targets []string, err error) {
 	for _, path := range paths {
 		if !filepath.IsAbs(path) {
 			path = t.Dir + string(filepath.Separator) + path
@@ -151,7 +150,7 @@ func (t *turn) inside(paths ...string) (targets []string, err error) {
 
 // write changes a file for an agent that hands its writes over. So ownership also
 // holds for one whose own settings let it edit without asking.
-func (t *turn) write(ctx context.Context, r sdk.WriteTextFileRequest) (reply sdk.WriteTextFileResponse, err error) {
+func (t *acpTurn) write(ctx context.Context, r sdk.WriteTextFileRequest) (reply sdk.WriteTextFileResponse, err error) {
 	paths, err := t.inside(r.Path)
 	if err == nil {
 		err = t.judgeEdit(ctx, paths...)

@@ -1,4 +1,4 @@
-package acp
+package cli
 
 import (
 	"cmp"
@@ -10,7 +10,6 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
-	"teamctl/internal/agent/cli"
 	"teamctl/internal/words"
 )
 
@@ -91,13 +90,13 @@ func (c toolCall) shellCommand() string {
 // a command or an edit may be the model's own words, and says nothing of that.
 func (c toolCall) isTeamTool() bool {
 	if c.server != "" {
-		return c.server == cli.Server
+		return c.server == Server
 	}
 	name := c.name
 	if c.kind == "" || c.kind == sdk.ToolKindOther {
 		name = cmp.Or(name, c.title)
 	}
 	return slices.ContainsFunc([]string{"mcp__%__", "mcp_%_", "mcp.%.", "%_", "%.", "%/"}, func(form string) bool {
-		return strings.HasPrefix(name, strings.Replace(form, "%", cli.Server, 1))
+		return strings.HasPrefix(name, strings.Replace(form, "%", Server, 1))
 	})
 }

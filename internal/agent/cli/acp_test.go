@@ -1,6 +1,6 @@
 //go:build unix
 
-package acp
+package cli
 
 import (
 	"bufio"
@@ -18,17 +18,15 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
-	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/usage"
 )
 
-func TestMain(m *testing.M) {
+func init() {
 	if len(os.Args) > 2 && os.Args[1] == "play" {
 		play(os.Args[2:])
-		return
+		os.Exit(0)
 	}
-	os.Exit(m.Run())
 }
 
 // play is an agent that follows a script: "< TEXT" reads a message that must hold
@@ -93,28 +91,28 @@ func holdsAPI(_ context.Context, paths []string) error {
 }
 
 type stage struct {
-	cli.Turn
+	Turn
 	mu     sync.Mutex
-	logged []cli.Step
+	logged []Step
 	onStep func()
 }
 
 func newStage(t *testing.T) *stage {
 	t.Parallel()
-	s := &stage{Turn: cli.Turn{Dir: t.TempDir(), Prompt: "Begin", Consent: &cli.Consent{}}, onStep: func() {}}
-	s.Log = cli.EachLine(func(line []byte) {
+	s := &stage{Turn: Turn{Dir: t.TempDir(), Prompt: "Begin", Rights: Teammate, Program: "/bin/teamctl", CheckEdits: holdsAPI}, onStep: func() {}}
+	s.Log = EachLine(func(line []byte) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.logged = append(s.logged, cli.Steps(line)...)
+		s.logged = append(s.logged, Steps(line)...)
 		s.onStep()
 	})
 	return s
 }
 
-func (s *stage) run(ctx context.Context, opening []string, script ...string) (cli.Answer, error) {
+func (s *stage) run(ctx context.Context, opening []string, script ...string) (Answer, error) {
 	self, _ := os.Executable()
-	agent := cli.Agent{Name: "any", ACP: slices.Concat([]string{self, "play"}, opening, script)}
-	return Driver{Agent: agent, Program: "/bin/teamctl", CheckEdits: holdsAPI}.Run(ctx, s.Turn)
+	agent := Agent{Name: "any", ACP: slices.Concat([]string{self, "play"}, opening, script)}
+	return agent.Run(ctx, s.Turn)
 }
 
 func TestALongConversationIsResumedAndOnlyTheNewTurnLogged(t *testing.T) {
@@ -128,8 +126,8 @@ func TestALongConversationIsResumedAndOnlyTheNewTurnLogged(t *testing.T) {
 		update(`"sessionUpdate":"of_a_later_version"`), says("All "), says("done."),
 		update(`"sessionUpdate":"usage_update","used":1,"size":2,"cost":{"amount":0.25,"currency":"USD"}`),
 		`= "result":{"stopReason":"end_turn","usage":{"inputTokens":100,"cachedReadTokens":30,"outputTokens":7,"totalTokens":107}}`)
-	want := cli.Answer{Text: "All done.", Session: "s1", Usage: usage.Report{Tokens: usage.Tokens{Input: 70, CacheRead: 30, Output: 7}, CostUSD: 0.25, Series: "s1", TurnTokens: true}}
-	if err != nil || answer != want {
+	want := Answer{Text: "All done.", Session: "s1", Usage: usage.Report{Tokens: usage.Tokens{Input: 70, CacheRead: 30, Output: 7}, CostUSD: 0.25, Series: "s1", TurnTokens: true}}
+	if err != nil || answer.At.IsZero() || answer.Context != 1 || answer.Text != want.Text || answer.Session != want.Session || answer.Usage != want.Usage {
 		t.Errorf("%+v, %v", answer, err)
 	}
 	if got := fmt.Sprint(s.logged); got != "[{output a banner false} {tool ls false} {result api false} {said All done. false}]" {
@@ -139,7 +137,7 @@ func TestALongConversationIsResumedAndOnlyTheNewTurnLogged(t *testing.T) {
 
 func TestAReadOnlyTurnMayReadAndNothingElse(t *testing.T) {
 	s := newStage(t)
-	s.ReadOnly, s.Consent = true, nil
+	s.Rights = ReadOnly
 	_, err := s.run(t.Context(), hello, `< "mcpServers":[]`, `= "result":{"sessionId":"s1"}`, "< Begin",
 		asks(`,"kind":"read","locations":[{"path":"api/a"}]`), `< "yes"`,
 		asks(`,"kind":"edit","locations":[{"path":"api/a"}]`), `< "no"`,
@@ -207,12 +205,12 @@ func TestAFailureIsASetbackOrNamesItsCause(t *testing.T) {
 		`= "error":{"code":-32603,"message":"Internal error","data":{"details":"Overloaded"}}`: "outage",
 		`= "error":{"code":-32000,"message":"Who are you?"}`:                                   "signed_out",
 		`= "error":{"code":-32603,"message":"Internal error","data":"a bug"}`:                  "any: Internal error: a bug",
-		`= "result":{"stopReason":"max_tokens"}`:                                               "any: its conversation has outgrown the model's context window",
+		`= "result":{"stopReason":"max_tokens"}`:                                               string(NewConversation),
 	} {
 		t.Run(want, func(t *testing.T) {
 			_, err := newStage(t).run(t.Context(), prompted, step)
 			got := fmt.Sprint(err)
-			if setback, ok := errors.AsType[*cli.Setback](err); ok {
+			if setback, ok := errors.AsType[*Setback](err); ok {
 				got = string(setback.Cause)
 			}
 			if got != want {
@@ -230,7 +228,7 @@ func TestAProgramThatIsNoAgentIsNamed(t *testing.T) {
 		"echo 'API Error: 429' >&2; exit 1": "any: API Error: 429",
 		`printf '{"jsonrpc":"2.0","id":1,"result":"%05000000d"}\n' 0; cat`: "over 4 MiB",
 	} {
-		_, err := Driver{Agent: cli.Agent{Name: "any", ACP: []string{"sh", "-c", script}}}.Run(t.Context(), cli.Turn{})
+		_, err := Agent{Name: "any", ACP: []string{"sh", "-c", script}}.Run(t.Context(), Turn{})
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: %v", script, err)
 		}
@@ -280,11 +278,11 @@ func TestPermissionFollowsOwnershipAndConsent(t *testing.T) {
 		}
 		var call toolCall
 		call.take(reported)
-		judge := &turn{Driver: Driver{CheckEdits: holdsAPI}, Turn: s.Turn}
+		judge := &acpTurn{Turn: s.Turn}
 		if err := judge.judge(t.Context(), call); (err == nil) != allowed {
 			t.Errorf("%s: %v", fields, err)
 		}
-		if judge.Consent = nil; judge.judge(t.Context(), call) == nil {
+		if judge.Rights = OwnSettings; judge.judge(t.Context(), call) == nil {
 			t.Errorf("%s is allowed without --allow", fields)
 		}
 	}
