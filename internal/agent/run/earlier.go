@@ -10,6 +10,7 @@ import (
 	"teamctl/internal/plan/planfile"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/progress"
 )
 
 // An outcome is how an item of a plan ended in an earlier run.
@@ -65,7 +66,7 @@ func without(plan *planfile.Plan, r *record) (*planfile.Plan, int) {
 }
 
 // hasRun reports whether the runs under this name were of this plan.
-func (st *site) hasRun(plan *planfile.Plan) bool {
+func (st *storedTeam) hasRun(plan *planfile.Plan) bool {
 	if st.record.Origin != plan.Origin {
 		return false
 	}
@@ -96,7 +97,7 @@ func continues(plan *planfile.Plan, title string, had []planfile.Known, live boo
 }
 
 // inherit notes what the deleted team of this name has done, unless the base has lost it since.
-func (st *site) inherit(ctx context.Context, base git.Branch) error {
+func (st *storedTeam) inherit(ctx context.Context, base git.Branch) error {
 	r, v := st.record, st.view
 	if v == nil {
 		return nil
@@ -123,9 +124,9 @@ func (st *site) inherit(ctx context.Context, base git.Branch) error {
 
 // endedIn returns the items of a plan that a team has cancelled, or done and landed or gathered.
 func endedIn(v *state.View, origin string) ([]endedItem, error) {
-	work, workErr := workOf(v, Choices{PR: true}) // gathered anywhere will do
+	p, progressErr := progress.Of(v, progress.AnyBranch)
 	imported, err := flow.ImportsOf(v, origin)
-	if err := fail.First(workErr, err); err != nil {
+	if err := fail.First(progressErr, err); err != nil {
 		return nil, err
 	}
 	var ended []endedItem
@@ -136,7 +137,7 @@ func endedIn(v *state.View, origin string) ([]endedItem, error) {
 			return nil, err
 		case task.Status == state.Cancelled:
 			ended = append(ended, endedItem{Identity: item.Identity, Outcome: itemCancelled})
-		case !task.Open() && !work.awaitsLanding(task.ID):
+		case !task.Open() && (p.Item(task.ID) == nil || p.Item(task.ID).Settled()):
 			ended = append(ended, endedItem{Identity: item.Identity, Outcome: itemDone})
 		}
 	}

@@ -6,8 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"teamctl/internal/team/announce"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/merge"
+	"teamctl/internal/team/notify"
 	"teamctl/internal/team/state"
 	"teamctl/internal/usage"
 	"teamctl/internal/words"
@@ -58,43 +60,43 @@ type Observer interface {
 	Progress(Progress)
 }
 
-func (c *conductor) tell(e Event) {
-	c.telling.Lock()
-	defer c.telling.Unlock()
-	e.At, e.Hint = time.Now().UTC().Truncate(time.Millisecond), c.aim(e.Hint)
-	c.observer.Event(e)
+func (r *runner) tell(e Event) {
+	r.telling.Lock()
+	defer r.telling.Unlock()
+	e.At, e.Hint = time.Now().UTC().Truncate(time.Millisecond), r.aim(e.Hint)
+	r.observer.Event(e)
 }
 
 // aim makes the commands of a hint work where the checkout has several teams.
-func (c *conductor) aim(hint string) string {
-	if teams, _ := clone.SeatedTeams(c.Checkout); len(teams) < 2 {
+func (r *runner) aim(hint string) string {
+	if teams, _ := clone.SeatedTeams(r.Checkout); len(teams) < 2 {
 		return hint
 	}
 	return words.Reader(func(command words.Part) string {
 		if command.Argv[0] != "teamctl" || slices.Contains(command.Argv, "--team") {
 			return command.Text
 		}
-		return strings.Replace(command.Text, "teamctl ", "teamctl --team "+string(c.Team)+" ", 1)
+		return strings.Replace(command.Text, "teamctl ", "teamctl --team "+string(r.Team)+" ", 1)
 	}).Reword(hint)
 }
 
 // routine are the operations that are not told: the merge queue tells of some, and the rest are noise.
 var routine = []state.Event{
-	state.EventRead, state.EventIdle, state.EventOffer, state.EventSend, state.EventTidy, state.EventScratch, state.EventLand, state.EventGather,
-	state.EventShutdownApprove, state.EventEscalate, state.EventDraft,
+	state.EventRead, state.EventIdle, state.EventOffer, state.EventSend, state.EventTidy, state.EventScratch,
+	state.EventLand, state.EventGather, state.EventShutdownApprove, state.EventEscalate, state.EventDraft,
 }
 
 // narrate tells of the team's operations since it last did.
-func (c *conductor) narrate(v *state.View) {
-	fresh, err := state.Collect(v.Since(c.told))
+func (r *runner) narrate(v *state.View) {
+	fresh, err := state.Collect(v.Since(r.told))
 	if err != nil {
 		return // the next look tells of them
 	}
-	c.told = v.Bookmark()
+	r.told = v.Bookmark()
 	for _, e := range slices.Backward(fresh) {
-		c.heard[e.Author] = time.Now()
+		r.heard[e.Author] = time.Now()
 		if e.Event == state.EventRelease && len(e.Tasks) > 0 {
-			c.released[e.Tasks[0]] = true
+			r.released[e.Tasks[0]] = true
 		}
 		if slices.Contains(routine, e.Event) || e.Event == state.EventReopen && e.Author == v.Charter.Lead {
 			continue
@@ -106,7 +108,7 @@ func (c *conductor) narrate(v *state.View) {
 		if !strings.HasPrefix(e.Subject, string(e.Author)+": ") {
 			event.Message = fmt.Sprintf("%s: %s", e.Author, e.Subject)
 		}
-		c.tell(event)
+		r.tell(event)
 	}
 }
 
@@ -121,25 +123,76 @@ func eventOfMerge(e merge.Event) Event {
 	return event
 }
 
-func (c *conductor) showProgress(n *scene) {
-	p := Progress{Landing: len(n.unlanded), Waiting: len(n.judgements), Spent: n.spent.Total}
-	for _, task := range n.open {
+// show tells of what has happened since the last look, and how the run stands.
+func (r *runner) show(s Situation) {
+	r.narrate(r.last.View)
+	p := Progress{Landing: len(s.Progress.Unlanded()), Waiting: len(s.Judgements), Spent: r.last.spent.Total}
+	p.Landed = max(0, s.Progress.Tally.Completed-p.Landing)
+	for _, task := range s.Progress.OpenTasks() {
 		if task.Status == state.InProgress {
 			p.Working++
 		} else {
 			p.Pending++
 		}
 	}
-	p.Landed = max(0, n.tally.Completed-p.Landing)
-	for _, a := range c.agents {
-		if a.run != nil {
-			p.Agents = append(p.Agents, Activity{Member: a.Member, Condition: a.run.Condition(n.now), Task: n.heldBy(a.Member)})
+	add := func(a *agent, facts AgentFacts) {
+		r.tellOfSetback(a, facts, s.Now)
+		activity := Activity{Member: a.Member, Task: s.Progress.HeldBy(a.Member)}
+		switch {
+		case facts.Starting:
+			activity.Condition = "getting ready"
+		case facts.Record != nil:
+			activity.Condition = facts.Record.Condition(s.Now)
+		default:
+			return
 		}
+		p.Agents = append(p.Agents, activity)
 	}
-	if n.merging != nil {
-		p.Check = n.merging.Describe(n.now)
+	for i, a := range r.agents {
+		add(a, s.Agents[i])
 	}
-	c.telling.Lock()
-	defer c.telling.Unlock()
-	c.observer.Progress(p)
+	if r.judge != nil {
+		add(r.judge, *s.Judge)
+	}
+	if merging := clone.MergingNow(r.s); merging != nil {
+		p.Check = merging.Describe(s.Now)
+	}
+	r.telling.Lock()
+	defer r.telling.Unlock()
+	r.observer.Progress(p)
+}
+
+// tellOfSetback tells once of each setback of an agent that this run has seen at work.
+func (r *runner) tellOfSetback(a *agent, facts AgentFacts, now time.Time) {
+	record := facts.Record
+	a.tried = a.tried || record.Alive()
+	if facts.Starting {
+		return // the record is that of its last life
+	}
+	if record == nil || !a.tried || record.Problem == "" {
+		a.reported = ""
+		return
+	}
+	setback := fmt.Sprint(record.Down(), record.Problem)
+	if setback == a.reported {
+		return
+	}
+	a.reported = setback
+	event := Event{Kind: EventAgent, Member: a.Member, Message: fmt.Sprintf("%s: %s", a.Member, record.Problem)}
+	switch {
+	case record.Down():
+		down := announce.AgentDown(r.s, record)
+		event.Kind, event.Message = EventKind(down.Kind), down.Message
+	case record.HeldUp():
+		event.Message = fmt.Sprintf("%s: %s (%s)", a.Member, record.Condition(now), record.Problem)
+	}
+	r.tell(event)
+}
+
+// notify goes past the session, which holds judgements back while there is a lead's agent.
+func (r *runner) notify(e notify.Event) {
+	e.Team, e.At, e.Hint = string(r.Team), r.s.Now(), r.aim(e.Hint)
+	if err := r.s.Notifier().Send(e); err != nil {
+		r.s.Notef("notify.command did not start: %v", err)
+	}
 }

@@ -15,7 +15,8 @@ func (p *Proposal) Inspect(ctx context.Context) (err error) {
 	if p.Idle() {
 		return nil
 	}
-	job := preflight.Job{Prospect: checkout.Prospect{Name: p.Team, Checkout: p.Checkout, Settings: p.Local, Note: p.opts.Notify}, Tasks: p.Tasks, Allow: true}
+	prospect := checkout.Prospect{Name: p.Team, Checkout: p.Checkout, Settings: p.Local, Note: p.opts.Notify}
+	job := preflight.Job{Prospect: prospect, Tasks: p.Tasks, Allow: true}
 	if !p.PR {
 		job.Lands = cmp.Or(p.Into, p.Base)
 	}

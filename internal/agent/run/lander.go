@@ -5,15 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"teamctl/internal/fail"
 	"teamctl/internal/team/merge"
 	"teamctl/internal/team/state"
-)
-
-// How long the merge queue may fail before that counts as a standstill.
-const (
-	patienceWithCheckout = 3 * time.Second
-	patienceWithOthers   = 10 * time.Minute // the remote, or another merge
 )
 
 // landing is what the merge queue last said of itself.
@@ -24,23 +17,12 @@ type landing struct {
 	ended   error
 }
 
-func (l landing) busy(n *scene) bool {
-	if l.trouble == nil {
-		return l.seen != n.op
-	}
-	patience := patienceWithCheckout
-	if fail.Explain(l.trouble).Class == fail.Unreachable || fail.BaseMoved.Is(l.trouble) || fail.Busy.Is(l.trouble) {
-		patience = patienceWithOthers
-	}
-	return l.seen != n.op || n.merging != nil || n.now.Sub(l.since) < patience
-}
-
-// lander is the merge queue, which runs beside the conductor.
+// lander is the merge queue, which runs beside the loop.
 type lander struct {
-	done sync.WaitGroup
+	lock sync.Mutex
+	now  landing
 
-	lock         sync.Mutex
-	now          landing
+	// These are read only once the queue has ended.
 	held         map[state.TaskID]string // why
 	pullRequests []*merge.PullRequest
 }
@@ -51,19 +33,20 @@ func (l *lander) standing() landing {
 	return l.now
 }
 
-func (c *conductor) startLanding(ctx context.Context) {
-	l := &c.lander
-	l.held = map[state.TaskID]string{}
-	opts := merge.Options{Into: c.Into, PR: c.PR, Push: c.Push}
-	opts.Rest = func(seen state.Bookmark, trouble error) {
-		l.lock.Lock()
-		defer l.lock.Unlock()
-		if l.now.trouble == nil {
-			l.now.since = time.Now()
-		}
-		l.now.seen, l.now.trouble = seen, trouble
+func (l *lander) rest(seen state.Bookmark, trouble error) {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	if l.now.trouble == nil {
+		l.now.since = time.Now()
 	}
-	// The conductor reads what this keeps only once the queue has ended.
+	l.now.seen, l.now.trouble = seen, trouble
+}
+
+// keepLanding lands work as it is finished, until ctx ends.
+func (r *runner) keepLanding(ctx context.Context) {
+	l := &r.lander
+	l.held = map[state.TaskID]string{}
+	opts := merge.Options{Into: r.Into, PR: r.PR, Push: r.Push, Rest: l.rest}
 	opts.Tell = func(e merge.Event) {
 		if e.Landing != nil {
 			l.held[e.Task] = e.Reason
@@ -72,13 +55,11 @@ func (c *conductor) startLanding(ctx context.Context) {
 			l.pullRequests = append(l.pullRequests, e.PullRequest)
 		}
 		if e.Kind != merge.EventWatching && e.Kind != merge.EventAllDone {
-			c.tell(eventOfMerge(e))
+			r.tell(eventOfMerge(e))
 		}
 	}
-	l.done.Go(func() {
-		err := merge.Watch(ctx, c.s, opts)
-		l.lock.Lock()
-		defer l.lock.Unlock()
-		l.now.ended = err
-	})
+	err := merge.Watch(ctx, r.s, opts)
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	l.now.ended = err
 }

@@ -3,6 +3,9 @@
 // it, lands what is finished, passes judgements on, and winds the team up. All
 // that it goes by is on the team's branch or in the clone, so it can be killed
 // at any moment and started again. It knows no flags and prints nothing.
+//
+// Propose says what a run would do, and Carry does it. All of its judgement is in
+// Decide, a pure function; loop.go looks, asks it, and carries out its steps.
 package run
 
 import (
@@ -22,31 +25,8 @@ import (
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/progress"
 )
-
-// Choices are what a run remembers for the next one on its team.
-type Choices struct {
-	Agents []string   `toml:"agents,omitempty"` // AGENT or AGENT:MODEL, dealt out to the teammates in turn
-	Lead   string     `toml:"lead,omitempty"`   // the agent that judges, in the same form
-	Model  string     `toml:"model,omitempty"`
-	Size   int        `toml:"size,omitzero"`
-	Allow  *bool      `toml:"allow,omitempty"`
-	Into   git.Branch `toml:"into,omitempty"`
-	PR     bool       `toml:"pr,omitempty"`
-	Push   bool       `toml:"push,omitempty"`
-}
-
-// over fills in what c leaves open.
-func (c Choices) over(earlier Choices) Choices {
-	if len(c.Agents) == 0 { // a model was chosen for those agents
-		c.Agents, c.Model = earlier.Agents, cmp.Or(c.Model, earlier.Model)
-	}
-	if c.Into == "" && !c.PR {
-		c.Into, c.PR = earlier.Into, earlier.PR
-	}
-	c.Lead, c.Size, c.Allow, c.Push = cmp.Or(c.Lead, earlier.Lead), cmp.Or(c.Size, earlier.Size), cmp.Or(c.Allow, earlier.Allow), c.Push || earlier.Push
-	return c
-}
 
 // Request asks for a run.
 type Request struct {
@@ -97,22 +77,25 @@ func Propose(ctx context.Context, opts team.Options, r Request) (*Proposal, erro
 		return nil, err
 	}
 	p := &Proposal{
-		Tasks: []*state.Task{}, Players: []*Player{}, Notes: []string{}, Warnings: []preflight.Warning{}, Keep: r.Keep, Checkout: here,
-		opts: opts, plan: r.Plan, goal: r.Goal, file: cmp.Or(r.File, &teamfile.File{}), settings: clone.Overrides{},
+		Tasks: []*state.Task{}, Players: []*Player{}, Notes: []string{}, Warnings: []preflight.Warning{},
+		Keep: r.Keep, Checkout: here, opts: opts,
+		plan: r.Plan, goal: r.Goal, file: cmp.Or(r.File, &teamfile.File{}), settings: clone.Overrides{},
 	}
-	site, err := p.chooseTeam(ctx)
+	stored, err := p.chooseTeam(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer site.close()
-	p.Team, p.New, p.record, p.opts.Team, p.Choices = site.name, !site.live(), site.record, string(site.name), r.over(site.record.Choices)
+	defer stored.close()
+	p.Team, p.opts.Team = stored.name, string(stored.name)
+	p.New, p.record = !stored.live(), stored.record
+	p.Choices = r.over(stored.record.Choices)
 	switch {
 	case !p.New:
-		err = p.carryOn(ctx, site)
+		err = p.carryOn(ctx, stored)
 	case p.plan == nil:
-		p.Base, p.over = site.view.Charter.Base, true
+		p.Base, p.over = stored.view.Charter.Base, true
 	default:
-		err = p.startAfresh(ctx, site)
+		err = p.startAfresh(ctx, stored)
 	}
 	if err != nil {
 		return nil, err
@@ -125,71 +108,76 @@ func Propose(ctx context.Context, opts team.Options, r Request) (*Proposal, erro
 	case err != nil:
 		return nil, err
 	case p.Into != "" && (!p.Into.Valid() || p.Into == p.Base || p.Into.Ref() == p.Team.Ref()):
-		return nil, fail.BadBranch.Errorf("work cannot be gathered on %q", p.Into).Hintf("pass --into a branch of its own, such as review/%s", p.Team)
+		return nil, fail.BadBranch.Errorf("work cannot be gathered on %q", p.Into).
+			Hintf("pass --into a branch of its own, such as review/%s", p.Team)
 	case p.Idle() && (p.New || !p.PR): // a review may yet bring work
 		return p, nil
 	case p.PR || p.Push:
 		if remotes, err := here.Repo().RemoteNames(ctx); len(remotes) == 0 {
-			return nil, fail.First(err, fail.NoRemote.Errorf("there is no remote to push to").Hintf("add one with `git remote add origin URL`, or leave out --pr and --push"))
+			return nil, fail.First(err, fail.NoRemote.Errorf("there is no remote to push to").
+				Hintf("add one with `git remote add origin URL`, or leave out --pr and --push"))
 		}
 	}
-	return p, p.cast(ctx, site)
+	return p, p.assignAgents(ctx, stored)
 }
 
 func personsCheckout(opts team.Options) (git.Checkout, error) {
 	if opts.Agent != "" {
-		return git.Checkout{}, fail.PersonOnly.Errorf("an agent may not start a run").Hintf("ask the person leading the team to run it in their own terminal")
+		return git.Checkout{}, fail.PersonOnly.Errorf("an agent may not start a run").
+			Hintf("ask the person leading the team to run it in their own terminal")
 	}
 	return git.Discover(opts.Dir)
 }
 
 // startAfresh proposes a new team for what earlier ones have left of the plan.
-func (p *Proposal) startAfresh(ctx context.Context, site *site) (err error) {
-	if p.Base = p.file.Spec.Base; p.Base == "" {
+func (p *Proposal) startAfresh(ctx context.Context, stored *storedTeam) (err error) {
+	p.Base = p.file.Spec.Base
+	if p.Base == "" {
 		if p.Base, err = p.Checkout.Repo().CurrentBranch(ctx); err != nil {
 			return err
 		}
 	}
 	if tip, err := p.Checkout.Repo().Resolve(ctx, string(p.Base.Ref())); p.Base == "" || tip == "" {
-		return fail.First(err, fail.NoBase.Errorf("there is no branch with a commit for the work to land on").Hintf("run `git switch -c BRANCH`; in a new repository, commit first"))
+		return fail.First(err, fail.NoBase.Errorf("there is no branch with a commit for the work to land on").
+			Hintf("run `git switch -c BRANCH`; in a new repository, commit first"))
 	}
-	if err := site.inherit(ctx, p.Base); err != nil {
+	if err := stored.inherit(ctx, p.Base); err != nil {
 		return err
 	}
-	p.plan, p.Earlier = without(p.plan, site.record)
-	p.Gathered = site.gathered(ctx)
+	p.plan, p.Earlier = without(p.plan, stored.record)
+	p.Gathered = stored.gathered(ctx)
 	patterns, err := team.PatternsAt(ctx, p.opts.Dir)
 	if err != nil {
 		return err
 	}
 	draft, err := flow.DraftImport(p.plan, patterns)
 	if err == nil {
-		p.Tasks, p.over = draft.Added, len(draft.Added) == 0 && site.view != nil
+		p.Tasks, p.over = draft.Added, len(draft.Added) == 0 && stored.view != nil
 	}
 	return err
 }
 
 // carryOn proposes the open tasks of a team that exists, and those that the plan adds.
-func (p *Proposal) carryOn(ctx context.Context, site *site) error {
-	v, me, err := site.s.ReadAsActor(ctx)
+func (p *Proposal) carryOn(ctx context.Context, stored *storedTeam) error {
+	v, me, err := stored.s.ReadAsActor(ctx)
 	if err != nil {
 		return err
 	}
-	if err := fail.First(v.Charter.RequireLead(me, "start a run"), refuseSecond(ctx, site.s)); err != nil {
+	if err := fail.First(v.Charter.RequireLead(me, "start a run"), refuseSecond(ctx, stored.s)); err != nil {
 		return err
 	}
-	site.view, p.Base, p.Away = v, v.Charter.Base, awayFrom(v, me.Clone)
+	stored.view, p.Base, p.Away = v, v.Charter.Base, awayFrom(v, me.Clone)
 	if p.settings, err = clone.OverridesOf(p.Checkout, p.Team); err != nil {
 		return err
 	}
-	work, err := workOf(v, p.Choices)
+	left, err := progress.Of(v, p.target())
 	if err != nil {
 		return err
 	}
-	p.Tasks, p.Unlanded = slices.Concat(p.Tasks, work.open), len(work.unlanded)
+	p.Tasks, p.Unlanded = left.OpenTasks(), len(left.Unlanded())
 	if p.plan != nil {
-		p.plan, p.Earlier = without(p.plan, site.record)
-		imported, err := flow.Import(ctx, site.s, p.plan, true)
+		p.plan, p.Earlier = without(p.plan, stored.record)
+		imported, err := flow.Import(ctx, stored.s, p.plan, true)
 		if err != nil {
 			return err
 		}

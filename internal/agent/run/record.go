@@ -20,7 +20,6 @@ type record struct {
 	Origin   string   `toml:"origin,omitempty"`    // of the plan
 	Plan     string   `toml:"plan,omitempty"`      // its name
 	Made     bool     `toml:"made,omitempty"`      // the team is for that plan alone
-	Building string   `toml:"building,omitempty"`  // a worktree that is being made
 	Earlier  []string `toml:"earlier,omitempty"`   // the subjects of tasks that earlier teams have done, as the first release kept them
 	Counted  state.ID `toml:"counted,omitempty"`   // the last of those teams
 	LandedIn git.Hash `toml:"landed_in,omitempty"` // a commit of the base that has their work

@@ -5,18 +5,18 @@ import (
 	"maps"
 	"slices"
 
+	"teamctl/internal/agent/roster"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team/announce"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/state"
-	"teamctl/internal/team/state/progress"
 	"teamctl/internal/words"
 )
 
-func (c *conductor) pause(ctx context.Context) error {
-	_, err := lifecycle.Pause(ctx, c.s)
+func (r *runner) pause(ctx context.Context) error {
+	_, err := lifecycle.Pause(ctx, r.s)
 	if err != nil && fail.Explain(err).Class == fail.Unreachable {
 		return nil // the agents have ended, and a note has said so
 	}
@@ -25,17 +25,17 @@ func (c *conductor) pause(ctx context.Context) error {
 
 // windUp ends the agents of a team whose work has all landed, and then the
 // team. Nothing that fails here undoes that success: the team then stays.
-func (c *conductor) windUp(ctx context.Context) error {
-	announce.AllDone(c.s, c.last.View, progress.Target{Into: c.Into, PR: c.PR})
-	if _, err := lifecycle.StopAgents(ctx, c.s, c.last.Charter); err != nil || c.Keep {
+func (r *runner) windUp(ctx context.Context) error {
+	announce.AllDone(r.s, r.last.View, r.target())
+	if _, err := lifecycle.StopAgents(ctx, r.s, r.last.Charter); err != nil || r.Keep {
 		return err
 	}
-	if err := c.dissolve(ctx); err != nil {
+	if err := r.dissolve(ctx); err != nil {
 		why := fail.Explain(err)
 		if fail.MembersActive.Is(err) {
-			c.stays = c.aim(why.Hint)
+			r.stays = r.aim(why.Hint)
 		}
-		c.tell(Event{Kind: EventNote, Message: "the team stays, because " + why.Message, Hint: why.Hint})
+		r.tell(Event{Kind: EventNote, Message: "the team stays, because " + why.Message, Hint: why.Hint})
 	}
 	return nil
 }
@@ -45,27 +45,27 @@ func awayFrom(v *state.View, here state.CloneID) []state.MemberName {
 	return v.Charter.Names(func(m *state.Member) bool { return state.IsActive(m) && m.Clone != here })
 }
 
-func (c *conductor) dissolve(ctx context.Context) error {
-	force, err := c.shutDown(ctx)
+func (r *runner) dissolve(ctx context.Context) error {
+	force, err := r.shutDown(ctx)
 	if err == nil {
-		c.deletion, err = lifecycle.Delete(ctx, c.s, force)
+		r.deletion, err = lifecycle.Delete(ctx, r.s, force)
 	}
 	if err != nil {
 		return err
 	}
-	if c.Into != "" && c.last != nil {
-		c.dropGathered(ctx)
+	if r.Into != "" && r.last != nil {
+		r.dropGathered(ctx)
 	}
-	c.record.Choices = Choices{}
-	return c.saveRecord()
+	r.record.Choices = Choices{}
+	return r.saveRecord()
 }
 
 // dropGathered deletes the tasks' branches whose commits are all on the branch of Into.
-func (c *conductor) dropGathered(ctx context.Context) {
-	d, repo, members := c.deletion, c.Checkout.Repo(), slices.Collect(maps.Values(c.last.Charter.Members))
-	into, _ := repo.Resolve(ctx, string(c.Into.Ref())) // whatever fails here keeps the branch
+func (r *runner) dropGathered(ctx context.Context) {
+	d, repo, members := r.deletion, r.Checkout.Repo(), slices.Collect(maps.Values(r.last.Charter.Members))
+	into, _ := repo.Resolve(ctx, string(r.Into.Ref())) // whatever fails here keeps the branch
 	d.KeptBranches = slices.DeleteFunc(d.KeptBranches, func(branch git.Branch) bool {
-		if branch == c.Into || !slices.ContainsFunc(members, func(m *state.Member) bool { return m.TaskOn(branch) != 0 }) {
+		if branch == r.Into || !slices.ContainsFunc(members, func(m *state.Member) bool { return m.TaskOn(branch) != 0 }) {
 			return false
 		}
 		tip, _ := repo.Resolve(ctx, string(branch.Ref()))
@@ -80,25 +80,28 @@ func (c *conductor) dropGathered(ctx context.Context) {
 // shutDown asks every teammate to leave, and answers for those of this clone:
 // with no task and its work saved, a member has nothing to weigh. It reports
 // whether an agent has left files behind, which only a forced deletion saves.
-func (c *conductor) shutDown(ctx context.Context) (leftovers bool, err error) {
-	v, err := c.s.ReadLocal(ctx)
+func (r *runner) shutDown(ctx context.Context) (leftovers bool, err error) {
+	v, err := r.s.ReadLocal(ctx)
 	if err != nil {
 		return false, err
 	}
-	away := awayFrom(v, c.s.Seat().Clone)
+	away := awayFrom(v, r.s.Seat().Clone)
 	if len(away) > 0 {
-		return false, fail.MembersActive.Errorf("it has members in other clones: %s", words.Join(away)).Hintf("to end it, run `teamctl shutdown request --all`, then `teamctl delete`")
+		return false, fail.MembersActive.Errorf("it has members in other clones: %s", words.Join(away)).
+			Hintf("to end it, run `teamctl shutdown request --all`, then `teamctl delete`")
 	}
 	var agents, people []string
 	for _, m := range v.Charter.Roster() {
-		switch run, _ := clone.AgentOf(c.s, m.Name); {
+		record, _ := clone.AgentOf(r.s, m.Name)
+		isAgent := m.ByRun || record != nil
+		switch {
 		case m.Name == v.Charter.Lead:
-		case run != nil && !state.IsActive(m): // in a run that was killed
+		case isAgent && !state.IsActive(m): // in a run that was killed
 			sd, _ := v.Shutdown(m.Name)
 			leftovers = leftovers || sd != nil && sd.Status == state.Forced
-		case run != nil:
+		case isAgent:
 			agents = append(agents, string(m.Name))
-			c.clearLocks(ctx, m.Name, m.OwnBranch())
+			roster.ClearLocks(ctx, r.s, m.Name, m.OwnBranch())
 		case state.IsActive(m):
 			people = append(people, string(m.Name))
 		}
@@ -108,18 +111,18 @@ func (c *conductor) shutDown(ctx context.Context) (leftovers bool, err error) {
 		if len(names) == 0 {
 			continue
 		}
-		requests, err := lifecycle.RequestShutdown(ctx, c.s, names, "All work has landed.")
+		requests, err := lifecycle.RequestShutdown(ctx, r.s, names, "All work has landed.")
 		if err != nil {
 			return false, err
 		}
-		for _, r := range requests {
-			member, err := c.s.As(ctx, string(r.To))
+		for _, request := range requests {
+			member, err := r.s.As(ctx, string(request.To))
 			if err == nil {
-				_, err = lifecycle.ApproveShutdown(ctx, member, string(r.ID), "")
+				_, err = lifecycle.ApproveShutdown(ctx, member, string(request.ID), "")
 			}
-			if err != nil && slices.Contains(agents, string(r.To)) && fail.Explain(err).Class == fail.Refused {
+			if err != nil && slices.Contains(agents, string(request.To)) && fail.Explain(err).Class == fail.Refused {
 				leftovers = true
-				_, err = lifecycle.ForceStop(ctx, c.s, string(r.To), 0)
+				_, err = lifecycle.ForceStop(ctx, r.s, string(request.To), 0)
 			}
 			if err != nil {
 				return false, err

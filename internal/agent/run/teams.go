@@ -19,18 +19,19 @@ import (
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/progress"
 )
 
-// site is a team's name, and what the clone has under it.
-type site struct {
+// storedTeam is a team's name, and what the clone has under it.
+type storedTeam struct {
 	name   state.Name
 	record *record
 	s      *team.Session // nil, like view, if there has never been such a team
 	view   *state.View
 }
 
-func (p *Proposal) visit(ctx context.Context, name state.Name) (*site, error) {
-	st, opts := &site{name: name}, p.opts
+func (p *Proposal) visit(ctx context.Context, name state.Name) (*storedTeam, error) {
+	st, opts := &storedTeam{name: name}, p.opts
 	opts.Team = string(name)
 	var err error
 	if st.record, err = readRecord(p.Checkout, name); err != nil {
@@ -48,18 +49,18 @@ func (p *Proposal) visit(ctx context.Context, name state.Name) (*site, error) {
 	return st, nil
 }
 
-func (st *site) live() bool { return st.view != nil && !st.view.Charter.Deleted() }
+func (st *storedTeam) live() bool { return st.view != nil && !st.view.Charter.Deleted() }
 
 // woundUp reports whether a deleted team has been run to its end.
-func (st *site) woundUp() bool {
+func (st *storedTeam) woundUp() bool {
 	if !st.record.found || st.view == nil {
 		return false
 	}
-	work, err := workOf(st.view, Choices{PR: true})
-	return err == nil && work.finished()
+	left, err := progress.FirstLeft(st.view, progress.AnyBranch)
+	return err == nil && left == nil
 }
 
-func (st *site) close() {
+func (st *storedTeam) close() {
 	if st.s != nil {
 		st.s.Close()
 	}
@@ -67,7 +68,7 @@ func (st *site) close() {
 
 // chooseTeam prefers the team that is asked for, then the one that has run this
 // plan, then one that the user has made here. Failing those it finds a free name.
-func (p *Proposal) chooseTeam(ctx context.Context) (*site, error) {
+func (p *Proposal) chooseTeam(ctx context.Context) (*storedTeam, error) {
 	asked := cmp.Or(p.opts.Team, p.file.Spec.Name)
 	if p.plan == nil || asked != "" {
 		return p.namedTeam(ctx, asked)
@@ -77,7 +78,7 @@ func (p *Proposal) chooseTeam(ctx context.Context) (*site, error) {
 		return nil, err
 	}
 	var own []state.Name
-	var past *site
+	var past *storedTeam
 	known, _ := os.ReadDir(clone.StateDir(p.Checkout, "")) // there is none before the first team
 	for _, entry := range known {
 		name := state.Name(entry.Name())
@@ -115,7 +116,7 @@ func (p *Proposal) chooseTeam(ctx context.Context) (*site, error) {
 			return nil, err
 		}
 		if st.view == nil {
-			st.record = &record{Building: st.record.Building}
+			st.record = &record{}
 			return st, nil
 		}
 		st.close()
@@ -123,8 +124,9 @@ func (p *Proposal) chooseTeam(ctx context.Context) (*site, error) {
 	}
 }
 
-func (p *Proposal) namedTeam(ctx context.Context, asked string) (*site, error) {
-	nothing := fail.NoTeam.Errorf("there is no plan, and no team here whose tasks could be run").Hintf("run `teamctl run PLAN.md`")
+func (p *Proposal) namedTeam(ctx context.Context, asked string) (*storedTeam, error) {
+	nothing := fail.NoTeam.Errorf("there is no plan, and no team here whose tasks could be run").
+		Hintf("run `teamctl run PLAN.md`")
 	name, err := team.ChooseTeam(ctx, p.Checkout, asked)
 	// With no seat here, several teams are ones that have ended.
 	if seated, _ := clone.SeatedTeams(p.Checkout); fail.NoTeam.Is(err) || fail.SeveralTeams.Is(err) && len(seated) == 0 {
@@ -141,7 +143,8 @@ func (p *Proposal) namedTeam(ctx context.Context, asked string) (*site, error) {
 		return nil, nothing
 	case !st.hasRun(p.plan):
 		// The branch is about to be another plan's, and nothing on it counts.
-		if st.record = (&record{Building: st.record.Building}); st.view != nil {
+		st.record = &record{}
+		if st.view != nil {
 			st.record.Counted = st.view.Charter.ID
 		}
 	}
@@ -149,7 +152,7 @@ func (p *Proposal) namedTeam(ctx context.Context, asked string) (*site, error) {
 }
 
 // gathered lists the branches on which the deleted team of this name has left work that its base still lacks.
-func (st *site) gathered(ctx context.Context) (on []git.Branch) {
+func (st *storedTeam) gathered(ctx context.Context) (on []git.Branch) {
 	if st.view == nil {
 		return nil
 	}
@@ -159,7 +162,8 @@ func (st *site) gathered(ctx context.Context) (on []git.Branch) {
 	}
 	unlanded := branches.GroundOf(ctx, st.s, st.view).Unlanded
 	for _, g := range mark.Gathered {
-		if !slices.Contains(on, g.Branch) && slices.ContainsFunc(unlanded, func(h *state.Handover) bool { return slices.Contains(g.Handovers, h.ID) }) {
+		gathers := func(h *state.Handover) bool { return slices.Contains(g.Handovers, h.ID) }
+		if !slices.Contains(on, g.Branch) && slices.ContainsFunc(unlanded, gathers) {
 			on = append(on, g.Branch)
 		}
 	}

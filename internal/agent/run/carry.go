@@ -1,0 +1,169 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"teamctl/internal/agent/roster"
+	"teamctl/internal/fail"
+	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/flow"
+	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/state"
+)
+
+// Carry does what is proposed, until all has landed, nothing more can, or ctx
+// ends. Unless all has landed it leaves the team paused. With an error there is no summary.
+func (p *Proposal) Carry(ctx context.Context, limits Limits, observer Observer) (*Summary, error) {
+	began := time.Now()
+	if p.New && p.Idle() && !p.over {
+		return &Summary{Team: p.Team, Branch: p.Base, Landed: []Landed{}, Left: []Left{}, StoppedBy: Done}, nil
+	}
+	unlock, err := lock(ctx, p.Checkout, p.Team)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	end, err := clone.BeginRun(clone.StateDir(p.Checkout, p.Team))
+	if err != nil {
+		return nil, err
+	}
+	defer end()
+	r := newRunner(p, limits, observer)
+	p.opts.Notify = func(note string) { r.tell(Event{Kind: EventNote, Message: note}) }
+	if p.New {
+		err = p.clearAway(ctx)
+	}
+	if err == nil {
+		r.s, err = p.open(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer r.s.Close()
+	stop := Done
+	if !p.over {
+		if err := p.bookPlanning(r.s); err != nil {
+			return nil, err
+		}
+		if stop, err = r.lead(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if stop == Done {
+		p.closeGoal(context.WithoutCancel(ctx))
+	}
+	summary, err := r.summarise(context.WithoutCancel(ctx), stop)
+	if err == nil {
+		summary.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
+	}
+	return summary, err
+}
+
+// lead returns with no agent of the run's left running.
+func (r *runner) lead(ctx context.Context) (Stop, error) {
+	working, cancel := ctx, func() {}
+	// This ends a set-up that hangs. Each look also reads the clock, which goes on while the machine sleeps.
+	if !r.limits.Deadline.IsZero() {
+		working, cancel = context.WithDeadline(ctx, r.limits.Deadline)
+	}
+	defer cancel()
+	stop, err := Interrupted, r.assemble(working)
+	if err == nil {
+		stop, err = r.loop(working)
+	} else if r.New && working.Err() == nil {
+		// The flag at fault would otherwise be remembered with the team.
+		return stop, fail.First(err, r.dissolve(ctx))
+	}
+	switch {
+	case stop == Done:
+	case ctx.Err() != nil:
+		stop, err = Interrupted, nil
+	case working.Err() != nil:
+		stop, err = Deadline, nil
+	}
+	ctx = context.WithoutCancel(ctx)
+	switch {
+	case fail.TeamDeleted.Is(err):
+		return Deleted, nil
+	case stop == Done && err == nil:
+		return stop, r.windUp(ctx)
+	}
+	return stop, fail.First(err, r.pause(ctx))
+}
+
+// clearAway finishes the deletion of the last team of this name, if that was cut short.
+func (p *Proposal) clearAway(ctx context.Context) error {
+	s, err := team.Open(ctx, p.opts)
+	if fail.NoTeam.Is(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer s.Close()
+	v, err := s.ReadLocalAny(ctx)
+	if err != nil || !v.Charter.Deleted() || s.Seat() == nil {
+		return err
+	}
+	if _, err = lifecycle.Delete(ctx, s, false); fail.TeamDeleted.Is(err) {
+		return nil
+	}
+	return err
+}
+
+// open records what is about to be run, and makes the team if there is none.
+func (p *Proposal) open(ctx context.Context) (*team.Session, error) {
+	if p.over {
+		return team.Open(ctx, p.opts)
+	}
+	p.record.Choices = p.Choices
+	p.record.Made = p.record.Made || p.New
+	if p.plan != nil {
+		p.record.Origin, p.record.Plan = p.plan.Origin, p.plan.Name
+	}
+	if err := fail.First(p.saveRecord(), clone.SaveOverrides(p.Checkout, p.Team, p.settings)); err != nil {
+		return nil, err
+	}
+	if p.New {
+		return lifecycle.Init(ctx, p.opts, p.spec())
+	}
+	return team.Open(ctx, p.opts)
+}
+
+// assemble resumes the team, and adds the tasks that it lacks and the members that
+// its file names. Of the other agents only the first gets its worktree now, which
+// shows that the set-up works. The rest get theirs once there is work for them.
+func (r *runner) assemble(ctx context.Context) error {
+	v, err := r.s.ReadLocal(ctx)
+	if err != nil {
+		return err
+	}
+	r.told = v.Bookmark()
+	if r.New {
+		message := fmt.Sprintf("team %s is made; work lands on %s", r.Team, cmp.Or(r.Into, r.Base))
+		r.tell(Event{Kind: EventKind(state.EventInit), Message: message})
+	}
+	var members []lifecycle.MemberSpec
+	if !r.Idle() {
+		members = slices.Clone(r.file.Spec.Members)
+	}
+	if !r.Idle() && len(r.Players) > 0 {
+		members = append(members, r.Players[0].spec())
+	}
+	for i := range members {
+		if members[i], err = r.fromBase(ctx, v.Charter, members[i]); err != nil {
+			return err
+		}
+	}
+	if err := roster.Fill(ctx, r.s, members); err != nil {
+		return err
+	}
+	if r.plan != nil {
+		_, err = flow.Import(ctx, r.s, r.plan, false)
+	}
+	return err
+}

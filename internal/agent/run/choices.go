@@ -1,0 +1,38 @@
+package run
+
+import (
+	"cmp"
+
+	"teamctl/internal/git"
+	"teamctl/internal/team/state/progress"
+)
+
+// Choices are what a run remembers for the next one on its team.
+type Choices struct {
+	Agents []string   `toml:"agents,omitempty"` // AGENT or AGENT:MODEL, dealt out to the teammates in turn
+	Lead   string     `toml:"lead,omitempty"`   // the agent that judges, in the same form
+	Model  string     `toml:"model,omitempty"`
+	Size   int        `toml:"size,omitzero"`
+	Allow  *bool      `toml:"allow,omitempty"`
+	Into   git.Branch `toml:"into,omitempty"`
+	PR     bool       `toml:"pr,omitempty"`
+	Push   bool       `toml:"push,omitempty"`
+}
+
+// over fills in what c leaves open.
+func (c Choices) over(earlier Choices) Choices {
+	if len(c.Agents) == 0 { // a model was chosen for those agents
+		c.Agents, c.Model = earlier.Agents, cmp.Or(c.Model, earlier.Model)
+	}
+	if c.Into == "" && !c.PR {
+		c.Into, c.PR = earlier.Into, earlier.PR
+	}
+	c.Lead = cmp.Or(c.Lead, earlier.Lead)
+	c.Size = cmp.Or(c.Size, earlier.Size)
+	c.Allow = cmp.Or(c.Allow, earlier.Allow)
+	c.Push = c.Push || earlier.Push
+	return c
+}
+
+// target is where the work is to go.
+func (c Choices) target() progress.Target { return progress.Target{Into: c.Into, PR: c.PR} }
