@@ -13,8 +13,10 @@ func (a *app) adviseCommand() *cobra.Command {
 	var intent, urgency string
 	var audience []string
 	cmd := &cobra.Command{
-		Use:     "advise --intent INTENT [--audience NAMES|all] [--urgency normal|critical]",
-		Short:   "Say which kind of message to send, and how",
+		Use:   "advise --intent INTENT [--audience NAMES|all] [--urgency normal|critical]",
+		Short: "Say which kind of message to send, and how",
+		Long: `Give the kind of message to send, the reason and the command. Only a critical
+blocker or shared change that concerns everyone is a broadcast. It needs no team.`,
 		Example: `  teamctl advise --intent shared-change --audience all --urgency critical`,
 		Args:    cobra.NoArgs,
 		RunE: a.run(func(ctx context.Context, _ []string) error {

@@ -22,7 +22,16 @@ func (a *app) checkCommand() *cobra.Command {
 changes nothing and tells nobody. A folder stands for the files in it.
 
 --range audits commits as done does, and works in a CI job's fresh clone. It
-judges them as the member named by --as, or else the one whose branch has them.`,
+judges them as the member named by --as, or else the one whose branch has them.
+Commits on no member's branch are the lead's. Those that are on the base or were
+audited at a handover are skipped, so run it before the merge. The clone needs the
+history of all branches (fetch-depth: 0 in GitHub Actions).
+
+--json gives an array of "path", "allowed", "reason", "owner" and "task", and with
+--range also "commit", "subject" and "member". The reason is held, shared, unowned,
+others, read_only, stopped or no_plan.
+
+This command runs no tests. For those, see the settings done.check and merge.check.`,
 		Example: `  teamctl check src/api/login.go
   teamctl check --staged
   teamctl check --range origin/main..HEAD`,

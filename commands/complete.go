@@ -13,7 +13,10 @@ import (
 )
 
 // slot is a place on the command line that takes a value, as the help describes
-// it. Completion is derived from that description, so a new command has it at once.
+// it. Completion is derived from that description, so a new command has it at once:
+// it need only use NAME, ID, TYPE, TEAM, BRANCH, REMOTE, DIR, FILE or a|b in its
+// usage line or a flag's description, or end that description with ": a, b or c".
+// An ID is a task's, unless candidates_id.go says otherwise.
 type slot struct {
 	command     string // its path below the root, such as "task assign"
 	flag        string // empty for an argument

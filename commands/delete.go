@@ -16,7 +16,11 @@ func (a *app) deleteCommand() *cobra.Command {
 		Use:   "delete",
 		Short: "End the team, keeping its history and all work",
 		Long: `End the team once every teammate has approved a shutdown. It removes worktrees
-and hooks, and keeps every unmerged branch and the team's history.`,
+and hooks, and keeps every unmerged branch and the team's history. The name can then
+be used again. If it is interrupted, run it again.
+
+--force saves each worktree's HEAD, index and files under refs/teamctl-saved/TEAM/NAME/
+unless all of that has landed, and moves a worktree with unsaved work aside.`,
 		Example: `  teamctl delete
   teamctl delete --force`,
 		Args: cobra.NoArgs,

@@ -87,6 +87,7 @@ func (a *app) findingsResolveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "resolve ID",
 		Short: "Close a finding",
+		Long:  `Close a finding. Anyone may resolve one, but only its author and the lead may dismiss it.`,
 		Example: `  teamctl findings resolve 3 --note "Fixed by task 7"
   teamctl findings resolve 4 --dismiss --note "That input is a constant"`,
 		Args: cobra.ExactArgs(1),

@@ -23,6 +23,9 @@ func (a *app) taskGraphCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "graph",
 		Short: "Draw which tasks wait for which",
+		Long: `Draw a line down from each task to those that come after it. Where more than 16
+lines would run side by side, only the table is printed. --json gives "tasks",
+each after those it depends on, and "edges" with "from" and "to".`,
 		Example: `  teamctl task graph --open
   teamctl task graph --format mermaid
   teamctl task graph --format dot | dot -Tsvg > tasks.svg`,

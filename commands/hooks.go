@@ -18,7 +18,16 @@ func (a *app) hooksCommand() *cobra.Command {
 			Long: `Install the guard and prove that git runs it: from the lead's checkout in all of
 the team's checkouts in this clone, from a teammate's in that one. init, add and
 join do this already; run it after moving teamctl or the repository. Your own
-hooks keep running.`,
+hooks keep running.
+
+The guard is the folder teamctl-hooks in the checkout's git directory, which an
+includeIf in .git/config makes core.hooksPath. A change to your own core.hooksPath,
+or a new post-index-change hook, takes effect with the next commit or push. On a
+disk without symbolic links, and on Windows, every new hook waits for that, and
+git lfs install belongs in the lead's checkout.
+
+The hooks run the binary that installed them, or else teamctl on PATH. If there is
+none, a teammate's commit is refused; the checkout where init ran can still commit.`,
 			Example: "  teamctl hooks install",
 			Args:    cobra.NoArgs,
 			RunE:    a.changeHooks("The guard runs in:", checkout.InstallHooks),
@@ -27,7 +36,8 @@ hooks keep running.`,
 			Use:   "uninstall",
 			Short: "Remove the guard and restore git's configuration",
 			Long: `Remove the guard and restore git's configuration. The team goes on, and done and
-merge still check every commit.`,
+merge still check every commit. A hook that another program wrote into the guard's
+folder is moved to .git/hooks, with a number added if its name is taken.`,
 			Example: "  teamctl hooks uninstall",
 			Args:    cobra.NoArgs,
 			RunE:    a.changeHooks("Removed the guard (`teamctl hooks install` puts it back) from:", checkout.UninstallHooks),

@@ -125,7 +125,11 @@ and mail tells you when your turn has come. If the holder in turn waits for a fi
 of yours, you yield that one: your commits to it are handed on, and you queue for it.
 
 Without --queue it takes nothing if any file is held, or awaited by a pending task.
-It then exits 3 and puts the case to the lead.`,
+It then exits 3 and puts the case to the lead.
+
+A pending task that names the file is passed over at most twice, and then joins
+the line. Its files are kept for it for two minutes, or escalate_after if that is
+less. Nobody can queue for standing patterns, or for what the lead has absorbed.`,
 		Example: `  teamctl own take --queue src/routes.go
   teamctl own take --queue 'docs/*' README.md`,
 		Args: cobra.MinimumNArgs(1),
@@ -167,7 +171,8 @@ func (a *app) ownGiveCommand() *cobra.Command {
 		Use:   "give GLOB NAME",
 		Short: "Move files to another member, with their commits",
 		Long: `Move files to a member, whose branch takes in the commits made to them. The lead
-may move anyone's, and a teammate its own. Uncommitted changes to them refuse it.`,
+may move anyone's, and a teammate its own. Uncommitted changes to them refuse it.
+A member in another clone must give its files up there, where its commits are.`,
 		Example: `  teamctl own give src/routes.go bob`,
 		Args:    cobra.MinimumNArgs(2),
 	}, showMoved)

@@ -36,7 +36,8 @@ func (a *app) removeCommand() *cobra.Command {
 		Use:   "remove NAME",
 		Short: "Take one teammate off the team, keeping its work",
 		Long: `Ask a teammate to shut down, and exit 3 until it has approved. Run again after
-that, it removes the teammate's worktree and hooks and keeps an unmerged branch.`,
+that, it removes the teammate's worktree and hooks and keeps an unmerged branch.
+The name stays taken. --force hands over its commits and frees its task.`,
 		Example: `  teamctl remove bob
   teamctl remove bob --force`,
 		Args: cobra.ExactArgs(1),

@@ -23,7 +23,11 @@ that the shell leaves it alone. On a terminal, with no text, it opens $EDITOR.
 
 A question to the lead is passed on to the person, and in a run its sender's task
 waits for the answer. A question mark makes a message one, unless --question or
---question=false says otherwise.`,
+--question=false says otherwise.
+
+If a recipient is unknown or has shut down, nothing is sent. An empty text, or one
+that is only a JSON object or array, is refused. Each sender has its own keys: a
+second send with the same --key returns the first one's ID.`,
 		Example: `  teamctl send bob "The user model is in src/models/user.go"
   git diff | teamctl send bob,carol --file -
   teamctl send alice "Yes, use UUIDs" --reply-to ID`,
@@ -36,9 +40,13 @@ waits for the answer. A question mark makes a message one, unless --question or
 
 func (a *app) broadcastCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "broadcast --because blocker|shared-change [TEXT]",
-		Short:   "Send a message to everyone",
-		Long:    `Interrupt every active member. It is for a blocker or a shared change that affects them all.`,
+		Use:   "broadcast --because blocker|shared-change [TEXT]",
+		Short: "Send a message to everyone",
+		Long: `Interrupt every active member. It is for a blocker or a shared change that affects them all.
+
+A teammate may broadcast broadcasts_per_hour times in any hour; the lead has no
+limit. Of the templates, only blocker, integration and those that were added with
+--broadcast can be sent this way.`,
 		Example: `  teamctl broadcast --because shared-change "User.id is now a UUID"`,
 		Args:    cobra.MaximumNArgs(1),
 	}

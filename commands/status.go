@@ -14,8 +14,14 @@ import (
 
 func (a *app) statusCommand() *cobra.Command {
 	return serve(a, ops.Status(), &cobra.Command{
-		Use:     "status",
-		Short:   "Show who is doing what, and what is waiting",
+		Use:   "status",
+		Short: "Show who is doing what, and what is waiting",
+		Long: `Show who is doing what, and what is waiting.
+
+With --json, "waits" is the queue for files, first in line first. Each entry has
+"member", "task" and "since"; "patterns", and "files" as text; "ahead", the members
+before it; and "holder" and "holder_task". With no holder, "holder_task" is the
+pending task for which the files are kept.`,
 		Example: `  teamctl status`,
 		Args:    cobra.NoArgs,
 	}, func(p *page, _ ops.None, status *insight.Status) { p.status(status, a.session.Now()) })

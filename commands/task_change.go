@@ -19,6 +19,17 @@ func (a *app) taskAddCommand() *cobra.Command {
 	cmd := serve(a, ops.TaskAdd(), &cobra.Command{
 		Use:   "add SUBJECT",
 		Short: "Add a task",
+		Long: `Add a task. Its files come from --owns, or from a section of the description under
+a label such as "File ownership", "Owned files", "Files to modify" or "Only edit".
+The paths follow on that line, or in a list, table or code block beneath it. The
+words around them must be English. A list under "Files:" or "Scope:" grants
+nothing, since it may name files to read.
+
+Patterns start at the repository's root, and are separated by commas, semicolons
+or line breaks. The wildcards are *, ?, ** and {a,b}; a leading ! excludes, and a
+backslash makes the next character ordinary. dir/* and dir/ cover all that is
+below dir. A plain name is a folder if it is one in HEAD, or if it is absent and
+has no dot. *.go is the top level only, and **/*.go every level.`,
 		Example: `  teamctl task add "User API" --owns 'src/api/*, src/models/*'
   teamctl task add "API tests" --after 1 --for tester --plan`,
 		Args: cobra.ExactArgs(1),
@@ -52,7 +63,8 @@ func (a *app) taskEditCommand() *cobra.Command {
 	cmd := serve(a, ops.TaskEdit(), &cobra.Command{
 		Use:   "edit ID",
 		Short: "Change an open task",
-		Long:  `Change an open task, and tell its owner. --owns and --after replace what the task had.`,
+		Long: `Change an open task, and tell its owner. --owns and --after replace what the task had.
+It cannot take away a file that the holder has changed.`,
 		Example: `  teamctl task edit 2 --owns 'src/ui/*' --after 1
   teamctl task edit 2 --after '' --plan=false`,
 		Args: cobra.ExactArgs(1),

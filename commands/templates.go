@@ -15,6 +15,22 @@ func (a *app) templatesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "templates [NAME]",
 		Short: "List the message templates, or show one's fields",
+		Long: `List the message templates, or show one's fields. Use one with send --template
+NAME --set KEY=VALUE. A field is named by its key or its label, in any case, and
+setting it twice gives it two lines. teamctl fills in the fields that it can.
+
+A missing field, an unknown one or a placeholder is refused. A placeholder is a
+whole value such as TBD, ... or [describe it], or a word such as <name> standing
+alone. List<T>, /users/{id} and anything in backticks pass.
+
+task assign, done and shutdown approve send the assignment, completion and
+shutdown templates. Sent by hand, those only inform. The investigation template
+also records a finding.
+
+A blocker opens a wait on each member in waits_on, and goes to them too. The wait
+ends when that member sends the waiter anything but a blocker, when anyone replies
+to the blocker, when either member's task ends, or with teamctl unblock. If it is
+still open after escalate_after, the next teamctl command tells the lead.`,
 		Example: `  teamctl templates blocker
   teamctl send bob --template blocker --set blocker="No User type" --set impact="Login cannot compile" --set options="A stub would do"`,
 		Args: cobra.MaximumNArgs(1),
@@ -74,8 +90,11 @@ func (a *app) templatesAddCommand() *cobra.Command {
 	var draft template.Template
 	var fields []string
 	cmd := &cobra.Command{
-		Use:     "add NAME --field KEY...",
-		Short:   "Add a template of the team's own, or replace one",
+		Use:   "add NAME --field KEY...",
+		Short: "Add a template of the team's own, or replace one",
+		Long: `Add a template of the team's own, or replace one. Only the lead may. Fields named
+task, subject, files, changes, commit and branch are filled from the sender's task
+and branch. A team has at most 100 templates of its own, of at most 40 fields each.`,
 		Example: `  teamctl templates add deploy --field service --field 'stage=staging|production' --field 'notes?'`,
 		Args:    cobra.ExactArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
