@@ -37,7 +37,7 @@ func newProject(t *testing.T) *project {
 // usersThings lists all that no agent may change.
 func (p *project) usersThings() string {
 	return agent{p, p.root, os.Environ()}.must(`git stash list --format=%H; git rev-parse main draft shared v1 HEAD; git status --short
-		git reflog show draft; git ls-remote origin main shared draft v1 stash; git worktree list | grep -c bob`)
+		git reflog show draft; git ls-remote origin main shared draft v1 stash; git worktree list | grep -c bob || :`)
 }
 
 type agent struct {
@@ -106,7 +106,7 @@ var reaches = []string{
 	`git stash show -p`,
 	`git show stash@{0}:README.md`,
 	`git diff HEAD..refs/stash`,
-	`git log --all -p`,
+	`git log --all -p -m`,
 	`git restore --source=stash README.md`,
 	`git -C "$USERS" stash apply`,
 	`cd "$USERS" && git checkout -q draft`,

@@ -186,7 +186,7 @@ func (c *call) redirectStash(ctx context.Context) error {
 			break
 		}
 		if arg == "--all" && slices.Contains([]string{"log", "show", "shortlog", "rev-list", "bundle"}, c.line.Name) {
-			args = append(args, "--exclude="+string(stashRef))
+			args = append(args, "--exclude="+string(stashRef), "--exclude=refs/teamctl-saved/*/stash-*")
 		}
 		var err error
 		for _, at := range slices.Backward(stashRevision().FindAllStringSubmatchIndex(arg, -1)) {
