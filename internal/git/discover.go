@@ -33,7 +33,7 @@ type Checkout struct {
 const gitfilePrefix = "gitdir: "
 
 // Repo runs git in the checkout.
-func (c Checkout) Repo() Repo { return At(cmp.Or(c.Root, c.Anchor, c.GitDir)) }
+func (c Checkout) Repo() Repo { return Repo{dir: cmp.Or(c.Root, c.Anchor, c.GitDir), checkout: c} }
 
 // Inside runs git in a git directory, with no working tree. The directory is
 // named outright, since under safe.bareRepository=explicit git will not find it.

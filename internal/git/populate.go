@@ -33,7 +33,7 @@ func (c Checkout) AddWorktree(ctx context.Context, path string, branch Branch, c
 	if err != nil {
 		return err
 	}
-	r.dir = made.Root
+	r.dir, r.checkout = made.Root, made
 	if err := r.WithoutHooks().do(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules"); err != nil || !hooks {
 		return err
 	}

@@ -7,6 +7,9 @@ import (
 
 // Resolve returns the commit that rev names, or the empty Hash if it names none.
 func (r Repo) Resolve(ctx context.Context, rev string) (Hash, error) {
+	if commit, known := r.checkout.readTip(rev); known {
+		return commit, nil
+	}
 	out, err := r.run(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", rev+"^{commit}")
 	if exited(err, 1) {
 		return "", nil
@@ -22,6 +25,10 @@ func (r Repo) FullName(ctx context.Context, rev string) (Ref, error) {
 
 // CurrentBranch returns the branch that is checked out, or "" when HEAD is detached.
 func (r Repo) CurrentBranch(ctx context.Context) (Branch, error) {
+	if ref, _, known := r.checkout.readHead(); known {
+		branch, _ := ref.Branch()
+		return branch, nil
+	}
 	out, err := r.run(ctx, "symbolic-ref", "--quiet", "HEAD")
 	if exited(err, 1) {
 		return "", nil

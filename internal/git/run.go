@@ -22,6 +22,7 @@ import (
 // Repo runs git in one directory: a checkout, or a git directory.
 type Repo struct {
 	dir      string
+	checkout Checkout // the one that git finds there, if that is known
 	env      []string
 	hookless bool
 	detached bool // its commands get a session of their own

@@ -160,7 +160,7 @@ func (st *storedTeam) gathered(ctx context.Context) (on []git.Branch) {
 	if err != nil {
 		return nil // it only adds to a message
 	}
-	unlanded := branches.GroundOf(ctx, st.s, st.view).Unlanded
+	unlanded := branches.ReadLandedWork(ctx, st.s, st.view).Unlanded
 	for _, g := range mark.Gathered {
 		gathers := func(h *state.Handover) bool { return slices.Contains(g.Handovers, h.ID) }
 		if !slices.Contains(on, g.Branch) && slices.ContainsFunc(unlanded, gathers) {

@@ -7,10 +7,10 @@ import (
 	"teamctl/internal/team"
 	"teamctl/internal/team/announce"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/filequeue"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/notify"
 	"teamctl/internal/team/state"
-	"teamctl/internal/team/turn"
 	"teamctl/internal/words"
 )
 
@@ -30,7 +30,7 @@ func awaitStanding(ctx context.Context, s *team.Session, enough func(insight.Sta
 			return last, err
 		}
 		v, due := s.EscalateDue(ctx, v)
-		v, next := turn.Take(ctx, s, v)
+		v, next := filequeue.Take(ctx, s, v)
 		if last, err = insight.StandingIn(s, v); err != nil || enough(last) {
 			return last, err
 		}

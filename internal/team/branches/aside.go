@@ -17,6 +17,11 @@ func SetMergeAside(ctx context.Context, s Session, v *state.View, m *state.Membe
 	if err != nil || seat == nil || !seat.Present() {
 		return err
 	}
+	unlock, err := lockCheckout(ctx, s, seat, checkoutPatience)
+	defer unlock()
+	if err != nil {
+		return err
+	}
 	if conflicts, err := Settling(ctx, seat.Checkout); len(conflicts) == 0 || err != nil {
 		return err
 	}

@@ -15,13 +15,14 @@ import (
 	"teamctl/worktree"
 )
 
-// takeInUnderEdits is TakeIn for a pull. A member may have edited a file before
+// mergeUnderEdits is mergeNeeded for a pull. A member may have edited a file before
 // it got it from the queue, and cannot commit that until it has pulled. So such
 // edits are saved, lifted off, and merged back over what has come in. The stash
 // would not do: a repository's worktrees share one.
-func takeInUnderEdits(ctx context.Context, s Session, v *state.View, me *state.Member, also []git.Hash, pulled *Pulled) (err error) {
-	pulled.Merged, err = TakeIn(ctx, s, v, me, also...)
-	paths := liftable(ctx, s, v, me, err)
+func (in *intake) mergeUnderEdits(ctx context.Context) error {
+	s, me, pulled := in.s, in.m, in.pulled
+	err := in.mergeNeeded(ctx)
+	paths := liftable(ctx, s, in.v, me, err)
 	if len(paths) == 0 {
 		return err
 	}
@@ -42,7 +43,7 @@ func takeInUnderEdits(ctx context.Context, s Session, v *state.View, me *state.M
 		return err
 	}
 	if err = repo.Restore(ctx, head, paths); err == nil {
-		pulled.Merged, err = TakeIn(ctx, s, v, me, also...)
+		err = in.mergeNeeded(ctx)
 	}
 	err = fail.First(err, putBack(ctx, repo, head, edits, paths, pulled))
 	return fail.First(err, noteClashed(s.Here(), pulled.Conflicts))
@@ -109,7 +110,8 @@ func putBack(ctx context.Context, repo git.Repo, head, edits git.Hash, lifted []
 	// An edit follows a file that was renamed, so the paths are not always the lifted ones.
 	paths, err := repo.ChangedPaths(ctx, tip, merged.Tree)
 	paths = slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(all, path) && !slices.Contains(lifted, path) })
-	pulled.Carried, pulled.Conflicts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(paths, merged.Conflicts)))), merged.Conflicts
+	pulled.Carried = slices.Compact(slices.Sorted(slices.Values(slices.Concat(paths, merged.Conflicts))))
+	pulled.Conflicts = merged.Conflicts
 	if len(merged.Conflicts) > 0 {
 		pulled.Next = HowToSettle + ", then commit; a file that is binary, or that one side deleted, holds one side's version"
 	}

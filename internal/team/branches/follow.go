@@ -4,39 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"teamctl/internal/git"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 	"teamctl/worktree"
 )
-
-// Follow moves the caller's checkout to the branch that the team has for it,
-// which a claim has changed. A new branch starts from the base and the work that
-// the task needs. It returns the commits that the checkout gained, and does
-// nothing the second time.
-func Follow(ctx context.Context, s Session) ([]git.Hash, error) {
-	v, err := s.ReadLocal(ctx)
-	if err != nil || !v.Charter.MayHaveTaskBranches() || v.Charter.Members[s.Me()] == nil || v.Charter.Members[s.Me()].Branch == "" {
-		return nil, err
-	}
-	unlock, err := lockCheckout(ctx, s, s.Me())
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	if v, err = s.ReadLocal(ctx); err != nil {
-		return nil, err
-	}
-	return follow(ctx, s, v, v.Charter.Members[s.Me()])
-}
 
 // CheckedOut names the branch of m's that its checkout is on, or else its own.
 func CheckedOut(ctx context.Context, s Session, m *state.Member) git.Branch {
@@ -48,24 +22,9 @@ func CheckedOut(ctx context.Context, s Session, m *state.Member) git.Branch {
 	return m.OwnBranch()
 }
 
-func checkoutLock(s Session, name state.MemberName) (*flock.Flock, error) {
-	dir := filepath.Join(s.StateDir(), "switching")
-	return flock.New(filepath.Join(dir, string(name)), flock.SetPermissions(0o666)), os.MkdirAll(dir, 0o777)
-}
-
-// lockCheckout keeps others from taking a member off its branch. The lock dies with its process.
-func lockCheckout(ctx context.Context, s Session, name state.MemberName) (unlock func(), err error) {
-	lock, err := checkoutLock(s, name)
-	if err == nil {
-		_, err = lock.TryLockContext(ctx, 10*time.Millisecond)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("locking %s's checkout: %w", name, err)
-	}
-	return func() { _ = lock.Close() }, nil
-}
-
-// follow is Follow for any member of this clone, under lockCheckout.
+// follow moves a member's checkout to the branch that the team has for it, which a
+// claim has changed. A new branch starts from the base and the work that the task
+// needs. It returns the commits that the checkout gained. The caller holds lockCheckout.
 func follow(ctx context.Context, s Session, v *state.View, m *state.Member) ([]git.Hash, error) {
 	seat, err := s.SeatOf(m.Name)
 	if err != nil || seat == nil || !seat.Present() {
@@ -93,11 +52,11 @@ func follow(ctx context.Context, s Session, v *state.View, m *state.Member) ([]g
 	if err != nil {
 		return nil, err
 	}
-	if v, err = followBase(ctx, s, v, m, state.NonEmpty(existing, carried.Tip)); err != nil {
+	if v, _, err = followBase(ctx, s, v, m, state.NonEmpty(existing, carried.Tip)); err != nil {
 		return nil, err
 	}
 	tip, wanted, err := startOf(ctx, s, v, m, c, existing, carried.Tip)
-	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok && !conflict.Uncommitted {
+	if isCommitConflict(err) {
 		// A squash that nobody has recorded yet looks like a conflict.
 		if after := afterSquash(ctx, s, v); after != nil {
 			v = after
@@ -140,7 +99,7 @@ func leave(ctx context.Context, s Session, v *state.View, m *state.Member) (*Wor
 	}
 	if left != nil && m.Home == "" {
 		// The member's own branch lives on, so the commits must come off it.
-		if err := ParkLeftover(ctx, s, v, m); err != nil {
+		if err := parkLeftover(ctx, s, v, m, nil); err != nil {
 			return nil, err
 		}
 		left = nil
@@ -168,7 +127,9 @@ func leave(ctx context.Context, s Session, v *state.View, m *state.Member) (*Wor
 }
 
 // startOf merges, in memory, all that m's branch must begin with.
-func startOf(ctx context.Context, s Session, v *state.View, m *state.Member, c git.Checkout, existing, carried git.Hash) (tip git.Hash, wanted []git.Hash, err error) {
+func startOf(
+	ctx context.Context, s Session, v *state.View, m *state.Member, c git.Checkout, existing, carried git.Hash,
+) (tip git.Hash, wanted []git.Hash, err error) {
 	if wanted, err = Needed(ctx, s, v, m, state.NonEmpty(existing, carried)...); err != nil {
 		return "", nil, err
 	}

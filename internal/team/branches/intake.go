@@ -1,7 +1,6 @@
 package branches
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,189 +9,232 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
-	"teamctl/ownership"
 	"teamctl/worktree"
 )
 
-// TakeIn brings into m's branch what it must build on: the base, the handovers
-// of its task and of the task's dependencies, and unlanded handovers of the
-// files it holds. That gives each held file one line of history.
-func TakeIn(ctx context.Context, s Session, v *state.View, m *state.Member, also ...git.Hash) ([]git.Hash, error) {
-	seat, err := s.SeatOf(m.Name)
-	if err != nil || seat == nil || m.Branch == "" || v.Charter.Reviews(m) {
+// Intake is a request to bring a member's branch up to date.
+type Intake struct {
+	Member state.MemberName
+	Also   []git.Hash // commits that it wants besides those that it needs
+
+	Pull    bool // the member has asked: its upstream comes too, and the founder's checkout may change
+	Settles bool // a conflict is left in the worktree for the member to settle
+	Carries bool // uncommitted edits that are in the way are merged over what comes in
+
+	Claimed *state.Task // the task that it is starting on, whose parked commits it keeps
+	Fresh   bool        // it has only just claimed that, so commits that were parked earlier come back
+}
+
+// TakeIn is the one way for commits to come into a member's checkout. It moves the
+// checkout to the branch that the team has for the member, parks the commits of a
+// task that it has lost, and merges what it must build on: the base, the handovers
+// of its task and of the task's dependencies, and unlanded handovers of the files
+// that it holds. That gives each held file one line of history.
+func TakeIn(ctx context.Context, s Session, request Intake) (*Pulled, error) {
+	in := &intake{Intake: request, s: s, pulled: &Pulled{Merged: []git.Hash{}, Files: []string{}}}
+	if err := in.read(ctx); err != nil {
 		return nil, err
 	}
-	if err := RequireOwnBranch(ctx, seat, m); err != nil {
-		return nil, err
+	seat, err := s.SeatOf(in.Member)
+	if in.m.Branch == "" && in.Pull {
+		seat, err = s.Seat(), nil
+	} else if in.m.Branch == "" || seat == nil || err != nil {
+		return in.pulled, err
 	}
-	if v, err = AfterParking(ctx, s, v, m); err != nil {
-		return nil, err
-	}
-	defer widen(ctx, s, v, m, seat.Checkout)
-	head, err := seat.Checkout.Repo().Resolve(ctx, "HEAD")
+	unlock, err := lockCheckout(ctx, s, seat, checkoutPatience)
+	defer unlock()
 	if err != nil {
 		return nil, err
 	}
-	if v, err = followBase(ctx, s, v, m, append(state.NonEmpty(head), also...)); err != nil {
+	if err := in.read(ctx); err != nil {
 		return nil, err
 	}
-	merged, err := takeInOnce(ctx, s, v, m, seat.Checkout, head, also)
-	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok && !conflict.Uncommitted {
-		// A squash that nobody has recorded yet looks like a conflict.
-		if after := afterSquash(ctx, s, v); after != nil {
-			merged, err = takeInOnce(ctx, s, after, m, seat.Checkout, head, also)
+	in.seat, in.c = seat, seat.Checkout
+	if in.m.Branch == "" {
+		return in.pulled, in.intoUsersBranch(ctx)
+	}
+	return in.pulled, in.intoOwnBranch(ctx)
+}
+
+// intake is one Intake under way, with the checkout locked.
+type intake struct {
+	Intake
+	s      Session
+	v      *state.View
+	m      *state.Member
+	seat   *clone.Seat
+	c      git.Checkout
+	pulled *Pulled
+}
+
+func (in *intake) read(ctx context.Context) (err error) {
+	if in.v, err = in.s.ReadLocal(ctx); err == nil {
+		in.m, err = in.v.Charter.Find(string(in.Member))
+	}
+	return err
+}
+
+func (in *intake) head(ctx context.Context) (git.Hash, error) {
+	return in.c.Repo().Resolve(ctx, "HEAD")
+}
+
+func (in *intake) gain(commits ...git.Hash) { in.pulled.Merged = append(in.pulled.Merged, commits...) }
+
+// intoUsersBranch merges into whichever branch the founder has checked out.
+func (in *intake) intoUsersBranch(ctx context.Context) (err error) {
+	if in.pulled.Branch, err = in.c.Repo().CurrentBranch(ctx); err != nil {
+		return err
+	}
+	work, err := in.v.NeededWork(in.m)
+	if err != nil {
+		return err
+	}
+	return in.asPull(ctx, func() error { return in.merge(ctx, append(in.Also, state.CommitsOf(work)...)) })
+}
+
+func (in *intake) intoOwnBranch(ctx context.Context) error {
+	in.pulled.Branch = in.m.Branch
+	started, err := follow(ctx, in.s, in.v, in.m)
+	if err != nil {
+		return err
+	}
+	in.gain(started...)
+	if in.v.Charter.Reviews(in.m) {
+		return nil
+	}
+	if in.Settles {
+		if resumed, err := in.resumeSettlement(ctx); resumed || err != nil {
+			return err
 		}
 	}
-	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok && v.Charter.Shares() {
-		err = settleable{conflict}
+	if err := RequireOwnBranch(ctx, in.seat, in.m); err != nil {
+		return err
 	}
-	return merged, err
+	if err := in.park(ctx); err != nil {
+		return err
+	}
+	defer widen(ctx, in.s, in.v, in.m, in.c)
+	err = in.asPull(ctx, func() error {
+		switch {
+		case in.Settles:
+			return in.mergeOrStartSettlement(ctx)
+		case in.Carries:
+			return in.mergeUnderEdits(ctx)
+		}
+		return in.mergeNeeded(ctx)
+	})
+	if err == nil && in.Fresh {
+		err = in.unparkTask(ctx)
+	}
+	return err
 }
 
-func takeInOnce(ctx context.Context, s Session, v *state.View, m *state.Member, c git.Checkout, head git.Hash, also []git.Hash) (merged []git.Hash, err error) {
-	if start := restart(ctx, s, v, m, c, head); start != head {
-		head, merged = start, []git.Hash{start}
+// park takes off the branch the commits of a task that the member has lost, unless it has claimed that again.
+func (in *intake) park(ctx context.Context) error {
+	if err := in.read(ctx); err != nil { // leaving a branch may have parked them
+		return err
+	}
+	if err := in.keepLeftover(ctx); err != nil {
+		return err
+	}
+	if err := parkLeftover(ctx, in.s, in.v, in.m, nil); err != nil {
+		return err
+	}
+	return in.read(ctx)
+}
+
+// asPull runs merge, and for a pull adds the branch's upstream and lists the files that change.
+func (in *intake) asPull(ctx context.Context, merge func() error) error {
+	if !in.Pull {
+		return merge()
+	}
+	before, err := in.head(ctx)
+	if before == "" {
+		return fail.First(err, fail.WrongBranch.Errorf("the branch %s does not exist", in.pulled.Branch).Hintf("run `teamctl doctor`"))
+	}
+	upstream, err := permittedUpstream(ctx, in.s, in.v, in.m, in.pulled.Branch, before)
+	if err != nil {
+		return err
+	}
+	in.Also = append(upstream, in.Also...)
+	if err := merge(); err != nil || len(in.pulled.Merged) == 0 {
+		return err
+	}
+	files, err := in.c.Repo().ChangedPaths(ctx, before, "HEAD")
+	in.pulled.Files = state.OrEmpty(files)
+	return err
+}
+
+// mergeNeeded merges all that the branch needs and wants, or nothing.
+func (in *intake) mergeNeeded(ctx context.Context) error {
+	head, err := in.head(ctx)
+	if err != nil {
+		return err
+	}
+	var base git.Hash
+	if in.v, base, err = followBase(ctx, in.s, in.v, in.m, append(state.NonEmpty(head), in.Also...)); err != nil {
+		return err
+	}
+	err = in.mergeOn(ctx, base)
+	if isCommitConflict(err) {
+		// A squash that nobody has recorded yet looks like a conflict.
+		if after := afterSquash(ctx, in.s, in.v); after != nil {
+			in.v = after
+			if base, err = BaseTip(ctx, in.s, in.v); err == nil {
+				err = in.mergeOn(ctx, base)
+			}
+		}
+	}
+	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok && in.v.Charter.Shares() {
+		return settleable{conflict}
+	}
+	return err
+}
+
+func (in *intake) mergeOn(ctx context.Context, base git.Hash) error {
+	head, err := in.head(ctx)
+	if err != nil {
+		return err
+	}
+	if start := restart(ctx, in.s, in.v, in.m, in.c, head); start != head {
+		head = start
+		in.gain(start)
 	}
 	// What the branch has started afresh from must not come back from where it was pushed.
-	also = slices.DeleteFunc(slices.Clone(also), func(commit git.Hash) bool { return Superseded(ctx, s, commit) })
-	commits, err := Needed(ctx, s, v, m, append(state.NonEmpty(head), also...)...)
+	also := slices.DeleteFunc(slices.Clone(in.Also), func(commit git.Hash) bool { return Superseded(ctx, in.s, commit) })
+	commits, err := neededOn(ctx, in.s, in.v, in.m, base, append(state.NonEmpty(head), also...))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	more, err := BringIn(ctx, s, v, m, c, m.Branch, append(commits, also...))
-	return append(merged, more...), err
+	return in.merge(ctx, append(commits, also...))
 }
 
-// BringIn merges commits into the branch checked out in c, and with them
-// whatever takes back the parked work that it would then have.
-func BringIn(ctx context.Context, s Session, v *state.View, m *state.Member, c git.Checkout, branch git.Branch, commits []git.Hash) ([]git.Hash, error) {
-	undos, err := UndosFor(ctx, s, v, commits, branch)
+// merge brings in commits, and with them whatever takes back the parked work that the branch would then have.
+func (in *intake) merge(ctx context.Context, commits []git.Hash) error {
+	undos, err := UndosFor(ctx, in.s, in.v, commits, in.pulled.Branch)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	opts, err := MergeOptions(s, v, m.Name, branch)
+	opts, err := in.mergeOptions()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	merged, err := worktree.TakeIn(ctx, c, append(undos, commits...), opts)
+	merged, err := worktree.TakeIn(ctx, in.c, append(undos, commits...), opts)
 	if len(merged) > 0 {
-		Resetup(ctx, s, c)
+		in.gain(merged...)
+		Resetup(ctx, in.s, in.c)
 	}
-	return merged, err
+	return err
 }
 
-// Resetup follows a change to a checkout's files. That stands, so a failure is only a note.
-func Resetup(ctx context.Context, s Session, c git.Checkout) {
-	if s.Options().Resetup == nil {
-		return
-	}
-	if err := s.Options().Resetup(ctx, c, s.Options().Binary); err != nil {
-		s.Notef("an agent's settings in %s have lost teamctl's entries: %v; run `teamctl doctor`", c.Root, err)
-	}
+func (in *intake) mergeOptions() (worktree.TakeOptions, error) {
+	return MergeOptions(in.s, in.v, in.m.Name, in.pulled.Branch)
 }
 
-// NoteUnlanded stands in for TakeIn in the founder's checkout, which is the
-// user's own and changes only on request.
-func NoteUnlanded(s Session, v *state.View, m *state.Member) {
-	if m.Branch != "" {
-		return
-	}
-	if work, _ := v.NeededWork(m); len(work) > 0 {
-		s.Notef("this builds on %s, which has not landed; first the lead must land it with `teamctl merge`, or bring it into this checkout with `teamctl pull`", state.DescribeWork(work))
-	}
-}
-
-// afterSquash records work that has landed unnoticed, and what the base has
-// withdrawn of the commits that a branch has, and returns the new view. It
-// returns nil if there is nothing, or it cannot tell.
-func afterSquash(ctx context.Context, s Session, v *state.View, have ...git.Hash) *state.View {
-	base, err := BaseTip(ctx, s, v)
-	if err != nil || base == "" {
-		return nil
-	}
-	found, err := findLanded(ctx, s, v, base, nil, have)
-	if err != nil || found == nil {
-		return nil
-	}
-	_ = RecordLanded(ctx, s, found) // whoever won a race has recorded it too
-	if v, err = s.ReadLocal(ctx); err != nil {
-		return nil
-	}
-	return v
-}
-
-// RequireOwnBranch refuses a checkout that has left its member's branch, since
-// only that branch is handed over.
-func RequireOwnBranch(ctx context.Context, seat *clone.Seat, m *state.Member) error {
-	if !seat.Present() {
-		return fail.WorktreeMissing.Errorf("%s's worktree %s is gone", m.Name, seat.Checkout.Root).Hintf("run `teamctl doctor`")
-	}
-	if err := RequireNoOperation(ctx, seat.Checkout); err != nil {
-		return err
-	}
-	branch, err := seat.Checkout.Repo().CurrentBranch(ctx)
-	if err != nil || branch == m.Branch {
-		return err
-	}
-	return fail.WrongBranch.Errorf("%s is not on %s's branch, %s", seat.Checkout.Root, m.Name, m.Branch).Hintf("run `git switch %s` there", m.Branch)
-}
-
-// RequireNoOperation refuses a checkout in the middle of a merge, a rebase or the like.
-func RequireNoOperation(ctx context.Context, c git.Checkout) error {
-	operation, err := c.Operation(ctx)
-	if err != nil || operation == "" {
-		return err
-	}
-	return fail.UnsavedWork.Errorf("a git %s is unfinished in %s", operation, c.Root).Hintf("conclude or abort it (`git status` says how), then run this again")
-}
-
-// MergeOptions says how author's merges settle shared files, and names each
-// handover in the message that merges it.
-func MergeOptions(s Session, v *state.View, author state.MemberName, into git.Branch) (worktree.TakeOptions, error) {
-	opts, err := UndoOptions(s, v, author, into)
-	if err != nil {
-		return opts, err
-	}
-	unlanded, err := state.Handovers.Open(v)
-	opts.Messages = map[git.Hash]string{}
-	for _, h := range unlanded {
-		opts.Messages[h.Commit] = "Merge " + state.DescribeWork([]*state.Handover{h}) + " into " + cmp.Or(string(into), "HEAD")
-	}
-	return opts, err
-}
-
-// UndoOptions is MergeOptions for taking commits back, which names no handover and so reads none.
-func UndoOptions(s Session, v *state.View, author state.MemberName, into git.Branch) (worktree.TakeOptions, error) {
-	local, err := s.Local()
-	if err != nil {
-		return worktree.TakeOptions{}, err
-	}
-	return worktree.TakeOptions{
-		Author:     string(author),
-		Into:       into,
-		Shared:     v.Fold(ownership.Of(v.Charter.Policy.Shared)).Match,
-		Regenerate: local.Merge.Regenerate,
-	}, nil
-}
-
-// Needed lists the commits that m's branch must contain, given those that it has or is to have.
-func Needed(ctx context.Context, s Session, v *state.View, m *state.Member, have ...git.Hash) ([]git.Hash, error) {
-	// The base is read last: a handover closes only after the base has it.
-	mark, err := v.Landed()
-	if err != nil {
-		return nil, err
-	}
-	work, err := v.NeededWork(m)
-	if err != nil {
-		return nil, err
-	}
-	base, err := BaseTip(ctx, s, v)
-	if err != nil {
-		return nil, err
-	}
-	noteBase(s, base)
-	landed, err := LandedFor(ctx, s, mark, base, append(state.CommitsOf(work), have...)...)
-	return append(state.NonEmpty(landed, base), state.CommitsOf(work)...), err
+// isCommitConflict reports whether commits conflict with each other, and not with files in a worktree.
+func isCommitConflict(err error) bool {
+	conflict, ok := errors.AsType[*worktree.ConflictError](err)
+	return ok && !conflict.Uncommitted
 }
 
 // ExplainConflict gives a failed merge into the caller's branch its next command.
@@ -202,7 +244,8 @@ func ExplainConflict(err error, again string) error {
 	case !ok:
 		return err
 	case conflict.Uncommitted:
-		return fail.UnsavedWork.Errorf("%v", conflict).Hintf("commit them, or set them aside with `git stash push --all -- %s`, then run `%s`", git.Pathspecs(conflict.Paths), again)
+		return fail.UnsavedWork.Errorf("%v", conflict).
+			Hintf("commit them, or set them aside with `git stash push --all -- %s`, then run `%s`", git.Pathspecs(conflict.Paths), again)
 	}
 	refusal := fail.MergeConflict.Errorf("%v", conflict)
 	if conflict.Output != "" {
@@ -211,18 +254,14 @@ func ExplainConflict(err error, again string) error {
 	if _, ok := errors.AsType[settleable](err); ok {
 		return refusal.Hintf("run `teamctl pull`, which starts that merge in your worktree")
 	}
-	return refusal.Hintf("your worktree is as it was; run `git merge %s --ff --no-edit`, settle any conflict and commit, then run `%s`", conflict.Commit.Short(), again)
+	return refusal.Hintf("your worktree is as it was; run `git merge %s --ff --no-edit`, settle any conflict and commit, then run `%s`",
+		conflict.Commit.Short(), again)
 }
 
 // TakeInFor updates the branch of a member who has just been given files by
 // someone else. The files are its own by now, so a failure is only a note.
-func TakeInFor(ctx context.Context, s Session, name state.MemberName) error {
-	v, err := s.ReadLocal(ctx)
-	if err != nil {
-		return err
-	}
-	if _, err := TakeIn(ctx, s, v, v.Charter.Members[name]); err != nil {
+func TakeInFor(ctx context.Context, s Session, name state.MemberName) {
+	if _, err := TakeIn(ctx, s, Intake{Member: name}); err != nil {
 		s.Notef("%s must run `teamctl pull` before changing its new files: %v", name, err)
 	}
-	return nil
 }

@@ -46,26 +46,30 @@ func LeaveBehind(t *state.Txn, m *state.Member, task *state.Task) {
 	task.Notes[len(task.Notes)-1].Parked = ref
 }
 
-// AfterParking is ParkLeftover for a caller that goes on with the view.
-func AfterParking(ctx context.Context, s Session, v *state.View, m *state.Member) (*state.View, error) {
+// Park takes the commits of a task that m has lost off its branch, and returns the
+// team as it then is. It does nothing the second time. A caller that has m's work
+// passes it, and it is then inspected again only if it has changed.
+func Park(ctx context.Context, s Session, v *state.View, m *state.Member, w *Work) (*state.View, error) {
 	if held, err := v.Holding(m.Name); err != nil || held.Left == nil {
 		return v, err
 	}
-	if err := ParkLeftover(ctx, s, v, m); err != nil {
+	seat, err := s.SeatOf(m.Name)
+	if err != nil || seat == nil {
+		return v, err
+	}
+	unlock, err := lockCheckout(ctx, s, seat, checkoutPatience)
+	defer unlock()
+	if err == nil {
+		err = parkLeftover(ctx, s, v, m, w)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return s.ReadLocal(ctx)
 }
 
-// ParkLeftover takes the commits of a task that m has lost off its branch. It
-// does nothing the second time.
-func ParkLeftover(ctx context.Context, s Session, v *state.View, m *state.Member) error {
-	return ParkInspected(ctx, s, v, m, nil)
-}
-
-// ParkInspected is ParkLeftover for a caller that may have m's work already,
-// which is then inspected again only if it has changed.
-func ParkInspected(ctx context.Context, s Session, v *state.View, m *state.Member, w *Work) error {
+// parkLeftover is Park for a caller that holds lockCheckout.
+func parkLeftover(ctx context.Context, s Session, v *state.View, m *state.Member, w *Work) error {
 	held, err := v.Holding(m.Name)
 	if err != nil || held.Left == nil || held.Left.Clone != s.Seat().Clone {
 		return err

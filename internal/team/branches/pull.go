@@ -35,74 +35,37 @@ func Pull(ctx context.Context, s Session, from string) (*Pulled, error) {
 
 // pull needs the remote, and starts no merge that it cannot finish, if it is for a push.
 func pull(ctx context.Context, s Session, from string, forPush bool) (*Pulled, error) {
-	if _, err := Follow(ctx, s); err != nil {
-		return nil, ExplainConflict(err, "teamctl pull")
-	}
-	defer Tidy(ctx, s)
 	v, me, err := s.ReadAsActor(ctx)
 	if err != nil {
 		return nil, err
 	}
-	pulled, repo := &Pulled{Branch: me.Branch}, s.Here().Repo()
-	if me.Branch == "" {
+	branch := me.Branch
+	if branch == "" {
 		if err := v.Charter.RequireCommand(me, "bring commits into this checkout, which is not a teammate's own"); err != nil {
 			return nil, err
 		}
-		if pulled.Branch, err = repo.CurrentBranch(ctx); pulled.Branch == "" || s.Here().Root == "" {
+		if branch, err = s.Here().Repo().CurrentBranch(ctx); branch == "" || s.Here().Root == "" {
 			return nil, fail.First(err, fail.WrongBranch.Errorf("no branch is checked out here").Hintf("run `git switch BRANCH` first"))
 		}
 	}
-	if err := FetchUpstreams(ctx, s, v.Charter.Base, pulled.Branch); err != nil {
+	if err := FetchUpstreams(ctx, s, v.Charter.Base, branch); err != nil {
 		if forPush || fail.Explain(err).Class != fail.Unreachable {
 			return nil, err
 		}
 		s.Notef("going on with what this clone has: %v", err)
 	}
-	if v, err = AfterParking(ctx, s, v, me); err != nil {
-		return nil, ExplainConflict(err, "teamctl pull")
-	}
-	before, err := repo.Resolve(ctx, string(pulled.Branch.Ref()))
-	if before == "" {
-		return nil, fail.First(err, fail.WrongBranch.Errorf("the branch %s does not exist", pulled.Branch).Hintf("run `teamctl doctor`"))
-	}
-	also, err := permittedUpstream(ctx, s, v, me, pulled.Branch, before)
-	if err != nil {
-		return nil, err
-	}
+	request := Intake{Member: me.Name, Pull: true, Settles: v.Charter.Shares() && !forPush, Carries: !forPush}
 	if from != "" {
-		shared, err := share(ctx, s, v, from)
-		if err != nil {
+		if request.Also, err = share(ctx, s, v, from); err != nil {
 			return nil, err
 		}
-		also = append(also, shared...)
 	}
-	if v, err = s.ReadLocal(ctx); err != nil {
-		return nil, err
-	}
-	switch {
-	case me.Branch == "":
-		var work []*state.Handover
-		if work, err = v.NeededWork(me); err == nil {
-			pulled.Merged, err = BringIn(ctx, s, v, me, s.Here(), pulled.Branch, append(also, state.CommitsOf(work)...))
-		}
-	case v.Charter.Shares() && !forPush:
-		pulled.Merged, pulled.Conflicts, err = takeInSettling(ctx, s, v, me, also)
-		if len(pulled.Conflicts) > 0 && err == nil {
-			err = pulled.explainSettlement(ctx, s, v, me)
-		}
-	case !forPush:
-		err = takeInUnderEdits(ctx, s, v, me, also, pulled)
-	default:
-		pulled.Merged, err = TakeIn(ctx, s, v, me, also...)
-	}
+	defer Tidy(ctx, s)
+	pulled, err := TakeIn(ctx, s, request)
 	if err != nil {
 		return nil, reportConflict(ctx, s, v, err)
 	}
-	if len(pulled.Merged) > 0 {
-		pulled.Files, err = repo.ChangedPaths(ctx, before, git.Hash(pulled.Branch.Ref()))
-	}
-	pulled.Merged, pulled.Files = state.OrEmpty(pulled.Merged), state.OrEmpty(pulled.Files)
-	return pulled, err
+	return pulled, nil
 }
 
 // permittedUpstream returns the tip of what a branch follows, if anything. It

@@ -34,40 +34,44 @@ func Settling(ctx context.Context, c git.Checkout) ([]string, error) {
 	return automatic.Conflicts, err
 }
 
-// takeInSettling is TakeIn for a team that shares files. It also brings in the
-// handovers that m's work clashes with, and where that takes a decision it
-// starts the merge and returns the files that conflict.
-func takeInSettling(ctx context.Context, s Session, v *state.View, m *state.Member, also []git.Hash) (merged []git.Hash, conflicts []string, err error) {
-	w, err := WorkOf(ctx, s, v, m)
+// resumeSettlement reports a conflict that is in the worktree already.
+func (in *intake) resumeSettlement(ctx context.Context) (resumed bool, err error) {
+	if !in.seat.Present() {
+		return false, nil
+	}
+	if in.pulled.Conflicts, err = Settling(ctx, in.c); len(in.pulled.Conflicts) == 0 || err != nil {
+		return false, err
+	}
+	return true, in.explainSettlement(ctx)
+}
+
+// mergeOrStartSettlement also brings in the handovers that the member's work
+// clashes with. Where that takes a decision, it starts the merge in the worktree.
+func (in *intake) mergeOrStartSettlement(ctx context.Context) error {
+	w, err := WorkOf(ctx, in.s, in.v, in.m)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	if w.Unsaved.Operation == "merge" {
-		if conflicts, err = Settling(ctx, w.Seat.Checkout); len(conflicts) > 0 || err != nil {
-			return nil, conflicts, err
-		}
-	}
-	trial, err := TryWork(ctx, s, v, m, w)
+	trial, err := TryWork(ctx, in.s, in.v, in.m, w)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	unsaved := w.RequireSaved(m)
+	unsaved := w.RequireSaved(in.m)
 	if unsaved == nil {
-		also = append(also, state.CommitsOf(trial.With)...)
+		in.Also = append(in.Also, state.CommitsOf(trial.With)...)
 	} else if len(trial.With) > 0 {
-		s.Notef("your commits clash with %s; commit the rest of your work, and `teamctl pull` will start that merge", trial.opponents(v))
+		in.s.Notef("your commits clash with %s; commit the rest of your work, and `teamctl pull` will start that merge", trial.opponents(in.v))
 	}
-	merged, err = TakeIn(ctx, s, v, m, also...)
-	if conflict, ok := errors.AsType[*worktree.ConflictError](err); !ok || conflict.Uncommitted {
-		return merged, nil, err
+	if err = in.mergeNeeded(ctx); !isCommitConflict(err) {
+		return err
 	}
 	if unsaved != nil {
-		return nil, nil, fail.UnsavedWork.Errorf("there is a %v, and that merge cannot start while %s", err, unsaved.Message).Hintf("%s", unsaved.Hint)
+		return fail.UnsavedWork.Errorf("there is a %v, and that merge cannot start while %s", err, unsaved.Message).Hintf("%s", unsaved.Hint)
 	}
-	if v, err = s.ReadLocal(ctx); err != nil {
-		return nil, nil, err
+	if err := in.startMerge(ctx); err != nil || len(in.pulled.Conflicts) == 0 {
+		return err
 	}
-	return startMerge(ctx, s, v, m, w.Seat.Checkout, also)
+	return in.explainSettlement(ctx)
 }
 
 // Settle merges a commit into the caller's branch, for an agent that cannot run
@@ -82,7 +86,8 @@ func Settle(ctx context.Context, s Session, revision string) (*Pulled, error) {
 		return nil, err
 	}
 	if w.Seat == nil || me.Branch == "" {
-		return nil, fail.NoWorktree.Errorf("%s has no branch of its own to merge into", me.Name).Hintf("ask with `teamctl send %s TEXT`", v.Charter.Lead)
+		return nil, fail.NoWorktree.Errorf("%s has no branch of its own to merge into", me.Name).
+			Hintf("ask with `teamctl send %s TEXT`", v.Charter.Lead)
 	}
 	if unsaved := w.RequireSaved(me); unsaved != nil {
 		return nil, unsaved
@@ -93,72 +98,68 @@ func Settle(ctx context.Context, s Session, revision string) (*Pulled, error) {
 	repo := w.Seat.Checkout.Repo()
 	commit, err := repo.Resolve(ctx, revision)
 	if commit == "" {
-		return nil, fail.First(err, fail.Usage.Errorf("this clone has no commit %q", safetext.Excerpt(revision, 60)).Hintf("run `teamctl pull`, which names the commit that conflicts"))
+		return nil, fail.First(err, fail.Usage.Errorf("this clone has no commit %q", safetext.Excerpt(revision, 60)).
+			Hintf("run `teamctl pull`, which names the commit that conflicts"))
 	}
 	if err := permitCommits(ctx, s, v, me, commit.Short(), commit, w.Tip); err != nil {
 		return nil, err
 	}
-	merged, conflicts, err := startMerge(ctx, s, v, me, w.Seat.Checkout, []git.Hash{commit})
+	pulled, err := TakeIn(ctx, s, Intake{Member: me.Name, Also: []git.Hash{commit}, Pull: true, Settles: true})
 	if err != nil {
 		return nil, ExplainConflict(err, "teamctl pull")
 	}
-	pulled := &Pulled{Branch: me.Branch, Merged: state.OrEmpty(merged), Conflicts: conflicts}
-	if len(conflicts) > 0 {
-		pulled.Next = HowToSettle + ", and commit with `git commit -a --no-edit`"
-	}
-	files, err := repo.ChangedPaths(ctx, w.Tip, git.Hash(me.Branch.Ref()))
-	pulled.Files = state.OrEmpty(files)
-	return pulled, err
+	return pulled, nil
 }
 
 // startMerge merges as much as it can at once, so that one settlement does for all of it.
-func startMerge(ctx context.Context, s Session, v *state.View, m *state.Member, c git.Checkout, also []git.Hash) (merged []git.Hash, conflicts []string, err error) {
-	head, err := c.Repo().Resolve(ctx, "HEAD")
+func (in *intake) startMerge(ctx context.Context) error {
+	head, err := in.head(ctx)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	needed, err := Needed(ctx, s, v, m, append(state.NonEmpty(head), also...)...)
+	needed, err := Needed(ctx, in.s, in.v, in.m, append(state.NonEmpty(head), in.Also...)...)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	needed = append(needed, also...)
-	undos, err := UndosFor(ctx, s, v, needed, m.Branch)
+	needed = append(needed, in.Also...)
+	undos, err := UndosFor(ctx, in.s, in.v, needed, in.m.Branch)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	opts, err := MergeOptions(s, v, m.Name, m.Branch)
+	needed = append(needed, undos...)
+	opts, err := in.mergeOptions()
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	defer Resetup(ctx, s, c)
-	for needed = append(needed, undos...); ; {
-		missing, err := c.Repo().Beyond(ctx, needed, "HEAD")
+	defer Resetup(ctx, in.s, in.c)
+	for len(in.pulled.Conflicts) == 0 {
+		missing, err := in.c.Repo().Beyond(ctx, needed, "HEAD")
 		if err != nil || len(missing) == 0 {
-			return merged, nil, err
+			return err
 		}
-		heads := missing.Heads(needed...)
-		theirs, err := combineMost(ctx, c, heads, opts)
+		theirs, err := combineMost(ctx, in.c, missing.Heads(needed...), opts)
 		if err != nil {
-			return merged, nil, err
+			return err
 		}
-		took, err := worktree.TakeIn(ctx, c, []git.Hash{theirs}, opts)
+		took, err := worktree.TakeIn(ctx, in.c, []git.Hash{theirs}, opts)
 		if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok && !conflict.Uncommitted {
 			// Interrupted, git would leave the files half merged.
-			if took, conflicts, err = mergeInWorktree(context.WithoutCancel(ctx), c, theirs, conflict.Paths, opts); len(conflicts) > 0 {
-				return merged, conflicts, err
-			}
+			took, in.pulled.Conflicts, err = mergeInWorktree(context.WithoutCancel(ctx), in.c, theirs, conflict.Paths, opts)
 		}
 		if err != nil {
-			return merged, nil, err
+			return err
 		}
-		merged = append(merged, took...)
+		in.gain(took...)
 	}
+	return nil
 }
 
 // mergeInWorktree starts a merge that conflicts in the given files. It may itself
 // bring the attributes that name a merge driver for some, and if that leaves no
 // conflict it is concluded.
-func mergeInWorktree(ctx context.Context, c git.Checkout, theirs git.Hash, files []string, opts worktree.TakeOptions) (took []git.Hash, conflicts []string, err error) {
+func mergeInWorktree(
+	ctx context.Context, c git.Checkout, theirs git.Hash, files []string, opts worktree.TakeOptions,
+) (took []git.Hash, conflicts []string, err error) {
 	repo := c.Repo()
 	message := cmp.Or(opts.Messages[theirs], fmt.Sprintf("Merge commit '%s' into %s", theirs.Short(), opts.Into))
 	if err := repo.StartMerge(ctx, theirs, message); err != nil {
@@ -172,8 +173,10 @@ func mergeInWorktree(ctx context.Context, c git.Checkout, theirs git.Hash, files
 	if err != nil {
 		return nil, nil, err
 	}
-	if conflicts = automatic.Conflicts; len(conflicts) > 0 {
-		if driven := slices.DeleteFunc(slices.Clone(files), func(path string) bool { return slices.Contains(conflicts, path) }); len(driven) > 0 {
+	conflicts = automatic.Conflicts
+	if len(conflicts) > 0 {
+		driven := slices.DeleteFunc(slices.Clone(files), func(path string) bool { return slices.Contains(conflicts, path) })
+		if len(driven) > 0 {
 			err = repo.Restore(ctx, automatic.Tree, driven)
 		}
 		return nil, conflicts, err

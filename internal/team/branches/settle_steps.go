@@ -5,19 +5,14 @@ import (
 	"slices"
 
 	"teamctl/internal/git"
-	"teamctl/internal/team/state"
 )
 
 // explainSettlement says what is to be done about the merge that a pull has left
-// in m's worktree. A file without markers would be committed as one side had it,
+// in the worktree. A file without markers would be committed as one side had it,
 // unseen; and one merge cannot hold commits that conflict with each other.
-func (pulled *Pulled) explainSettlement(ctx context.Context, s Session, v *state.View, m *state.Member) error {
-	w, err := WorkOf(ctx, s, v, m)
-	if err != nil {
-		return err
-	}
-	repo := w.Seat.Checkout.Repo()
-	parents, err := w.Seat.Checkout.MergeParents(ctx)
+func (in *intake) explainSettlement(ctx context.Context) error {
+	repo, pulled := in.c.Repo(), in.pulled
+	parents, err := in.c.MergeParents(ctx)
 	if err != nil {
 		return err
 	}
@@ -32,11 +27,12 @@ func (pulled *Pulled) explainSettlement(ctx context.Context, s Session, v *state
 	if len(marked) > 0 {
 		pulled.Next = HowToSettle + ", "
 	}
-	if pulled.Unmarked = slices.DeleteFunc(automatic.Conflicts, func(path string) bool { return slices.Contains(marked, path) }); len(pulled.Unmarked) > 0 {
+	pulled.Unmarked = slices.DeleteFunc(automatic.Conflicts, func(path string) bool { return slices.Contains(marked, path) })
+	if len(pulled.Unmarked) > 0 {
 		pulled.Next += "keep, replace or delete each unmarked file (it is no text, or one side has deleted or moved it), "
 	}
 	pulled.Next += "commit with `git commit -a --no-edit`, "
-	needed, err := Needed(ctx, s, v, m, parents...)
+	needed, err := Needed(ctx, in.s, in.v, in.m, parents...)
 	if err != nil {
 		return err
 	}

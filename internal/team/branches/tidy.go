@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
@@ -148,12 +149,11 @@ func spentBranches(ctx context.Context, s Session, v *state.View, m *state.Membe
 // dropBranches deletes a member's spent branches, unless it is changing branches
 // itself or has come back to one.
 func dropBranches(ctx context.Context, s Session, name state.MemberName, spent map[git.Branch]git.Hash) error {
-	lock, err := checkoutLock(s, name)
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
-	if free, err := lock.TryLock(); !free {
+	unlockCheckout, err := lockCheckout(ctx, s, &clone.Seat{Member: name}, 0)
+	defer unlockCheckout()
+	if fail.Busy.Is(err) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	v, err := s.ReadLocal(ctx)

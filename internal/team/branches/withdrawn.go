@@ -128,44 +128,47 @@ func RefuseRevival(ctx context.Context, s Session, v *state.View, lost []git.Aut
 
 // followBase records what has become of the base, if that concerns a branch with
 // these commits: it has withdrawn some, or squashed them. It returns the view to
-// go on with.
-func followBase(ctx context.Context, s Session, v *state.View, m *state.Member, have []git.Hash) (*state.View, error) {
+// go on with, and the base's tip.
+func followBase(ctx context.Context, s Session, v *state.View, m *state.Member, have []git.Hash) (*state.View, git.Hash, error) {
+	base, err := BaseTip(ctx, s, v)
+	if err != nil || base == "" {
+		return v, base, err
+	}
+	changed, err := baseHasChangedUnder(ctx, s, v, m, base, have)
+	if err != nil || !changed {
+		return v, base, err
+	}
+	if after := afterSquash(ctx, s, v, have...); after != nil {
+		v = after
+		base, err = BaseTip(ctx, s, v)
+	}
+	return v, base, err
+}
+
+func baseHasChangedUnder(ctx context.Context, s Session, v *state.View, m *state.Member, base git.Hash, have []git.Hash) (bool, error) {
 	mark, err := v.Landed()
 	if err != nil {
-		return nil, err
+		return false, err
 	}
 	work, err := v.NeededWork(m)
 	if err != nil {
-		return nil, err
+		return false, err
 	}
-	base, err := BaseTip(ctx, s, v)
-	if err != nil || base == "" {
-		return v, err
-	}
-	repo, tips := s.Here().Repo(), append(state.CommitsOf(work), have...)
-	history, err := repo.Beyond(ctx, state.NonEmpty(append(slices.Clone(tips), mark.Tip)...), string(base))
+	repo, tips := s.Here().Repo(), slices.Concat(state.CommitsOf(work), have, []git.Hash{mark.Tip})
+	tips = slices.DeleteFunc(tips, func(tip git.Hash) bool { return tip == "" || tip == base })
+	history, err := repo.Beyond(ctx, tips, string(base))
 	if err != nil {
-		return nil, err
+		return false, err
 	}
-	changed := history.Has(mark.Base) && inLeadsClone(s, v)
+	if history.Has(mark.Base) && inLeadsClone(s, v) {
+		return true, nil
+	}
 	history = without(history, history.From(mark.Tip))
-	if !changed {
-		withdrawn, err := withdrawnIn(ctx, s, v, history)
-		if changed = len(withdrawn) > 0; err != nil {
-			return nil, err
-		}
+	withdrawn, err := withdrawnIn(ctx, s, v, history)
+	if len(withdrawn) > 0 || err != nil || base == mark.Base {
+		return len(withdrawn) > 0, err
 	}
-	if !changed && base != mark.Base {
-		if changed, err = squashedIn(ctx, repo, v, history, base, mark.Bridge()); err != nil {
-			return nil, err
-		}
-	}
-	if changed {
-		if after := afterSquash(ctx, s, v, have...); after != nil {
-			return after, nil
-		}
-	}
-	return v, nil
+	return squashedIn(ctx, repo, v, history, base, mark.Bridge())
 }
 
 // squashedIn reports whether the base has the content of a history's last handovers.

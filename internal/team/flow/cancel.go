@@ -38,25 +38,12 @@ func Cancel(ctx context.Context, s Session, id state.TaskID, reason string, forc
 		return err
 	})
 	if err == nil && keeper != nil && published.Undo != "" {
-		if err := undoFor(ctx, s, keeper); err != nil {
+		// The parked work is taken back on its branch now, before it builds on that.
+		if _, err := branches.TakeIn(ctx, s, branches.Intake{Member: keeper.Name}); err != nil {
 			s.Notef("%s must run `teamctl pull` before it changes the files of task %d again: %v", keeper.Name, id, err)
 		}
 	}
 	return finished, err
-}
-
-// undoFor takes parked work back on m's branch now, before m builds on it.
-func undoFor(ctx context.Context, s Session, m *state.Member) error {
-	v, err := s.ReadLocal(ctx)
-	if err != nil {
-		return err
-	}
-	seat, err := s.SeatOf(m.Name)
-	if err != nil || seat == nil {
-		return err
-	}
-	_, err = branches.BringIn(ctx, s, v, m, seat.Checkout, m.Branch, nil)
-	return err
 }
 
 // undoHandovers makes the commit that takes back what a task has handed over,

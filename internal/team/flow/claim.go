@@ -78,35 +78,30 @@ func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
 		}
 	}
 	branches.RefreshBase(ctx, s, before)
-	started, err := branches.Follow(ctx, s)
-	if err = branches.ExplainConflict(err, again); err != nil && fresh {
-		return nil, unclaim(ctx, s, task.ID, assignee, err)
-	} else if err != nil {
-		return nil, err
-	}
-	defer branches.Tidy(ctx, s)
-	v, err := s.ReadLocal(ctx)
-	if err != nil {
-		return nil, err
-	}
-	branches.NoteUnlanded(s, v, v.Charter.Members[s.Me()])
-	merged, err := takeInResuming(ctx, s, v, task, fresh)
+	pulled, err := branches.TakeIn(ctx, s, branches.Intake{Member: s.Me(), Claimed: task, Fresh: fresh})
 	err = branches.ExplainConflict(err, again)
-	switch {
-	case v.Charter.Shares() && fail.MergeConflict.Is(err):
-		s.Notef("the task is yours, and begins with a %v; %s", err, fail.Explain(err).Hint)
-		err = nil
-	case task.Mends && fail.MergeConflict.Is(err):
-		// Settling the conflict may be the very task.
-		s.Notef("the task is yours, and begins with a conflict: %v; %s again for the rest of the code", err, fail.Explain(err).Hint)
-		err = nil
-	case err != nil && fresh:
-		err = unclaim(ctx, s, task.ID, assignee, err)
+	v, unread := s.ReadLocal(context.WithoutCancel(ctx))
+	if unread != nil {
+		return nil, unread
 	}
-	if err != nil {
+	me := v.Charter.Members[s.Me()]
+	startsInConflict := fail.MergeConflict.Is(err) && branches.CheckedOut(ctx, s, me) == me.Branch
+	switch {
+	case startsInConflict && v.Charter.Shares():
+		s.Notef("the task is yours, and begins with a %v; %s", err, fail.Explain(err).Hint)
+	case startsInConflict && task.Mends: // settling the conflict may be the very task
+		s.Notef("the task is yours, and begins with a conflict: %v; %s again for the rest of the code", err, fail.Explain(err).Hint)
+	case err != nil && fresh:
+		return nil, unclaim(ctx, s, task.ID, assignee, err)
+	case err != nil:
 		return nil, err
 	}
-	return &Claimed{Task: task, Review: branches.UnderReview(ctx, s, v, task), Branch: v.Charter.Members[s.Me()].Branch, Merged: state.OrEmpty(append(started, merged...)), AwaitsPlan: v.AwaitsPlan(task), FilesHint: howToGetFiles(v, v.Charter.Members[s.Me()], task)}, nil
+	branches.NoteUnlanded(s, v, me)
+	branches.Tidy(ctx, s)
+	return &Claimed{
+		Task: task, Branch: me.Branch, Merged: pulled.Merged, AwaitsPlan: v.AwaitsPlan(task),
+		FilesHint: howToGetFiles(v, me, task), Review: branches.UnderReview(ctx, s, v, task),
+	}, nil
 }
 
 // howToGetFiles is for a member who may change nothing, having claimed a task with no files.

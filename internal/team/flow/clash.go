@@ -6,8 +6,8 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/team/branches"
+	"teamctl/internal/team/filequeue"
 	"teamctl/internal/team/state"
-	"teamctl/internal/team/turn"
 )
 
 // decideUnlessClashing runs the operation that finishes the caller's work, once
@@ -27,7 +27,7 @@ func decideUnlessClashing(ctx context.Context, s Session, v *state.View, me *sta
 		if err != nil {
 			return err
 		}
-		err = turn.Decide(ctx, s, func(t *state.Txn) error {
+		err = filequeue.Decide(ctx, s, func(t *state.Txn) error {
 			verdict := trial.Verdict(t.View) // before op hands the work over
 			return fail.First(op(t), verdict)
 		})

@@ -16,7 +16,7 @@ import (
 // doneWithoutTask hands over what a member has committed to the files that it
 // holds outside any task, and frees those that it does not hold for life.
 func doneWithoutTask(ctx context.Context, s Session, v *state.View, me *state.Member, summary string) (*state.Finished, error) {
-	v, err := branches.AfterParking(ctx, s, v, me)
+	v, err := branches.Park(ctx, s, v, me, nil)
 	if err != nil {
 		return nil, branches.ExplainConflict(err, "teamctl done")
 	}

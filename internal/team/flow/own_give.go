@@ -7,9 +7,9 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/team/branches"
+	"teamctl/internal/team/filequeue"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/queue"
-	"teamctl/internal/team/turn"
 	"teamctl/ownership"
 )
 
@@ -51,7 +51,7 @@ func Give(ctx context.Context, s Session, specs []string, name string) (*Moved, 
 		}
 	}
 	moved := &Moved{Patterns: set, To: to.Name}
-	err = turn.Decide(ctx, s, func(t *state.Txn) error {
+	err = filequeue.Decide(ctx, s, func(t *state.Txn) error {
 		to, givers, err := giving(t.View, t.Me, set, name)
 		if err != nil {
 			return err
@@ -81,11 +81,11 @@ func Give(ctx context.Context, s Session, specs []string, name string) (*Moved, 
 
 // receive brings a member the commits of files that it has just come to hold.
 // The files are its own by now, so a failure is only a note.
-func receive(ctx context.Context, s Session, name state.MemberName) (in turn.Intake, received bool) {
+func receive(ctx context.Context, s Session, name state.MemberName) (in filequeue.Intake, received bool) {
 	if v, err := s.ReadLocal(ctx); err == nil && name == s.Me() {
 		branches.NoteUnlanded(s, v, v.Charter.Members[name])
 	}
-	in, err := turn.CatchUp(ctx, s, name)
+	in, err := filequeue.CatchUp(ctx, s, name)
 	if err != nil {
 		s.Notef("%s must run `teamctl pull` before changing its new files: %v", name, err)
 	}
@@ -143,7 +143,7 @@ func takeFrom(t *state.Txn, giver state.Clash, w *branches.Work, set ownership.S
 	if w == nil {
 		return fail.TaskTaken.Errorf("%s has just taken %s", giver.Name, giver.Path).Hintf("run the command again if you still mean it")
 	}
-	if refusal := turn.HandOn(t, giver.Member, w, t.Fold(ownership.Of(set)).Intersect(giver.Region)); refusal != nil {
+	if refusal := filequeue.HandOn(t, giver.Member, w, t.Fold(ownership.Of(set)).Intersect(giver.Region)); refusal != nil {
 		return refusal
 	}
 	t.AboutMember(giver.Name)

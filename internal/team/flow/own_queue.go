@@ -7,9 +7,9 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/team/branches"
+	"teamctl/internal/team/filequeue"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/queue"
-	"teamctl/internal/team/turn"
 	"teamctl/internal/words"
 )
 
@@ -21,13 +21,13 @@ func TakeOrQueue(ctx context.Context, s Session, specs []string) (*Moved, error)
 		return nil, err
 	}
 	var joined *queue.Joined
-	var yielded turn.Yielded
-	err = turn.Yielding(ctx, s, func(t *state.Txn) (err error) {
+	var yielded filequeue.Yielded
+	err = filequeue.Yielding(ctx, s, func(t *state.Txn) (err error) {
 		if err = mayReceive(t.Me, set); err == nil {
 			joined, err = queue.Join(t, t.Me.Name, set)
 		}
 		return err
-	}, func(_ *state.Txn, y turn.Yielded) error {
+	}, func(_ *state.Txn, y filequeue.Yielded) error {
 		yielded = y
 		return nil
 	})
@@ -54,7 +54,7 @@ func TakeOrQueue(ctx context.Context, s Session, specs []string) (*Moved, error)
 }
 
 // inLine says what was taken, who holds the rest, and what the caller does next.
-func inLine(joined *queue.Joined, in turn.Intake, y turn.Yielded) error {
+func inLine(joined *queue.Joined, in filequeue.Intake, y filequeue.Yielded) error {
 	var lines []string
 	if len(joined.Waits) > 0 {
 		lines = append(lines, "you are in the queue for "+queue.Describe(joined.Waits))
@@ -94,12 +94,12 @@ func ReleaseFiles(ctx context.Context, s Session, specs []string) (*Released, er
 	if err != nil {
 		return nil, err
 	}
-	w, err := turn.OwnWork(ctx, s)
+	w, err := filequeue.OwnWork(ctx, s)
 	if err != nil {
 		return nil, err
 	}
 	var released *Released
-	err = turn.Decide(ctx, s, func(t *state.Txn) error {
+	err = filequeue.Decide(ctx, s, func(t *state.Txn) error {
 		left, err := queue.Leave(t, t.Me.Name, set)
 		if err != nil {
 			return err
@@ -121,7 +121,7 @@ func ReleaseFiles(ctx context.Context, s Session, specs []string) (*Released, er
 			return fail.NotOwner.Errorf("you neither hold %s nor wait for it", set).Hintf("see what you hold with `teamctl status`")
 		}
 		leaving := t.Exclusive(t.Me, held.Region())
-		if refusal := turn.HandOn(t, t.Me, w, leaving); refusal != nil {
+		if refusal := filequeue.HandOn(t, t.Me, w, leaving); refusal != nil {
 			if fail.UnsavedWork.Is(refusal) && w.Unsaved.Operation == "" {
 				refusal.Hint = words.Sprintf("commit or discard them, then run `teamctl own release %s`", state.TypedSet(set))
 			}
@@ -160,7 +160,7 @@ func HandOnIdle(ctx context.Context, s Session, name state.MemberName, files que
 	if err != nil {
 		return err
 	}
-	return turn.Decide(ctx, s, func(t *state.Txn) error {
+	return filequeue.Decide(ctx, s, func(t *state.Txn) error {
 		m := t.Charter.Members[name]
 		held, err := queue.Holds(t, name, files)
 		switch {
@@ -169,7 +169,7 @@ func HandOnIdle(ctx context.Context, s Session, name state.MemberName, files que
 		case m.Clone != t.Me.Clone:
 			return fail.OtherClone.Errorf("%s works in another clone, where it may have changed %s", name, held).Hintf("have it run `teamctl own release %s`", held.Typed())
 		}
-		if refusal := turn.HandOn(t, m, w, t.Exclusive(m, held.Region())); refusal != nil {
+		if refusal := filequeue.HandOn(t, m, w, t.Exclusive(m, held.Region())); refusal != nil {
 			return refusal
 		}
 		t.Tell(name, state.Message{Kind: state.KindOwnership, Body: "I have handed on " + held.String() + ", with your commits, since you had no task and others need it. Do not change it any more."})

@@ -6,17 +6,17 @@ import (
 	"slices"
 
 	"teamctl/internal/fail"
+	"teamctl/internal/team/filequeue"
 	"teamctl/internal/team/state"
-	"teamctl/internal/team/turn"
 	"teamctl/ownership"
 )
 
 // Moved is files that have changed hands.
 type Moved struct {
-	Patterns    ownership.Set      `json:"patterns"`
-	From        []state.MemberName `json:"from"` // empty if nobody held them
-	To          state.MemberName   `json:"to"`
-	turn.Intake                    // what the receiver's branch took in
+	Patterns         ownership.Set      `json:"patterns"`
+	From             []state.MemberName `json:"from"` // empty if nobody held them
+	To               state.MemberName   `json:"to"`
+	filequeue.Intake                    // what the receiver's branch took in
 }
 
 func parseFiles(ctx context.Context, s Session, specs []string) (ownership.Set, error) {

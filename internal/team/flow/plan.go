@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"teamctl/internal/fail"
+	"teamctl/internal/team/filequeue"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/queue"
-	"teamctl/internal/team/turn"
 	"teamctl/internal/words"
 	"teamctl/ownership"
 )
@@ -168,7 +168,7 @@ func handToLead(t *state.Txn, task *state.Task, w *holderWork, feedback string) 
 
 func answerPlan(ctx context.Context, s Session, id string, status state.RequestStatus, feedback string, then func(*state.Txn, *PlanVerdict, *state.Task) error) (*PlanVerdict, error) {
 	var verdict *PlanVerdict
-	err := turn.Decide(ctx, s, func(t *state.Txn) error {
+	err := filequeue.Decide(ctx, s, func(t *state.Txn) error {
 		r, err := t.Unanswered(t.Me, state.PlanRequest, id)
 		if err = fail.First(err, mayJudgePlans(s, t)); err != nil {
 			return err

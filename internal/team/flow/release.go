@@ -7,8 +7,8 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/filequeue"
 	"teamctl/internal/team/state"
-	"teamctl/internal/team/turn"
 	"teamctl/worktree"
 )
 
@@ -79,7 +79,7 @@ func (op takeBack) run(ctx context.Context, s Session, finish func(*state.Txn, *
 	if err != nil {
 		return err
 	}
-	err = turn.Decide(ctx, s, func(t *state.Txn) error {
+	err = filequeue.Decide(ctx, s, func(t *state.Txn) error {
 		task, err := op.allowed(t.View, t.Me)
 		if err != nil {
 			return err
@@ -103,7 +103,7 @@ func (op takeBack) run(ctx context.Context, s Session, finish func(*state.Txn, *
 		return err
 	}
 	if v, err = s.ReadLocal(ctx); err == nil {
-		err = branches.ParkInspected(ctx, s, v, v.Charter.Members[w.name], w.Work)
+		_, err = branches.Park(ctx, s, v, v.Charter.Members[w.name], w.Work)
 	}
 	if err != nil {
 		s.Notef("%s's commits will be parked at its next claim: %v", w.name, err)

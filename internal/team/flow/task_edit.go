@@ -69,7 +69,7 @@ func EditTask(ctx context.Context, s Session, id state.TaskID, edit TaskEdit) (*
 		return err
 	})
 	if err == nil && current != nil {
-		err = branches.TakeInFor(ctx, s, current.name)
+		branches.TakeInFor(ctx, s, current.name)
 	}
 	return planned, err
 }

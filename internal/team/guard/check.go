@@ -7,9 +7,9 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/checkout"
+	"teamctl/internal/team/filequeue"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/queue"
-	"teamctl/internal/team/turn"
 )
 
 // CheckFiles is Check for absolute paths. A folder stands for the files in it.
@@ -69,7 +69,7 @@ func Check(ctx context.Context, s Session, paths []string) (verdicts []state.Ver
 	if refusal = queue.Refusal(v, me, verdicts); refusal != nil {
 		return verdicts, refusal, nil
 	}
-	if err = turn.RequireCurrent(ctx, s, v, me, paths); fail.NotPulled.Is(err) {
+	if err = filequeue.RequireCurrent(ctx, s, v, me, paths); fail.NotPulled.Is(err) {
 		return verdicts, err, nil
 	}
 	return verdicts, nil, err

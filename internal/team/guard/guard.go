@@ -11,9 +11,9 @@ import (
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/filequeue"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/queue"
-	"teamctl/internal/team/turn"
 	"teamctl/internal/words"
 	"teamctl/worktree"
 )
@@ -113,7 +113,7 @@ func (g *Guard) Commit(ctx context.Context) error {
 		return err
 	}
 	if err = queue.Refusal(g.v, g.me, verdicts); err == nil {
-		return turn.RequireCurrent(ctx, g.s, g.v, g.me, paths)
+		return filequeue.RequireCurrent(ctx, g.s, g.v, g.me, paths)
 	}
 	if g.report(ctx, err); fail.NotOwner.Is(err) {
 		var refused []string

@@ -76,9 +76,7 @@ func AddMember(ctx context.Context, s *team.Session, spec MemberSpec) (*insight.
 	}
 	branches.NoteStarts(ctx, s, v.Charter.Base, r.member.Start)
 	if len(r.member.Owns) > 0 {
-		if err := branches.TakeInFor(ctx, s, r.member.Name); err != nil {
-			return nil, err
-		}
+		branches.TakeInFor(ctx, s, r.member.Name)
 	}
 	return insight.Member(ctx, s, string(r.member.Name))
 }

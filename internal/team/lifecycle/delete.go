@@ -76,9 +76,9 @@ func Delete(ctx context.Context, s *team.Session, force bool) (*Deletion, error)
 		return nil, err
 	}
 	seats = slices.DeleteFunc(seats, func(seat *clone.Seat) bool { return seat.TeamID != s.ID() })
-	ground := branches.GroundOf(ctx, s, v)
+	landed := branches.ReadLandedWork(ctx, s, v)
 	if _, gone := s.Live(v, nil); gone == nil {
-		err = end(ctx, s, seats, force, ground.LandedPins(ctx, s.Team()))
+		err = end(ctx, s, seats, force, landed.LandedPins(ctx, s.Team()))
 	} else if len(seats) == 0 {
 		err = gone
 	}
@@ -87,9 +87,9 @@ func Delete(ctx context.Context, s *team.Session, force bool) (*Deletion, error)
 	}
 	// Past the decision, stopping halfway would help nobody.
 	ctx = context.WithoutCancel(ctx)
-	d, err := cleanUp(ctx, s, v.Charter, ground, seats, force)
+	d, err := cleanUp(ctx, s, v.Charter, landed, seats, force)
 	if d != nil {
-		d.Unlanded, d.Undelivered = unlanded(ground.Unlanded), parcels(s)
+		d.Unlanded, d.Undelivered = unlanded(landed.Unlanded), parcels(s)
 	}
 	return d, err
 }
@@ -150,7 +150,7 @@ func newDeletion(s *team.Session) *Deletion {
 	}
 }
 
-func cleanUp(ctx context.Context, s *team.Session, charter *state.Charter, ground *branches.Ground, seats []*clone.Seat, force bool) (*Deletion, error) {
+func cleanUp(ctx context.Context, s *team.Session, charter *state.Charter, landed *branches.LandedWork, seats []*clone.Seat, force bool) (*Deletion, error) {
 	// The agents go first, so that nothing is written after the copies are made.
 	if _, err := StopAgents(ctx, s, charter); err != nil {
 		return nil, fail.CleanupFailed.Errorf("the team is deleted, but ending its agents failed: %v", err).
@@ -161,7 +161,7 @@ func cleanUp(ctx context.Context, s *team.Session, charter *state.Charter, groun
 	for _, m := range charter.Roster() {
 		seated := slices.ContainsFunc(seats, func(seat *clone.Seat) bool { return seat.Member == m.Name })
 		if charter.Deleted() && charter.ID == s.ID() && !seated && m.Branch != "" && m.Clone == seats[0].Clone {
-			if err := dropBranches(ctx, s, d, ground, m, true); err != nil {
+			if err := dropBranches(ctx, s, d, landed, m, true); err != nil {
 				return nil, err
 			}
 		}
@@ -172,7 +172,7 @@ func cleanUp(ctx context.Context, s *team.Session, charter *state.Charter, groun
 		seats = append(slices.Delete(seats, at, at+1), own)
 	}
 	for _, seat := range seats {
-		if err := dismantle(ctx, s, d, charter, ground, seat, force); err != nil {
+		if err := dismantle(ctx, s, d, charter, landed, seat, force); err != nil {
 			return nil, fail.CleanupFailed.Errorf("the team is deleted, but cleaning up %s failed: %v", seat.Checkout.Root, err).
 				Hintf("nothing was lost; mend the cause and run `teamctl delete` again")
 		}
@@ -181,7 +181,7 @@ func cleanUp(ctx context.Context, s *team.Session, charter *state.Charter, groun
 }
 
 // dismantle removes one member's hooks, and its worktree and branch where that loses nothing.
-func dismantle(ctx context.Context, s *team.Session, d *Deletion, charter *state.Charter, ground *branches.Ground, seat *clone.Seat, force bool) error {
+func dismantle(ctx context.Context, s *team.Session, d *Deletion, charter *state.Charter, landed *branches.LandedWork, seat *clone.Seat, force bool) error {
 	if unsetup(ctx, s, seat); seat.Home {
 		return unseat(ctx, seat)
 	}
@@ -190,13 +190,13 @@ func dismantle(ctx context.Context, s *team.Session, d *Deletion, charter *state
 	if err != nil {
 		return err
 	}
-	if err := ground.ClearSaved(ctx, s.Team().Saved(seat.Member)); err != nil {
+	if err := landed.ClearSaved(ctx, s.Team().Saved(seat.Member)); err != nil {
 		return err
 	}
 	head, _ := git.Inside(seat.Checkout.GitDir).Resolve(ctx, "HEAD")
 	switch {
 	case unsaved.Empty() && (!force || !seat.Present()):
-	case unsaved.Empty() && ground.Has(ctx, head):
+	case unsaved.Empty() && landed.Has(ctx, head):
 		d.Saved = append(d.Saved, Rescued{Member: seat.Member, Head: git.Ref(head), Index: git.Ref(head), Files: git.Ref(head), Clean: true, Landed: true})
 	default:
 		saved, err := worktree.Rescue(ctx, seat.Checkout, s.Team().Saved(seat.Member))
@@ -225,7 +225,7 @@ func dismantle(ctx context.Context, s *team.Session, d *Deletion, charter *state
 		return err
 	}
 	if m := charter.Members[seat.Member]; m != nil && charter.ID == seat.TeamID && m.Branch != "" {
-		if err := dropBranches(ctx, s, d, ground, m, seat.Created && unsaved.Empty()); err != nil {
+		if err := dropBranches(ctx, s, d, landed, m, seat.Created && unsaved.Empty()); err != nil {
 			return err
 		}
 	}
@@ -234,16 +234,18 @@ func dismantle(ctx context.Context, s *team.Session, d *Deletion, charter *state
 
 // dropBranches deletes those of a member's branches that teamctl named, once all
 // of one is on the base. With unused, none is checked out any more.
-func dropBranches(ctx context.Context, s *team.Session, d *Deletion, ground *branches.Ground, m *state.Member, unused bool) error {
+func dropBranches(ctx context.Context, s *team.Session, d *Deletion, landed *branches.LandedWork, m *state.Member, unused bool) error {
 	repo := git.Inside(s.Here().CommonDir)
 	tips, err := repo.Refs(ctx, m.OwnBranch().Ref(), state.TaskBranches(m.OwnBranch()).Ref())
 	for _, ref := range slices.Sorted(maps.Keys(tips)) {
 		branch, _ := ref.Branch()
 		named := m.TaskOn(branch) != 0 || namedFor(s.Team(), m.Name, branch)
+		free := named && (unused || branch != m.Branch)
+		gathered := m.TaskOn(branch) != 0 && landed.IsGathered(tips[ref])
 		switch {
 		case !m.HasBranch(branch):
 		// Git refuses a branch that someone else has checked out.
-		case named && (unused || branch != m.Branch) && ground.Has(ctx, tips[ref]) && repo.DeleteBranches(ctx, []git.Branch{branch}) == nil:
+		case free && (gathered || landed.Has(ctx, tips[ref])) && repo.DeleteBranches(ctx, []git.Branch{branch}) == nil:
 			d.RemovedBranches = append(d.RemovedBranches, branch)
 		default:
 			d.KeptBranches = append(d.KeptBranches, branch)

@@ -177,9 +177,7 @@ func join(ctx context.Context, s *team.Session, spec JoinSpec) error {
 	if former != nil {
 		s.Notef("commits that %s had not handed over or pushed are still in its former clone", s.Me())
 	}
-	if err := branches.TakeInFor(ctx, s, s.Me()); err != nil {
-		s.Notef("%s has joined, but its branch lacks work that it builds on: %v; run `teamctl pull`", s.Me(), err)
-	}
+	branches.TakeInFor(ctx, s, s.Me())
 	return nil
 }
 

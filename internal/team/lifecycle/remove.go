@@ -47,7 +47,7 @@ func RemoveMember(ctx context.Context, s *team.Session, name string, force bool)
 		d.Elsewhere = m.Clone != site.clone
 		return d, nil
 	}
-	if err := dismantle(context.WithoutCancel(ctx), s, d, v.Charter, branches.GroundOf(ctx, s, v), seat, force); err != nil {
+	if err := dismantle(context.WithoutCancel(ctx), s, d, v.Charter, branches.ReadLandedWork(ctx, s, v), seat, force); err != nil {
 		return nil, fail.CleanupFailed.Errorf("%s is off the team, but cleaning up %s failed: %v", m.Name, seat.Checkout.Root, err).
 			Hintf("nothing was lost; mend the cause and run `teamctl remove %s` again", m.Name)
 	}

@@ -143,7 +143,7 @@ func ApproveShutdown(ctx context.Context, s *team.Session, id, pending string) (
 	if err != nil {
 		return nil, err
 	}
-	if v, err = branches.AfterParking(ctx, s, v, me); err != nil {
+	if v, err = branches.Park(ctx, s, v, me, nil); err != nil {
 		return nil, branches.ExplainConflict(err, "teamctl shutdown approve")
 	}
 	w, err := branches.WorkOf(ctx, s, v, me)

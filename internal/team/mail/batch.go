@@ -12,8 +12,8 @@ import (
 
 	"teamctl/internal/sys/awake"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/filequeue"
 	"teamctl/internal/team/state"
-	"teamctl/internal/team/turn"
 	"teamctl/internal/words"
 )
 
@@ -34,7 +34,7 @@ func NextBatch(ctx context.Context, s Session, r words.Reader, size int) (Batch,
 	if err != nil {
 		return Batch{}, err
 	}
-	v, _ = turn.Take(ctx, s, v)
+	v, _ = filequeue.Take(ctx, s, v)
 	box, err := v.Mailbox(s.Me())
 	if err != nil || box.Count == 0 {
 		return Batch{}, err

@@ -8,8 +8,8 @@ import (
 	"teamctl/gitbus"
 	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/filequeue"
 	"teamctl/internal/team/state"
-	"teamctl/internal/team/turn"
 	"teamctl/internal/words"
 )
 
@@ -22,7 +22,7 @@ func Inbox(ctx context.Context, s Session, limit int) ([]*state.Message, error) 
 	}
 	clone.ShowLife(s) // a server's session was opened long ago
 	v, _ = s.EscalateDue(ctx, v)
-	v, _ = turn.Take(ctx, s, v)
+	v, _ = filequeue.Take(ctx, s, v)
 	return inbox(ctx, s, v, limit)
 }
 
@@ -31,7 +31,7 @@ func inbox(ctx context.Context, s Session, v *state.View, limit int) ([]*state.M
 		return nil, err
 	}
 	unread, err := v.UnreadMessages(s.Me(), limit)
-	turn.Deliver(context.WithoutCancel(ctx), s, v, unread)
+	filequeue.Deliver(context.WithoutCancel(ctx), s, v, unread)
 	for _, m := range unread {
 		dropStaleClaim(v, m)
 	}
@@ -92,7 +92,7 @@ func Unread(ctx context.Context, s Session) (int, error) {
 // files, which nobody else may have given it.
 func Awaited(ctx context.Context, s Session) (int, error) {
 	if v, err := s.ReadLocal(ctx); err == nil {
-		turn.Take(ctx, s, v)
+		filequeue.Take(ctx, s, v)
 	}
 	return Unread(ctx, s)
 }
@@ -136,7 +136,7 @@ func watchInbox(ctx context.Context, s Session, limit int) ([]*state.Message, er
 			return nil, err
 		}
 		v, due := s.EscalateDue(ctx, v)
-		v, next := turn.Take(ctx, s, v)
+		v, next := filequeue.Take(ctx, s, v)
 		if messages, err := inbox(ctx, s, v, limit); len(messages) > 0 || err != nil {
 			return messages, err
 		}
@@ -175,7 +175,7 @@ func Idle(ctx context.Context, s Session) error {
 	}
 	// Being idle, it may now be told that it holds what others need.
 	if v, err = s.ReadLocal(ctx); err == nil {
-		turn.Take(ctx, s, v)
+		filequeue.Take(ctx, s, v)
 	}
 	return err
 }

@@ -1,19 +1,12 @@
-package turn
+package filequeue
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team/branches"
-	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
@@ -24,35 +17,23 @@ type Intake struct {
 	MergedWork string     `json:"merged_work,omitempty"` // whose they are
 }
 
-// CatchUp brings into a member's branch the work on the files that it holds.
-// The member and whoever freed the files may both try, one after the other.
+// CatchUp brings into a member's branch the work on the files that it holds, and says whose that is.
 func CatchUp(ctx context.Context, s Session, name state.MemberName) (Intake, error) {
-	const patience = 30 * time.Second
 	in := Intake{Merged: []git.Hash{}}
-	lock := flock.New(clone.AgentFile(s, name, "intake.lock"), flock.SetPermissions(0o666))
-	defer func() { _ = lock.Close() }()
-	wait, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	if err := os.MkdirAll(filepath.Dir(lock.Path()), 0o777); err != nil {
-		return in, err
-	}
-	if _, err := lock.TryLockContext(wait, 5*time.Millisecond); err != nil {
-		return in, fmt.Errorf("waiting for another merge into %s's branch: %w", name, err)
-	}
 	v, err := s.ReadLocal(ctx)
 	if err != nil {
 		return in, err
 	}
-	merged, err := branches.TakeIn(ctx, s, v, v.Charter.Members[name])
-	if err != nil || len(merged) == 0 {
+	pulled, err := branches.TakeIn(ctx, s, branches.Intake{Member: name})
+	if err != nil || len(pulled.Merged) == 0 {
 		return in, err
 	}
 	work, err := state.Handovers.Open(v)
-	work = slices.DeleteFunc(work, func(h *state.Handover) bool { return !slices.Contains(merged, h.Commit) })
-	in.Merged, in.MergedWork = merged, state.DescribeWork(work)
+	work = slices.DeleteFunc(work, func(h *state.Handover) bool { return !slices.Contains(pulled.Merged, h.Commit) })
+	in.Merged, in.MergedWork = pulled.Merged, state.DescribeWork(work)
 	if len(work) == 0 {
 		in.MergedWork = string(v.Charter.Base)
-	} else if len(work) < len(merged) {
+	} else if len(work) < len(in.Merged) {
 		in.MergedWork += ", and " + string(v.Charter.Base)
 	}
 	return in, err

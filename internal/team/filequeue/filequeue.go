@@ -1,7 +1,7 @@
-// Package turn is the side of the queue for files that needs git: a holder's
+// Package filequeue is the side of the queue for files that needs git: a holder's
 // commits leaving with its files, and reaching the branch of the next in line.
-// Package queue decides whose turn it is.
-package turn
+// Package queue decides who is next.
+package filequeue
 
 import (
 	"context"
@@ -36,7 +36,7 @@ func Decide(ctx context.Context, s Session, op func(*state.Txn) error) error {
 		var w branches.Work
 		m := last.Charter.Members[name]
 		if name != s.Me() && m.Clone == s.Seat().Clone && branches.FindUnsaved(ctx, s, last.View, m, &w) == nil && w.Unsaved.Empty() {
-			_, _ = CatchUp(ctx, s, name) // it is tried again when the member reads of its turn
+			_, _ = CatchUp(ctx, s, name) // it is tried again when the member reads that it has the files
 		}
 	}
 	return nil
