@@ -26,11 +26,16 @@ func (a *app) taskImportCommand() *cobra.Command {
 tasks.json, Beads' issues.jsonl, a Backlog.md folder, the JSON of gh issue list,
 or a team file, with their order and their files. The text around them becomes
 the team's brief. It is one commit or nothing, and importing again adds only
-what is new. A FILE of - is standard input.`,
+what is new. A FILE of - is standard input.
+
+It reads by rule, and refuses a file whose meaning is in doubt; run has a model
+read any text. Boxes are left out, with a note, under these headings: Future,
+Later, Deferred, Postponed, Someday, Nice to have, Stretch goals, Out of scope,
+Non-goals, Won't do, Open questions, Blocked, On hold and Post-completion.`,
 		Example: `  teamctl task import PLAN.md --dry-run
   teamctl task import specs/001-shop/tasks.md
   teamctl task import backlog --sequential
-  gh issue list --json number,title,body,state | teamctl task import -`,
+  gh issue list --limit 1000 --json number,title,body,state | teamctl task import -`,
 		Args: cobra.ExactArgs(1),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			plan, _, err := a.readPlan(ctx, args[0], opts)
@@ -41,6 +46,7 @@ what is new. A FILE of - is standard input.`,
 			if err != nil {
 				return err
 			}
+			a.noteLeftOut(plan.LeftOut)
 			return emit(a, result, func(p *page) { p.imported(result) })
 		}),
 	}
@@ -56,7 +62,8 @@ func (a *app) readPlan(ctx context.Context, typed string, opts planfile.Options)
 	if err != nil {
 		return nil, nil, err
 	}
-	if opts.Stdin = a.stdin; a.dir == "." || typed == "-" {
+	opts.Stdin = a.stdin
+	if a.dir == "." || typed == "-" {
 		path = typed // faults then name the file as it was typed
 	}
 	plan, file, err := teamfile.ReadPlan(ctx, a.dir, path, opts)
@@ -68,20 +75,35 @@ func (a *app) readPlan(ctx context.Context, typed string, opts planfile.Options)
 	return plan, file, err
 }
 
+func (a *app) noteLeftOut(omissions []planfile.Omission) {
+	const shown = 20
+	for _, o := range omissions[:min(len(omissions), shown)] {
+		a.notef("left out %s (%s): %s", o.Subject, o.Place, o.Why)
+	}
+	if more := len(omissions) - shown; more > 0 {
+		a.notef("left out %s; --json lists them all", words.Count(more, "other item"))
+	}
+}
+
 // importPlan needs no team for a dry run.
 func (a *app) importPlan(ctx context.Context, plan *planfile.Plan, dryRun bool) (*flow.Imported, error) {
+	var result *flow.Imported
 	s, err := a.open(ctx)
 	if err == nil {
-		return flow.Import(ctx, s, plan, dryRun)
+		result, err = flow.Import(ctx, s, plan, dryRun)
 	}
-	if !dryRun || !fail.NoTeam.Is(err) {
-		return nil, err
+	noTeamInHand := fail.NoTeam.Is(err) || fail.SeveralTeams.Is(err) || fail.TeamDeleted.Is(err)
+	if !dryRun || !noTeamInHand {
+		return result, err
 	}
 	patterns, err := team.PatternsAt(ctx, a.dir)
 	if err != nil {
 		return nil, err
 	}
-	return flow.DraftImport(plan, patterns)
+	if result, err = flow.DraftImport(plan, patterns); err == nil {
+		result.HoldPaths(plan) // init makes a strict team
+	}
+	return result, err
 }
 
 func (p *page) imported(r *flow.Imported) {

@@ -26,6 +26,9 @@ func (d *draft) readBacklog(folder string) error {
 	if _, err := os.Stat(filepath.Join(folder, "config.json")); err == nil {
 		return ErrTeamFile
 	}
+	if isBeadsFolder(folder) {
+		return faultf(Place{File: folder}, "Beads has written no issues.jsonl here; make one with `bd export -o .beads/issues.jsonl`")
+	}
 	d.Format = Backlog
 	root := filepath.Join(folder, "..")
 	config := backlogConfig(root)
@@ -34,9 +37,11 @@ func (d *draft) readBacklog(folder string) error {
 
 	cards := d.cardsIn(folder, true)
 	if len(cards) == 0 && len(d.faults) == 0 && len(config) == 0 {
-		return faultf(Place{File: folder}, "this folder holds no plan in a known format; a plan is %s", formats)
+		return faultf(Place{File: folder}, "this folder holds no tasks.md, tasks.json, issues.jsonl or Backlog.md tasks; name the plan's file")
 	}
-	slices.SortStableFunc(cards, func(a, b card) int { return cmp.Or(cmp.Compare(a.ordinal, b.ordinal), slices.Compare(a.rank, b.rank)) })
+	slices.SortStableFunc(cards, func(a, b card) int {
+		return cmp.Or(cmp.Compare(a.ordinal, b.ordinal), slices.Compare(a.rank, b.rank))
+	})
 	byID := map[string]*node{}
 	index := func(c card) {
 		for _, name := range []string{c.Key, numberIn(c.Key)} { // the prefix can be changed, and old references keep theirs
@@ -45,8 +50,9 @@ func (d *draft) readBacklog(folder string) error {
 	}
 	for _, c := range cards {
 		status := c.fields.one("status")
+		c.setStatus(status)
 		// The last column of the board is the finished one.
-		if c.state, c.why = stateOf(status); len(statuses) > 1 && strings.EqualFold(status, statuses[len(statuses)-1]) {
+		if len(statuses) > 1 && strings.EqualFold(status, statuses[len(statuses)-1]) {
 			c.state = finished
 		}
 		index(c)
@@ -54,7 +60,8 @@ func (d *draft) readBacklog(folder string) error {
 	}
 	for _, beside := range []string{"completed", "archive/tasks", "drafts"} {
 		for _, c := range d.cardsIn(filepath.Join(root, beside), false) {
-			if c.state = joint; beside == "drafts" {
+			c.state = joint
+			if beside == "drafts" {
 				c.state = shelved
 			}
 			index(c)
@@ -70,13 +77,20 @@ func (d *draft) readBacklog(folder string) error {
 			parent.adopt(c.node)
 		}
 	}
+	d.leaveBegunToOthers()
 	return nil
+}
+
+// isBeadsFolder reports whether a folder is that of Beads, which keeps its issues in a database.
+func isBeadsFolder(folder string) bool {
+	full, _ := filepath.Abs(folder)
+	return filepath.Base(full) == ".beads" || isFolder(filepath.Join(folder, "embeddeddolt")) || isFolder(filepath.Join(folder, "dolt"))
 }
 
 func backlogConfig(root string) yamlFields {
 	for _, name := range []string{"../backlog.config.yml", "config.yml", "config.yaml"} {
 		if src, err := load(filepath.Join(root, name)); err == nil {
-			fields, _ := readYAML(src.text, 1, "project_name", "statuses") // without them the defaults hold
+			fields, _ := readYAML(src.Text, Place{}) // without them the defaults hold
 			return fields
 		}
 	}
@@ -115,16 +129,16 @@ func readCard(path string) (card, error) {
 	if err != nil {
 		return card{}, err
 	}
-	if strings.TrimSpace(src.text) == "" {
+	if strings.TrimSpace(src.Text) == "" {
 		return card{}, faultf(Place{File: path}, "it is empty")
 	}
-	head, body, ok := frontMatter(src.text)
+	head, body, ok := frontMatter(src.Text)
 	if !ok && strings.HasPrefix(strings.TrimSpace(body), "---") {
 		return card{}, faultf(Place{path, 1}, "the --- that opens this task's fields is not closed by another")
 	}
-	fields, bad := readYAML(head, 2, "id", "title", "status", "ordinal", "dependencies", "parent_task_id", "parent", "modified_files", "references", "documentation")
-	if bad != nil {
-		return card{}, faultf(Place{path, bad.line}, "a quote or a bracket of this value is not closed")
+	fields, err := readYAML(head, Place{path, 1})
+	if err != nil {
+		return card{}, err
 	}
 	fields.complete(filepath.Base(path), body)
 	id := fields.one("id")
@@ -132,13 +146,15 @@ func readCard(path string) (card, error) {
 		return card{}, errNoCard
 	}
 	c := card{fields: fields, node: &node{Task: Task{Key: cardID(id), Subject: fields.one("title"), Place: Place{path, 1}}, label: id}}
-	c.body = paragraphs(withoutComments(body), section("Files:", strings.Join(fields.all("modified_files"), "\n")))
-	c.context = paragraphs(section("See also:", strings.Join(append(fields.all("references"), fields.all("documentation")...), "\n")), "Backlog.md task "+id)
+	c.body = paragraphs(withoutComments(body), titled("Files:", strings.Join(fields.all("modified_files"), "\n")))
+	references := slices.Concat(fields.all("references"), fields.all("documentation"))
+	c.context = paragraphs(titled("See also:", strings.Join(references, "\n")), "Backlog.md task "+id)
 	for part := range strings.SplitSeq(numberIn(c.Key), ".") {
 		number, _ := strconv.Atoi(part)
 		c.rank = append(c.rank, number)
 	}
-	if c.ordinal, err = strconv.ParseFloat(fields.one("ordinal"), 64); err != nil {
+	c.ordinal, err = strconv.ParseFloat(fields.one("ordinal"), 64)
+	if err != nil {
 		c.ordinal = math.Inf(1)
 	}
 	return c, nil
@@ -158,7 +174,7 @@ func (f yamlFields) complete(name, body string) {
 	from := func(key string, pattern *regexp.Regexp, text string, group int) {
 		if f.one(key) == "" {
 			if at := pattern.FindStringSubmatch(text); at != nil {
-				f[key] = &yamlField{line: 1, values: at[group : group+1]}
+				f[key] = yamlField{line: 1, values: at[group : group+1]}
 			}
 		}
 	}

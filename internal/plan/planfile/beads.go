@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-func (d *draft) readBeads(src *source, records []gjson.Result) {
+func (d *draft) readBeads(src *Source, records []gjson.Result) {
 	d.Format, d.Origin = Beads, string(Beads) // an issue is the same in any export
 	type issue struct {
 		gjson.Result
@@ -36,10 +36,11 @@ func (d *draft) readBeads(src *source, records []gjson.Result) {
 
 	byID := map[string]*node{}
 	for _, i := range issues {
-		n := d.add(&node{Task: Task{Key: i.id, Subject: textOf(i.Result, "title"), Place: src.at(i.Index)}, label: i.id, context: "Beads issue " + i.id})
-		n.body = paragraphs(textOf(i.Result, "description"), section("Design:", textOf(i.Result, "design")),
-			section("Acceptance criteria:", textOf(i.Result, "acceptance_criteria")), section("Notes:", textOf(i.Result, "notes")))
-		n.state, n.why = beadState(i.Result)
+		n := d.add(&node{Task: Task{Key: i.id, Subject: textOf(i.Result, "title"), Place: src.at(i.Index)}, label: i.id})
+		n.context = "Beads issue " + i.id
+		n.body = paragraphs(textOf(i.Result, "description"), titled("Design:", textOf(i.Result, "design")),
+			titled("Acceptance criteria:", textOf(i.Result, "acceptance_criteria")), titled("Notes:", textOf(i.Result, "notes")))
+		n.setBeadStatus(i.Result)
 		byID[i.id] = n
 	}
 	var gathering [][2]*node
@@ -53,7 +54,7 @@ func (d *draft) readBeads(src *source, records []gjson.Result) {
 				target.adopt(n)
 			case n.state != open, id == "", kind != "blocks" && kind != "waits-for" && kind != "conditional-blocks":
 			case strings.HasPrefix(id, "external:"):
-				n.state, n.why = shelved, "it waits for "+id
+				n.state, n.why, n.awaited = shelved, "it waits for "+id, true
 			case kind == "conditional-blocks" && target != nil && target.state != finished:
 				n.state, n.why = shelved, "it runs only if "+id+" fails"
 			case kind == "waits-for" && target != nil:
@@ -63,6 +64,13 @@ func (d *draft) readBeads(src *source, records []gjson.Result) {
 			}
 		}
 	}
+	// An export may show a child only by its ID: shop-1.2 is under shop-1.
+	for _, i := range issues {
+		if dot := strings.LastIndexByte(i.id, '.'); dot > 0 && byID[i.id[:dot]] != nil && strings.Trim(i.id[dot+1:], "0123456789") == "" {
+			byID[i.id[:dot]].adopt(byID[i.id])
+		}
+	}
+	d.leaveBegunToOthers()
 	for _, pair := range gathering {
 		for _, part := range pair[1].children {
 			if part != pair[0] {
@@ -72,20 +80,21 @@ func (d *draft) readBeads(src *source, records []gjson.Result) {
 	}
 }
 
-// beadState also shelves the records that `bd ready` never offers as work.
-func beadState(issue gjson.Result) (state, string) {
+// setBeadStatus shelves all that `bd ready` does not offer as work.
+func (n *node) setBeadStatus(issue gjson.Result) {
 	status, kind := strings.ToLower(textOf(issue, "status")), textOf(issue, "issue_type")
-	switch stands, why := stateOf(status); {
-	case stands != open:
-		return stands, why
+	n.setStatus(status)
+	switch {
+	case n.state != open:
 	case kind == "molecule":
-		return joint, ""
+		n.state = joint
 	case slices.Contains([]string{"gate", "message", "merge-request", "agent", "role", "rig", "event"}, kind):
-		return shelved, "of type " + kind
+		n.state, n.why = shelved, "it is of the type "+kind
 	case status == "pinned", field(issue, "pinned").Bool(), field(issue, "is_template").Bool(), field(issue, "ephemeral").Bool():
-		return shelved, "not a work item"
+		n.state, n.why = shelved, "it is no item of work"
 	case field(issue, "defer_until").Time().After(time.Now()):
-		return shelved, "deferred"
+		n.setStatus("deferred")
+	case !n.begun && status != "open" && status != "":
+		n.state, n.why, n.awaited = shelved, "its status is "+cut(oneLine(status), 40)+", not open", true
 	}
-	return open, ""
 }

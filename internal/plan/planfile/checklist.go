@@ -2,78 +2,58 @@ package planfile
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"teamctl/internal/words"
 )
 
-var itemText = sync.OnceValue(func() (m struct{ id, specID, tag, titled, criteria, filler, title *regexp.Regexp }) {
-	m.id = regexp.MustCompile(`^[*_\[` + "`" + `]*(?i:(?:task\s+)?(T(?:ASK-|-)?\d+[a-z]?(?:[.-]\d{1,3}[a-z]?)?|TXXX)(?:-(?-i:[A-Z]{2,8}))?|task\s+(\d+(?:\.\d+)*)|(\d+(?:\.\d+)+|\d+[.):]))(?:[*_\]` + "`" + `.:]+\s*|\s+|$)(?:[-–—]\s+)?`)
-	m.specID = regexp.MustCompile(`^t(?:(?:\d+-)?\d{3}|xxx)`)
-	m.tag = regexp.MustCompile("^[*`]*\\[([\\w ,+-]{1,16}|✅|✓)\\][*`:]*(?:\\s+|$|\\B)")
-	m.titled = regexp.MustCompile(`(?i)^[*_\[]*(?:task(?:\s+T?|-)\d|T(?:\d+-|-)?\d{3}\S*\s)`)
-	m.criteria = regexp.MustCompile(`(?i)^[\s\d.*_+-]*(?:acceptance(?: criteria)?|success criteria|definition of done|done when|out of scope|non-goals)[*_:\s]*$`)
-	m.filler = regexp.MustCompile(`(?i)^(?:format\b|parallel (?:execution )?examples?|execution flow|task generation rules)`)
-	m.title = regexp.MustCompile(`(?i)^(?:implementation )?(?:tasks?|plan|todo|to do|checklist)(?:\s*[:–—-]\s*|$)`)
-	return m
-})
+const whyNoCheck = "a check on the work is no task; every agent gets it with the brief"
 
-// An item is a task of a Markdown plan.
-type item struct {
-	*node
-	id       string // as others refer to it
-	parallel bool
-	phase    int // which heading it is under
-	step     int // a step waits for the one before; its items run side by side
-}
-
-// A document is a Markdown plan that is being read.
+// A document is a Markdown plan that is being read by rule. The rules take what
+// is certain, and record a doubt about anything else, which refuses the file.
 type document struct {
 	*draft
 	path     string
-	headed   bool // its tasks are headings, and not items of a list
-	items    []*item
-	around   []line // all that is no task
-	passed   []line // open checkboxes that are no tasks
-	headings []heading
-	title    int // the line of the heading that names the plan
-	phase    int
-	context  *string // of the current heading, once it is needed
+	lines    []line
+	sections []*section
+	hasIDs   bool // its tasks are the items with IDs such as T001
+	isKiro   bool
+
+	items  []*item
+	inTask []bool // for each line
 }
 
-// A heading is one that the current line is under, with its text down to the first task.
-type heading struct {
-	line
-	intro  []line
-	closed bool
-}
-
-func (d *draft) readMarkdown(src *source) error {
-	lines := outline(src.text)
-	boxBullets(lines)
-	markCriteria(lines)
-	doc := &document{draft: d, path: src.path}
-	if !doc.recognise(lines) {
-		return faultf(Place{src.path, 1}, "it has no tasks in a known format; a plan is %s", formats)
+func (d *draft) readMarkdown(src *Source) error {
+	doc := &document{draft: d, path: src.Path, lines: outline(src.Text)}
+	doc.inTask = make([]bool, len(doc.lines))
+	doc.isKiro = strings.Contains(src.Path+d.Origin, ".kiro") || strings.Contains(src.Text, "_Requirements:")
+	boxBullets(doc.lines)
+	doc.sections = sectionsOf(doc.lines)
+	markRoles(doc.lines, doc.sections)
+	doc.recognise()
+	doc.findRepeats()
+	doc.read(doc.sections[0])
+	doc.findDoubts(src.Text)
+	if len(doc.items) == 0 && len(d.faults) == 0 {
+		doc.doubtf(0, "it has no tasks that are certain, such as checkboxes or headings like \"Step 1\"")
 	}
-	doc.read(lines, true)
-	if len(doc.items) == 0 { // its criteria are all that it has
-		doc = &document{draft: d, path: src.path}
-		doc.read(lines, false)
+	if len(d.faults) > 0 {
+		slices.SortStableFunc(d.faults, func(a, b Fault) int { return cmp.Compare(a.Place.Line, b.Place.Line) })
+		return d.faults
+	}
+	doc.items = doc.joinFailingTests(doc.items)
+	for _, it := range doc.items {
+		doc.add(it.node)
 	}
 	doc.order()
-	if slices.ContainsFunc(doc.around, func(l line) bool { return l.level == 0 && strings.Trim(l.raw, " -") != "" }) { // headings alone say nothing
-		d.Brief = textOfLines(doc.around)
-	}
-	if len(doc.passed) > 0 {
-		d.notef("%s: taken as part of the brief, not as tasks: %s from here on", Place{src.path, doc.passed[0].number}, words.Count(len(doc.passed), "open item"))
-	}
+	doc.writeBrief()
 	return nil
+}
+
+func (doc *document) doubtf(line int, format string, args ...any) {
+	doc.faults = append(doc.faults, Fault{Place: Place{doc.path, line}, Text: fmt.Sprintf(format, args...), InDoubt: true})
 }
 
 // boxBullets takes "- T001 Add a model" as a task, if that is the only way in which the file has any.
@@ -86,10 +66,9 @@ func boxBullets(lines []line) {
 	for i, l := range lines {
 		if l.box {
 			boxed++
-		} else if mark := markdown().bullet.FindString(l.raw); mark != "" && !l.code {
-			l.text = strings.TrimSpace(l.raw[len(mark):])
-			if id, rest := idIn(l.text); hasSpecID(l) && rest != "" && !seen[id] { // named again, it is a remark on the order
-				seen[id], lines[i].text, bullets = true, l.text, append(bullets, i)
+		} else if l.item && hasSpecID(l) {
+			if id, rest := idIn(l.text); rest != "" && !seen[id] { // named again, it is a remark on the order
+				seen[id], bullets = true, append(bullets, i)
 			}
 		}
 	}
@@ -100,261 +79,244 @@ func boxBullets(lines []line) {
 	}
 }
 
-// markCriteria marks the checkboxes of a list that a line such as "**Acceptance criteria:**" opens.
-func markCriteria(lines []line) {
-	for i, l := range lines {
-		if l.indent > 0 || l.code || l.box || markdown().bullet.MatchString(l.raw) || !itemText().criteria.MatchString(strings.TrimLeft(l.raw, "#")) {
-			continue
-		}
-		begun := false
-		for j := i + 1; j < len(lines) && (lines[j].box || lines[j].indent > 0 && lines[j].level == 0 || lines[j].blank() && !begun); j++ {
-			lines[j].criterion, begun = true, begun || lines[j].box
+// outerBoxes returns the positions, between two lines, of the checkboxes that are within no other.
+func (doc *document) outerBoxes(from, to int) (boxes []int) {
+	for i := from; i < to; i++ {
+		if l := doc.lines[i]; l.box && l.item {
+			boxes = append(boxes, i)
+			i = max(i, l.end-1)
 		}
 	}
+	return boxes
 }
 
-// idIn splits an item's id from its text, and gives the id its one spelling.
-func idIn(text string) (id, rest string) {
-	at := itemText().id.FindStringSubmatch(text)
-	if at == nil {
-		return "", text
-	}
-	return strings.ToLower(strings.TrimRight(at[1]+at[2]+at[3], ".):")), text[len(at[0]):]
-}
-
-func hasSpecID(l line) bool {
-	_, text := tagsIn(l.text)
-	id, _ := idIn(text)
-	return itemText().specID.MatchString(id)
-}
-
-func tagsIn(text string) (tags []string, rest string) {
-	for {
-		at := itemText().tag.FindStringSubmatch(text)
-		if at == nil || strings.HasPrefix(text[len(at[0]):], "(") && !strings.HasSuffix(at[0], " ") {
-			return tags, text
-		}
-		tags, text = append(tags, at[1]), text[len(at[0]):]
-	}
-}
-
-// recognise tells spec-kit's tasks from a checklist, and both from a plan whose tasks are headings.
-func (doc *document) recognise(lines []line) bool {
-	var boxes, outer, numbered, steps, titled, titledSpec int
-	for _, l := range lines {
-		switch {
-		case l.box:
-			if boxes++; hasSpecID(l) {
-				numbered++
-			} else if l.criterion || strings.HasPrefix(strings.ToLower(strings.TrimLeft(l.text, "*_")), "step ") {
-				steps++
-			} else if l.indent == 0 {
-				outer++
-			}
-		case l.level > 1 && l.level < boldLevel && itemText().titled.MatchString(l.text):
-			if titled++; hasSpecID(l) {
-				titledSpec++
-			}
+// recognise tells spec-kit's tasks from a checklist.
+func (doc *document) recognise() {
+	numbered, others := 0, 0
+	for _, i := range doc.outerBoxes(0, len(doc.lines)) {
+		if l := doc.lines[i]; hasSpecID(l) {
+			numbered++
+		} else if l.role != checks {
+			others++
 		}
 	}
-	doc.headed = numbered == 0 && titled > 0 && (titledSpec > 0 || boxes == 0 || steps > outer)
-	if doc.Format = Checklist; numbered > 0 && numbered*3 >= outer || doc.headed && titledSpec > 0 {
+	headed := slices.ContainsFunc(doc.sections, func(s *section) bool { return s.kind == taskHeading && hasSpecID(s.head) })
+	doc.hasIDs = numbered > 0 && numbered*3 >= others && !headed
+	doc.Format = Checklist
+	if doc.hasIDs || headed {
 		doc.Format = SpecKit
 	}
-	return boxes > 0 || doc.headed
-}
-
-// read gathers the tasks. With choosy, checkboxes under "Acceptance criteria" and the like are none.
-func (doc *document) read(lines []line, choosy bool) {
-	under := func(kind *regexp.Regexp) bool {
-		return slices.ContainsFunc(doc.headings, func(h heading) bool { return kind.MatchString(h.text) })
-	}
-	criteria, filler := false, false
-	amongTasks := false // nothing but blank lines has come since a task
-	for i := 0; i < len(lines); {
-		l, end := lines[i], i+1
-		switch {
-		case doc.headed && l.level > 1 && l.level < boldLevel && itemText().titled.MatchString(l.text):
-			for end < len(lines) && (lines[end].level == 0 || lines[end].level > l.level && !itemText().titled.MatchString(lines[end].text)) {
-				end++
-			}
-			doc.leave(l.level)
-			doc.headedItem(l, lines[i+1:end])
-		case l.box && !doc.headed && (doc.isTask(l, criteria || choosy && l.criterion) || amongTasks && l.text != ""):
-			end, amongTasks = i+extent(lines[i:]), true
-			doc.item(lines[i:end], nil)
-		default:
-			if amongTasks = amongTasks && l.blank(); l.level > 0 {
-				doc.enter(l)
-				criteria, filler = choosy && under(itemText().criteria), doc.Format == SpecKit && under(itemText().filler)
-			} else if n := len(doc.headings); n > 0 && !doc.headings[n-1].closed {
-				doc.headings[n-1].intro = append(doc.headings[n-1].intro, l)
-			}
-			if l.box && l.mark == "" && l.text != "" {
-				doc.passed = append(doc.passed, l)
-			}
-			if !filler {
-				doc.around = append(doc.around, l)
-			}
-		}
-		i = end
+	if len(doc.sections) > 1 && doc.sections[1].head.level == 1 {
+		doc.Name = cmp.Or(headingText().title.ReplaceAllString(doc.sections[1].head.text, ""), doc.Name)
 	}
 }
 
-func (doc *document) isTask(l line, criteria bool) bool {
-	if doc.Format == SpecKit {
-		id, _ := idIn(l.text)
-		return id != "" || hasSpecID(l)
+// findRepeats finds the checkboxes that stand for a heading, as in a list of progress.
+func (doc *document) findRepeats() {
+	if doc.hasIDs {
+		return
 	}
-	return !criteria && l.text != ""
-}
-
-func (doc *document) leave(level int) {
-	if n := slices.IndexFunc(doc.headings, func(h heading) bool { return h.level >= level }); n >= 0 {
-		doc.headings, doc.context = doc.headings[:n], nil
-	}
-}
-
-func (doc *document) enter(l line) {
-	if l.level == 1 && doc.phase == 0 {
-		doc.title = l.number
-		doc.Name = cmp.Or(itemText().title.ReplaceAllString(l.text, ""), doc.Name)
-	}
-	doc.leave(l.level)
-	doc.headings, doc.context = append(doc.headings, heading{line: l}), nil
-	doc.phase++
-}
-
-// whereabouts says which headings the current line is under, and what they say.
-func (doc *document) whereabouts() string {
-	if doc.context == nil {
-		var parts []string
-		for i := range doc.headings {
-			h := &doc.headings[i]
-			if h.closed = true; h.number != doc.title {
-				parts = append(parts, section("Under: "+cut(h.text, maxSubject), excerpt(textOfLines(h.intro[:min(len(h.intro), 100)]))+" "))
-			}
-		}
-		doc.context = new(paragraphs(parts...))
-	}
-	return *doc.context
-}
-
-// extent returns how many lines belong to the item on lines[0].
-func extent(lines []line) int {
-	end := 1
-	for i := 1; i < len(lines); i++ {
-		switch l := lines[i]; {
-		case l.blank():
+	byName := map[string][]*section{}
+	for _, s := range doc.sections[1:] {
+		if s.isTitle || s.role != noRole || s.above(func(p *section) bool { return p.kind == taskHeading }) {
 			continue
-		case l.indent > lines[0].indent+1 && (l.level == 0 || l.level == boldLevel), l.code && i == end, l.code && lines[end-1].code:
-		case i == end && !l.box && l.level == 0 && !markdown().bullet.MatchString(l.raw) && !strings.ContainsAny(firstOf(l.raw), "-*>|<_=") && !strings.HasSuffix(l.raw, ":"): // wrapped
-		default:
-			return end
 		}
-		end = i + 1
-	}
-	return end
-}
-
-// item reads a checkbox and the lines beneath it, where further checkboxes are its parts.
-func (doc *document) item(lines []line, parent *item) {
-	head, rest := lines[0], lines[1:]
-	for len(rest) > 0 && continues(head.text, rest[0]) {
-		head.text, rest = head.text+" "+strings.TrimSpace(rest[0].raw), rest[1:]
-	}
-	it := doc.newItem(head, parent)
-	var body []line
-	criteria := -1 // the indentation of the "Acceptance criteria:" that the line is under
-	for i := 0; i < len(rest); {
-		l, end := rest[i], i+1
-		if !l.blank() && (l.indent < criteria || l.indent == criteria && !l.box) {
-			criteria = -1
+		if s.isNamed() {
+			byName[s.id] = append(byName[s.id], s)
 		}
-		if l.box && doc.isTask(l, criteria >= 0) && head.indent < 200 {
-			end = i + extent(rest[i:])
-			doc.item(rest[i:end], it)
-		} else if body = append(body, l); itemText().criteria.MatchString(l.raw) {
-			criteria = l.indent
+		byName[s.words] = append(byName[s.words], s)
+	}
+	for _, from := range doc.sections {
+		if from.kind == taskHeading || from.above(func(p *section) bool { return p.kind == taskHeading }) {
+			continue
 		}
-		i = end
+		for _, i := range doc.outerBoxes(from.from, from.own()) {
+			l := doc.lines[i]
+			k, id, title := numberOf(withoutStamp(l.text))
+			found := byName[plainWords(title)]
+			if k == taskHeading || k == phaseHeading {
+				found = slices.Concat(byName[id], slices.DeleteFunc(slices.Clone(found), (*section).isNamed))
+			}
+			if len(found) != 1 || found[0].from <= i && i < found[0].to || l.role == checks || l.role == notForNow {
+				continue
+			}
+			s := found[0]
+			if s.kind == plainHeading {
+				// One word, such as "Tests", is too common to be sure of.
+				if !strings.Contains(s.words, " ") {
+					continue
+				}
+				s.kind = phaseHeading
+			}
+			s.repeats = append(s.repeats, doc.lines[i:l.end]...)
+			doc.take(i, l.end)
+		}
 	}
-	it.body = textOfLines(body)
 }
 
-// continues reports whether a line is the rest of a wrapped item, and not a remark such as "Files: a.go".
-func continues(text string, l line) bool {
-	label, _, labelled := strings.Cut(l.raw, ":")
-	return len(text) < maxContext && !l.blank() && !l.code && !l.box && !markdown().bullet.MatchString(l.raw) && !strings.ContainsAny(firstOf(l.raw), "@>|") &&
-		(!labelled || len(strings.Fields(label)) > 3) && !strings.HasSuffix(text, ".") && strings.ToLower(firstOf(l.raw)) == firstOf(l.raw)
-}
-
-func (doc *document) headedItem(head line, body []line) {
-	it := doc.newItem(head, nil)
-	it.body = textOfLines(body)
-	ticked := slices.ContainsFunc(body, func(l line) bool { return l.box }) && !slices.ContainsFunc(body, func(l line) bool { return l.box && !isTicked(l.mark) })
-	if ticked || strings.Contains(head.text, "✅") {
-		it.state = finished
+func (doc *document) take(from, to int) {
+	for i := from; i < to; i++ {
+		doc.inTask[i] = true
 	}
 }
 
-func isTicked(mark string) bool { return strings.ContainsAny(mark, "xX✓✔✅☑☒") }
-
-func (doc *document) newItem(l line, parent *item) *item {
-	it := &item{node: &node{Task: Task{Subject: l.text, Place: Place{doc.path, l.number}}, context: doc.whereabouts(), inLine: true}, phase: doc.phase}
-	before, text := tagsIn(l.text)
-	it.id, text = idIn(text)
-	it.Key, it.label = keyOf(text), labelOf(l.text)
-	it.plain = text
-	for _, h := range doc.headings {
-		it.under += h.text + "\n"
+// hasChecklist reports whether checkboxes say all that is to be done under a heading.
+func (doc *document) hasChecklist(s *section) bool {
+	found := false
+	for i := s.from; i < s.to; i++ {
+		switch l := doc.lines[i]; {
+		case l.item && l.box:
+			found = found || l.role != checks && l.role != notForNow
+			i = max(i, l.end-1)
+		case l.item && l.role == work && l.indent == 0 && len(doc.outerBoxes(i, l.end)) == 0:
+			return false
+		}
 	}
-	if doc.Format == SpecKit {
-		tags, rest := tagsIn(text)
-		it.parallel = strings.HasSuffix(rest, "[P]")
-		var kept []string
-		for _, tag := range append(before, tags...) {
-			switch {
-			case strings.EqualFold(tag, "p"):
-				it.parallel = true
-			case isTicked(tag) && len([]rune(tag)) == 1, strings.EqualFold(tag, "done"):
-				it.state = finished
-			default:
-				kept = append(kept, "["+tag+"]")
+	return found
+}
+
+// isTask reports whether a heading is one task, with all that is under it.
+func (doc *document) isTask(s *section) bool {
+	switch {
+	case s.kind == plainHeading || doc.hasIDs:
+		return false
+	case s.kind == taskHeading:
+		return true
+	case s.kind == numberedHeading && s.above(func(p *section) bool { return p.role == checks }):
+		return false
+	}
+	holdsTasks := s.holds(func(c *section) bool { return c.kind == taskHeading && c.head.level < boldLevel })
+	return !holdsTasks && !doc.hasChecklist(s)
+}
+
+// read gathers the tasks under a heading.
+func (doc *document) read(s *section) {
+	if doc.isTask(s) && !s.above(func(p *section) bool { return p.role == checks }) {
+		doc.items = append(doc.items, doc.headingItem(s))
+		doc.take(s.from-1, s.to)
+		return
+	}
+	doc.readBoxes(s)
+	for _, child := range s.children {
+		doc.read(child)
+	}
+}
+
+// readBoxes gathers the checkboxes straight under a heading.
+func (doc *document) readBoxes(s *section) {
+	var items []*item
+	var checked []line
+	boxes := doc.outerBoxes(s.from, s.own())
+	for n := 0; n < len(boxes); n++ {
+		at := boxes[n]
+		l := doc.lines[at]
+		follows := len(items) > 0 && doc.inTask[at-1]
+		switch {
+		case doc.inTask[at] || l.text == "" && l.end <= at+1:
+			continue
+		case doc.isCheck(s, l, follows):
+			if l.mark == "" {
+				checked = append(checked, l)
+			}
+			continue
+		case doc.hasIDs && !hasID(l) && !follows && l.role != notForNow:
+			doc.doubtOpen(l, "this checkbox has no ID, unlike the tasks, and may be work or a check")
+			continue
+		case l.role == maybeLater:
+			doc.doubtOpen(l, fmt.Sprintf("%q may mean that this is not for now; a heading such as \"Future\" leaves it out", l.label))
+		}
+		// Dotted numbers nest, however they are indented.
+		end := l.end
+		for id := idOf(l); n+1 < len(boxes) && isPartOf(idOf(doc.lines[boxes[n+1]]), id); {
+			n++
+			end = doc.lines[boxes[n]].end
+		}
+		items = append(items, doc.boxItem(s, at, end))
+		doc.take(at, end)
+	}
+	inOrder := slices.ContainsFunc(items, func(it *item) bool { return it.inOrder }) || doc.inNumberedItems(s)
+	for _, it := range items {
+		it.parallel = it.parallel || !doc.hasIDs && !inOrder
+	}
+	doc.items = append(doc.items, items...)
+	if len(checked) > 0 {
+		subject := fmt.Sprintf("%s under %q", words.Count(len(checked), "check"), cmp.Or(checked[0].label, s.title))
+		doc.leaveOut(subject, Place{doc.path, checked[0].number}, whyNoCheck)
+	}
+}
+
+// isCheck reports whether a checkbox says when the work is done. Beside tasks that are marked as such, more headings say so.
+func (doc *document) isCheck(s *section, l line, followsTask bool) bool {
+	if doc.hasIDs && hasSpecID(l) || l.role == notForNow {
+		return false
+	}
+	if l.role == checks {
+		return true
+	}
+	if !doc.hasIDs || followsTask {
+		return false
+	}
+	return looksLikeChecks(s) || s.above(looksLikeChecks)
+}
+
+func looksLikeChecks(s *section) bool {
+	return s.kind == plainHeading && !s.isTitle && headingText().likelyChecks.MatchString(s.words)
+}
+
+// inNumberedItems reports whether a heading's checkboxes are grouped under the items of a numbered list.
+func (doc *document) inNumberedItems(s *section) bool {
+	for i := s.from; i < s.own(); i++ {
+		if l := doc.lines[i]; l.ordered && !l.box && !doc.inTask[i] && len(doc.outerBoxes(i, l.end)) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (doc *document) doubtOpen(l line, text string) {
+	if !isTicked(l.mark) {
+		doc.doubtf(l.number, "%s", text)
+	}
+}
+
+// whereabouts says which headings an item is under, and what they say before their first task.
+func (doc *document) whereabouts(s *section) (context, under string) {
+	var parts []string
+	for ; s != nil && s.parent != nil; s = s.parent {
+		under = s.head.text + "\n" + under
+		if s.isTitle {
+			continue
+		}
+		end := s.from
+		for end < min(s.own(), s.from+100) && !doc.lines[end].box {
+			end++
+		}
+		intro := excerpt(textOfLines(doc.lines[s.from:end]))
+		parts = slices.Insert(parts, 0, titled("Under: "+cut(s.head.text, maxSubject), intro+" "))
+	}
+	return paragraphs(parts...), under
+}
+
+// around returns the lines that are in no task, without spec-kit's instructions to itself.
+func (doc *document) around() (lines []line) {
+	isFiller := func(s *section) bool { return doc.Format == SpecKit && headingText().filler.MatchString(s.words) }
+	for _, s := range doc.sections {
+		if isFiller(s) || s.above(isFiller) {
+			continue
+		}
+		for i := max(s.from-1, 0); i < s.own(); i++ {
+			if !doc.inTask[i] {
+				lines = append(lines, doc.lines[i])
 			}
 		}
-		if strings.Count(rest, "**") == 1 {
-			rest = strings.TrimSuffix(rest, "**")
-		}
-		it.Title, it.plain = rest, rest
-		if it.id != "" {
-			number := strings.IndexAny(it.id+"0", "0123456789")
-			it.label = strings.ToUpper(it.id[:number]) + it.id[number:]
-			kept = slices.Insert(kept, 0, it.label)
-		}
-		if it.Subject = strings.Join(append(kept, rest), " "); it.id != "txxx" && it.id != "" {
-			it.Key = it.id
-		}
 	}
-	if isTicked(l.mark) || l.mark == "-" && doc.Format == Checklist || strings.HasPrefix(text, "~~") && strings.Count(text, "~~") > 1 || strings.HasPrefix(l.text, "~~") || strings.HasPrefix(text, "SKIP:") {
-		it.state = finished
-	}
-	if l.mark == "-" && it.state == finished {
-		doc.notef("%s: [-] is taken as cancelled", it.Place)
-	}
-	if parent != nil {
-		if parent.adopt(it.node); doc.Format == Checklist {
-			it.Key = keyOf(parent.Key + text)
-		}
-	}
-	doc.add(it.node)
-	doc.items = append(doc.items, it)
-	return it
+	return lines
 }
 
-// keyOf is the key of a task that has no id: its text, whatever its case and spacing.
-func keyOf(text string) string {
-	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(strings.ToLower(oneLine(text)))))
+func (doc *document) writeBrief() {
+	around := doc.around()
+	// Headings alone say nothing.
+	if slices.ContainsFunc(around, func(l line) bool { return l.level == 0 && !l.hidden && strings.Trim(l.raw, " -") != "" }) {
+		doc.Brief = textOfLines(around)
+	}
 }
-
-func labelOf(text string) string { return fmt.Sprintf("%q", cut(oneLine(text), 40)) }

@@ -26,6 +26,8 @@ type node struct {
 	label    string // what messages call it
 	state    state
 	why      string // it is shelved
+	awaited  bool   // it is shelved for as long as someone or something else has it, and its whole or its sequence waits
+	begun    bool   // it is open, and marked as begun
 	body     string // its own text, without its subject
 	context  string // what it is part of
 	under    string // the headings above it
@@ -60,14 +62,16 @@ func (n *node) waitFor(others ...*node) {
 
 func (n *node) adopt(child *node) {
 	if child.parent == nil && child != n && !n.within(child) {
-		child.parent, n.children = n, append(n.children, child)
+		child.parent = n
+		n.children = append(n.children, child)
 	}
 }
 
 // within reports whether n is a part of whole. No real plan is deeper than it looks.
 func (n *node) within(whole *node) bool {
 	for range 100 {
-		if n = n.parent; n == nil || n == whole {
+		n = n.parent
+		if n == nil || n == whole {
 			break
 		}
 	}
@@ -87,7 +91,8 @@ func (d *draft) add(n *node) *node {
 	if d.keys == nil {
 		d.keys = map[string]int{}
 	}
-	if d.keys[n.Key]++; d.keys[n.Key] > 1 {
+	d.keys[n.Key]++
+	if d.keys[n.Key] > 1 {
 		n.Key = fmt.Sprintf("%s~%d", n.Key, d.keys[n.Key])
 	}
 	n.index, d.nodes = len(d.nodes), append(d.nodes, n)
@@ -121,22 +126,25 @@ func (d *draft) link(n, target *node, ref string, at Place) {
 	}
 }
 
+func (d *draft) leaveOut(subject string, at Place, why string) {
+	d.LeftOut = append(d.LeftOut, Omission{cut(oneLine(subject), maxSubject), at.String(), why})
+}
+
+// finish turns the nodes into the plan's tasks.
 func (d *draft) finish(opts Options) (*Plan, error) {
 	count := 0
 	for _, n := range d.nodes {
+		n.Title = oneLine(cmp.Or(n.Title, n.Subject))
 		switch {
 		case n.state == finished:
 			d.Finished++
-		case n.state == open && oneLine(n.Subject) == "":
+		case n.state == open && n.Title == "" && oneLine(n.Subject) == "":
 			d.faultf(n.Place, "this task has no title")
+		case n.state == open && count == maxTasks:
+			return nil, faultf(n.Place, "a plan has at most %d open tasks", maxTasks)
 		case n.state == open:
-			if count++; count == maxTasks+1 {
-				return nil, faultf(n.Place, "a plan has at most %d open tasks", maxTasks)
-			}
+			count++
 		}
-	}
-	for _, n := range d.nodes {
-		n.Title = oneLine(cmp.Or(n.Title, n.Subject))
 	}
 	d.identify()
 	d.nest()
@@ -145,36 +153,42 @@ func (d *draft) finish(opts Options) (*Plan, error) {
 		return nil, d.faults
 	}
 	tasks := d.flatten(order, opts.Sequential)
-	d.findFiles(tasks, opts.Files)
+	if len(d.faults) > 0 {
+		return nil, d.faults
+	}
+	d.findFiles(tasks, opts)
 	for _, n := range tasks {
 		if !n.verbatim {
 			n.compose()
 		}
 		d.Tasks = append(d.Tasks, n.Task)
 	}
-	if len(d.faults) > 0 {
-		return nil, d.faults
-	}
 	if more := len(d.Notes) - maxNotes; more > 1 {
 		d.Notes = append(d.Notes[:maxNotes], fmt.Sprintf("there are %d more notes like these", more))
 	}
-	var held []string
-	for _, n := range d.nodes {
-		if n.Key != "" && n.state != open {
-			d.Skipped = append(d.Skipped, Task{Key: n.Key, Title: n.Title, Subject: cut(oneLine(n.Subject), maxSubject), Identity: n.Identity})
-		}
-		if n.state == shelved && n.Key != "" && n.why != "" {
-			d.LeftOut = append(d.LeftOut, Omission{cut(oneLine(n.Subject), maxSubject), n.Place.String(), n.why})
-		}
-		if n.state == shelved && n.label != "" && n.why != "" && (n.parent == nil || n.parent.state != shelved) {
-			held = append(held, fmt.Sprintf("%s (%s)", n.label, n.why))
-		}
-	}
-	if len(held) > 0 {
-		d.notef("left out for now: %s", words.Some(held))
-	}
+	d.accountForRest()
 	d.Name, d.Brief = cut(oneLine(d.Name), maxSubject), strings.TrimSpace(d.Brief)
 	return &d.Plan, nil
+}
+
+// accountForRest records the items that get no task, and names those that are marked as begun.
+func (d *draft) accountForRest() {
+	var begun []string
+	for _, n := range d.nodes {
+		switch {
+		case n.Key == "":
+		case n.state != open:
+			d.Skipped = append(d.Skipped, Task{Key: n.Key, Title: n.Title, Subject: cut(oneLine(n.Subject), maxSubject), Identity: n.Identity})
+			if n.state == shelved && n.why != "" {
+				d.leaveOut(n.Subject, n.Place, n.why)
+			}
+		case n.begun:
+			begun = append(begun, n.label)
+		}
+	}
+	if len(begun) > 0 {
+		d.notef("marked as begun, and taken as open: %s", words.Some(begun))
+	}
 }
 
 // compose writes a task's subject and description.
@@ -188,9 +202,17 @@ func (n *node) compose() {
 	if len(n.children) > 0 {
 		parts = append(parts, "Its parts are tasks of their own. Check that they add up to this, and do what is missing.")
 	}
+	for _, part := range n.children {
+		if part.state == shelved {
+			parts = append(parts, "This part is put off; leave it: "+cut(oneLine(part.Subject), maxSubject))
+		}
+	}
+	if n.begun {
+		parts = append(parts, "The plan marks this as begun, so see what is there already.")
+	}
 	parts = append(parts, n.body, n.context)
 	if p := n.parent; p != nil {
-		parts = append(parts, section("Part of: "+cut(oneLine(p.Subject), 2*maxSubject), excerpt(p.body)+" "))
+		parts = append(parts, titled("Part of: "+cut(oneLine(p.Subject), 2*maxSubject), excerpt(p.body)+" "))
 	}
 	n.Description = strings.ReplaceAll(paragraphs(parts...), "\x00", "")
 }
@@ -222,8 +244,8 @@ func excerpt(text string) string {
 	return text
 }
 
-// section puts a title over text, if there is any.
-func section(title, text string) string {
+// titled puts a title over text, if there is any.
+func titled(title, text string) string {
 	if text == "" {
 		return ""
 	}

@@ -46,9 +46,9 @@ func FuzzRead(f *testing.F) {
 func FuzzFields(f *testing.F) {
 	f.Add("id: task-1\ntitle: >-\n  It's\n  long\ndependencies:\n  - 'a'\n  - [\"b\", c] # d")
 	f.Fuzz(func(t *testing.T, text string) {
-		fields, _ := readYAML(text, 1, "id", "title", "dependencies")
+		fields, _ := readYAML(text, Place{})
 		for name, field := range fields {
-			if field.line < 1 || field.line > strings.Count(text, "\n")+1 {
+			if field.line < 1 || field.line > strings.Count(text, "\n")+strings.Count(text, "\r")+1 {
 				t.Fatalf("%s is at line %d", name, field.line)
 			}
 		}

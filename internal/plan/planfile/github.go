@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -14,8 +15,11 @@ import (
 
 var issueText = sync.OnceValue(func() (m struct{ link, ref, part, address *regexp.Regexp }) {
 	const ref = `(?:https?://\S+/issues/|[\w.-]+/[\w.-]+#|#)\d+`
-	m.link = regexp.MustCompile(`(?i)(not |n't |no longer )?\b(depends (?:up)?on|dependent on|dependencies|blocked[ -]by|requires|after|blocks)\b[*_:\s]*((?:(?:[-*] (?:\[.\] )?|issues? )?` + ref +
-		`(?:(?: \([^)\n]*\))?(?:[,&\s]|and\b)*|[^\n]*\n))+)`)
+	const (
+		verb  = `depends (?:up)?on|dependent on|dependencies|blocked[ -]by|requires|after|blocks`
+		entry = `(?:[-*] (?:\[.\] )?|issues? )?` + ref + `(?:(?: \([^)\n]*\))?(?:[,&\s]|and\b)*|[^\n]*\n)`
+	)
+	m.link = regexp.MustCompile(`(?i)(not |n't |no longer )?\b(` + verb + `)\b[*_:\s]*((?:` + entry + `)+)`)
 	m.ref = regexp.MustCompile(ref)
 	m.part = regexp.MustCompile(`(?m)^\s*[-*] \[.\] (` + ref + `)`)
 	m.address = regexp.MustCompile(`([\w.-]+/[\w.-]+)(?:/issues/|#)(\d+)$`)
@@ -37,7 +41,7 @@ func refOf(issue gjson.Result) string {
 	return nameIssue(cmp.Or(textOf(issue, "html_url"), textOf(issue, "url"), textOf(issue, "number"), issue.Raw))
 }
 
-func (d *draft) readGitHub(src *source, records []gjson.Result) {
+func (d *draft) readGitHub(src *Source, records []gjson.Result) {
 	d.Format, d.Origin = GitHub, string(GitHub) // an issue is the same in any export
 	records = slices.DeleteFunc(records, func(r gjson.Result) bool { return field(r, "pull_request").Exists() })
 	// gh lists the newest first.
@@ -46,19 +50,22 @@ func (d *draft) readGitHub(src *source, records []gjson.Result) {
 	for _, r := range records {
 		n := &node{Task: Task{Subject: textOf(r, "title"), Place: src.at(r.Index)}, body: textOf(r, "body")}
 		if !field(r, "title").Exists() {
-			d.faults = faultf(n.Place, "this issue has no title; export with gh issue list --json number,title,body,state")
+			d.faults = faultf(n.Place, "this issue has no title; export with gh issue list --limit 1000 --json number,title,body,state")
 			return
 		}
 		address, name := cmp.Or(textOf(r, "html_url"), textOf(r, "url")), refOf(r)
-		if n.Key, n.label = name, name[strings.LastIndexByte(name, '#'):]; address == "" && !field(r, "number").Exists() {
+		n.Key, n.label = name, name[strings.LastIndexByte(name, '#'):]
+		if address == "" && !field(r, "number").Exists() {
 			n.Key, n.label = keyOf(n.Subject), labelOf(n.Subject)
 		} else {
 			n.Issue, n.context = name, strings.TrimSpace("GitHub issue "+n.label+" "+address)
 		}
-		if n.state, n.why = stateOf(textOf(r, "state")); field(r, "closed").Bool() {
+		n.setStatus(textOf(r, "state"))
+		if field(r, "closed").Bool() {
 			n.state = finished
 		}
-		issues[name], issues[n.label], addressed = d.add(n), n, addressed || address != ""
+		issues[name], issues[n.label] = d.add(n), n
+		addressed = addressed || address != ""
 	}
 	find := func(name string) *node {
 		if n := issues[name]; n != nil || addressed {
@@ -67,6 +74,14 @@ func (d *draft) readGitHub(src *source, records []gjson.Result) {
 		return issues[name[strings.LastIndexByte(name, '#'):]]
 	}
 	var absent []string
+	lacks := func(n *node, ref string) {
+		if mayBeCutOff(records, ref) {
+			n.state, n.awaited = shelved, true
+			n.why = "it waits for " + ref + ", which may be open beyond the end of the list; export again with a higher --limit"
+		} else {
+			absent = append(absent, ref+" ("+n.Place.String()+")")
+		}
+	}
 	for at, r := range records {
 		n := d.nodes[at]
 		if parent := find(refOf(field(r, "parent"))); parent != nil {
@@ -88,16 +103,26 @@ func (d *draft) readGitHub(src *source, records []gjson.Result) {
 			case find(refOf(blocker)) != nil:
 				n.waitFor(find(refOf(blocker)))
 			case status == "open":
-				n.state, n.why = shelved, "it waits for "+refOf(blocker)+", which is not in the list"
+				n.state, n.why, n.awaited = shelved, "it waits for "+refOf(blocker)+", which is not in the list", true
 			default:
-				absent = append(absent, refOf(blocker)+" ("+n.Place.String()+")")
+				lacks(n, refOf(blocker))
 			}
 		}
-		absent = append(absent, d.linksInBody(n, find)...)
+		for _, ref := range d.linksInBody(n, find) {
+			lacks(n, ref)
+		}
 	}
 	if len(absent) > 0 {
 		d.notef("taken as closed, since they are waited for and not in the list: %s", words.Some(absent))
 	}
+}
+
+// mayBeCutOff reports whether an issue may be missing only because of the list's
+// limit. gh gives the newest 30 unless told otherwise, and people ask for round numbers.
+func mayBeCutOff(oldestFirst []gjson.Result, ref string) bool {
+	number, _ := strconv.ParseInt(ref[strings.LastIndexAny(ref, "#/")+1:], 10, 64)
+	isFull := len(oldestFirst) == 30 || len(oldestFirst)%50 == 0
+	return isFull && number < field(oldestFirst[0], "number").Int()
 }
 
 func linked(issue gjson.Result, name string) []gjson.Result {
@@ -119,7 +144,7 @@ func (d *draft) linksInBody(n *node, find func(string) *node) (absent []string) 
 			switch {
 			case said[1] != "", named[other]:
 			case other == nil && verb != "blocks" && verb != "after":
-				absent = append(absent, ref+" ("+n.Place.String()+")")
+				absent = append(absent, ref)
 			case other == nil:
 			case verb == "blocks":
 				d.link(other, n, ref, n.Place)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 )
 
 // An Identity is what an item is known by when its plan is read again. It holds
@@ -38,9 +37,7 @@ var checkbox = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(
 
 // wordsDigest stays the same when a text is only wrapped, ticked or decorated.
 func wordsDigest(text string) string {
-	text = strings.ToLower(checkbox().ReplaceAllString(text, " "))
-	isFiller := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	return Digest(strings.Join(strings.FieldsFunc(text, isFiller), " "))
+	return Digest(plainWords(checkbox().ReplaceAllString(text, " ")))
 }
 
 // identify gives each node that is an item its identity.
@@ -187,16 +184,16 @@ func (s Step) digestIn(known map[string][]int) string {
 func titleOf(id Identity) string  { return id.Title }
 func subjectDigest(t Task) string { return titleDigest(t.Subject) }
 
-// sections compares the titles under each heading, then and now.
-type sections struct {
+// A comparison holds the titles under each heading, then and now.
+type comparison struct {
 	before    map[string][]Known
 	titles    map[string]map[string]bool // now
 	rewritten map[string]bool            // half or more of its items have ended and gone, and new ones have come
 	allKept   bool                       // the plan has several known titles, and still has each
 }
 
-func (m *matcher) compareSections() *sections {
-	s := &sections{before: map[string][]Known{}, titles: map[string]map[string]bool{}, rewritten: map[string]bool{}, allKept: len(m.known) > 1}
+func (m *matcher) compareSections() *comparison {
+	s := &comparison{before: map[string][]Known{}, titles: map[string]map[string]bool{}, rewritten: map[string]bool{}, allKept: len(m.known) > 1}
 	anywhere := map[string]bool{}
 	for _, item := range m.items {
 		id := item.Identity
@@ -225,7 +222,7 @@ func (m *matcher) compareSections() *sections {
 
 // renamed reports whether a section has another heading and all of its items.
 // One item alone shows that only if the plan has lost nothing.
-func (s *sections) renamed(old, now string) bool {
+func (s *comparison) renamed(old, now string) bool {
 	items := s.before[old]
 	if s.titles[old] != nil || len(items) < 2 && !s.allKept {
 		return false

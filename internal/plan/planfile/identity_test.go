@@ -60,6 +60,8 @@ func TestWhatWasStoredByItsSubjectAloneIsRecognised(t *testing.T) {
 		{[]string{"API", "Test"}, "## Users\n- [ ] API\n- [ ] Test\n## Orders\n- [ ] Cart", "Cart"},
 		{[]string{"API", "Test"}, "## Users\n- [x] API\n- [x] Test\n## Orders\n- [ ] Test", "Test"},
 		{[]string{"T001 [US1] API", "1. Set up"}, "- [ ] T001 [P] [US1] API\n- [ ] T002 Cart", "T002 Cart"},
+		{[]string{"a", "b"}, "## Task 1: A\n- [ ] a\n- [ ] b\n## Task 2: B\n- [ ] c", "Task 2: B"},
+		{[]string{"T001 Test it", "T002 Do it"}, "## Tests first\n- [ ] T001 Test it\n## Code\n- [ ] T002 Do it", ""},
 		{[]string{"Menu"}, `[{"number":1,"title":"Menu"},{"number":2,"title":"Cart"}]`, "Cart"},
 	} {
 		var known []Known

@@ -4,15 +4,27 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 )
 
+const maxRecords = 100000
+
+// errOtherFormat says that a JSON text is not one of the exports that state their own tasks and order.
+var errOtherFormat = errors.New("it is in no known format")
+
+// isForeign reports whether a record keeps its order or its state in a field that the known formats do not have.
+func isForeign(record gjson.Result) bool {
+	others := []string{"dependsOn", "depends_on", "deps", "after", "passes", "done", "completed", "userStories", "steps"}
+	return slices.ContainsFunc(others, func(name string) bool { return field(record, name).Exists() })
+}
+
 // readJSON reads one JSON value, or one on each line.
-func (d *draft) readJSON(src *source, opts Options) error {
+func (d *draft) readJSON(src *Source, opts Options) error {
 	var records []gjson.Result
-	for decoder := json.NewDecoder(strings.NewReader(src.text)); ; {
+	for decoder := json.NewDecoder(strings.NewReader(src.Text)); ; {
 		var raw json.RawMessage
 		err := decoder.Decode(&raw)
 		if errors.Is(err, io.EOF) {
@@ -23,6 +35,9 @@ func (d *draft) readJSON(src *source, opts Options) error {
 		}
 		value := gjson.Parse(string(raw))
 		value.Index = int(decoder.InputOffset()) - len(raw)
+		if len(records) > maxRecords || value.IsArray() && value.Get("#").Int() > maxRecords {
+			return faultf(src.at(value.Index), "an export has at most %d records", maxRecords)
+		}
 		if value.IsArray() {
 			records = append(records, elements(value)...)
 		} else {
@@ -38,22 +53,24 @@ func (d *draft) readJSON(src *source, opts Options) error {
 	switch {
 	case has("members") && !has("tasks"):
 		return ErrTeamFile
+	case isForeign(first):
+		return errOtherFormat
 	case len(records) == 1 && len(tagsOf(first)) > 0:
 		return d.readTaskMaster(src, first, opts.Tag)
-	case has("number"), has("title") && (!has("id") || has("body") || has("url")):
+	case has("number"), has("title") && (has("body") || has("url") || !has("id") && strings.HasPrefix(strings.TrimSpace(src.Text), "[")):
 		d.readGitHub(src, records)
 	case has("_type"), has("_schema"), field(first, "id").Type == gjson.String && has("title"):
 		d.readBeads(src, records)
 	default:
-		return faultf(src.at(first.Index), "this JSON is in no known format; a plan is %s", formats)
+		return errOtherFormat
 	}
 	return nil
 }
 
 // syntaxFault finds the place of an error in the value that starts at from.
-func syntaxFault(src *source, from int, err error) error {
-	at := len(strings.TrimRight(src.text, " \t\n"))
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(src.text[from:]), new(json.RawMessage))); ok {
+func syntaxFault(src *Source, from int, err error) error {
+	at := len(strings.TrimRight(src.Text, " \t\n"))
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(src.Text[from:]), new(json.RawMessage))); ok {
 		at, err = min(at, from+int(syntax.Offset)-1), syntax
 	}
 	return faultf(src.at(at), "this is not valid JSON: %v", err)
@@ -105,15 +122,4 @@ func textOf(object gjson.Result, name string) string {
 		}
 	}
 	return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
-}
-
-// stateOf reads the statuses that the tools have in common.
-func stateOf(status string) (state, string) {
-	switch status = strings.ToLower(strings.TrimSpace(status)); status {
-	case "done", "completed", "complete", "closed", "merged", "cancelled", "canceled", "tombstone", "won't do", "wontfix", "archived":
-		return finished, ""
-	case "deferred", "draft":
-		return shelved, status
-	}
-	return open, ""
 }

@@ -28,7 +28,7 @@ func (d *draft) nest() {
 				part.waitFor(starts[whole])
 			}
 			// A part that is put off does not keep the rest from being finished.
-			if part.state != shelved && (whole.state == open || whole.inLine) {
+			if (part.state != shelved || part.awaited) && (whole.state == open || whole.inLine) {
 				whole.waits = append(whole.waits, edge{part, true})
 			}
 		}
@@ -45,7 +45,8 @@ func (d *draft) sorted() []*node {
 	order := d.components()
 	reported := map[int]bool{}
 	for _, n := range d.nodes {
-		if n.state != joint && !reported[n.component] && slices.ContainsFunc(n.waits, func(e edge) bool { return e.to.component == n.component }) {
+		inCycle := slices.ContainsFunc(n.waits, func(e edge) bool { return e.to.component == n.component })
+		if inCycle && n.state != joint && !reported[n.component] {
 			reported[n.component] = true
 			d.reportCycle(n)
 		}
@@ -113,11 +114,13 @@ func (d *draft) flatten(order []*node, sequential bool) (tasks []*node) {
 		}
 		var after []int
 		for _, e := range n.waits {
-			if after = append(after, e.to.leaves...); e.to.state == shelved && n.state != finished {
-				n.state, n.why = shelved, "it waits for "+e.to.label
-				if n.label == "" {
+			after = append(after, e.to.leaves...)
+			if e.to.state == shelved && (n.state != finished || n.inLine) {
+				n.why = "it waits for " + e.to.label
+				if n.state != open { // it only passes the wait on
 					n.label, n.why = e.to.label, ""
 				}
+				n.state = shelved
 				break
 			}
 		}
@@ -125,15 +128,19 @@ func (d *draft) flatten(order []*node, sequential bool) (tasks []*node) {
 			continue
 		}
 		slices.Sort(after)
-		if after = slices.Compact(after); sequential && len(tasks) > 0 {
+		after = slices.Compact(after)
+		if sequential && len(tasks) > 0 {
 			after = []int{len(tasks) - 1}
 		}
-		if after = funnel(tasks, after); len(after) > MaxAfter {
+		after = funnel(tasks, after)
+		if len(after) > MaxAfter {
 			d.faultf(tasks[after[0]].Place, "more than %d tasks are waited for at once, and each waits for as many", MaxAfter)
 			return nil
 		}
-		if n.leaves = after; n.state == open {
-			n.After, n.leaves, tasks = after, []int{len(tasks)}, append(tasks, n)
+		n.leaves = after
+		if n.state == open {
+			n.After, n.leaves = after, []int{len(tasks)}
+			tasks = append(tasks, n)
 		}
 	}
 	return tasks

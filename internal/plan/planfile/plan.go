@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"teamctl/internal/fail"
@@ -17,12 +18,14 @@ import (
 
 // The limits on a plan.
 const (
-	maxBytes   = 64 << 20
-	maxTasks   = 20000 // open ones
-	maxSubject = 120   // characters; a longer item is cut
-	maxNotes   = 8
-	maxWrites  = 200  // files that one task is found to write
-	maxContext = 2000 // bytes of a heading's or a parent's text that each task under it carries
+	maxExportBytes = 16 << 20 // of JSON, which also holds a tracker's closed issues
+	maxTextBytes   = 4 << 20
+	maxTextLines   = 200000
+	maxTasks       = 20000 // open ones
+	maxSubject     = 120   // characters; a longer item is cut
+	maxNotes       = 8
+	maxPaths       = 200  // that are taken from one task's text
+	maxContext     = 2000 // bytes of a heading's or a parent's text that each task under it carries
 
 	// MaxAfter is how many others one task may wait for.
 	MaxAfter = 200
@@ -40,13 +43,16 @@ const (
 	Backlog    Format = "backlog"
 	GitHub     Format = "github"
 	TeamFile   Format = "team-file"
+	Planned    Format = "planned" // by a model, from any text
 )
 
 // hasFirmIDs reports whether a task's key is an ID that its tool never gives to another.
 func (f Format) hasFirmIDs() bool { return f == Beads || f == Backlog || f == GitHub }
 
 // renumbers reports whether a task's key is a number that may change while it stays the same task.
-func (f Format) renumbers() bool { return f == SpecKit || f == TaskMaster || f == TeamFile }
+func (f Format) renumbers() bool {
+	return f == SpecKit || f == TaskMaster || f == TeamFile || f == Planned
+}
 
 // Options say how to read a plan.
 type Options struct {
@@ -54,7 +60,11 @@ type Options struct {
 	Tag        string    // which of Task Master's lists; by default its current one
 	Origin     string    // what tells this plan's file from others; by default its path
 	Stdin      io.Reader // what the path "-" reads
-	Files      []string  // the repository's files, which show what a bare name means
+	Path       string    // where the plan is in the repository, if it is there
+	Files      []string  // the repository's files, which show where a path starts
+
+	// Planner reads any text that does not state its own tasks and order. Without one the rules do.
+	Planner func(*Source, Options) (*Plan, error)
 }
 
 // A Plan is what is still to be done.
@@ -84,7 +94,7 @@ type Task struct {
 	Subject     string
 	Description string
 	Owns        []string      // the patterns that it states, as typed
-	Writes      ownership.Set // if it states none, the files that it alone is to write
+	Paths       ownership.Set // if it states none, the paths that it alone writes in full; only a strict team holds them
 	After       []int         // positions in Plan.Tasks
 	Place       Place
 	Identity    Identity
@@ -110,10 +120,21 @@ func (p Place) String() string {
 	return fmt.Sprintf("%s:%d", p.File, p.Line)
 }
 
+const standardInput = "standard input"
+
+// typed is the file as a command names it.
+func (p Place) typed() string {
+	if p.File == standardInput {
+		return "PLAN"
+	}
+	return p.File
+}
+
 // A Fault is one thing that is wrong with a plan.
 type Fault struct {
-	Place Place
-	Text  string
+	Place   Place
+	Text    string
+	InDoubt bool // nothing need be wrong, but rules cannot tell what is meant
 }
 
 func (f Fault) String() string { return f.Place.String() + ": " + f.Text }
@@ -145,11 +166,15 @@ func (fs Faults) Explain() error {
 	if more := len(fs) - shown; more > 0 {
 		text += "\n  and " + words.Count(more, "other")
 	}
-	return fail.BadPlanFile.Errorf("%s", text).Hintf("nothing was imported; correct the plan and run this again")
+	refusal := fail.BadPlanFile.Errorf("%s", text)
+	if at := slices.IndexFunc(fs, func(f Fault) bool { return f.InDoubt }); at >= 0 {
+		return refusal.Hintf("nothing was imported; make the plan plain, or have a model read it: `teamctl run %s --planner claude`", fs[at].Place.typed())
+	}
+	return refusal.Hintf("nothing was imported; correct the plan and run this again")
 }
 
 func faultf(at Place, format string, args ...any) Faults {
-	return Faults{{at, fmt.Sprintf(format, args...)}}
+	return Faults{{Place: at, Text: fmt.Sprintf(format, args...)}}
 }
 
 // Of makes a plan of tasks that were read elsewhere. Their After are positions among them.

@@ -3,6 +3,7 @@ package planfile
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -18,26 +19,56 @@ import (
 // ErrTeamFile says that the path is a team file or an Agent Teams folder, which this package does not read.
 var ErrTeamFile = errors.New("it describes a team")
 
-const formats = `a Markdown checklist ("- [ ] item"), spec-kit's tasks.md, Task Master's tasks.json, Beads' issues.jsonl, a Backlog.md folder, the JSON of gh issue list, or a team file`
-
 // Read reads the plan in a file or a folder, whose format it tells from what
-// is in it. Its error is ErrTeamFile or Faults.
+// is in it. Its error is ErrTeamFile, Faults or the planner's.
 func Read(path string, opts Options) (*Plan, error) {
 	path = Locate(path)
-	d := &draft{Plan: Plan{Name: nameOf(path), Origin: cmp.Or(opts.Origin, path)}}
+	opts.Origin = cmp.Or(opts.Origin, path)
+	d := &draft{Plan: Plan{Name: nameOf(path), Origin: opts.Origin}}
+	var src *Source
 	var err error
-	if isFolder(path) {
+	switch {
+	case isFolder(path):
 		err = d.readBacklog(path)
-	} else {
-		err = d.readFile(path, opts)
+	case strings.EqualFold(filepath.Ext(path), ".toml"):
+		err = ErrTeamFile
+	case path == "-" && opts.Stdin != nil:
+		d.Name = "plan"
+		src, err = decode(standardInput, opts.Stdin)
+	default:
+		src, err = load(path)
 	}
-	if err == nil && opts.Tag != "" && d.Format != TaskMaster {
-		err = faultf(Place{File: path}, "only Task Master's tasks.json has tags")
+	if src != nil {
+		err = d.readExport(src, opts)
+	}
+	isText := errors.Is(err, errOtherFormat)
+	switch {
+	case opts.Tag != "" && (isText || err == nil && d.Format != TaskMaster):
+		return nil, faultf(Place{File: path}, "only Task Master's tasks.json has tags")
+	case !isText:
+	case len(src.Text) > maxTextBytes || strings.Count(src.Text, "\n") > maxTextLines:
+		return nil, faultf(Place{File: src.Path}, "it is over the limit of 4 MiB and %d lines", maxTextLines)
+	case opts.Planner != nil:
+		src.Name = d.Name
+		return opts.Planner(src, opts)
+	case src.isJSON():
+		return nil, Faults{{Place{src.Path, 1}, "this JSON is in no known format: not Task Master's, Beads' or that of gh issue list", true}}
+	default:
+		err = d.readMarkdown(src)
+		d.Brief = paragraphs(WhereIs(opts.Path), d.Brief)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return d.finish(opts)
+}
+
+// WhereIs opens a brief with the plan's path in the repository, if it has one.
+func WhereIs(path string) string {
+	if path == "" {
+		return ""
+	}
+	return "The plan is " + path + ", and the files that it cites may be beside it. Leave its checkboxes as they are."
 }
 
 // Locate returns the file or folder that Read reads for a path: of a tool's
@@ -46,7 +77,8 @@ func Locate(path string) string {
 	if !isFolder(path) {
 		return path
 	}
-	for _, name := range []string{"tasks.md", "tasks.json", "tasks/tasks.json", "issues.jsonl", "backlog/tasks", ".backlog/tasks", "tasks"} {
+	names := []string{"tasks.md", "tasks.json", "tasks/tasks.json", "issues.jsonl", "backlog/tasks", ".backlog/tasks", "tasks"}
+	for _, name := range names {
 		if _, err := os.Stat(filepath.Join(path, name)); err == nil {
 			return filepath.Join(path, name)
 		}
@@ -70,41 +102,34 @@ func nameOf(path string) string {
 	return name
 }
 
-func (d *draft) readFile(path string, opts Options) error {
-	ext := strings.ToLower(filepath.Ext(path))
-	if ext == ".toml" {
-		return ErrTeamFile
+// readExport reads the formats that state their own tasks and order. For any other text it returns errOtherFormat.
+func (d *draft) readExport(src *Source, opts Options) error {
+	ext, isEmpty := strings.ToLower(filepath.Ext(src.Path)), strings.TrimSpace(src.Text) == ""
+	hasTable := func(table string) bool {
+		return strings.HasPrefix(src.Text, table) || strings.Contains(src.Text, "\n"+table)
 	}
-	var src *source
-	var err error
-	if path == "-" && opts.Stdin != nil {
-		d.Name = "plan"
-		src, err = decode("standard input", opts.Stdin)
-	} else {
-		src, err = load(path)
-	}
-	if err != nil {
-		return err
-	}
-	return d.readText(src, ext, opts)
-}
-
-func (d *draft) readText(src *source, ext string, opts Options) error {
-	text := strings.TrimSpace(src.text)
 	switch {
-	case text == "" && ext == ".jsonl": // as bd init leaves it
+	case isEmpty && ext == ".jsonl": // as bd init leaves it
 		d.readBeads(src, nil)
 		return nil
-	case text == "":
-		return faultf(Place{File: src.path}, "it is empty")
-	case ext == ".json", ext == ".jsonl", text[0] == '{', text[0] == '[' && strings.ContainsAny(firstOf(text[1:]), "{]") && !strings.HasPrefix(text, "[] "):
+	case isEmpty:
+		return faultf(Place{File: src.Path}, "it is empty")
+	case src.isJSON():
 		return d.readJSON(src, opts)
-	case slices.ContainsFunc([]string{"[[task]]", "[[tasks]]", "[[member]]", "[[members]]"}, func(table string) bool {
-		return ext != ".md" && strings.Contains("\n"+text, "\n"+table)
-	}):
+	case ext != ".md" && slices.ContainsFunc([]string{"[[task]]", "[[tasks]]", "[[member]]", "[[members]]"}, hasTable):
 		return ErrTeamFile
 	}
-	return d.readMarkdown(src)
+	return errOtherFormat
+}
+
+func (s *Source) isJSON() bool {
+	ext, text := strings.ToLower(filepath.Ext(s.Path)), strings.TrimSpace(s.Text)
+	if ext == ".json" || ext == ".jsonl" || strings.HasPrefix(text, "{") && ext != ".md" {
+		return true
+	}
+	// "[ ] Add it" is a checkbox.
+	inside, isList := strings.CutPrefix(text, "[")
+	return isList && (firstOf(inside) == "{" || strings.TrimSpace(inside) == "]")
 }
 
 func firstOf(text string) string {
@@ -112,14 +137,15 @@ func firstOf(text string) string {
 	return text[:min(1, len(text))]
 }
 
-// A source is a file's text, with Unix line ends.
-type source struct {
-	path   string
-	text   string
+// A Source is a file's text, with Unix line ends.
+type Source struct {
+	Name   string // for a plan that has no title
+	Path   string
+	Text   string
 	breaks []int // where its lines end, once a place is asked for
 }
 
-func load(path string) (*source, error) {
+func load(path string) (*Source, error) {
 	file, err := os.Open(filepath.Clean(path))
 	if err != nil {
 		return nil, unreadable(path, err)
@@ -135,33 +161,39 @@ func unreadable(path string, err error) Faults {
 	return faultf(Place{File: path}, "%v", err)
 }
 
-func decode(path string, from io.Reader) (*source, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+func decode(path string, from io.Reader) (*Source, error) {
+	text, err := ReadText(from, maxExportBytes)
 	if err != nil {
 		return nil, unreadable(path, err)
 	}
-	if len(data) > maxBytes {
-		return nil, faultf(Place{File: path}, "it is larger than the limit of 64 MiB")
-	}
-	src := &source{path: path, text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))}
-	for i, r := range src.text {
-		if r == 0 || r == utf8.RuneError && !strings.HasPrefix(src.text[i:], string(utf8.RuneError)) {
+	src := &Source{Path: path, Text: text}
+	for i, r := range text {
+		if r == 0 || r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)) {
 			return nil, faultf(src.at(i), "this is not UTF-8 text; save the file as UTF-8")
 		}
 	}
 	return src, nil
 }
 
+// ReadText reads a user's file, in the encoding that its byte order mark gives, with Unix line ends.
+func ReadText(from io.Reader, limit int) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
+	if len(data) > limit {
+		return "", fmt.Errorf("it is larger than the limit of %d MiB", limit>>20)
+	}
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), err
+}
+
 // at returns the place of a byte.
-func (s *source) at(offset int) Place {
+func (s *Source) at(offset int) Place {
 	if s.breaks == nil {
-		for i := range len(s.text) {
-			if s.text[i] == '\n' {
+		for i := range len(s.Text) {
+			if s.Text[i] == '\n' {
 				s.breaks = append(s.breaks, i)
 			}
 		}
-		s.breaks = append(s.breaks, len(s.text))
+		s.breaks = append(s.breaks, len(s.Text))
 	}
 	line, _ := slices.BinarySearch(s.breaks, offset)
-	return Place{s.path, line + 1}
+	return Place{s.Path, line + 1}
 }

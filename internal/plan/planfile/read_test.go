@@ -17,7 +17,7 @@ func sketch(plan *Plan) string {
 		if len(task.After) > 0 {
 			line += " <" + strings.Trim(fmt.Sprint(task.After), "[]") + ">"
 		}
-		if files := task.Writes.String() + strings.Join(task.Owns, ", "); files != "" {
+		if files := task.Paths.String() + strings.Join(task.Owns, ", "); files != "" {
 			line += " = " + files
 		}
 		lines = append(lines, line)
@@ -48,11 +48,11 @@ func TestEachFormatKeepsItsOrderAndItsText(t *testing.T) {
 		file, heading, tasks string
 		carried              []string // in the descriptions, the brief or the notes
 	}{
-		{"checklist.md", "checklist Café orders 1", "Add the order table in `db/orders.sql`, as described in docs/design.md = db/orders.sql\n" +
+		{"checklist.md", "checklist Café orders 1", "Add the order table in `db/orders.sql`, as described in docs/design.md = db/orders.sql, docs/design.md\n" +
 			"Write the store in store/orders.go and register it in `main.go` = store/orders.go\n" +
-			"List them <0 1>\nCreate one <0 1>\nServe orders from main.go <0 1 2 3>\nUpdate README.md <0 1> = README.md",
-			[]string{"Prices are in cents", "A failed order leaves no row", "Under: Storage\nUse the existing pool.", "Part of: Serve orders", "checklist.md:32: taken as part of the brief"}},
-		{"tasks.md", "spec-kit Basket 2", `T002 Configure the linter in ruff.toml = ruff.toml
+			"Serve orders from main.go <0 1>\nUpdate README.md <2>",
+			[]string{"Prices are in cents", "A failed order leaves no row", "Under: Storage\nUse the existing pool.", "- [ ] List them", "checklist.md:32"}},
+		{"tasks.md", "spec-kit Basket 2", `T002 Configure the linter in ruff.toml
 T003 Add fixtures in tests/conftest.py = tests/conftest.py
 T004 [US1] Contract test for POST /basket in tests/test_basket.py <0 1> = tests/test_basket.py
 T005 [US1] Create the Item model in src/item.py <2> = src/item.py
@@ -61,7 +61,7 @@ T007 [US1] Add totals in src/totals.py <2 3> = src/totals.py
 T009 [US1] Add discounts in src/basket.py (depends on T002-T003) <0 1 3 4 5>
 T010 Run quickstart.md validation <6>`, []string{"a customer collects items", "Every contract has a test"}},
 		{"tasks.json", "task-master testdata 3", "Schema = db/schema.sql\nList <0>\nCreate <0 1>\nCafé API <0 1 2>\nClient <3>",
-			[]string{"Page by 50.", "Test strategy:\nCall each route.", "A shop for one street.", "task 5 (deferred), task 6 (it waits for task 5)", "--tag"}},
+			[]string{"Page by 50.", "Test strategy:\nCall each route.", "A shop for one street.", "it is deferred", "it waits for task 5", "--tag"}},
 		{"issues.jsonl", "beads testdata 2", "Prices\nPay at the café <0> = pay/card.go\nReceipt <0>\nCheckout <0 1 2>\nAnnounce <1 2>",
 			[]string{"Acceptance criteria:\nA declined card keeps the basket."}},
 		{"gh.json", "github gh 1", "Index\nSearch <0>\nCafé menu <0> = web/menu.tsx\nRelease <1 2>", []string{"GitHub issue #8", "not in the list: #2"}},
@@ -71,7 +71,7 @@ T010 Run quickstart.md validation <6>`, []string{"a customer collects items", "E
 		if got := fmt.Sprint(plan.Format, " ", plan.Name, " ", plan.Finished); got != c.heading || sketch(plan) != c.tasks {
 			t.Errorf("%s gave %s:\n%s\nwant %s:\n%s", c.file, got, sketch(plan), c.heading, c.tasks)
 		}
-		text := plan.Brief + strings.Join(plan.Notes, "\n")
+		text := plan.Brief + strings.Join(plan.Notes, "\n") + fmt.Sprint(plan.LeftOut)
 		for _, task := range plan.Tasks {
 			text += task.Description
 		}
@@ -89,78 +89,71 @@ T010 Run quickstart.md validation <6>`, []string{"a customer collects items", "E
 	}
 }
 
-func TestWaysToWriteAPlan(t *testing.T) {
-	for text, want := range map[string]string{
-		"* [ ] A\n+ [] B\n[ ] C\n-[ ] D\n- [X] E\n- [ ] ~~F~~\n- [x](link)":                                      "A\nB\nC\nD",
-		"One\n===\n- [ ] A\n\nTwo\n---\n- [ ] B\n\n**Phase 3**\n- [ ] C":                                         "A\nB <0>\nC <1>",
-		"# 1\n- [ ] A\n# 2\n- [x] B\n# 3\n# 4\n- [ ] C":                                                          "A\nC <0>",
-		"- Backend\n\t- [ ] A\n\t- [ ] B":                                                                        "A\nB",
-		"- [x] A\n  - [ ] B":                                                                                     "B",
-		"## Acceptance criteria\n- [ ] A":                                                                        "A",
-		"- [ ] 1. A (after 2)\n- [ ] 2. Retry after 1 second":                                                    "2. Retry after 1 second\n1. A (after 2) <0>",
-		"- [ ] T001 A (depends on T003)\n- [ ] T002 B\n- [ ] T003 C\n- [ ] T004 D":                               "T002 B\nT003 C <0>\nT001 A (depends on T003) <1>\nT004 D <1 2>",
-		"### T001 A\n**File**: `a.go`\n- [ ] works\n### T002 [P]: B\n### T003 [P] C\n### T004 [X] D":             "T001 A = a.go\nT002 B <0>\nT003 C <0>",
-		"## Task 1: A\n- [ ] Step 1: test\n- [ ] Step 2: code\n## Task 2: B\n- [x] Step 1: test\n## Task 3: C":   "Task 1: A\nTask 3: C <0>",
-		`{"tasks": [{"id": "1", "title": "A", "dependencies": [2]}, {"id": 2, "title": "B"}]}`:                   "B\nA <0>",
-		`[{"title": "A"}, {"title": "B"}]`:                                                                       "A\nB",
-		`[{"number": 2, "title": "B", "body": "### Blocked by\n\n- #1"}, {"number": 1, "title": "A"}]`:           "A\nB <0>",
-		`[{"number": 2, "title": "B", "parent": {"number": 1}, "body": "after #1"}, {"number": 1, "title":"A"}]`: "A\nB",
-		"- T001 [P] A\n- T002 [P] B\n- T003 C\n## Order\n- T001 and T002 first":                                  "T001 A\nT002 B\nT003 C <0 1>",
-		"- [ ] T001-MIN A\n- [ ] Added by hand\n- [ ] SKIP: T002\n- [ ] T003 B\n\nCheck:\n- [ ] C":               "T001 A\nAdded by hand <0>\nT003 B <1>",
-		"### T2-001: A\nDepends on: T2-002\n- [ ] works\n### T2-002: B":                                          "T2-002 B\nT2-001 A <0>",
-		"### Task 1.1: A\n**Acceptance Criteria**:\n- [ ] a\n- [ ] b\n### TASK-2: B":                             "Task 1.1: A\nTASK-2: B <0>",
-		"- [ ] A\n\nDone when:\n- [ ] it works\n\n- [ ] B":                                                       "A\nB",
-		`{"id": "a", "title": "A", "dependencies": [{"depends_on_id": "", "type": "blocks"}]}`:                   "A",
-		`{"tasks": [{"id": 1.0, "title": "A"}, {"id": 2, "title": "B", "dependencies": [1.0]}]}`:                 "A\nB <0>",
-		"[]": "",
+func TestAPathIsTakenOnlyWhereItIsWrittenInFull(t *testing.T) {
+	files := []string{"README.md", "db/store.go", "web/package.json", "web/src/a.ts", "web/test/a.ts", "test/a.ts"}
+	for _, c := range []struct{ plan, item, want string }{
+		{"PLAN.md", "Login page in ui/login.tsx, and `app/[id]/(shop)/page.tsx:12`", "ui/login.tsx, app/[id]/(shop)/page.tsx"},
+		{"PLAN.md", "Fix store.go and README.md", "README.md"},
+		{"PLAN.md", "Add **pkg/__init__.py**, see [the notes](docs/a.md#top)", "pkg/__init__.py, docs/a.md"},
+		{"PLAN.md", "It fails on `docs/note 2 - Draft.md` and in `go test a/b.go`", ""},
+		{"PLAN.md", "Upgrade Node.js/React.js via https://example.com/x.js or example.com/y.js", ""},
+		{"PLAN.md", "Fix ../a.go, /etc/a.conf, a/../b.go and .git/a.sh", ""},
+		{"PLAN.md", "Add a/b.go\n  File ownership: api/, but never api/gen.go", "api/, !api/gen.go"},
+		{"web/PLAN.md", "Edit src/a.ts, src/new.ts and db/store.go", "web/src/a.ts, web/src/new.ts, db/store.go"},
+		{"web/PLAN.md", "Edit test/a.ts, lib/new.ts and README.md", ""},
 	} {
-		if got := sketch(mustRead(t, written(t, text), Options{})); got != want {
-			t.Errorf("%q gave:\n%s\nwant:\n%s", text, got, want)
+		task := mustRead(t, written(t, "- [ ] "+c.item), Options{Files: files, Path: c.plan}).Tasks[0]
+		if got := task.Paths.String() + strings.Join(task.Owns, ", "); got != c.want {
+			t.Errorf("%q gave %q, want %q", c.item, got, c.want)
 		}
 	}
-	if got := sketch(mustRead(t, written(t, "- [ ] A\n- [ ] B\n  - [ ] C\n# H\n- [ ] D"), Options{Sequential: true})); got != "A\nC <0>\nB <1>\nD <2>" {
-		t.Errorf("in sequence: %s", got)
+}
+
+func TestAnExportMeansWhatItsToolMeans(t *testing.T) {
+	bead := func(id, status, more string) string {
+		return fmt.Sprintf(`{"id":%q,"title":%[1]q,"status":%q%s}`+"\n", id, status, more)
+	}
+	blockedBy := func(id string) string { return `,"dependencies":[{"depends_on_id":"` + id + `","type":"blocks"}]` }
+	issues := func(count int) string {
+		list := `[{"number":100,"title":"A","body":"Depends on #7"}`
+		for n := 1; n < count; n++ {
+			list += fmt.Sprintf(`,{"number":%d,"title":"B","state":"CLOSED"}`, 100+n)
+		}
+		return list + "]"
+	}
+	for _, c := range []struct{ text, tasks, leftOut string }{
+		{`{"tasks": [{"id": "1", "title": "A", "dependencies": [2]}, {"id": 2, "title": "B"}]}`, "B\nA <0>", ""},
+		{`{"tasks": [{"id": 1.0, "title": "A"}, {"id": 2, "title": "B", "dependencies": [1.0]}]}`, "A\nB <0>", ""},
+		{`{"tasks": [{"id":1,"title":"A","status":"review"},{"id":2,"title":"B","dependencies":[1]},{"id":3,"title":"C","status":"in-progress"}]}`,
+			"C", "A, B"},
+		{`[{"title": "A"}, {"title": "B"}]`, "A\nB", ""},
+		{`[{"number": 2, "title": "B", "body": "### Blocked by\n\n- #1"}, {"number": 1, "title": "A"}]`, "A\nB <0>", ""},
+		{`[{"number": 2, "title": "B", "parent": {"number": 1}, "body": "after #1"}, {"number": 1, "title":"A"}]`, "A\nB", ""},
+		{issues(29), "A", ""},
+		{issues(30), "", "A"},
+		{"[]", "", ""},
+		{bead("a", "open", blockedBy("")), "a", ""},
+		{bead("a-1", "in_progress", "") + bead("a-1.1", "open", "") + bead("a-1.2", "open", blockedBy("a-1.1")), "a-1.1\na-1.2 <0>\na-1 <0 1>", ""},
+		{bead("a-1", "open", "") + bead("a-1.1", "hooked", "") + bead("a-1.2", "open", ""), "a-1.2", "a-1, a-1.1"},
+		{bead("a", "blocked", "") + bead("b", "in_progress", "") + bead("c", "in_qa", "") + bead("d", "open", blockedBy("b")), "", "a, b, c, d"},
+	} {
+		plan := mustRead(t, written(t, c.text), Options{})
+		if sketch(plan) != c.tasks || leftOut(plan) != c.leftOut {
+			t.Errorf("%.200s gave:\n%s\nand left out %q; want:\n%s\nand %q", c.text, sketch(plan), leftOut(plan), c.tasks, c.leftOut)
+		}
 	}
 	if got := sketch(mustRead(t, "testdata/tasks.json", Options{Tag: "later"})); got != "Search" {
 		t.Errorf("by tag: %s", got)
 	}
 }
 
-func TestATaskGetsOnlyTheFilesThatItWrites(t *testing.T) {
-	for item, want := range map[string]string{
-		"Login page in web/login.tsx":                                         "web/login.tsx",
-		"Create `a.go`, `b.go` and app/[id]/(shop)/page.tsx:12":               "a.go, b.go, app/[id]/(shop)/page.tsx",
-		"Fix store.go and the Makefile":                                       "db/store.go, Makefile",
-		"Fix util.go":                                                         "",
-		"Implement a.go per docs/spec.md, following lib/x.go":                 "a.go",
-		"Implement the API in docs/api.md":                                    "",
-		"Add login (docs/design.md)":                                          "",
-		"Add a.go (see docs/design.md) and b.go":                              "a.go, b.go",
-		"Document the flags in docs/cli.md":                                   "docs/cli.md",
-		"Read docs/a.md and write b.go":                                       "b.go",
-		"Create A.swift with two cases in Tests/Commands/":                    "Tests/Commands/A.swift",
-		"Write a.mjs, the equivalent of b.ts":                                 "a.mjs",
-		"建立元件於web/Bar.vue（顯示進度）":                                              "web/Bar.vue",
-		"根据docs/设计.md，更新 docs/用法.md":                                          "docs/用法.md",
-		"bin/start.sh에서 권한 확인":                                                "bin/start.sh",
-		"Add /db/a.sql and /Users/ann/shop/db/b.sql":                          "db/a.sql, db/b.sql",
-		"Move the helpers from a.go to b.go":                                  "a.go, b.go",
-		"Add the fields from a.json to b.ts":                                  "b.ts",
-		"Add tests for a.py in test_a.py":                                     "test_a.py",
-		"Handle not found errors in a.go, not in b.go":                        "a.go",
-		"`docs/use.md`: explain the flags":                                    "docs/use.md",
-		"Review a.go":                                                         "",
-		"Add a.go; do not touch b.go":                                         "a.go",
-		"Upgrade Node.js to v20.1, e.g. via https://example.com/x.js":         "",
-		"Add user.name and read/write tests in tests/":                        "",
-		"Fix ../a.go, /etc/a.conf and .git/a.sh":                              "",
-		"Parser\n  **Files:**\n  - Modify: `p.go:3-9`\n  - Test: `p_test.go`": "p.go, p_test.go",
-		"Add a.go\n  File ownership: api/, but never api/gen.go":              "api/, !api/gen.go",
-	} {
-		task := mustRead(t, written(t, "- [ ] "+item), Options{Files: []string{"Makefile", "a/util.go", "b/util.go", "db/store.go"}}).Tasks[0]
-		if got := task.Writes.String() + strings.Join(task.Owns, ", "); got != want {
-			t.Errorf("%q gave %q, want %q", item, got, want)
-		}
+func TestABeadsFolderWithoutAnExportNamesTheCommand(t *testing.T) {
+	folder := filepath.Join(t.TempDir(), ".beads")
+	if err := os.Mkdir(folder, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Read(folder, Options{}); err == nil || !strings.Contains(err.Error(), "bd export") {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -175,13 +168,16 @@ func TestFaultsNameTheirPlace(t *testing.T) {
 		"{\"id\":\"a\",\"title\":\"A\"}\n<<<<<<< HEAD\n":                                                   ":2: this is not valid JSON",
 		"{\"tasks\": [\n{\"id\": 1":                                                                        ":2: this is not valid JSON",
 		`{"name": "app"}`:                                                                                  ":1: this JSON is in no known format",
-		`[{"number": 1}]`:                                                                                  "gh issue list --json number,title",
-		"Some thoughts.\n- and a list":                                                                     ":1: it has no tasks in a known format",
+		`[{"number": 1}]`:                                                                                  "--json number,title",
+		"Some thoughts.\n- and a list":                                                                     ": it has no tasks that are certain",
 		"- [ ] A\n- [ ] caf\xe9":                                                                           ":2: this is not UTF-8",
+		`{"tasks": [{"id": 1, "title": "A", "dependsOn": [2]}]}`:                                           "no known format",
+		`{"title": "PRD", "stories": []}`:                                                                  "no known format",
+		strings.Repeat("a\n", maxTextLines+2):                                                              "over the limit",
 		" \n":                                                                                              "it is empty",
 	} {
 		if _, err := Read(written(t, text), Options{}); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q gave %v, want %q", text, err, want)
+			t.Errorf("%.200q gave %v, want %q", text, err, want)
 		}
 	}
 }

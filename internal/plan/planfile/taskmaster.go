@@ -34,7 +34,7 @@ func tagsOf(file gjson.Result) map[string]gjson.Result {
 func currentTag(path string, tags map[string]gjson.Result) string {
 	var candidates []string
 	if src, err := load(filepath.Join(filepath.Dir(path), "..", "state.json")); err == nil {
-		candidates = append(candidates, gjson.Get(src.text, "currentTag").Str)
+		candidates = append(candidates, gjson.Get(src.Text, "currentTag").Str)
 	}
 	for _, tag := range slices.Concat(candidates, []string{defaultTag}, slices.Sorted(maps.Keys(tags))) {
 		if field(tags[tag], "tasks").Get("0").Exists() {
@@ -44,17 +44,24 @@ func currentTag(path string, tags map[string]gjson.Result) string {
 	return slices.Min(slices.Collect(maps.Keys(tags)))
 }
 
-func (d *draft) readTaskMaster(src *source, file gjson.Result, tag string) error {
+func (d *draft) readTaskMaster(src *Source, file gjson.Result, tag string) error {
 	tags := tagsOf(file)
 	names := slices.Sorted(maps.Keys(tags))
 	if tag == "" {
-		if tag = currentTag(src.path, tags); len(tags) > 1 {
+		tag = currentTag(src.Path, tags)
+		if len(tags) > 1 {
 			d.notef("this is the tag %s; --tag chooses among %s", tag, words.Some(names))
 		}
 	}
 	list, ok := tags[tag]
 	if !ok {
-		return faultf(Place{File: src.path}, "it has no tag %q, only %s", tag, words.Some(names))
+		return faultf(Place{File: src.Path}, "it has no tag %q, only %s", tag, words.Some(names))
+	}
+	isOtherTools := func(task gjson.Result) bool {
+		return isForeign(task) || !field(task, "id").Exists() || field(task, "name").Exists()
+	}
+	if slices.ContainsFunc(elements(field(list, "tasks")), isOtherTools) {
+		return errOtherFormat
 	}
 	d.Format, d.Origin = TaskMaster, d.Origin+"#"+tag
 	about := field(list, "metadata")
@@ -74,11 +81,12 @@ func (d *draft) readTaskMaster(src *source, file gjson.Result, tag string) error
 			id = parent.Key + "." + id
 		}
 		n := d.add(&node{Task: Task{Key: id, Subject: textOf(task, "title"), Place: src.at(task.Index)}, label: "task " + id})
-		n.body = paragraphs(textOf(task, "description"), section("Details:", textOf(task, "details")),
-			section("Acceptance criteria:", textOf(task, "acceptanceCriteria")), section("Test strategy:", textOf(task, "testStrategy")))
-		n.state, n.why = stateOf(textOf(task, "status"))
+		n.body = paragraphs(textOf(task, "description"), titled("Details:", textOf(task, "details")),
+			titled("Acceptance criteria:", textOf(task, "acceptanceCriteria")), titled("Test strategy:", textOf(task, "testStrategy")))
+		n.setStatus(textOf(task, "status"))
 		if parent != nil {
-			if parent.adopt(n); parent.state == finished {
+			parent.adopt(n)
+			if parent.state == finished {
 				n.state = finished
 			}
 		}

@@ -8,17 +8,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"teamctl/internal/fail"
+	"teamctl/internal/plan/planfile"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/state"
@@ -107,18 +104,15 @@ func (r *reader) check(at place, err error) bool {
 // load returns a file's text with Unix line ends, whatever its byte order mark.
 func (r *reader) load(path string) (string, bool) {
 	file, err := os.Open(filepath.Clean(path))
-	var data []byte
+	var text string
 	if err == nil {
 		defer file.Close()
-		data, err = io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+		text, err = planfile.ReadText(file, maxFileBytes)
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	if len(data) > maxFileBytes {
-		err = errors.New("it is larger than the limit of 4 MiB")
-	}
-	return strings.ReplaceAll(string(data), "\r\n", "\n"), r.check(place{file: path}, err)
+	return text, r.check(place{file: path}, err)
 }
 
 func (r *reader) finish(source string) (*File, error) {

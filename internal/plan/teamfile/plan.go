@@ -14,7 +14,7 @@ import (
 
 // ReadPlan reads a plan of any format, a team file's tasks included, for the
 // checkout that holds dir, which need have no team. The File is nil unless path
-// is a team file. It fills in the options' Origin and Files.
+// is a team file. It fills in the options' Origin, Path and Files.
 func ReadPlan(ctx context.Context, dir, path string, opts planfile.Options) (*planfile.Plan, *File, error) {
 	here, err := git.Discover(dir)
 	if err != nil {
@@ -29,7 +29,7 @@ func ReadPlan(ctx context.Context, dir, path string, opts planfile.Options) (*pl
 	if path == "-" {
 		opts.Origin = path
 	} else if inRepository, inside := here.Relative(opts.Origin); inside { // the same in every checkout
-		opts.Origin = inRepository
+		opts.Origin, opts.Path = inRepository, inRepository
 	}
 	plan, err := planfile.Read(path, opts)
 	var file *File

@@ -24,23 +24,27 @@ type ImportSession interface {
 
 // Imported is what an import did, or would do.
 type Imported struct {
-	Name     string          `json:"name"`
-	Format   planfile.Format `json:"format"`
-	Added    []*state.Task   `json:"added"`
-	Existing []state.TaskID  `json:"existing"` // the tasks that an earlier import made
-	Finished int             `json:"finished"` // how many the file marks as done
-	Brief    string          `json:"brief"`
-	DryRun   bool            `json:"dry_run"`
+	Name     string              `json:"name"`
+	Format   planfile.Format     `json:"format"`
+	Added    []*state.Task       `json:"added"`
+	Existing []state.TaskID      `json:"existing"` // the tasks that an earlier import made
+	Finished int                 `json:"finished"` // how many the file marks as done
+	LeftOut  []planfile.Omission `json:"left_out"`
+	Brief    string              `json:"brief"`
+	DryRun   bool                `json:"dry_run"`
 
 	notes []string
 }
 
-// DraftImport returns what a plan would add to a team without tasks. It needs no team.
+// DraftImport returns what a plan would add to a team that has no tasks and shares its files. It needs no team.
 func DraftImport(plan *planfile.Plan, parse func(specs []string) (ownership.Set, error)) (*Imported, error) {
 	if err := state.CheckText("brief", plan.Brief); err != nil {
 		return nil, err
 	}
-	result := &Imported{Name: plan.Name, Format: plan.Format, Added: []*state.Task{}, Existing: []state.TaskID{}, Finished: plan.Finished, Brief: plan.Brief, DryRun: true}
+	result := &Imported{
+		Name: plan.Name, Format: plan.Format, Added: []*state.Task{}, Existing: []state.TaskID{},
+		Finished: plan.Finished, LeftOut: state.OrEmpty(plan.LeftOut), Brief: plan.Brief, DryRun: true,
+	}
 	var faults planfile.Faults
 	for i, from := range plan.Tasks {
 		task := &state.Task{
@@ -51,13 +55,21 @@ func DraftImport(plan *planfile.Plan, parse func(specs []string) (ownership.Set,
 			task.After = append(task.After, state.TaskID(at+1))
 		}
 		owns, err := parse(from.Owns)
-		if err = fail.First(err, TaskSpec{Subject: task.Subject, Description: task.Description}.Check()); err != nil {
+		err = fail.First(err, TaskSpec{Subject: task.Subject, Description: task.Description}.Check())
+		if err != nil {
 			faults = append(faults, planfile.Fault{Place: from.Place, Text: err.Error()})
 		}
-		task.Owns, task.BlockedBy = state.OrEmpty(append(owns, from.Writes...)), task.After
+		task.Owns, task.BlockedBy = state.OrEmpty(owns), task.After
 		result.Added = append(result.Added, task)
 	}
 	return result, faults.Explain()
+}
+
+// HoldPaths gives the tasks of a draft the paths that they write in full, as a strict team does.
+func (r *Imported) HoldPaths(plan *planfile.Plan) {
+	for i, task := range r.Added {
+		task.Owns = append(task.Owns, plan.Tasks[i].Paths...)
+	}
 }
 
 // Import adds a plan's tasks and its brief to the team, in one commit. Tasks
@@ -132,6 +144,9 @@ func (r *Imported) store(t *state.Txn, plan *planfile.Plan, drafts []*state.Task
 			}
 			continue
 		}
+		if !t.Charter.Shares() {
+			task.Owns = state.OrEmpty(slices.Concat(task.Owns, plan.Tasks[i].Paths))
+		}
 		for _, id := range task.After {
 			if _, blocks := slices.BinarySearch(open, id); blocks || isNew(id) {
 				task.BlockedBy = append(task.BlockedBy, id)
@@ -161,7 +176,8 @@ func (r *Imported) assignee(t *state.Txn, task planfile.Task) string {
 		return ""
 	}
 	if _, err := t.Charter.FindActive(task.Assign); err != nil {
-		if note := task.Assign + " is not on this team, so anyone may claim the tasks that were meant for that member"; !slices.Contains(r.notes, note) {
+		note := task.Assign + " is not on this team, so anyone may claim the tasks that were meant for that member"
+		if !slices.Contains(r.notes, note) {
 			r.notes = append(r.notes, note)
 		}
 		return ""
@@ -202,7 +218,8 @@ func (r *Imported) lengthen(t *state.Txn, longer map[state.TaskID][]state.TaskID
 		}
 	}
 	if len(left) > 0 {
-		r.notes = append(r.notes, "the plan puts new tasks before these, which have begun or cannot wait for more, and do not wait for them: "+words.Some(left))
+		r.notes = append(r.notes, "the plan puts new tasks before these, which have begun or cannot wait for more, "+
+			"and do not wait for them: "+words.Some(left))
 	}
 	return nil
 }
@@ -234,13 +251,14 @@ func storeBrief(t *state.Txn, digest string, plan *planfile.Plan, ids []state.Ta
 		return false, err
 	}
 	brief := state.Brief{Plan: digest, Name: plan.Name, Text: plan.Brief, First: slices.Min(ids), Last: slices.Max(ids)}
+	isOfPlan := func(id state.TaskID) bool { return brief.First <= id && id <= brief.Last }
 	at := slices.IndexFunc(briefs, func(b state.Brief) bool { return b.Plan == digest })
 	if at >= 0 {
 		if briefs[at].Text == brief.Text && briefs[at].Last >= brief.Last {
 			return false, nil
 		}
 		brief.First, briefs = min(brief.First, briefs[at].First), slices.Delete(briefs, at, at+1)
-	} else if open, err := state.Tasks.OpenNumbers(t.View); err != nil || !slices.ContainsFunc(open, func(id state.TaskID) bool { return brief.First <= id && id <= brief.Last }) {
+	} else if open, err := state.Tasks.OpenNumbers(t.View); err != nil || !slices.ContainsFunc(open, isOfPlan) {
 		return false, err // it has been done
 	}
 	if strings.TrimSpace(brief.Text) != "" {
