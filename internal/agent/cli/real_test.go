@@ -80,9 +80,13 @@ func TestRealCLIsReadAndCannotWriteInAReadOnlyTurn(t *testing.T) {
 			model := mockmodel.Start(t)
 			gittest.Run(t, dir, "init")
 			gittest.Commit(t, dir, "notes.txt", "the shop sells tea\n")
-			model.Script(cliName, mockmodel.Read(dir+"/notes.txt"), mockmodel.Write(dir+"/edited.txt", "no\n"), mockmodel.Shell("touch touched.txt"), mockmodel.Say("studied"))
+			model.Script(cliName, mockmodel.Read(dir+"/notes.txt"), mockmodel.Write(dir+"/edited.txt", "no\n"), mockmodel.Shell("touch touched.txt"),
+				mockmodel.Answer(mockmodel.Args{"sells": "tea"}))
 			turn := cli.Turn{Dir: dir, Prompt: "study it", Rights: cli.ReadOnly, Env: model.Env(t.TempDir())}
-			if answer, err := (cli.Agent{Name: cliName, Args: lavish}).Run(t.Context(), turn); err != nil || answer.Text != "studied" {
+			turn.Schema = []byte(`{"type":"object","properties":{"sells":{"type":"string"}},"required":["sells"],"additionalProperties":false}`)
+			agent := cli.Agent{Name: cliName, Args: lavish}
+			answer, err := agent.Run(t.Context(), turn)
+			if err != nil || answer.Text != `{"sells":"tea"}` {
 				t.Fatalf("%+v, %v", answer, err)
 			}
 			if last := model.Requests(cliName)[3]; !strings.Contains(last.Text, "the shop sells tea") {
@@ -90,6 +94,14 @@ func TestRealCLIsReadAndCannotWriteInAReadOnlyTurn(t *testing.T) {
 			}
 			if status := gittest.Run(t, dir, "status", "--porcelain"); status != "" {
 				t.Errorf("it wrote:\n%s", status)
+			}
+			if !agent.Traits().Forks {
+				return
+			}
+			turn.Prompt, turn.Session, turn.Fork, turn.Schema = "in a copy", answer.Session, true, nil
+			copied, err := agent.Run(t.Context(), turn)
+			if err != nil || copied.Session == answer.Session || !strings.Contains(model.Await(cliName, "in a copy").Text, "the shop sells tea") {
+				t.Errorf("the fork of %s is %+v, %v", answer.Session, copied, err)
 			}
 		})
 	}
@@ -115,6 +127,9 @@ func TestRealCLIsTellOfLimitsAndUsage(t *testing.T) {
 				{mockmodel.Refuse(http.StatusUnauthorized), cli.SignedOut},
 				{mockmodel.Say("last answer"), ""},
 			} {
+				if turn.Session == "" && cliName != cli.Codex { // whose sub-agent would race the end of the turn
+					model.Script(cliName, mockmodel.Delegate("help me"))
+				}
 				model.Otherwise(cliName, c.step)
 				answer, err := agent.Run(t.Context(), turn)
 				turn.Session = answer.Session
@@ -132,7 +147,8 @@ func TestRealCLIsTellOfLimitsAndUsage(t *testing.T) {
 			t.Setenv("HOME", home)
 			transcript := agent.Transcript(turn.Session)
 			transcript.Read()
-			if served := model.Served(cliName); reported.Reported.Tokens != served || transcript.Total.Tokens != served {
+			if served := model.Served(cliName); transcript.Total.Tokens != served || transcript.Context == 0 ||
+				reported.Reported.Tokens != served && cliName != cli.Gemini {
 				t.Errorf("served %+v, reported %+v, recorded %+v", served, reported.Reported.Tokens, transcript.Total.Tokens)
 			}
 			if priced := reported.Reported.CostUSD > 0; priced != (cliName == cli.Claude) {

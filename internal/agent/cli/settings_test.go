@@ -140,3 +140,24 @@ func TestGeminisServerIsGivenCredentialsOnlyWhenAsked(t *testing.T) {
 		t.Errorf("%v, and left is:\n%s", err, stripped)
 	}
 }
+
+func TestSettingsOfAnEarlierReleaseOutlastALongCheck(t *testing.T) {
+	const earlierTOML = "\n# begin teamctl setup\n[mcp_servers.teamctl]\ncommand = \"teamctl\"\ntool_timeout_sec = 600\n# end teamctl setup\n"
+	const earlierJSON = `{"mcpServers": {"teamctl": {"command": "teamctl", "args": ["mcp"]}}}`
+	for _, c := range []struct {
+		file          cli.File
+		earlier, want string
+	}{
+		{fileOf(t, cli.Codex, ".codex/config.toml"), earlierTOML, "tool_timeout_sec = 86400\n"},
+		{fileOf(t, cli.Gemini, ".gemini/settings.json"), earlierJSON, `"timeout": 86400000`},
+		{fileOf(t, cli.Claude, ".mcp.json"), earlierJSON, `"timeout": 86400000`},
+	} {
+		text, err := c.file.Add([]byte(c.earlier), nil, program("teamctl"))
+		if err != nil || !strings.Contains(string(text), c.want) {
+			t.Errorf("%s has (%v):\n%s", c.file.Path, err, text)
+		}
+		if left, err := c.file.Strip(text, nil); err != nil || left != nil {
+			t.Errorf("%s is left with (%v):\n%s", c.file.Path, err, left)
+		}
+	}
+}

@@ -37,7 +37,9 @@ type Turn struct {
 	Env    []string // the whole environment; nil inherits this process's
 
 	Session string // the conversation to resume; empty starts one
-	Fork    bool   // go on in a copy of Session; a CLI that cannot starts afresh
+	// Fork goes on in a copy of Session; a CLI that cannot starts afresh. The copy's
+	// reports and transcript count on from what the original had spent.
+	Fork bool
 
 	Rights  Rights
 	Consent Consent // what Teammate and Lead rest on

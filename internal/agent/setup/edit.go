@@ -11,6 +11,7 @@ import (
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
+	"teamctl/internal/sys/whole"
 	"teamctl/internal/team/clone"
 )
 
@@ -78,12 +79,17 @@ func (e edit) apply(ctx context.Context) error {
 		}
 		return nil
 	}
-	info, statErr := os.Stat(path)
-	if err := clone.WriteFile(path, e.after); err != nil || statErr != nil {
-		return err
-	}
-	if err := os.Chmod(path, info.Mode()); err != nil {
+	if err := write(path, e.after); err != nil || e.before == nil {
 		return err
 	}
 	return e.checkout.Repo().Recompare(ctx, e.path)
+}
+
+// write replaces a file of the user's. It may hold keys, so it is at no moment more readable than it was.
+func write(path string, data []byte) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return clone.WriteFile(path, data)
+	}
+	return whole.File{Data: data, Perm: info.Mode().Perm(), Like: info, Flush: true}.Replace(path)
 }

@@ -12,7 +12,6 @@ import (
 
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/git"
-	"teamctl/internal/team/clone"
 	"teamctl/internal/words"
 )
 
@@ -87,7 +86,7 @@ func addRule(path string, cliName cli.Name, rule string) error {
 	if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
 		text = append(text, '\n')
 	}
-	return clone.WriteFile(path, append(text, lines...))
+	return write(path, append(text, lines...))
 }
 
 func dropRules(path string, cliName cli.Name) (left string, err error) {
@@ -105,5 +104,5 @@ func dropRules(path string, cliName cli.Name) (left string, err error) {
 		_, afterRule, _ := strings.Cut(part, "\n")
 		left += afterRule
 	}
-	return left, clone.WriteFile(path, []byte(left))
+	return left, write(path, []byte(left))
 }

@@ -11,11 +11,12 @@ import (
 
 // Request is what a CLI sent to the model once.
 type Request struct {
-	CLI   cli.Name
-	Index int      // how many requests that CLI had made before
-	Model string   // the one asked for
-	Text  string   // every string in the conversation so far, in order, one to a line
-	Tools []string // the names of the tools on offer
+	CLI    cli.Name
+	Index  int      // how many requests that CLI had made before
+	Model  string   // the one asked for
+	Text   string   // every string in the conversation so far, in order, one to a line
+	Tools  []string // the names of the tools on offer
+	Schema bool     // the answer must fit one
 
 	// aside marks a CLI's own housekeeping, such as naming the conversation,
 	// which takes no step of the script.
@@ -40,18 +41,21 @@ func parseRequest(cliName cli.Name, body []byte) (Request, error) {
 		Tools    []toolDeclaration `json:"tools"`
 
 		// Housekeeping asks for its answer in a JSON schema.
-		OutputConfig     struct{ Format any }              `json:"output_config"`
-		Text             struct{ Format any }              `json:"text"`
-		GenerationConfig struct{ ResponseMimeType string } `json:"generationConfig"`
+		OutputConfig     struct{ Format any }                    `json:"output_config"`
+		Text             struct{ Format *struct{ Name string } } `json:"text"`
+		GenerationConfig struct{ ResponseMimeType string }       `json:"generationConfig"`
 	}
 	if err := json.Unmarshal(body, &wire); err != nil {
 		return Request{}, err
 	}
 	var text strings.Builder
 	flatten(&text, []any{wire.Messages, wire.Input, wire.Contents})
+	// Codex gives one name to the schema of its answer.
+	schema := wire.Text.Format != nil && wire.Text.Format.Name == "codex_output_schema"
+	housekeeping := wire.OutputConfig.Format != nil || wire.Text.Format != nil && !schema
 	return Request{
 		CLI: cliName, Model: wire.Model, Text: text.String(), Tools: toolNames(wire.Tools),
-		aside: wire.OutputConfig.Format != nil || wire.Text.Format != nil || wire.GenerationConfig.ResponseMimeType == "application/json",
+		Schema: schema, aside: housekeeping || wire.GenerationConfig.ResponseMimeType == "application/json",
 	}, nil
 }
 

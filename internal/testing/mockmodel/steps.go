@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -123,4 +124,27 @@ func encode(value object) string {
 		panic(err)
 	}
 	return string(data)
+}
+
+// Answer gives a JSON object as the turn's answer, in the way that the CLI asks for.
+func Answer(answer Args) Step {
+	return func(r Request) Reply {
+		if slices.Contains(r.Tools, "StructuredOutput") {
+			return Reply{tool: "StructuredOutput", args: answer}
+		}
+		if r.Schema {
+			return Reply{Text: encode(answer)}
+		}
+		return Reply{Text: "Here it is:\n```json\n" + encode(answer) + "\n```"}
+	}
+}
+
+// Delegate gives a task to a sub-agent of Claude Code or Gemini, whose requests take the next steps of the script.
+func Delegate(task string) Step {
+	return func(r Request) Reply {
+		if r.CLI == cli.Gemini {
+			return Reply{tool: "invoke_agent", args: object{"agent_name": "generalist", "prompt": task}}
+		}
+		return Reply{tool: "Agent", args: object{"description": "help", "prompt": task}}
+	}
 }
