@@ -20,7 +20,7 @@ func (t Turn) commands() []string {
 		"teamctl", "git add", "git commit", "git diff", "git log", "git mv", "git rm", "git show", "git status",
 		"git branch", "git fetch", "git merge", "git pull", "git rebase", "git switch",
 		"git am --abort", "git cherry-pick --abort", "git revert --abort", "git reset --soft", "git restore --staged",
-		"git stash -u", "git stash list", "git stash pop", "git stash push",
+		"git stash",
 	}
 	for _, check := range t.Consent.Checks {
 		commands = append(commands, allowlist.Parts(check)...)
