@@ -63,7 +63,8 @@ func (s *runScreen) Progress(now run.Progress) {
 	if now.Waiting > 0 {
 		facts = append(facts, fmt.Sprint(now.Waiting, " for the lead"))
 	}
-	if facts = append(facts, words.Span(time.Since(s.began).Truncate(time.Second))); now.Spent.Total > 0 {
+	facts = append(facts, words.Span(time.Since(s.began).Truncate(time.Second)))
+	if now.Spent.Total > 0 {
 		facts = append(facts, now.Spent.String())
 	}
 	p.linef("")
@@ -76,7 +77,8 @@ func (s *runScreen) Progress(now run.Progress) {
 		}
 		rows = append(rows, []string{"  " + string(agent.Member), agent.Condition, task})
 	}
-	if p.table(nil, rows); now.Check != "" {
+	p.table(nil, rows)
+	if now.Check != "" {
 		p.linef("  %s", now.Check)
 	}
 	footer := strings.Split(strings.TrimSuffix(p.out.String(), "\n"), "\n")

@@ -21,7 +21,7 @@ import (
 func (p *Proposal) Carry(ctx context.Context, limits Limits, observer Observer) (*Summary, error) {
 	began := time.Now()
 	if p.New && p.Idle() && !p.over {
-		return &Summary{Team: p.Team, Branch: p.Base, Landed: []Landed{}, Left: []Left{}, StoppedBy: Done}, nil
+		return p.emptySummary(Done), nil
 	}
 	unlock, err := lock(ctx, p.Checkout, p.Team)
 	if err != nil {
@@ -87,6 +87,9 @@ func (r *runner) lead(ctx context.Context) (Stop, error) {
 		stop, err = Deadline, nil
 	}
 	ctx = context.WithoutCancel(ctx)
+	if r.last != nil && stop != Deleted && err == nil {
+		r.late = r.lateCommits(ctx)
+	}
 	switch {
 	case fail.TeamDeleted.Is(err):
 		return Deleted, nil

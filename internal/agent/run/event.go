@@ -6,8 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"teamctl/internal/safetext"
 	"teamctl/internal/team/announce"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/insight"
 	"teamctl/internal/team/merge"
 	"teamctl/internal/team/notify"
 	"teamctl/internal/team/state"
@@ -98,6 +100,9 @@ func (r *runner) narrate(v *state.View) {
 		if e.Event == state.EventRelease && len(e.Tasks) > 0 {
 			r.released[e.Tasks[0]] = true
 		}
+		if e.Event == state.EventSend {
+			r.tellOfMail(v, e)
+		}
 		if slices.Contains(routine, e.Event) || e.Event == state.EventReopen && e.Author == v.Charter.Lead {
 			continue
 		}
@@ -109,6 +114,17 @@ func (r *runner) narrate(v *state.View) {
 			event.Message = fmt.Sprintf("%s: %s", e.Author, e.Subject)
 		}
 		r.tell(event)
+	}
+}
+
+// tellOfMail shows what a teammate writes to the lead. A question is shown as a judgement.
+func (r *runner) tellOfMail(v *state.View, e *state.Entry) {
+	_ = v.LoadMessages(e) // the summary reads them again
+	for _, m := range e.Messages {
+		if insight.TellsLead(v, m) && !m.Asks() {
+			message := fmt.Sprintf("%s tells the lead: %s", m.From, safetext.Excerpt(m.Body, 300))
+			r.tell(Event{Kind: EventKind(e.Event), Member: m.From, Task: m.Task, Message: message})
+		}
 	}
 }
 

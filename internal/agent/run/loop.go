@@ -33,6 +33,7 @@ type runner struct {
 	told     state.Bookmark                 // the operations up to here have been shown
 	heard    map[state.MemberName]time.Time // when each last did something on the team
 	released map[state.TaskID]bool          // handed back in this run
+	late     []Leftover
 	deletion *lifecycle.Deletion
 	stays    string // as in the Summary
 }

@@ -46,6 +46,7 @@ type Proposal struct {
 	Tasks    []*state.Task       `json:"tasks"`    // the open ones, with those still to be imported
 	Unlanded int                 `json:"unlanded"` // how many are completed, and have yet to land
 	Earlier  int                 `json:"earlier"`  // how many of the plan's tasks an earlier team has done
+	LeftOut  []planfile.Omission `json:"left_out"` // the plan's open items that get no task
 	Players  []*Player           `json:"agents"`
 	Judge    *Player             `json:"lead_agent,omitempty"`
 	Notes    []string            `json:"notes"`
@@ -99,6 +100,10 @@ func Propose(ctx context.Context, opts team.Options, r Request) (*Proposal, erro
 	}
 	if err != nil {
 		return nil, err
+	}
+	p.LeftOut = []planfile.Omission{}
+	if p.plan != nil {
+		p.LeftOut = state.OrEmpty(p.plan.LeftOut)
 	}
 	maps.Copy(p.settings, r.Settings)
 	if p.Local, err = clone.LoadLocal(here); err == nil {

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"teamctl/internal/git"
+	"teamctl/internal/plan/planfile"
 	"teamctl/internal/safetext"
+	"teamctl/internal/team/insight"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/merge"
 	"teamctl/internal/team/notify"
@@ -22,6 +25,9 @@ type Summary struct {
 	Branch       git.Branch           `json:"branch"` // that the work is on; empty for pull requests
 	Landed       []Landed             `json:"landed"`
 	Left         []Left               `json:"left"`
+	LeftOut      []planfile.Omission  `json:"left_out"` // the plan's open items that got no task, or a cancelled one
+	Remarks      []insight.Remark     `json:"remarks"`
+	Leftovers    []Leftover           `json:"leftovers"`
 	StoppedBy    Stop                 `json:"stopped_by"`
 	Cause        string               `json:"cause,omitempty"` // what stands in the way of all that is left
 	Hint         string               `json:"hint,omitempty"`
@@ -40,6 +46,7 @@ type Landed struct {
 	ID      state.TaskID     `json:"id"`
 	Subject string           `json:"subject"`
 	By      state.MemberName `json:"by"`
+	Summary string           `json:"summary"` // its author's
 }
 
 // Left is a task that is open, or whose work has not landed.
@@ -51,6 +58,14 @@ type Left struct {
 	Hint    string           `json:"hint,omitempty"`
 }
 
+// emptySummary has only what the proposal says.
+func (p *Proposal) emptySummary(stop Stop) *Summary {
+	return &Summary{
+		Team: p.Team, Branch: cmp.Or(p.Into, p.Base), StoppedBy: stop, LeftOut: slices.Clone(p.LeftOut),
+		Landed: []Landed{}, Left: []Left{}, Remarks: []insight.Remark{}, Leftovers: []Leftover{},
+	}
+}
+
 func (r *runner) summarise(ctx context.Context, stop Stop) (*Summary, error) {
 	situation, err := r.look(ctx)
 	if err != nil {
@@ -60,17 +75,24 @@ func (r *runner) summarise(ctx context.Context, stop Stop) (*Summary, error) {
 	if !r.over {
 		r.narrate(n.View)
 	}
-	s := &Summary{
-		Team: r.Team, Branch: cmp.Or(r.Into, r.Base), Landed: []Landed{}, Left: []Left{}, StoppedBy: stop,
-		PullRequests: r.lander.pullRequests, Usage: n.spent.Total, Report: words.Command("teamctl report --team %s", r.Team),
-		Kept: !n.Charter.Deleted(), Stays: r.stays, Deletion: r.deletion,
-	}
+	s := r.emptySummary(stop)
+	s.PullRequests, s.Usage = r.lander.pullRequests, n.spent.Total
+	s.Report = words.Command("teamctl report --team %s", r.Team)
+	s.Kept, s.Stays, s.Deletion = !n.Charter.Deleted(), r.stays, r.deletion
 	if r.PR || r.over && len(n.progress.Unlanded()) > 0 {
 		s.Branch = ""
 	}
 	if err := r.listTasks(s, situation); err != nil {
 		return nil, err
 	}
+	if s.Remarks, err = insight.Remarks(n.View); err != nil {
+		return nil, err
+	}
+	saved, err := r.savedWork(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.Leftovers = state.OrEmpty(append(r.late, saved...))
 	s.Cause, s.Hint = r.cause(situation, stop)
 	if stop.unasked() {
 		r.notify(notify.Event{
@@ -102,8 +124,9 @@ func (r *runner) listTasks(s *Summary, situation Situation) error {
 		case task.Open():
 		case progress.Outcome(task) == progress.Cancelled:
 			s.Cancelled = append(s.Cancelled, task.ID)
+			s.LeftOut = append(s.LeftOut, planfile.Omission{Subject: task.Subject, Why: whyCancelled(task)})
 		case !task.Mends:
-			s.Landed = append(s.Landed, Landed{task.ID, task.Subject, task.Owner})
+			s.Landed = append(s.Landed, Landed{task.ID, task.Subject, task.Owner, task.Summary})
 		}
 	}
 	for _, item := range situation.Progress.Unlanded() {

@@ -30,6 +30,7 @@ func (r *runner) windUp(ctx context.Context) error {
 	if _, err := lifecycle.StopAgents(ctx, r.s, r.last.Charter); err != nil || r.Keep {
 		return err
 	}
+	r.tell(Event{Kind: EventNote, Message: "all has landed; removing the team and its worktrees"})
 	if err := r.dissolve(ctx); err != nil {
 		why := fail.Explain(err)
 		if fail.MembersActive.Is(err) {

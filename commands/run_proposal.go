@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"teamctl/internal/agent/run"
 	"teamctl/internal/git"
-	"teamctl/internal/team/state"
 	"teamctl/internal/usage"
 	"teamctl/internal/words"
 )
@@ -38,6 +35,7 @@ func (p *page) proposal(r *run.Proposal, deadline string) {
 	case r.New && r.Idle():
 		p.linef("There is nothing to do: %s.", nothingLeft(r))
 		p.gatheredEarlier(r)
+		section(p, "Left out of the run:", r.LeftOut, p.omission)
 		return
 	case r.New:
 		p.linef("A new team, %s, with %s. %s.", r.Team, words.Count(len(r.Tasks), "task"), where)
@@ -66,11 +64,13 @@ func (p *page) proposal(r *run.Proposal, deadline string) {
 		p.heading("Tasks")
 		p.someRows([]string{"ID", "AFTER", "SUBJECT"}, rows)
 	}
+	section(p, "Left out of the run:", r.LeftOut, p.omission)
 	if !r.Idle() {
 		p.players(r)
 		p.runLimits(r, deadline)
 	}
-	if p.linef(""); r.Keep {
+	p.linef("")
+	if r.Keep {
 		p.linef("Once all has landed, the agents end, and the team and its worktrees stay.")
 	} else if len(r.Away) > 0 {
 		p.linef("Once all has landed, the agents end. The team stays for its members in other clones: %s.", words.Join(r.Away))
@@ -90,14 +90,16 @@ func (p *page) proposal(r *run.Proposal, deadline string) {
 }
 
 func (p *page) gatheredEarlier(r *run.Proposal) {
-	if elsewhere := slices.DeleteFunc(slices.Clone(r.Gathered), func(b git.Branch) bool { return b == r.Into && !r.Idle() }); len(elsewhere) > 0 {
+	elsewhere := slices.DeleteFunc(slices.Clone(r.Gathered), func(b git.Branch) bool { return b == r.Into && !r.Idle() })
+	if len(elsewhere) > 0 {
 		p.linef("That work was gathered on %s, and is not on %s.", words.Join(elsewhere), r.Base)
 	}
 }
 
 func nothingLeft(r *run.Proposal) string {
 	if r.Earlier > 0 {
-		return fmt.Sprintf("an earlier run has done the plan's %s; to start over, pass --team a new name", words.Count(r.Earlier, "open task"))
+		return fmt.Sprintf("an earlier run has done the plan's %s; to start over, pass --team a new name",
+			words.Count(r.Earlier, "open task"))
 	}
 	return "no task is open"
 }
@@ -141,80 +143,4 @@ func (p *page) runLimits(r *run.Proposal, deadline string) {
 		"  budget", budget(r.Local.Budget.Team, "none"), "  budget of a task", budget(r.Local.Budget.Task, ""),
 		"  deadline", cmp.Or(deadline, "none"), "  turns for a task", number(r.Local.Spawn.MaxTurns),
 	)
-}
-
-func (p *page) runSummary(s *run.Summary, r *run.Proposal) {
-	if r.New && r.Idle() {
-		if p.proposal(r, ""); s.Report != "" {
-			p.linef("See how it went with `teamctl report --team %s`.", s.Team)
-		}
-		return
-	}
-	p.linef("")
-	if len(s.Landed) > 0 {
-		var rows [][]string
-		for _, task := range s.Landed {
-			rows = append(rows, []string{number(task.ID), string(task.By), task.Subject})
-		}
-		p.linef("Landed:")
-		p.someRows([]string{"ID", "BY", "SUBJECT"}, rows)
-		p.linef("")
-	}
-	if len(s.Left) > 0 {
-		p.linef("Left:")
-		for _, task := range s.Left[:min(len(s.Left), mostRunRows)] {
-			p.linef("%s %s: %s", cmp.Or(number(task.ID), "-"), task.Subject, task.Why)
-			p.fields("  hint", task.Hint)
-		}
-		if more := len(s.Left) - mostRunRows; more > 0 {
-			p.linef("and %d more; --json lists all", more)
-		}
-		p.linef("")
-	}
-	for _, pr := range s.PullRequests {
-		p.linef("Pull request %d, %s: %s (%s)", pr.Number, pr.Outcome, pr.URL, pr.Branch)
-	}
-	if s.Deletion != nil {
-		for _, saved := range s.Deletion.Saved {
-			if !saved.Clean {
-				p.linef("Files that %s had not committed are in %s", saved.Member, cmp.Or(saved.MovedTo, string(saved.Files)))
-			}
-		}
-	}
-	p.runOutcome(s, r.Base)
-}
-
-func (p *page) runOutcome(s *run.Summary, base git.Branch) {
-	outcome := fmt.Sprintf("%s landed on %s", words.Count(len(s.Landed), "task"), s.Branch)
-	if s.Branch == "" {
-		outcome = words.Count(len(s.Landed), "task") + " pushed for review"
-	}
-	if len(s.Cancelled) > 0 {
-		outcome += fmt.Sprintf(", %d %s", len(s.Cancelled), state.Cancelled)
-	}
-	if len(s.Left) > 0 {
-		outcome += fmt.Sprintf(", %d left", len(s.Left))
-	}
-	cost := "No usage was reported"
-	if s.Usage.Total > 0 {
-		cost = "Cost: " + s.Usage.String()
-	}
-	p.linef("%s, in %s. %s.", outcome, words.Span(time.Duration(s.Seconds+0.5)*time.Second), cost)
-	if s.StoppedBy == run.Done && s.Branch != "" && s.Branch != base && len(s.Landed) > 0 {
-		p.linef("To bring it to %s, open a pull request, or run `git merge %s` there.", base, s.Branch)
-	}
-	if s.StoppedBy != run.Done {
-		p.block("Stopped, because " + strings.TrimSuffix(s.StoppedBy.Words()+": "+s.Cause, ": ") + ".")
-		p.fields("hint", s.Hint)
-	}
-	switch {
-	case s.Kept && s.StoppedBy != run.Done:
-		p.linef("The team is paused, and all its work is kept. The same command carries on.")
-	case s.Kept && s.Stays != "":
-		p.linef("The team and its worktrees are kept.")
-		p.fields("hint", s.Stays)
-	case s.Kept:
-		p.linef("The team and its worktrees are kept; `teamctl run --team %s` winds it up.", s.Team)
-	}
-	p.linef("See how it went with `teamctl report --team %s`.", s.Team)
 }
