@@ -24,7 +24,7 @@ type MemberSpec struct {
 	ReadOnly   bool
 	Path       string     // an absolute path: a worktree to adopt, or where to make one
 	Branch     git.Branch // default team/TEAM/NAME, or the adopted worktree's
-	Start      git.Hash   // where a new branch starts; default the lead's HEAD
+	Start      git.Hash   // where a new branch starts; default the base, or HEAD for a read-only member
 	NoWorktree bool
 	ByRun      bool // as in state.Member
 }
@@ -53,7 +53,7 @@ func AddMember(ctx context.Context, s *team.Session, spec MemberSpec) (*insight.
 	if target := v.Charter.Target; target != nil && spec.ReadOnly && spec.Start == "" {
 		spec.Start = target.Head
 	}
-	r, err := site.recruit(ctx, spec)
+	r, err := site.recruit(ctx, v.Charter.Base, spec)
 	if err != nil {
 		return nil, err
 	}

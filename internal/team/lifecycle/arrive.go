@@ -91,7 +91,7 @@ func (st *site) arrive(ctx context.Context, v *state.View, spec JoinSpec, former
 			return nil, err
 		}
 	}
-	r, err := st.recruit(ctx, spec.MemberSpec)
+	r, err := st.recruit(ctx, v.Charter.Base, spec.MemberSpec)
 	if err != nil || former == nil {
 		return r, err
 	}

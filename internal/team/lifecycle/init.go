@@ -91,7 +91,7 @@ func found(ctx context.Context, s *team.Session, spec Spec) error {
 	charter.Members[s.Me()].Clone = site.clone
 	recruits := make([]*recruit, len(spec.Members))
 	for i, member := range spec.Members {
-		if recruits[i], err = site.recruit(ctx, member); err != nil {
+		if recruits[i], err = site.recruit(ctx, charter.Base, member); err != nil {
 			return err
 		}
 	}

@@ -62,7 +62,7 @@ type recruit struct {
 	created  bool          // teamctl makes it, or made it in an add that was killed
 }
 
-func (st *site) recruit(ctx context.Context, spec MemberSpec) (*recruit, error) {
+func (st *site) recruit(ctx context.Context, base git.Branch, spec MemberSpec) (*recruit, error) {
 	r := &recruit{member: state.Member{Clone: st.clone, ReadOnly: spec.ReadOnly, ByRun: spec.ByRun, Branch: spec.Branch, Start: spec.Start}}
 	m := &r.member
 	var err error
@@ -94,6 +94,13 @@ func (st *site) recruit(ctx context.Context, spec MemberSpec) (*recruit, error) 
 		return r, st.adopt(ctx, r)
 	}
 	r.created = true
+	// What a branch starts with lands with its first task, unaudited, so it must not
+	// be whatever the caller happens to have checked out. A read-only member lands nothing.
+	if m.Start == "" && !m.ReadOnly {
+		if m.Start, err = st.s.Here().Repo().Resolve(ctx, string(base.Ref())); err != nil {
+			return nil, err
+		}
+	}
 	return r, st.chooseBranch(ctx, m)
 }
 
