@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/agent/goal"
+	"teamctl/internal/agent/preflight"
 	"teamctl/internal/agent/run"
 	"teamctl/internal/fail"
 	"teamctl/internal/plan/planfile"
@@ -159,8 +160,12 @@ func (a *app) runPlan(ctx context.Context, o *runOptions, request run.Request) e
 		return err
 	}
 	show := func(p *page) { p.proposal(proposal, o.deadline.text) }
-	if o.dryRun {
-		return emit(a, proposal, show)
+	refusal := preflight.Refusal(proposal.Warnings)
+	switch {
+	case o.dryRun || !a.json && refusal != nil:
+		return fail.First(emit(a, proposal, show), refusal)
+	case refusal != nil:
+		return refusal
 	}
 	if !proposal.Idle() || !proposal.New && !o.keep {
 		if err := a.agree(ctx, o.yes, show); err != nil {

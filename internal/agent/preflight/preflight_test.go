@@ -91,12 +91,64 @@ func TestACLIThatIsMissingSignedOutOrUntrusting(t *testing.T) {
 
 func TestGitWithoutAnIdentity(t *testing.T) {
 	job, dir := newJob(t)
+	job.Tasks = []*state.Task{{}}
 	t.Setenv("GIT_COMMITTER_EMAIL", "")
 	os.Unsetenv("GIT_COMMITTER_EMAIL")
 	gittest.Run(t, dir, "config", "user.useConfigOnly", "true")
-	want(t, job, "git config user.email")
+	wantRefusal(t, want(t, job, "git config user.email"), true)
 	gittest.Run(t, dir, "config", "user.email", "me@example.invalid")
 	want(t, job)
+}
+
+func wantRefusal(t *testing.T, warnings []preflight.Warning, refused bool) {
+	t.Helper()
+	if err := preflight.Refusal(warnings); (err != nil) != refused {
+		t.Errorf("the refusal of %+v is %v", warnings, err)
+	}
+}
+
+func writeScript(t *testing.T, path, text string) {
+	t.Helper()
+	if err := fail.First(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte("#!/bin/sh\n"+text), 0o777)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestASignerThatFailsIsRefused(t *testing.T) {
+	job, dir := newJob(t)
+	signer := filepath.Join(t.TempDir(), "signer")
+	writeScript(t, signer, "echo the key is locked >&2; exit 2")
+	gittest.Run(t, dir, "config", "gpg.program", signer)
+	want(t, job)
+	gittest.Run(t, dir, "config", "commit.gpgsign", "true")
+	wantRefusal(t, want(t, job, "no_signature"), true)
+}
+
+func TestOnlyAHookThatRefusesEveryCommitIsRefused(t *testing.T) {
+	job, dir := newJob(t)
+	job.Tasks = []*state.Task{{}}
+	before := gittest.Run(t, dir, "for-each-ref")
+	hooks := filepath.Join(dir, ".git", "hooks")
+
+	writeScript(t, filepath.Join(hooks, "commit-msg"), "echo name a ticket; exit 1")
+	wantRefusal(t, want(t, job, "name a ticket"), false)
+	writeScript(t, filepath.Join(hooks, "commit-msg"), "true")
+	writeScript(t, filepath.Join(hooks, "pre-commit"), "echo no text files; ! git diff --cached --name-only | grep txt")
+	wantRefusal(t, want(t, job, "no text files"), false)
+
+	writeScript(t, filepath.Join(hooks, "pre-commit"), "cat installed")
+	wantRefusal(t, want(t, job, "--setup"), true)
+	job.Settings.Merge.Check = "false"
+	wantRefusal(t, want(t, job, "check_fails", "hook_fails"), false)
+	job.Settings.Merge.Check, job.Settings.Worktree.Setup = "", "touch installed"
+	want(t, job)
+
+	writeScript(t, filepath.Join(hooks, "pre-commit"), "exec sleep 60")
+	job.Settings.Merge.Timeout = 100 * time.Millisecond
+	wantRefusal(t, want(t, job, "still in your hooks"), false)
+	if after := gittest.Run(t, dir, "for-each-ref"); after != before {
+		t.Errorf("the refs were\n%s\nand are\n%s", before, after)
+	}
 }
 
 func TestTheCheckIsTriedInAFreshWorktree(t *testing.T) {

@@ -28,7 +28,9 @@ func (p *Proposal) Inspect(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		job.Agents, job.Member, job.Allow = append(job.Agents, agent), cmp.Or(job.Member, player.Member), job.Allow && player.Allow
+		job.Agents = append(job.Agents, agent)
+		job.Member = cmp.Or(job.Member, player.Member)
+		job.Allow = job.Allow && player.Allow
 	}
 	if job.Base, err = p.Checkout.Repo().Resolve(ctx, string(p.Base.Ref())); job.Base == "" {
 		return err // landing says how to get the base

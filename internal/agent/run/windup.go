@@ -2,12 +2,10 @@ package run
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"teamctl/internal/agent/roster"
 	"teamctl/internal/fail"
-	"teamctl/internal/git"
 	"teamctl/internal/team/announce"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/lifecycle"
@@ -54,28 +52,8 @@ func (r *runner) dissolve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.Into != "" && r.last != nil {
-		r.dropGathered(ctx)
-	}
 	r.record.Choices = Choices{}
 	return r.saveRecord()
-}
-
-// dropGathered deletes the tasks' branches whose commits are all on the branch of Into.
-func (r *runner) dropGathered(ctx context.Context) {
-	d, repo, members := r.deletion, r.Checkout.Repo(), slices.Collect(maps.Values(r.last.Charter.Members))
-	into, _ := repo.Resolve(ctx, string(r.Into.Ref())) // whatever fails here keeps the branch
-	d.KeptBranches = slices.DeleteFunc(d.KeptBranches, func(branch git.Branch) bool {
-		if branch == r.Into || !slices.ContainsFunc(members, func(m *state.Member) bool { return m.TaskOn(branch) != 0 }) {
-			return false
-		}
-		tip, _ := repo.Resolve(ctx, string(branch.Ref()))
-		if gathered, _ := repo.IsAncestor(ctx, tip, into); !gathered || repo.DeleteBranches(ctx, []git.Branch{branch}) != nil {
-			return false
-		}
-		d.RemovedBranches = append(d.RemovedBranches, branch)
-		return true
-	})
 }
 
 // shutDown asks every teammate to leave, and answers for those of this clone:

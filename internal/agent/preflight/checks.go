@@ -1,0 +1,60 @@
+package preflight
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/safetext"
+	"teamctl/internal/team/checkout"
+)
+
+// worktree tries the checks, and then a commit.
+func (j Job) worktree(ctx context.Context) ([]Warning, error) {
+	warnings, err := j.checks(ctx)
+	if err == nil && len(j.Tasks) > 0 {
+		var hooks []Warning
+		hooks, err = j.hooks(ctx, len(warnings) > 0)
+		warnings = append(warnings, hooks...)
+	}
+	if fail.SetupFailed.Is(err) {
+		return nil, fail.Explain(err).Hintf("nothing was started; mend the cause, or pass another --setup")
+	}
+	return warnings, err
+}
+
+// checks tries the set-up and the checks as landing will: in a fresh worktree,
+// which lacks what only the user's checkout has.
+func (j Job) checks(ctx context.Context) (warnings []Warning, err error) {
+	checker := &checkout.Checker{Limit: cmp.Or(j.Settings.Merge.Timeout, checkout.UnwatchedLimit), SetUpAt: j.Base}
+	defer checker.Close()
+	for _, checker.Command = range slices.Compact([]string{j.Settings.Merge.Check, j.Settings.Done.Check}) {
+		if checker.Command == "" {
+			continue
+		}
+		shown := safetext.WithoutSecrets(checker.Command, checker.Command, nil)
+		j.Note("trying the check on the base, in a fresh worktree: " + shown)
+		failure, err := checker.Run(ctx, j, j.Base, func(int) {})
+		if err != nil {
+			return nil, err
+		}
+		if failure != nil {
+			warnings = append(warnings, Warning{
+				Kind: CheckFails, Output: lastLines(failure.Output, 10),
+				Message: fmt.Sprintf("the check fails on the base in a fresh worktree, and nothing lands until it passes: %s: %s",
+					shown, failure.Reason),
+				Hint: "mend it first, unless a task does; if it needs what git does not track, pass --setup COMMAND " +
+					"or run `teamctl config set worktree.copy GLOBS`",
+			})
+		}
+	}
+	return warnings, nil
+}
+
+func lastLines(text string, n int) string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+}
