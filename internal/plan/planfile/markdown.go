@@ -15,8 +15,8 @@ import (
 const (
 	// boldLevel is that of a line such as "**Phase 2**", which serves as a heading.
 	boldLevel = 7
-	// maxNesting is how many lists and quotes one line may open. The parser's time grows with its square.
-	maxNesting = 100
+	// maxNesting is how far into a line its lists and quotes may reach. The parser's time grows with its square.
+	maxNesting = 200
 )
 
 type linePatterns struct{ box, loose, marker, boldPhase, tag, comment, nesting *regexp.Regexp }
@@ -109,8 +109,8 @@ func standardForm(l line) string {
 	switch first := firstOf(l.raw); {
 	case l.blank():
 		return ""
-	case len(l.raw) > maxNesting && len(strings.Join(strings.Fields(m.nesting.FindString(l.raw)), "")) > maxNesting && strings.Trim(l.raw, "-*") != "":
-		return "text"
+	case len(l.raw) > maxNesting && len(m.nesting.FindString(l.raw)) > maxNesting && strings.Trim(l.raw, "-*") != "":
+		return strings.Repeat(" ", min(l.indent, maxNesting)) + "text"
 	case first == "<" && m.tag.MatchString(l.raw) && !strings.Contains(l.raw, "<pre"):
 		return strings.Replace(l.raw, "<", "x", 1)
 	case l.indent == 0 && strings.ContainsAny(l.raw[len(l.raw)-1:], "*_:") && m.boldPhase.MatchString(l.raw):

@@ -20,7 +20,7 @@ import (
 const (
 	maxExportBytes = 16 << 20 // of JSON, which also holds a tracker's closed issues
 	maxTextBytes   = 4 << 20
-	maxTextLines   = 200000
+	maxTextLines   = 100000
 	maxTasks       = 20000 // open ones
 	maxSubject     = 120   // characters; a longer item is cut
 	maxNotes       = 8
