@@ -40,7 +40,7 @@ func cancelRow(l *lab) *result {
 		for range backlog {
 			begin(bob)
 			commit(c.bob)
-			must(flow.Done(ctx, bob, 0, prose(tasks)))
+			must(flow.Done(ctx, bob, 0, flow.Completion{Summary: prose(tasks)}))
 		}
 		s := &subject{name: fmt.Sprint(backlog, " unlanded"), rounds: 10}
 		s.before = func() {

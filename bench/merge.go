@@ -34,7 +34,7 @@ func mergeRow(l *lab) *result {
 			s := open(dir)
 			must(flow.Claim(ctx, s, must(flow.AddTask(ctx, lead, flow.TaskSpec{Subject: fmt.Sprint("Task ", n), Owns: []string{file}})).ID))
 			commit(dir, file, n)
-			must(flow.Done(ctx, s, 0, prose(n)))
+			must(flow.Done(ctx, s, 0, flow.Completion{Summary: prose(n)}))
 		}
 		commit(c.lead, "README.md", 0)
 		refs := gitIn(c.lead, "for-each-ref", "--format=update %(refname) %(objectname)").run() + "\n"

@@ -98,5 +98,5 @@ func (s *seeder) work(n int) {
 	member := s.members[n%len(s.members)]
 	task := must(flow.AddTask(s.ctx, s.lead, flow.TaskSpec{Subject: fmt.Sprint("Task ", n), Description: prose(n), Owns: []string{fmt.Sprintf("src/part%d/**", n)}}))
 	must(flow.Claim(s.ctx, member, task.ID))
-	must(flow.Done(s.ctx, member, task.ID, prose(n+1)))
+	must(flow.Done(s.ctx, member, task.ID, flow.Completion{Summary: prose(n + 1)}))
 }

@@ -1,6 +1,8 @@
 package commands
 
 import (
+	"context"
+
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -47,22 +49,29 @@ worktree. A review comes with the changes of the tasks that it follows.`,
 }
 
 func (a *app) doneCommand() *cobra.Command {
-	return serve(a, ops.Done(), &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "done [ID] --summary TEXT",
 		Short: "Complete your task and report to the lead",
 		Long: `Complete your task. Its commits are checked and handed over, its files are freed,
 and the lead and whoever was waiting are told. The worktree must be clean.
-A member with standing patterns needs no task: done hands its commits over.`,
+A member with standing patterns needs no task: done hands its commits over.
+
+Under the policy gate, work that changes nothing is refused, and so is flagged
+work: mend it, or give your reason with --because and it waits for a verdict.`,
 		Example: `  teamctl done --summary "GET /users lists users; page with ?after=ID"`,
 		Args:    optionalTaskNot("--summary"),
-	}, func(p *page, _ ops.DoneInput, task *state.Finished) {
-		p.finished("Completed", task)
+	}
+	return serve(a, ops.Done(), cmd, func(p *page, _ ops.DoneInput, task *state.Finished) {
+		if !task.Open() {
+			p.finished("Completed", task)
+		}
+		p.awaitedReview(task)
 		if task.NoneLeft {
 			p.linef("Next: no task is pending; run `teamctl idle`, then `teamctl wait` for mail.")
 		} else {
 			p.linef("Next: run `teamctl claim`.")
 		}
-	})
+	}, func(_ context.Context, in *ops.DoneInput) error { return a.orEdit(cmd, in.NoChange == "", &in.Summary) })
 }
 
 func (p *page) finished(verb string, task *state.Finished) {

@@ -63,7 +63,13 @@ func (a *app) planListCommand() *cobra.Command {
 func (p *page) requests(requests []*state.Request, now time.Time) {
 	rows := make([][]string, len(requests))
 	for i, r := range requests {
-		rows[i] = []string{string(r.ID), string(r.Status), string(r.From), string(r.To), number(r.Task), ago(now, r.AskedAt), safetext.Excerpt(r.Body, 40)}
+		text := r.Body
+		if r.Review != nil {
+			text = cmp.Or(state.ListFlags(r.Review.Flags), r.Review.ForLead)
+		}
+		rows[i] = []string{
+			string(r.ID), string(r.Status), string(r.From), string(r.To), number(r.Task), ago(now, r.AskedAt), safetext.Excerpt(text, 40),
+		}
 	}
 	p.table([]string{"ID", "STATUS", "FROM", "TO", "TASK", "ASKED", "TEXT"}, rows)
 }
@@ -71,9 +77,50 @@ func (p *page) requests(requests []*state.Request, now time.Time) {
 func (p *page) request(r *state.Request) {
 	p.linef("%s is %s", r.ID, r.Status)
 	p.fields("Task", number(r.Task), "Files", r.Files.String())
-	p.quote(fmt.Sprintf("%s request from %s to %s", r.Kind, r.From, r.To), r.Body)
+	text, judge := r.Body, r.To
+	if r.Review != nil {
+		text, judge = r.Letter(), cmp.Or(r.Review.By, r.To)
+	}
+	p.quote(fmt.Sprintf("%s request from %s to %s", r.Kind, r.From, r.To), text)
 	if r.Answer != "" {
-		p.quote("answer from "+string(r.To), r.Answer)
+		p.quote("answer from "+string(judge), r.Answer)
+	}
+	switch {
+	case r.Review == nil || r.Task == 0:
+	case r.Review.Withheld != nil:
+		p.linef("See its last commit, in that clone, with `git show %s`.", r.Review.Withheld.Ref)
+	default:
+		p.linef("See the change with `teamctl task diff %d`.", r.Task)
+	}
+}
+
+// awaitedReview tells the author what its finished work waits for. It need not stay for that.
+func (p *page) awaitedReview(task *state.Finished) {
+	switch r := task.Review; {
+	case r == nil:
+	case r.NeedsPerson():
+		p.linef("Task %d is set aside, with its commits, until a person has answered %s. You need not wait for that.", task.ID, r.ID)
+	default:
+		p.linef("It lands once %s is approved. You need not wait for that.", r.ID)
+	}
+}
+
+// gateVerdict says what follows from the verdict on a review or a proposal.
+func (p *page) gateVerdict(v *flow.PlanVerdict) {
+	approved := v.Status == state.Approved
+	switch {
+	case v.Kind == state.ProposalRequest && approved:
+		p.linef("Approved %s. Task %d can be claimed.", v.ID, v.Task)
+	case v.Kind == state.ProposalRequest:
+		p.linef("Rejected %s. Task %d is cancelled.", v.ID, v.Task)
+	case approved:
+		p.linef("Approved %s. The work can go on its way.", v.ID)
+	case v.HandedToLead:
+		p.linef("Rejected %s. That was not the first time, so the work is now yours: see it with `teamctl task list --open`.", v.ID)
+	case len(v.Review.Tasks) > 0:
+		p.linef("Rejected %s. Task %d has your feedback.", v.ID, v.Review.Tasks[0])
+	default:
+		p.linef("Rejected %s; %s has your feedback.", v.ID, v.From)
 	}
 }
 
@@ -92,8 +139,11 @@ func (a *app) planRevokeCommand() *cobra.Command {
 func (a *app) approveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "approve ID",
-		Short: "Approve a plan, or a worker's command or search",
+		Short: "Approve a plan, flagged work, a proposed task or a worker's command",
+		Long: `Approve a request. For flagged work or a proposed task, the task's number will do.
+Only a person can pass a secret, an ignored or large file, or one in gate_paths.`,
 		Example: `  teamctl approve plan-1
+  teamctl approve review-2
   teamctl approve bash-1`,
 		Args: cobra.MaximumNArgs(1),
 	}
@@ -107,6 +157,10 @@ func (a *app) approveCommand() *cobra.Command {
 			return a.answerPermission(ctx, s, in.ID, state.Approved, in.Feedback)
 		}
 		return perform(ctx, a, ops.Approve(), in, func(p *page, _ ops.ApproveInput, v *flow.PlanVerdict) {
+			if v.Kind != state.PlanRequest {
+				p.gateVerdict(v)
+				return
+			}
 			p.linef("Approved %s. %s can go ahead with task %d.", v.ID, v.From, v.Task)
 			if v.Taken != "" {
 				p.linef("It holds %s.", v.Taken)
@@ -121,9 +175,10 @@ func (a *app) approveCommand() *cobra.Command {
 
 func (a *app) rejectCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "reject ID --feedback TEXT",
-		Short:   "Reject a plan, or a worker's command or search",
-		Long:    `Send a plan back with feedback. The second rejection hands the task to the lead.`,
+		Use:   "reject ID --feedback TEXT",
+		Short: "Reject a plan, flagged work, a proposed task or a worker's command",
+		Long: `Send a plan or flagged work back with feedback. The second rejection hands the
+task to the lead. A proposed task that is rejected is cancelled.`,
 		Example: `  teamctl reject plan-1 --feedback "Hash the passwords first"`,
 		Args:    cobra.MaximumNArgs(1),
 	}
@@ -137,6 +192,10 @@ func (a *app) rejectCommand() *cobra.Command {
 			return err
 		}
 		return perform(ctx, a, ops.Reject(), in, func(p *page, _ ops.RejectInput, v *flow.PlanVerdict) {
+			if v.Kind != state.PlanRequest {
+				p.gateVerdict(v)
+				return
+			}
 			p.linef("Rejected %s; %s has your feedback.", v.ID, v.From)
 			if v.HandedToLead {
 				p.linef("That was the second rejection, so task %d is now yours: run `teamctl claim %[1]d`, or `teamctl task assign %[1]d NAME`.", v.Task)

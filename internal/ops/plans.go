@@ -37,11 +37,11 @@ type ApproveInput struct {
 	Feedback string `json:"feedback,omitempty" cli:"--feedback" text:"file" help:"TEXT to send along"`
 }
 
-// Approve approves a plan.
+// Approve approves a plan, a review or a proposal.
 func Approve() Op[ApproveInput, *flow.PlanVerdict] {
-	return Define(Spec{Name: "approve", For: Lead, About: "Approve a teammate's plan."},
+	return Define(Spec{Name: "approve", For: Lead, About: "Approve a teammate's plan, flagged work or proposed task."},
 		func(ctx context.Context, c Caller, in ApproveInput) (*flow.PlanVerdict, error) {
-			return flow.ApprovePlan(ctx, c.Session, in.ID, in.Feedback)
+			return flow.Judge(ctx, c.Session, flow.Answer{ID: in.ID, Approve: true, Feedback: in.Feedback, ByTool: c.Reader != nil})
 		})
 }
 
@@ -51,11 +51,11 @@ type RejectInput struct {
 	Feedback string `json:"feedback" cli:"--feedback" text:"file" help:"what to change, as TEXT" jsonschema:"what to change"`
 }
 
-// Reject sends a plan back.
+// Reject sends a plan or finished work back, or drops a proposal.
 func Reject() Op[RejectInput, *flow.PlanVerdict] {
-	return Define(Spec{Name: "reject", For: Lead, About: "Send a plan back with feedback. The second rejection makes the task yours."},
+	return Define(Spec{Name: "reject", For: Lead, About: "Send a plan or work back with feedback, or drop a proposal. The second rejection makes the task yours."},
 		func(ctx context.Context, c Caller, in RejectInput) (*flow.PlanVerdict, error) {
-			return flow.RejectPlan(ctx, c.Session, in.ID, in.Feedback)
+			return flow.Judge(ctx, c.Session, flow.Answer{ID: in.ID, Feedback: in.Feedback, ByTool: c.Reader != nil})
 		})
 }
 

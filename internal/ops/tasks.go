@@ -122,14 +122,16 @@ func Claim() Op[ClaimInput, *flow.Claimed] {
 
 // DoneInput is the input of Done.
 type DoneInput struct {
-	ID      state.TaskID `json:"-"       cli:"arg"`
-	Summary string       `json:"summary" cli:"--summary -m" text:"editor" help:"what changed and what others need to know, as TEXT" jsonschema:"what changed, and what others need to know"`
+	ID       state.TaskID `json:"-"       cli:"arg"`
+	Summary  string       `json:"summary"             cli:"--summary -m" text:"file" help:"what changed and what others need to know, as TEXT" jsonschema:"what changed, and what others need to know"`
+	NoChange string       `json:"no_change,omitempty" cli:"--no-change" help:"the REASON why the task needs no change" jsonschema:"only if the task needs no change: why"`
+	Because  string       `json:"because,omitempty" cli:"--because" help:"why the flagged changes are right, as TEXT" jsonschema:"only for flagged work: why it is right"`
 }
 
 // Done completes the caller's task.
 func Done() Op[DoneInput, *state.Finished] {
 	return Define(Spec{Name: "done", For: Members, About: "Complete your task, once all is committed. It frees your files and reports to the lead."},
 		func(ctx context.Context, c Caller, in DoneInput) (*state.Finished, error) {
-			return flow.Done(ctx, c.Session, in.ID, in.Summary)
+			return flow.Done(ctx, c.Session, in.ID, flow.Completion{Summary: in.Summary, NoChange: in.NoChange, Because: in.Because})
 		})
 }

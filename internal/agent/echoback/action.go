@@ -49,6 +49,7 @@ type Action struct {
 	Because  state.Because `json:"because,omitempty"`
 	Steps    []string      `json:"steps,omitempty"`
 	Summary  string        `json:"summary,omitempty"`
+	NoChange string        `json:"no_change,omitempty"`
 	Input    string        `json:"input,omitempty"` // of an operation of the catalogue, as JSON
 }
 
@@ -83,7 +84,7 @@ var forms = sync.OnceValue(func() []form {
 		{verb: Plan, required: []string{"steps"},
 			example: `{"action":"plan","steps":["FIRST STEP","SECOND STEP"]}`,
 			meaning: "asks the lead to approve your plan; you are resumed with the verdict"},
-		{verb: Done, required: []string{"summary"},
+		{verb: Done, required: []string{"summary"}, optional: []string{"no_change", "because"},
 			example: `{"action":"done","summary":"WHAT CHANGED, and what others need to know"}`,
 			meaning: "commits your files and completes your task"},
 	}, operationForms()...)
@@ -179,7 +180,7 @@ func (a *Action) set(key string, value json.RawMessage, required bool) (fault st
 	default:
 		text := map[string]*string{
 			"path": &a.Path, "content": &a.Content, "command": &a.Command, "query": &a.Query,
-			"to": &a.To, "message": &a.Message, "because": (*string)(&a.Because), "summary": &a.Summary,
+			"to": &a.To, "message": &a.Message, "because": (*string)(&a.Because), "summary": &a.Summary, "no_change": &a.NoChange,
 		}[key]
 		switch {
 		case json.Unmarshal(value, text) != nil:

@@ -75,7 +75,8 @@ func asAction(command words.Part) string {
 	case call.Name == "plan_submit":
 		return step(Plan, ops.Arg{Name: "steps", Value: `["STEP"]`})
 	case call.Name == "done":
-		return step(Done, arg("summary", "summary"))
+		reasons := slices.DeleteFunc(call.Args, func(given ops.Arg) bool { return given.Name == "summary" })
+		return step(Done, append([]ops.Arg{ops.TextArg("summary", "TEXT")}, reasons...)...)
 	case call.Name == "wait":
 		return step(Relay, ops.TextArg("to", "NAME"), ops.TextArg("message", "WHAT YOU WAIT FOR"), ops.Arg{Name: "wait", Value: "true"})
 	case call.Name == "claim" || call.Name == "inbox":

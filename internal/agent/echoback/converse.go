@@ -9,6 +9,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/ops"
 	"teamctl/internal/safetext"
+	"teamctl/internal/team/flow"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/mail"
@@ -131,13 +132,16 @@ func (w *Worker) done(ctx context.Context, a Action) (entry, error) {
 	if err := w.begin(ctx, a, ""); err != nil {
 		return entry{}, err
 	}
-	finished, err := commitAndFinish(ctx, w.s, a.Summary)
+	finished, err := commitAndFinish(ctx, w.s, flow.Completion{Summary: a.Summary, NoChange: a.NoChange, Because: string(a.Because)})
 	if opening := w.log.entries[0]; fail.NoTaskHeld.Is(err) && opening.Kind == kindPrompt && opening.Task == 0 {
 		// Its prompt asked only for answers to mail, so the summary is all there is to hand in.
 		return completed(0), cmp.Or(w.tellLead(ctx, "done", a.Summary), w.withdraw(ctx))
 	}
 	if err != nil {
 		return entry{}, err
+	}
+	if finished.Open() {
+		return entry{Status: Finished, Text: "Your work is set aside until a person has passed it. Send no more actions."}, w.withdraw(ctx)
 	}
 	return completed(finished.ID), w.withdraw(ctx)
 }

@@ -14,21 +14,20 @@ import (
 	"teamctl/internal/team/mail"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/queue"
-	"teamctl/internal/team/template"
 	"teamctl/internal/words"
 )
 
 // commitAndFinish is Done for a member who cannot run git: it commits the
 // member's files first, and on a clash starts the merge that settles it.
-func commitAndFinish(ctx context.Context, s *team.Session, summary string) (*state.Finished, error) {
-	if err := template.CheckSummary(summary); err != nil {
+func commitAndFinish(ctx context.Context, s *team.Session, c flow.Completion) (*state.Finished, error) {
+	if err := c.Check(); err != nil {
 		return nil, err
 	}
-	if err := commitAll(ctx, s, "feat", summary); err != nil {
+	if err := commitAll(ctx, s, "feat", c.Summary); err != nil {
 		return nil, err
 	}
 	for {
-		finished, clash := flow.Done(ctx, s, 0, summary)
+		finished, clash := flow.Done(ctx, s, 0, c)
 		if !fail.Clash.Is(clash) {
 			return finished, clash
 		}

@@ -36,7 +36,7 @@ func News(ctx context.Context, s *team.Session) {
 	if err != nil {
 		return
 	}
-	for _, event := range slices.Concat(Questions(s, v), crashEvents(s, v), remoteEvent(s)) {
+	for _, event := range slices.Concat(Questions(s, v), gateEvents(v), crashEvents(s, v), remoteEvent(s)) {
 		s.Notify(event)
 	}
 	tellIfDone(s, v)

@@ -82,6 +82,9 @@ func (j *judge) request(e edit[*state.Request]) error {
 	if err := unless(e.closed == (r.Status != state.Unanswered), "answers %s without closing it, or the reverse", r.ID); err != nil {
 		return err
 	}
+	if r.Kind == state.ReviewRequest || r.Kind == state.ProposalRequest {
+		return j.gateRequest(e)
+	}
 	if r.Kind == state.PlanRequest && isVerdict(r.Status) {
 		return breach("gives or changes the verdict on %s, which is for the lead's clone to do", r.ID)
 	}

@@ -10,6 +10,7 @@ func (j *judge) task(e edit[*state.Task]) error {
 	if err := fail.First(
 		unless(e.closed != now.Open(), "closes task %d without ending it, or the reverse", now.ID),
 		plan(old, now),
+		j.awaiting(e.old, now),
 		unless(extends(now.Notes, old.Notes) && state.Every(now.Notes[min(len(old.Notes), len(now.Notes)):], func(n state.TaskNote) bool { return j.own(n.By) }),
 			"changes the notes of task %d, or adds one as another member", now.ID),
 	); err != nil {

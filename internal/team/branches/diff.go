@@ -79,9 +79,19 @@ func diffOf(ctx context.Context, s Session, v *state.View, task *state.Task, opt
 	if err != nil {
 		return nil, err
 	}
+	d, err := WorkDiff(ctx, s, pieces, opts)
+	if err == nil {
+		d.Task, d.Subject = task.ID, task.Subject
+	}
+	return d, err
+}
+
+// WorkDiff shows what some handovers change, taken together.
+func WorkDiff(ctx context.Context, s Session, work []*state.Handover, opts DiffOptions) (*TaskDiff, error) {
 	repo, patch := s.Here().Repo(), &git.Patch{Limit: opts.Limit}
-	d := &TaskDiff{Task: task.ID, Subject: task.Subject, Files: []git.FileStat{}}
-	if pieces, err = joinPieces(ctx, repo, pieces); err != nil {
+	d := &TaskDiff{Files: []git.FileStat{}}
+	pieces, err := joinPieces(ctx, repo, work)
+	if err != nil {
 		return nil, err
 	}
 	for _, p := range pieces {

@@ -136,8 +136,13 @@ func HandOver(t *state.Txn, m *state.Member, w *Work, cause state.Event) error {
 	return nil
 }
 
-// Audit refuses commits that change files which m may not change.
+// Audit refuses commits that may not be handed over or pushed.
 func Audit(v *state.View, m *state.Member, w *Work) error {
+	return fail.First(AuditFiles(v, m, w), w.RequirePublishable(m))
+}
+
+// AuditFiles refuses commits that change files which m may not change.
+func AuditFiles(v *state.View, m *state.Member, w *Work) error {
 	verdicts, err := v.JudgeChanges(m, w.Files, true)
 	if err != nil {
 		return err

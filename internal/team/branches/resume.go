@@ -26,8 +26,14 @@ func (in *intake) unparkTask(ctx context.Context) error {
 		had := len(in.pulled.Merged)
 		if err := in.unpark(ctx, parked[ref]); err != nil {
 			in.s.Notef("your earlier commits for task %d stay parked under %s: %v", task.ID, ref, err)
-		} else if len(in.pulled.Merged) > had {
+			continue
+		}
+		if len(in.pulled.Merged) > had {
 			in.s.Notef("your earlier commits for task %d are back on your branch", task.ID)
+		}
+		if len(task.Flags) > 0 {
+			// Flagged commits are to be rewritten, and a later claim must not bring the old ones back.
+			_ = in.c.Repo().DeleteRef(ctx, ref, parked[ref])
 		}
 	}
 	return err

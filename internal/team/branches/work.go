@@ -8,6 +8,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/gate/inspect"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 	"teamctl/ownership"
@@ -26,6 +27,9 @@ type Work struct {
 	// Where the team shares files: those whose conflicts its merges settle, and the parents of those merges.
 	Settled     []string
 	settlements [][]git.Hash
+
+	inspection func() (inspect.Result, error) // nil where the gate does not apply
+	beneath    []git.Hash                     // the newest commits that withheld work builds on
 }
 
 // WorkOf inspects a member's branch and checkout. It runs git, so call it
@@ -52,6 +56,7 @@ func findChanges(ctx context.Context, s Session, v *state.View, m *state.Member,
 		return err
 	}
 	w.Files, w.since = PathsOf(w.Changes), v.Held[m.Name].Handed
+	w.prepareGate(ctx, s, v, m)
 	if !v.Charter.Shares() {
 		return nil
 	}

@@ -12,17 +12,17 @@ import (
 
 // Done completes the caller's task: it audits and hands over the commits, frees
 // the files, reports to the lead and tells whoever was waiting, all or nothing.
-func Done(ctx context.Context, s Session, id state.TaskID, summary string) (*state.Finished, error) {
-	if err := template.CheckSummary(summary); err != nil {
+func Done(ctx context.Context, s Session, id state.TaskID, c Completion) (*state.Finished, error) {
+	if err := c.Check(); err != nil {
 		return nil, err
 	}
 	v, me, err := s.ReadAsActor(ctx)
 	if err != nil {
 		return nil, err
 	}
-	_, err = ownTask(v, me, id)
+	current, err := ownTask(v, me, id)
 	if grants, _ := v.GrantsOf(me); fail.NoTaskHeld.Is(err) && len(grants) > 0 && me.Branch != "" {
-		return doneWithoutTask(ctx, s, v, me, summary)
+		return doneWithoutTask(ctx, s, v, me, c)
 	}
 	if err != nil {
 		return nil, err
@@ -34,17 +34,22 @@ func Done(ctx context.Context, s Session, id state.TaskID, summary string) (*sta
 	if err := w.RequireOnBranch(ctx, me); err != nil {
 		return nil, err
 	}
+	sc, err := screen(ctx, s, v, me, current, w, c)
+	if err != nil {
+		return nil, err
+	}
 	var finished *state.Finished
 	err = decideUnlessClashing(ctx, s, v, me, w, func(t *state.Txn) error {
-		task, err := ownTask(t.View, t.Me, id)
+		task, err := ownTask(t.View, t.Me, current.ID)
 		if err != nil {
 			return err
 		}
 		if t.AwaitsPlan(task) {
 			return state.PlanGate(task)
 		}
-		if unsaved := w.RequireSaved(t.Me); unsaved != nil {
-			return unsaved
+		if sc.withheld {
+			finished, err = sc.withhold(t, task)
+			return err
 		}
 		if err := branches.HandOver(t, t.Me, w, state.EventDone); err != nil {
 			return err
@@ -53,15 +58,25 @@ func Done(ctx context.Context, s Session, id state.TaskID, summary string) (*sta
 		if err != nil {
 			return err
 		}
-		task.Summary, task.Files = summary, state.FilesOf(handed)
+		review, err := sc.askReview(t, t.Me.Name, task)
+		if err != nil {
+			return err
+		}
+		task.Summary, task.NoChange, task.Files = c.Summary, c.NoChange, state.FilesOf(handed)
 		t.EditHolding(t.Me.Name, func(held *state.Holding) { held.Completed = task.ID })
 		t.Tell(t.Charter.Lead, state.Message{Kind: state.KindCompletion, Task: task.ID, Body: template.Completion.Render(template.Values{
-			"task": fmt.Sprintf("%d (%s)", task.ID, task.Subject), "changes": w.Including(task.Files).ChangesPerFile(), "notes": summary,
+			"task": fmt.Sprintf("%d (%s)", task.ID, task.Subject), "changes": w.Including(task.Files).ChangesPerFile(), "notes": c.Summary,
 		})})
 		t.Describe(state.EventDone, "complete task %d: %s", task.ID, task.Subject)
 		finished, err = t.Finish(task, state.Completed)
+		if err == nil {
+			finished.Review = review
+		}
 		return err
 	})
+	if err == nil && sc.withheld {
+		sc.park(ctx, s)
+	}
 	return finished, err
 }
 

@@ -38,7 +38,7 @@ func passDoneCheck(ctx context.Context, s Session, v *state.View, me *state.Memb
 	hasWork := len(w.Changes) > 0 || task != nil && (task.Mends || len(earlier) > 0) ||
 		slices.ContainsFunc(earlier, func(h *state.Handover) bool { return h.Member == me.Name && h.Summary == "" })
 	// Whatever done refuses anyway is said at once.
-	if !hasWork || !w.Unsaved.Empty() || task != nil && v.AwaitsPlan(task) || branches.Audit(v, me, w) != nil {
+	if !hasWork || !w.Unsaved.Empty() || task != nil && v.AwaitsPlan(task) || branches.AuditFiles(v, me, w) != nil {
 		return nil
 	}
 	checker := checkout.Checker{Command: local.Done.Check, Limit: cmp.Or(local.Merge.Timeout, checkout.UnwatchedLimit), SetUpAt: w.Tip}

@@ -15,7 +15,7 @@ import (
 
 // doneWithoutTask hands over what a member has committed to the files that it
 // holds outside any task, and frees those that it does not hold for life.
-func doneWithoutTask(ctx context.Context, s Session, v *state.View, me *state.Member, summary string) (*state.Finished, error) {
+func doneWithoutTask(ctx context.Context, s Session, v *state.View, me *state.Member, c Completion) (*state.Finished, error) {
 	v, err := branches.Park(ctx, s, v, me, nil)
 	if err != nil {
 		return nil, branches.ExplainConflict(err, "teamctl done")
@@ -24,13 +24,18 @@ func doneWithoutTask(ctx context.Context, s Session, v *state.View, me *state.Me
 	if err != nil {
 		return nil, err
 	}
-	if unsaved := w.RequireSaved(me); unsaved != nil {
-		return nil, unsaved
-	}
 	if err := w.RequireOnBranch(ctx, me); err != nil {
 		return nil, err
 	}
-	done := &state.Task{Subject: "commits without a task", Status: state.Completed, Owner: me.Name, Summary: summary}
+	sc, err := screen(ctx, s, v, me, nil, w, c)
+	if err != nil {
+		return nil, err
+	}
+	if sc.withheld {
+		return nil, sc.askFirst(ctx, s)
+	}
+	var review *state.Request
+	done := &state.Task{Subject: "commits without a task", Status: state.Completed, Owner: me.Name, Summary: c.Summary}
 	err = decideUnlessClashing(ctx, s, v, me, w, func(t *state.Txn) error {
 		if task, err := t.CurrentTask(me.Name); task != nil || err != nil {
 			return fail.First(err, fail.TaskTaken.Errorf("you have just claimed a task").Hintf("run the command again if you mean to complete that"))
@@ -48,8 +53,12 @@ func doneWithoutTask(ctx context.Context, s Session, v *state.View, me *state.Me
 			return fail.First(err, fail.NoTaskHeld.Errorf("you (%s) hold no task, and have no new commits to hand over", me.Name).
 				Hintf("commit your work first, or run `teamctl claim`"))
 		}
+		review, err = sc.askReview(t, me.Name, nil)
+		if err != nil {
+			return err
+		}
 		for _, h := range handed {
-			h.Cause, h.Summary = state.EventDone, summary
+			h.Cause, h.Summary = state.EventDone, c.Summary
 			state.Handovers.Put(t, h)
 		}
 		done.Files, done.ClosedAt = state.FilesOf(handed), t.Now
@@ -59,10 +68,10 @@ func doneWithoutTask(ctx context.Context, s Session, v *state.View, me *state.Me
 		}
 		t.DropDraft(me.Name)
 		t.Tell(t.Charter.Lead, state.Message{Kind: state.KindCompletion, Body: template.Completion.Render(template.Values{
-			"task": "none", "changes": w.Including(done.Files).ChangesPerFile(), "notes": summary,
+			"task": "none", "changes": w.Including(done.Files).ChangesPerFile(), "notes": c.Summary,
 		})})
 		t.Describe(state.EventDone, "hand over %s without a task", words.Count(len(done.Files), "file"))
 		return t.WakeWaiting()
 	})
-	return &state.Finished{Task: done.Against(nil), Unblocked: []state.TaskID{}}, err
+	return &state.Finished{Task: done.Against(nil), Unblocked: []state.TaskID{}, Review: review}, err
 }

@@ -99,7 +99,7 @@ func giveUp(t *state.Txn, task *state.Task, w *holderWork, lapse Lapse, able []*
 		return err
 	}
 	t.AddNote(task, fmt.Sprintf("Taken from %s, because %s. Its work so far comes with it, and may be incomplete.", m.Name, lapse.Why))
-	if branches.Audit(t.View, m, w.Work) != nil {
+	if branches.AuditFiles(t.View, m, w.Work) != nil {
 		// Commits that break the rules are kept, but nobody builds on them.
 		branches.LeaveBehind(t, m, task)
 		t.AddNote(task, w.rescued)

@@ -63,7 +63,7 @@ func planFiles(ctx context.Context, s Session, plan string) ownership.Set {
 	return files
 }
 
-// PlanVerdict is an answered plan.
+// PlanVerdict is an answered plan, review or proposal.
 type PlanVerdict struct {
 	*state.Request
 	HandedToLead bool `json:"handed_to_lead"` // it was rejected too often, and the task is now the lead's

@@ -114,7 +114,11 @@ func (op takeBack) run(ctx context.Context, s Session, finish func(*state.Txn, *
 // takeTask takes a task in progress from its holder, whose commits are handed
 // over or, where they are unwanted or out of sight, parked.
 func takeTask(t *state.Txn, m *state.Member, task *state.Task, w *holderWork, cause state.Event) error {
-	if m.Clone != t.Me.Clone && m.Branch != "" || cause == state.EventCancel && len(w.Files) > 0 {
+	flagged, err := staysInClone(t, task, w.Work)
+	if err != nil {
+		return err
+	}
+	if flagged || m.Clone != t.Me.Clone && m.Branch != "" || cause == state.EventCancel && len(w.Files) > 0 {
 		branches.LeaveBehind(t, m, task)
 	} else if err := branches.HandOver(t, m, w.Work, cause); err != nil {
 		return err

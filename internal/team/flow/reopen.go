@@ -33,8 +33,8 @@ func Reopen(ctx context.Context, s Session, id state.TaskID, feedback string) (*
 			return err
 		}
 		reviewing := t.Me.IsReviewer() || mine != nil && slices.Contains(mine.After, id) && t.Charter.IsReview(mine)
-		if !reviewing && task.Owner != t.Me.Name {
-			if err := t.Charter.RequireLead(t.Me, "reopen someone else's task without being its reviewer"); err != nil {
+		if !reviewing && !mayReopenOwn(t, task) {
+			if err := t.Charter.RequireLead(t.Me, "reopen this task without being its reviewer"); err != nil {
 				return err
 			}
 		}
@@ -63,6 +63,7 @@ type FollowUp struct {
 	Feedback string
 	// Unattended leaves it to the lead once the work has failed MostFailures times.
 	Unattended bool
+	ToLead     bool // it is the lead's at once
 }
 
 // HowToRetry tells the lead what to do with a follow-up that is left to it, given its number.
@@ -103,12 +104,12 @@ func AddFollowUp(t *state.Txn, f FollowUp) (*state.Task, error) {
 	}
 	t.AboutTask(f.Of)
 	t.AboutTask(next.ID)
-	if f.Unattended && failures >= MostFailures {
+	if f.ToLead || f.Unattended && failures >= MostFailures {
 		// The lead's own merge does this, with nobody watching, so the lead writes to itself.
 		next.Owner = t.Charter.Lead
 		notice := state.Message{
 			ID: state.NewMessageID(t.Now), Kind: state.KindNotice, From: t.Me.Name, To: []state.MemberName{next.Owner}, SentAt: t.Now, Task: next.ID,
-			Body: fmt.Sprintf("Task %d waits for you, since the work that it follows has failed too often to land: ", next.ID),
+			Body: fmt.Sprintf("Task %d waits for you, since the work that it follows has been sent back too often: ", next.ID),
 		}.Hintf(HowToRetry+".", next.ID)
 		t.Deliver(&notice)
 	} else if author := t.Charter.Members[f.Author]; author != nil && !author.Stopped && !author.ReadOnly {

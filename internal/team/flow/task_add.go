@@ -44,7 +44,8 @@ type PlannedTask struct {
 	Overlaps []TaskOverlap `json:"overlaps"`
 }
 
-// AddTask creates a task. Anyone may, but only the lead assigns it to someone else.
+// AddTask creates a task. Anyone may, but only the lead assigns it to someone else,
+// and under the gate a teammate's is a proposal.
 func AddTask(ctx context.Context, s Session, spec TaskSpec) (*PlannedTask, error) {
 	patterns := s.PatternReader(ctx)
 	draft, err := DraftTask(spec, patterns)
@@ -118,6 +119,7 @@ func dependencies(ids []state.TaskID) ([]state.TaskID, error) {
 func CreateTask(t *state.Txn, task *state.Task, assignee string) error {
 	task.ID, task.CreatedBy, task.CreatedAt = state.Tasks.Next(t), t.Me.Name, t.Now
 	t.AboutTask(task.ID)
+	proposeIfGated(t, task)
 	if assignee != "" {
 		to, err := t.Charter.FindActive(assignee)
 		if err != nil {

@@ -45,7 +45,7 @@ func EditTask(ctx context.Context, s Session, id state.TaskID, edit TaskEdit) (*
 		if err != nil {
 			return err
 		}
-		if task.Status != state.Pending || task.CreatedBy != t.Me.Name {
+		if !mayEditOwn(t, task) {
 			if err := t.Charter.RequireLead(t.Me, "edit this task"); err != nil {
 				return err
 			}

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -175,6 +176,10 @@ func dropsWholeFile(c Change, changes []Change, before []*unit, heirs map[*unit]
 	}
 	if slices.ContainsFunc(before, func(u *unit) bool { return u.file == c.Path && (u.isTest || heirs[u] != nil && len(u.asserts) > 0) }) {
 		return false // its units have been judged
+	}
+	asserts := slices.ContainsFunc(before, func(u *unit) bool { return u.file == c.Path && len(u.asserts) > 0 })
+	if languageOf(c.Path) != nil && !asserts && path.Ext(c.Path) != ".sh" {
+		return false // it only serves tests; a script asserts by its exit status
 	}
 	lines := strings.Split(c.Before.Text, "\n")
 	return !slices.ContainsFunc(changes, func(other Change) bool {

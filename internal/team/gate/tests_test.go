@@ -199,6 +199,7 @@ func TestWeakenedTests(t *testing.T) {
 			js("function denied(u) {\n  expect(can(u)).toBe(false)\n}\n" + admin), js("function denied(u) {\n}\n" + admin), "removes",
 		},
 		"a regular expression's test": {files{"src/a.js": "re.test('x')\n"}, files{"src/a.js": ""}, ""},
+		"a file of helpers deleted":   {files{"util_test.go": "func setUp() {}\n"}, files{}, ""},
 		"a fixture deleted":           {files{"tests/data.json": "{}"}, files{}, ""},
 		"an assertion of the product": {files{"a.rs": "fn f() {\n  assert!(ok());\n}\n"}, files{"a.rs": "fn f() {\n}\n"}, ""},
 		"a script deleted":            {files{"greet.test.sh": shell}, files{}, "deletes the tests in this file"},

@@ -72,10 +72,26 @@ func (g *Guard) Committed(ctx context.Context, updates []git.RefUpdate) error {
 	if err != nil {
 		return err
 	}
+	if _, linked := g.s.Link(); linked {
+		// A draft takes its commit to the remote.
+		draft.Unpinned = g.requirePublishable(ctx, draft.Commit) != nil
+	}
 	draft, how := stray.Strings(draft, stray.Restore), gitbus.Later
 	if slices.Equal(draft.Files, before.Files) {
 		how = gitbus.Unhurried
 	}
 	_, err = g.s.Post(ctx, state.Posted{Draft: &draft}, how)
 	return err
+}
+
+// requirePublishable refuses the member's commits up to one if the gate keeps them in this clone.
+func (g *Guard) requirePublishable(ctx context.Context, commit git.Hash) error {
+	if !g.v.Charter.Policy.Gate {
+		return nil
+	}
+	w, err := branches.CommittedAt(ctx, g.s, g.v, g.me, commit)
+	if err != nil {
+		return err
+	}
+	return w.RequirePublishable(g.me)
 }

@@ -47,6 +47,9 @@ func (g *Guard) pushUpdate(ctx context.Context, update git.RefUpdate) error {
 				Hintf("run `teamctl push`, which merges them first")
 		}
 	}
+	if err := g.requirePublishable(ctx, update.New); err != nil {
+		return err
+	}
 	if !isBranch || branch != g.me.Branch {
 		return nil
 	}

@@ -177,7 +177,8 @@ func (p *primer) waiting() error {
 	}
 	for _, r := range asked {
 		switch {
-		case r.To == p.me.Name && r.Kind == state.PlanRequest:
+		case r.Kind == state.ReviewRequest && !p.Charter.WaitsForLead(r):
+		case r.To == p.me.Name && r.Kind != state.ShutdownRequest:
 			items = append(items, fmt.Sprintf("%s of %s for task %d", r.ID, r.From, r.Task))
 		case r.To == p.me.Name:
 			items = append(items, p.hintf("%s (`teamctl shutdown approve %[1]s`)", r.ID))

@@ -46,7 +46,7 @@ func (s *shuffle) move(c *state.Charter) (what string, err error) {
 	case "claim":
 		err = errorOf(flow.Claim(ctx, member, 0))
 	case "done":
-		err = errorOf(flow.Done(ctx, member, 0, "The files are as they should be"))
+		err = errorOf(flow.Done(ctx, member, 0, flow.Completion{Summary: "The files are as they should be"}))
 	case "release":
 		err = errorOf(flow.Release(ctx, member, 0, "Nothing has changed yet", false))
 	case "edit":

@@ -65,6 +65,9 @@ func passOnWhatWaits(t *state.Txn, lead state.MemberName) error {
 			r.To = lead
 			state.Requests.Put(t, r)
 			t.Mail(lead, state.Message{From: r.From, Kind: state.KindPlanRequest, RequestID: r.ID, Task: r.Task, Body: r.Letter()})
+		case r.Kind != state.ShutdownRequest:
+			r.To = lead
+			state.Requests.Put(t, r)
 		}
 	}
 	t.Remove(state.ShutdownPath(lead))

@@ -72,5 +72,5 @@ func (holds *holds) reason(planned *state.Handover) (string, error) {
 	if len(h.FollowUps) != len(planned.FollowUps) || slices.ContainsFunc(h.FollowUps, func(id state.TaskID) bool { return slices.Contains(holds.planned, id) }) {
 		return "has changed during this merge", nil
 	}
-	return "", nil
+	return holds.awaitedVerdict(h)
 }

@@ -78,8 +78,12 @@ func (m *merger) stack(ctx context.Context, todo []*batch) (l line, err error) {
 			continue
 		}
 		m.progressf("%s %s: merging", b.place, state.DescribeWork(b.own))
+		onto := pile.Tip
 		if err = m.audit(ctx, b); err == nil {
 			b.tip, err = m.addTo(ctx, pile, b)
+		}
+		if err == nil {
+			err = m.judgeAgain(ctx, holds, b, onto)
 		}
 		switch why, isSetback := errors.AsType[*rebuff](err); {
 		case err == nil:

@@ -183,12 +183,13 @@ func (w *watcher) run(ctx context.Context) error {
 func (w *watcher) inputs(ctx context.Context, v *state.View) (sum string, waiting bool, err error) {
 	work, workErr := state.Handovers.Open(v)
 	tasks, tasksErr := v.OpenTasks()
+	asked, askedErr := state.Requests.OpenNumbers(v)
 	local, err := w.s.Local()
-	if err := fail.First(workErr, tasksErr, err); err != nil || len(work) == 0 {
+	if err := fail.First(workErr, tasksErr, askedErr, err); err != nil || len(work) == 0 {
 		return "nothing", false, err
 	}
 	var text strings.Builder
-	fmt.Fprintln(&text, local.Merge, local.Worktree, v.Charter.Lead, v.Charter.Policy.Shared, v.Charter.Names(state.IsActive))
+	fmt.Fprintln(&text, local.Merge, local.Worktree, v.Charter.Lead, v.Charter.Policy, asked, v.Charter.Names(state.IsActive))
 	unfinished := map[state.TaskID]bool{}
 	for _, h := range work {
 		fmt.Fprintln(&text, h.ID, h.Cause, h.FollowUps)

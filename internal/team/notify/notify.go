@@ -25,6 +25,8 @@ type Kind string
 const (
 	PlanWaits     Kind = "plan_waiting"
 	QuestionWaits Kind = "question_waiting"
+	VerdictWaits  Kind = "verdict_waiting" // on finished work
+	TaskProposed  Kind = "task_proposed"
 	AgentLimited  Kind = "agent_limited"
 	AgentWaits    Kind = "agent_waiting" // at a prompt that only a person can answer
 	AgentDown     Kind = "agent_down"
@@ -37,7 +39,9 @@ const (
 )
 
 // IsJudgement reports whether the lead can settle it, be that a person or an agent.
-func (k Kind) IsJudgement() bool { return k == PlanWaits || k == QuestionWaits || k == TaskStuck }
+func (k Kind) IsJudgement() bool {
+	return k == PlanWaits || k == QuestionWaits || k == VerdictWaits || k == TaskStuck
+}
 
 // Event is what the command reads on its standard input, as one line of JSON.
 type Event struct {

@@ -74,6 +74,8 @@ func (v *View) obstacle(m *Member, task *Task, others []Holder) error {
 	switch {
 	case task.Status == InProgress:
 		return fail.TaskTaken.Errorf("task %d is held by %s", task.ID, task.Owner).Hintf(next)
+	case task.Awaits != "":
+		return fail.TaskReserved.Errorf("task %d waits for the lead's verdict on %s", task.ID, task.Awaits).Hintf(next)
 	case task.Owner != "" && task.Owner != m.Name:
 		return fail.TaskReserved.Errorf("task %d is assigned to %s", task.ID, task.Owner).Hintf(next)
 	case task.For != "" && task.For != m.Type:

@@ -28,6 +28,8 @@ type Draft struct {
 	Task   TaskID   `toml:"task,omitzero"    json:"task,omitempty"`
 	Commit git.Hash `toml:"commit,omitempty" json:"commit"` // with a remote the latest, and pinned
 	Files  []string `toml:"files,omitempty"  json:"files"`  // sorted
+	// Unpinned is set while the gate keeps the commit in its clone.
+	Unpinned bool `toml:"unpinned,omitempty" json:"unpinned,omitempty"`
 }
 
 // Validate checks a record as it is read or written.
@@ -122,7 +124,8 @@ func (d *Draft) apply(t *Txn) error {
 		return err
 	}
 	Put(t, draftPath(t.Me.Name), d)
-	if t.Fail(t.unpinDraft(before)); t.around.HasRemote() {
+	t.Fail(t.unpinDraft(before))
+	if t.around.HasRemote() && !d.Unpinned {
 		t.Tx.Pin(d.Commit)
 	}
 	t.AboutTask(d.Task)

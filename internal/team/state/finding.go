@@ -49,6 +49,7 @@ type Finding struct {
 	By     MemberName    `toml:"by"     json:"by"`
 	At     time.Time     `toml:"at"     json:"at"`
 	Status FindingStatus `toml:"status" json:"status"`
+	Task   TaskID        `toml:"task,omitzero" json:"task,omitempty"` // on whose work run's reviewer has made it
 	Place
 	Severity   Severity `toml:"severity,omitempty"   json:"severity,omitempty"`
 	Dimension  string   `toml:"dimension,omitempty"  json:"dimension,omitempty"`

@@ -11,6 +11,8 @@ type Finished struct {
 	*Task
 	Unblocked []TaskID `json:"unblocked"`
 	NoneLeft  bool     `json:"-"` // no task is pending
+	// Review is the one that the work waits for, if any. The task is then pending if only a person can pass it.
+	Review *Request `json:"review,omitempty"`
 }
 
 // Finish closes a task and sets going whatever waited for it.
@@ -19,11 +21,13 @@ func (t *Txn) Finish(task *Task, status TaskStatus) (*Finished, error) {
 		t.letGo(task)
 	}
 	t.AboutTask(task.ID)
+	t.withdrawAwaited(task)
 	t.CloseTask(task, status)
 	open, err := t.OpenTasks()
 	if err != nil {
 		return nil, err
 	}
+	open = slices.DeleteFunc(open, func(next *Task) bool { return next.Awaits != "" })
 	finished := &Finished{Task: task.Against(nil), Unblocked: []TaskID{}}
 	finished.NoneLeft = !slices.ContainsFunc(open, func(next *Task) bool { return next.Status == Pending })
 	for _, next := range open {

@@ -157,7 +157,7 @@ func (m *Message) bodyFor(r words.Reader) string {
 
 func (m *Message) howToAnswer(r words.Reader) string {
 	switch m.Kind {
-	case KindPlanRequest:
+	case KindPlanRequest, KindReviewRequest, KindProposal:
 		return r.Reword(PlanRequest.HowToAnswer(m.RequestID))
 	case KindShutdownRequest:
 		return r.Reword(ShutdownRequest.HowToAnswer(m.RequestID))

@@ -17,6 +17,9 @@ type Place struct {
 }
 
 func (p Place) String() string {
+	if p.File == "" {
+		return "-"
+	}
 	if p.EndLine > p.Line {
 		return fmt.Sprintf("%s:%d-%d", p.File, p.Line, p.EndLine)
 	}

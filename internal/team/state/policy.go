@@ -27,6 +27,9 @@ type Policy struct {
 	Protected           []git.Branch  `toml:"protected"            help:"branches that teammates may not move or push, besides the base"`
 	ConventionalCommits Strictness    `toml:"conventional_commits" help:"check commit subjects: warn, require or off"`
 	Approvals           Approvals     `toml:"approvals"            help:"who gives plan verdicts and forces: lead, or human (the lead, at a terminal)"`
+	Gate                bool          `toml:"gate" help:"refuse work that changes nothing, hold risky work for a verdict, and make teammates' new tasks proposals"`
+	GatePaths           ownership.Set `toml:"gate_paths" help:"under the gate, patterns whose changes only a person can pass"`
+	Review              bool          `toml:"review" help:"land work only once run's reviewer, or the lead, has approved it"`
 	BroadcastsPerHour   int           `toml:"broadcasts_per_hour"  help:"how many broadcasts a teammate may send in an hour"`
 	EscalateAfter       time.Duration `toml:"escalate_after"       help:"how long a blocker may go unanswered before the lead is told"`
 	StaleAfter          time.Duration `toml:"stale_after"          help:"how long a member may show no sign of life before it counts as gone"`
@@ -59,6 +62,7 @@ const (
 func DefaultPolicy() Policy {
 	return Policy{
 		Shared:              ownership.Set{},
+		GatePaths:           ownership.Set{},
 		Unowned:             UnownedRefuse,
 		Branches:            BranchPerMember,
 		History:             HistoryMerge,
@@ -75,8 +79,10 @@ func DefaultPolicy() Policy {
 func (p *Policy) Validate() error {
 	p.Branches = cmp.Or(p.Branches, BranchPerMember) // the first release does not write it
 	p.History = cmp.Or(p.History, HistoryMerge)
+	p.GatePaths = OrEmpty(p.GatePaths)
 	return fail.First(
 		p.Shared.Validate(),
+		p.GatePaths.Validate(),
 		OneOf("unowned", p.Unowned, UnownedRefuse, UnownedAllow, UnownedShare),
 		OneOf("branches", p.Branches, BranchPerMember, BranchPerTask),
 		OneOf("history", p.History, HistoryMerge, HistoryLinear),
@@ -116,12 +122,16 @@ func BadSetting(key string, err error) error {
 // Set changes one key from values as typed, and checks the result.
 func (p *Policy) Set(key string, values []string, patterns func([]string) (ownership.Set, error)) error {
 	switch key {
-	case "shared":
+	case "shared", "gate_paths":
 		set, err := patterns(values)
 		if err != nil {
 			return err
 		}
-		p.Shared = OrEmpty(set)
+		if key == "shared" {
+			p.Shared = OrEmpty(set)
+		} else {
+			p.GatePaths = OrEmpty(set)
+		}
 		return nil
 	case "protected":
 		values = strings.Fields(strings.ReplaceAll(strings.Join(values, " "), ",", " "))

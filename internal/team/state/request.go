@@ -35,7 +35,7 @@ const (
 	Revoked    RequestStatus = "revoked"
 )
 
-// Request is a plan awaiting a verdict, or a shutdown awaiting an answer.
+// Request is a plan, finished work or a proposed task awaiting a verdict, or a shutdown awaiting an answer.
 type Request struct {
 	ID         RequestID     `toml:"id"                    json:"id"`
 	Kind       RequestKind   `toml:"kind"                  json:"kind"`
@@ -49,6 +49,8 @@ type Request struct {
 	Body       string        `toml:"body"                  json:"body"`
 	// Files is a plan's ownership section, which its approval takes or queues for.
 	Files ownership.Set `toml:"files,omitempty" json:"files,omitempty"`
+	// Review is set in a request of that kind, and in no other.
+	Review *Review `toml:"review,omitempty" json:"review,omitempty"`
 }
 
 // RequestNumber is the number in a RequestID.
@@ -87,6 +89,7 @@ func (r *Request) Validate() error {
 		Want(ValidName(r.Status), "status"),
 		Want(ValidName(r.From), "from"),
 		Want(ValidName(r.To), "to"),
+		r.validateReview(),
 	)
 }
 
@@ -157,15 +160,22 @@ func (v *View) Unanswered(me *Member, kind RequestKind, text string) (*Request, 
 
 // Ask opens a request and mails it.
 func (t *Txn) Ask(r *Request, kind Kind) {
+	t.open(r)
+	t.Mail(r.To, Message{From: r.From, Kind: kind, RequestID: r.ID, Task: r.Task, Body: r.Letter()})
+}
+
+func (t *Txn) open(r *Request) {
 	r.ID = RequestID(fmt.Sprintf("%s-%d", r.Kind, Requests.Next(t)))
 	r.Status, r.AskedAt = Unanswered, t.Now
 	Requests.Put(t, r)
 	t.Tag(TrailerRequest, string(r.ID))
-	t.Mail(r.To, Message{From: r.From, Kind: kind, RequestID: r.ID, Task: r.Task, Body: r.Letter()})
 }
 
 // Letter is the body of the message that brings a request.
 func (r *Request) Letter() string {
+	if r.Review != nil {
+		return r.reviewLetter()
+	}
 	if len(r.Files) == 0 {
 		return r.Body
 	}

@@ -40,6 +40,10 @@ type Task struct {
 	Rejections  int       `toml:"rejections,omitzero"    json:"rejections,omitempty"`
 	Cleared     bool      `toml:"cleared,omitempty"      json:"-"` // its holder was free to commit at some time
 
+	Awaits   RequestID `toml:"awaits,omitempty"    json:"awaits,omitempty"`    // the proposal or review before whose verdict nobody may claim it
+	Flags    []Flag    `toml:"flags,omitempty"     json:"flags,omitempty"`     // those that done has refused its work for
+	NoChange string    `toml:"no_change,omitempty" json:"no_change,omitempty"` // why it was completed without a change
+
 	FailedBy []MemberName `toml:"failed_by,omitempty" json:"failed_by,omitempty"` // whose agents have stalled or crashed on it, in order
 
 	Follows   TaskID   `toml:"follows,omitzero"     json:"follows,omitempty"` // the completed task that it mends
@@ -81,6 +85,7 @@ func (task *Task) Validate() error {
 		Want(len(task.After) <= MaxDependencies, "after"),
 		Want(validOrEmpty(task.PlanState), "plan_state"),
 		Want(validOrEmpty(task.PlanRequest), "plan_request"),
+		Want(validOrEmpty(task.Awaits), "awaits"),
 		task.Owns.Validate(),
 	)
 }

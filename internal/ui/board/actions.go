@@ -56,11 +56,11 @@ func (m *model) actions() []action {
 	}
 	switch r := t.request; {
 	case r == nil || !slices.ContainsFunc(m.team.Requests, func(open *state.Request) bool { return open.ID == r.ID }):
-	case r.Kind == state.PlanRequest && leads:
+	case !state.IsPermission(string(r.ID)) && leads:
 		about := fmt.Sprintf("%s of %s for task %d", r.ID, r.From, r.Task)
 		ask("a", "approve", "Approve "+about, "a remark, if you like", m.approve)
 		ask("r", "reject", "Reject "+about, "what should change", m.reject)
-	case r.Kind != state.PlanRequest && m.reader != nil && m.reader.shows == r.ID && m.reader.atEnd:
+	case state.IsPermission(string(r.ID)) && m.reader != nil && m.reader.shows == r.ID && m.reader.atEnd:
 		// A command runs as the user, so a row's first words are not enough to go by.
 		ask("a", "approve", fmt.Sprintf("Allow %s of %s", r.ID, r.From), "a remark, if you like", m.permit(state.Approved))
 		ask("r", "reject", fmt.Sprintf("Refuse %s of %s", r.ID, r.From), "a reason, if you like", m.permit(state.Rejected))
@@ -87,12 +87,12 @@ func (m *model) actions() []action {
 }
 
 func (m *model) approve(ctx context.Context, t target, remark string) (string, error) {
-	_, err := flow.ApprovePlan(ctx, m.session, string(t.request.ID), remark)
+	_, err := flow.Judge(ctx, m.session, flow.Answer{ID: string(t.request.ID), Approve: true, Feedback: remark})
 	return fmt.Sprintf("Approved %s. %s can go ahead.", t.request.ID, t.request.From), err
 }
 
 func (m *model) reject(ctx context.Context, t target, feedback string) (string, error) {
-	verdict, err := flow.RejectPlan(ctx, m.session, string(t.request.ID), feedback)
+	verdict, err := flow.Judge(ctx, m.session, flow.Answer{ID: string(t.request.ID), Feedback: feedback})
 	if err == nil && verdict.HandedToLead {
 		return fmt.Sprintf("Rejected %s. That was the second time, so task %d is now yours.", t.request.ID, t.request.Task), nil
 	}

@@ -18,7 +18,7 @@ import (
 func (s *scene) requestReader(asked *state.Request) *reader {
 	r := &reader{title: fmt.Sprintf("%s of %s", asked.ID, asked.From), shows: asked.ID}
 	r.field("Asked", s.when(asked.AskedAt))
-	if asked.Kind != state.PlanRequest {
+	if state.IsPermission(string(asked.ID)) {
 		r.quote("It asks you to allow this "+string(asked.Kind), asked.Body, nil)
 		return r
 	}
@@ -30,7 +30,11 @@ func (s *scene) requestReader(asked *state.Request) *reader {
 			r.field("Rejected", "once before; a second rejection makes the task yours")
 		}
 	}
-	r.quote("Plan", asked.Body, nil)
+	if asked.Kind == state.PlanRequest {
+		r.quote("Plan", asked.Body, nil)
+	} else {
+		r.quote("The "+string(asked.Kind), asked.Letter(), nil)
+	}
 	if task != nil {
 		r.quote("The task, as "+string(task.CreatedBy)+" described it", task.Description, nil)
 	}

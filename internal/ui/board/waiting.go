@@ -49,7 +49,9 @@ func (s *scene) decisions() (rows []row) {
 			continue
 		}
 		text := excerpt(r.Body)
-		if r.Kind == state.PlanRequest {
+		if r.Review != nil {
+			text = excerpt(r.Letter())
+		} else if r.Task != 0 && !state.IsPermission(string(r.ID)) {
 			text = fmt.Sprintf("#%d %s", r.Task, text)
 		}
 		rows = append(rows, s.waitingRow(string(r.ID), cell{string(r.Kind), tint.Waiting}, text, r.AskedAt,
@@ -132,7 +134,7 @@ func (s *scene) mail() (rows []row) {
 		asksHere := m.Kind == state.KindPermissionRequest && slices.ContainsFunc(s.Members, func(from *insight.MemberInfo) bool {
 			return from.Name == m.From && from.Local
 		})
-		if m.Kind == state.KindPlanRequest || asksHere ||
+		if m.Kind == state.KindPlanRequest || m.Kind == state.KindReviewRequest || m.Kind == state.KindProposal || asksHere ||
 			slices.ContainsFunc(s.Blockers, func(b *state.Blocker) bool { return b.Message == m.ID }) {
 			continue
 		}

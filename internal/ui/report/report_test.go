@@ -49,7 +49,7 @@ func story(t *testing.T) *insight.Chronicle {
 	at(7)
 	_, err = flow.ApprovePlan(ctx, lead, "plan-1", hostile)
 	at(15)
-	_, err = flow.Done(ctx, alice, 1, hostile)
+	_, err = flow.Done(ctx, alice, 1, flow.Completion{Summary: hostile})
 	at(17)
 	_, err = flow.Claim(ctx, bob, 2)
 	at(20)

@@ -32,6 +32,7 @@ type Item struct {
 	Hint  string         // what the lead can do, if it waits for the lead
 	// Occasion tells this wait for the lead from the task's earlier ones, so that a person is told once of each.
 	Occasion string
+	Review   *state.Request // the open one that it waits for, if any
 }
 
 // ID is the number of its task, or zero.
@@ -134,10 +135,21 @@ func (p *Progress) where(keep func(*Item) bool) (kept []*Item) {
 // items yields nothing after an error.
 func items(v *state.View, target Target) iter.Seq2[*Item, error] {
 	return func(yield func(*Item, error) bool) {
-		r := &records{v: v}
-		more, err := r.yieldOpen(yield)
+		reviews, err := v.OpenRequests(state.ReviewRequest)
+		r := &records{v: v, reviews: reviews}
+		more, settled := err == nil, true
+		pass := func(item *Item, _ error) bool {
+			more, settled = yield(item, nil), settled && item.Settled()
+			return more
+		}
 		if more {
-			err = r.yieldFinished(target, yield)
+			more, err = r.yieldOpen(pass)
+		}
+		if more {
+			err = r.yieldFinished(target, pass)
+		}
+		if more && err == nil {
+			err = r.yieldReviews(settled, pass)
 		}
 		if err != nil {
 			yield(nil, err)
@@ -145,10 +157,11 @@ func items(v *state.View, target Target) iter.Seq2[*Item, error] {
 	}
 }
 
-// records is what the rules go by. Those for finished work have all of it, and those for open tasks only v and blockers.
+// records is what the rules go by. Those for finished work have all of it, and those for open tasks only v, blockers and reviews.
 type records struct {
 	v        *state.View
 	blockers []*state.Blocker
+	reviews  []*state.Request
 	open     []*state.Task
 	work     map[state.TaskID][]*state.Handover
 	gathered map[state.HandoverID]git.Branch // those that have reached the target

@@ -17,6 +17,8 @@ func (r *records) ofOpenTask(task *state.Task) *Item {
 	held := task.Status == state.InProgress
 	blocker := r.blockerOf(task)
 	switch {
+	case task.Awaits != "":
+		r.awaitVerdict(item)
 	case held && task.PlanState == state.Unanswered:
 		item.Stage, item.Why = PlanWaiting, fmt.Sprintf("the plan of %s waits for a verdict", task.Owner)
 		item.Hint, item.Occasion = HowToJudge(task.PlanRequest), string(task.PlanRequest)
@@ -48,10 +50,13 @@ func (r *records) ofFinishedWork(task *state.Task, work []*state.Handover) *Item
 	reviewing := r.openTasks(func(other *state.Task) bool {
 		return slices.Contains(other.After, item.ID()) && r.v.Charter.IsReview(other)
 	})
+	review := r.reviewOf(work)
 	branch, gathered := r.gathered[work[len(work)-1].ID]
 	switch {
 	case len(mending) > 0:
 		item.Stage, item.Tasks, item.Why = SentBack, mending, "it was sent back, and waits for "+tasks(mending)
+	case review != nil:
+		r.underReview(item, review)
 	case gathered:
 		item.Stage, item.Why = Gathered, fmt.Sprintf("it is gathered on %s", branch)
 	case len(reviewing) > 0:
@@ -71,7 +76,7 @@ func (r *records) leaveToLead(item *Item) {
 	case len(task.FailedBy) > 0:
 		item.Why = fmt.Sprintf("it has failed %s, and waits for the lead%s", words.Count(len(task.FailedBy), "time"), lastNote(task))
 	case task.Mends && !r.mendsLeadsWork(task):
-		item.Why, item.Occasion = "it mends work that has failed too often, and waits for the lead", fmt.Sprint(task.ID, " sent back")
+		item.Why, item.Occasion = "it mends work that has been sent back too often, and waits for the lead", fmt.Sprint(task.ID, " sent back")
 	default:
 		item.Stage, item.Why = WithLead, "it is assigned to the lead, and no agent takes it"
 	}

@@ -15,6 +15,7 @@ const (
 	NeedsTeammate Stage = "needs_teammate" // its holder has sent a blocker
 	NeedsFiles    Stage = "needs_files"    // its holder is in the queue for files
 	WithLead      Stage = "with_lead"      // it is assigned to the lead, who has not started it
+	Proposed      Stage = "proposed"       // a teammate has added it, and it is no part of the work until the lead approves
 	GivenUp       Stage = "given_up"       // the team has failed at it, and left it to the lead
 )
 
@@ -24,6 +25,13 @@ const (
 	NeedsReview Stage = "needs_review" // a review task comes after it
 	Landing     Stage = "landing"
 	Gathered    Stage = "gathered" // on the branch that it was to reach
+)
+
+// The stages under the gate and the reviewer.
+const (
+	InReview     Stage = "in_review"
+	NeedsVerdict Stage = "needs_verdict" // it is flagged, or the reviewer has left it to the lead
+	Missing      Stage = "missing"       // the plan asks for it, the reviewer says, and no task has done it
 )
 
 // The stages at which a task ends.
@@ -41,6 +49,7 @@ const (
 	Agent      Party = "agent"  // or the person who plays a teammate
 	OtherTasks Party = "tasks"
 	Lead       Party = "lead"
+	Reviewer   Party = "reviewer"
 	Queue      Party = "queue" // of merge
 )
 
@@ -51,8 +60,10 @@ func (s Stage) WaitsFor() Party {
 		return Agent
 	case Blocked, SentBack, NeedsReview:
 		return OtherTasks
-	case PlanWaiting, Asking, WithLead, GivenUp:
+	case PlanWaiting, Asking, WithLead, GivenUp, NeedsVerdict, Missing:
 		return Lead
+	case InReview:
+		return Reviewer
 	case Landing:
 		return Queue
 	}
