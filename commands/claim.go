@@ -23,7 +23,8 @@ follow-up of yours that keeps work from landing comes first. With nothing to tak
 it exits 4 and says why.
 
 Under the policy branches = "task" it starts a branch for the task in your
-worktree. A review comes with the changes of the tasks that it follows.`,
+worktree. A review comes with the changes of the tasks that it follows. If the
+task was claimed for your agent, it is shown again.`,
 		Example: `  teamctl claim
   teamctl claim 3`,
 		Args: cobra.MaximumNArgs(1),
@@ -43,7 +44,7 @@ worktree. A review comes with the changes of the tasks that it follows.`,
 		if task.AwaitsPlan {
 			p.linef("Next: change nothing yet; run `teamctl plan submit TEXT`, then `teamctl wait`.")
 		} else {
-			p.linef("Next: commit your work, then run `teamctl done --summary TEXT`.")
+			p.linef("Next: do it, then run `teamctl done --commit MESSAGE --summary TEXT`.")
 		}
 	})
 }
@@ -53,22 +54,32 @@ func (a *app) doneCommand() *cobra.Command {
 		Use:   "done [ID] --summary TEXT",
 		Short: "Complete your task and report to the lead",
 		Long: `Complete your task. Its commits are checked and handed over, its files are freed,
-and the lead and whoever was waiting are told. The worktree must be clean.
+and the lead and whoever was waiting are told. The worktree must be clean, unless
+--commit commits it first. An agent that teamctl has started is then given its
+next task, or told to end its turn.
 A member with standing patterns needs no task: done hands its commits over.
 
 Under the policy gate, work that changes nothing is refused, and so is flagged
 work: mend it, or give your reason with --because and it waits for a verdict.`,
-		Example: `  teamctl done --summary "GET /users lists users; page with ?after=ID"`,
-		Args:    optionalTaskNot("--summary"),
+		Example: `  teamctl done --summary "GET /users lists users; page with ?after=ID"
+  teamctl done --commit "feat: list users" --summary "GET /users lists users"`,
+		Args: optionalTaskNot("--summary"),
 	}
-	return serve(a, ops.Done(), cmd, func(p *page, _ ops.DoneInput, task *state.Finished) {
+	return serve(a, ops.Done(), cmd, func(p *page, _ ops.DoneInput, done *flow.Outcome) {
+		task := done.Finished
 		if !task.Open() {
 			p.finished("Completed", task)
 		}
 		p.awaitedReview(task)
-		if task.NoneLeft {
+		switch {
+		case done.Next != nil:
+			p.linef("Task %d has been claimed for you. Do it now.", done.Next.ID)
+			p.block(done.Assignment + done.Next.FilesHint)
+		case done.EndTurn:
+			p.linef("Next: end your turn. You will be woken when there is work for you.")
+		case task.NoneLeft:
 			p.linef("Next: no task is pending; run `teamctl idle`, then `teamctl wait` for mail.")
-		} else {
+		default:
 			p.linef("Next: run `teamctl claim`.")
 		}
 	}, func(_ context.Context, in *ops.DoneInput) error { return a.orEdit(cmd, in.NoChange == "", &in.Summary) })

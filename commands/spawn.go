@@ -202,16 +202,13 @@ func (a *app) superviseCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			opts.Notify = nil // its terminal, if it has one, is the agent's
 			if ward > 0 {
+				opts.Notify = nil
 				return supervise.Ward(ctx, opts, ward, a.stdin)
-			}
-			if a.session, err = team.Open(ctx, opts); err != nil {
-				return err
 			}
 			ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP) // its window was closed
 			defer stop()
-			return supervise.Supervise(ctx, a.session, opts.Binary, a.stdout)
+			return supervise.Supervise(ctx, opts, a.stdout)
 		}),
 	}
 	cmd.Flags().StringVar(&environment, "environment", "", "take the environment from `FILE`")

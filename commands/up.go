@@ -103,19 +103,19 @@ func upCommands(up *supervise.Up, path string) []string {
 	}
 	for _, plan := range up.Plans {
 		if cli.IsBuiltin(plan.Agent.Name) {
-			commands = append(commands, words.Command("teamctl setup %s %s", plan.Agent.Name, plan.Run.Member))
+			commands = append(commands, words.Command("teamctl setup %s %s", plan.Agent.Name, plan.Record.Member))
 		}
-		line := words.Command("teamctl spawn %s --agent %s", plan.Run.Member, plan.Agent.Name)
-		if plan.Run.Headless {
+		line := words.Command("teamctl spawn %s --agent %s", plan.Record.Member, plan.Agent.Name)
+		if plan.Record.Headless {
 			line += " --headless"
 		}
-		if plan.Run.Model != "" {
-			line += words.Command(" --model %s", plan.Run.Model)
+		if plan.Record.Model != "" {
+			line += words.Command(" --model %s", plan.Record.Model)
 		}
-		if plan.Run.FreshPerTask {
+		if plan.Record.FreshPerTask {
 			line += " --fresh-per-task"
 		}
-		if plan.Run.Allow {
+		if plan.Record.Allow {
 			line += " --allow"
 		}
 		commands = append(commands, line+"  # runs: "+words.Shell(plan.Command()...))

@@ -100,8 +100,8 @@ func TestSoakFiveAgentsFinishEveryTaskWithNoPerson(t *testing.T) {
 	c.env = append(c.env, "STUCK=2")
 	c.run("config", "set", "spawn.max_crashes", "10")
 
-	// Every task takes three requests or more, so all the faults are met.
-	script := slices.Repeat([]mockmodel.Step{diligent}, 3*tasks)
+	// Every task takes two requests or more, so all the faults are met.
+	script := slices.Repeat([]mockmodel.Step{diligent}, 2*tasks)
 	limit := func(r mockmodel.Request) mockmodel.Reply { return mockmodel.Limit(time.Now().Add(time.Second))(r) }
 	script = append(script, slices.Repeat([]mockmodel.Step{
 		limit, mockmodel.Refuse(http.StatusTooManyRequests), mockmodel.Refuse(529), mockmodel.Shell("kill -9 $PPID"), mockmodel.Say("I will stop here."), c.killAsker,

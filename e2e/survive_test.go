@@ -139,11 +139,14 @@ func TestAStalledTaskIsNudgedPassedOnAndAtLastLeftToTheLead(t *testing.T) {
 	wantText(t, "the lead's mail", c.run("inbox"), "no progress after 3 nudges")
 }
 
-func TestATaskThatIsNeverClaimedIsPassedOnOrReported(t *testing.T) {
+func TestATaskThatCannotBeClaimedIsPassedOnOrReported(t *testing.T) {
 	t.Parallel()
 	c := newPuppets(t, "alice")
 	events := c.listen()
 	c.run("config", "set", "spawn.backoff", "1ms")
+	// The base has a file that would overwrite one of alice's.
+	gittest.Commit(t, c.lead, "clash", "the lead's\n")
+	gittest.Write(t, c.worktree("alice"), "clash", "alice's\n")
 	c.run("task", "add", "API", "--assign", "alice")
 	c.run("spawn", "alice", "--headless")
 	events.await(notify.TaskStuck, 1)

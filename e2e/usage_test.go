@@ -46,26 +46,28 @@ func TestAFreshConversationForEachTask(t *testing.T) {
 	t.Parallel()
 	c, model := newStandIns(t, 2, "alice")
 	// It would go straight on to the next task.
-	model.Script(cli.Claude, diligent, diligent, diligent, mockmodel.Shell("teamctl claim; echo REST"))
+	model.Script(cli.Claude, diligent, diligent, mockmodel.Shell("teamctl claim; echo REST"))
 	model.Otherwise(cli.Claude, diligent)
 	c.run("spawn", "alice", "--headless", "--fresh-per-task")
 	eventually(t, "both tasks are done", func() bool { return c.status().Counts.Completed == 2 })
 	requests := model.Requests(cli.Claude)
-	wantText(t, "the answer to its second claim", requests[4].Text, "end your turn")
-	wantText(t, "the next prompt", requests[5].Text, "You are alice on team crew", "task 2 is ready")
+	wantText(t, "the answer to its second claim", requests[3].Text, "end your turn")
+	wantText(t, "the next prompt", requests[4].Text, "You are alice on team crew", "Task 2 has been claimed for you")
 }
 
 func TestTheTeamsBudgetStopsItsAgentsAndKeepsTheirWork(t *testing.T) {
 	t.Parallel()
-	c, _ := newStandIns(t, 2, "alice")
+	c, model := newStandIns(t, 2, "alice")
 	events := c.listen()
-	c.run("config", "set", "budget.team", "$0.03") // a request costs 1.3 cents
+	model.Script(cli.Claude, diligent, mockmodel.Shell("true"))
+	model.Otherwise(cli.Claude, diligent)
+	c.run("config", "set", "budget.team", "$0.02") // a request costs 1.3 cents
 	c.run("spawn", "alice", "--headless")
 	c.await("alice", clone.AgentOverBudget)
-	if m, cost := c.member("alice"), c.spent().Total.CostUSD; m.Task != 1 || contentOf(m.Worktree+"/t1/work") == "" || cost > 0.03+0.013 {
+	if m, cost := c.member("alice"), c.spent().Total.CostUSD; m.Task != 1 || contentOf(m.Worktree+"/t1/work") == "" || cost > 0.02+0.013 {
 		t.Errorf("after $%v: %+v", cost, m)
 	}
-	wantText(t, "status", c.run("status"), "teamctl config set budget.team 0.07usd", "teamctl resume")
+	wantText(t, "status", c.run("status"), "teamctl config set budget.team 0.05usd", "teamctl resume")
 	events.await("budget_reached", 1)
 	c.refused(3, "has reached its budget", "resume")
 
@@ -96,7 +98,7 @@ func TestATaskOverItsBudgetWaitsForTheLeadAndTheRestGoOn(t *testing.T) {
 	c, model := newStandIns(t, 2, "alice")
 	events := c.listen()
 	dear := func(_ mockmodel.Request) mockmodel.Reply { return mockmodel.Reply{Text: "Hm.", ContextUsed: 5000} }
-	model.Script(cli.Claude, diligent, diligent, dear)
+	model.Script(cli.Claude, diligent, dear)
 	model.Otherwise(cli.Claude, diligent)
 	c.run("config", "set", "budget.task", "1k")
 	c.run("spawn", "alice", "--headless")

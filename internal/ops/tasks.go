@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"teamctl/internal/team/flow"
+	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 )
 
@@ -124,14 +125,25 @@ func Claim() Op[ClaimInput, *flow.Claimed] {
 type DoneInput struct {
 	ID       state.TaskID `json:"-"       cli:"arg"`
 	Summary  string       `json:"summary"             cli:"--summary -m" text:"file" help:"what changed and what others need to know, as TEXT" jsonschema:"what changed, and what others need to know"`
+	Commit   string       `json:"commit,omitempty" cli:"--commit" help:"first commit all your changes, with this MESSAGE" jsonschema:"commits all your changes first, with this message"`
 	NoChange string       `json:"no_change,omitempty" cli:"--no-change" help:"the REASON why the task needs no change" jsonschema:"only if the task needs no change: why"`
 	Because  string       `json:"because,omitempty" cli:"--because" help:"why the flagged changes are right, as TEXT" jsonschema:"only for flagged work: why it is right"`
 }
 
 // Done completes the caller's task.
-func Done() Op[DoneInput, *state.Finished] {
-	return Define(Spec{Name: "done", For: Members, About: "Complete your task, once all is committed. It frees your files and reports to the lead."},
-		func(ctx context.Context, c Caller, in DoneInput) (*state.Finished, error) {
-			return flow.Done(ctx, c.Session, in.ID, flow.Completion{Summary: in.Summary, NoChange: in.NoChange, Because: in.Because})
+func Done() Op[DoneInput, *flow.Outcome] {
+	return Define(Spec{Name: "done", For: Members, About: "Commit your changes and complete your task. The result says what to do next."},
+		func(ctx context.Context, c Caller, in DoneInput) (*flow.Outcome, error) {
+			completion := flow.Completion{Summary: in.Summary, NoChange: in.NoChange, Because: in.Because}
+			done, err := flow.CommitAndDone(ctx, c.Session, in.ID, in.Commit, completion)
+			if err != nil {
+				return nil, err
+			}
+			// A script that commits for itself also claims for itself.
+			done.GoOn(ctx, c.Session, in.Commit != "" || c.Reader != nil)
+			if done.Next != nil {
+				done.Assignment, err = insight.Assignment(ctx, c.Session, c.Reader)
+			}
+			return done, err
 		})
 }

@@ -1,8 +1,6 @@
 package team
 
 import (
-	"os"
-
 	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
 )
@@ -12,10 +10,8 @@ func (s *Session) CountTurn() {
 	if s.opts.Agent == "" {
 		return
 	}
-	if file, err := os.OpenFile(clone.AgentFile(s, s.me, "turns"), os.O_WRONLY|os.O_APPEND, 0); err == nil {
-		_, _ = file.WriteString(".") // where .git cannot be written, no mail can be read either
-		_ = file.Close()
-	}
+	// Where .git cannot be written, no mail can be read either.
+	_, _ = clone.UpdateAgent(s, s.me, func(a *clone.Agent) { a.Turns++ })
 }
 
 // RequireTurn refuses mail to a spawned agent that has used up its turns.
@@ -23,9 +19,10 @@ func (s *Session) RequireTurn() error {
 	if s.opts.Agent == "" {
 		return nil
 	}
-	run, err := clone.AgentOf(s, s.me)
-	if run == nil || !run.Running() || run.Turns < run.MaxTurns {
+	a, err := clone.AgentOf(s, s.me)
+	if !a.Running() || a.Turns < a.MaxTurns {
 		return err
 	}
-	return fail.TurnsUsedUp.Errorf("you have used all %d of your turns", run.MaxTurns).Hintf("commit your work and end your turn; your mail is kept until a person starts you again")
+	return fail.TurnsUsedUp.Errorf("you have used all %d of your turns", a.MaxTurns).
+		Hintf("commit your work and end your turn; your mail is kept until a person starts you again")
 }

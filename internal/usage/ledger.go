@@ -22,6 +22,9 @@ type Report struct {
 // in one step counts nothing twice, however it is killed.
 type Ledger struct {
 	Conversations []*Conversation `json:"conversations"`
+	// The task that was being spent on, and how far the team's history had been searched for later ones.
+	Task int    `json:"task,omitempty"`
+	Seen string `json:"seen,omitempty"`
 }
 
 // Conversation is counted from two sources, which tell of the same requests:

@@ -9,10 +9,12 @@ import (
 	"maps"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"teamctl/internal/sys/whole"
 	"teamctl/internal/words"
 )
 
@@ -27,6 +29,18 @@ func Load(path string) (*Ledger, error) {
 		return nil, fmt.Errorf("reading %s: %w", path, err)
 	}
 	return ledger, nil
+}
+
+// Save stores a Ledger in one step, making its folder if need be.
+func (l *Ledger) Save(path string) error {
+	data, err := json.Marshal(l)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return whole.File{Data: data, Flush: true}.Replace(path)
 }
 
 // Prices are the user's own, by the name of a model or else of an agent.

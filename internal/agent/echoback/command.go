@@ -13,8 +13,10 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
+	"teamctl/internal/sys/awake"
 	"teamctl/internal/sys/proc"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/fence"
 	"teamctl/internal/words"
 	"teamctl/worktree"
 )
@@ -29,8 +31,8 @@ var errFlood = fmt.Errorf("it printed more than %d MiB", floodBytes>>20)
 
 // environment is that of every process started for the worker. Under it,
 // teamctl acts as the worker and refuses what is kept for the user.
-func (w *Worker) environment(more ...string) []string {
-	return slices.Concat(git.Environ(), w.s.MemberEnv(), more)
+func (w *Worker) environment(ctx context.Context, more ...string) ([]string, error) {
+	return fence.ForMember(ctx, w.s, slices.Concat(git.Environ(), w.s.MemberEnv(), more))
 }
 
 // execute runs a program in the worktree, with no input, within the limits.
@@ -39,14 +41,18 @@ func (w *Worker) execute(ctx context.Context, config clone.LocalEcho, title stri
 	if err != nil {
 		return entry{}, err
 	}
+	env, err = w.environment(ctx, append(env, port)...)
+	if err != nil {
+		return entry{}, err
+	}
 	timeout := config.Timeout
-	limited, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it ran past the time limit of %s", timeout))
+	limited, cancel := awake.WithTimeoutCause(ctx, timeout, fmt.Errorf("it ran past the time limit of %s", timeout))
 	defer cancel()
 	limited, stop := context.WithCancelCause(limited)
 	defer stop(nil)
 	output := &ends{half: config.MaxOutput / 2, flooded: func() { stop(errFlood) }}
 	cmd := exec.CommandContext(limited, args[0], args[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = w.checkout.Root, w.environment(append(env, port)...), output, output
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = w.checkout.Root, env, output, output
 	err = proc.Run(cmd)
 
 	outcome := carriedOut("It ended with exit status 0.\n")

@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"teamctl/internal/agent/cli"
+	"teamctl/internal/agent/supervise"
 	"teamctl/internal/fail"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
-	"teamctl/internal/team/insight"
-	"teamctl/internal/team/mail"
 	"teamctl/internal/team/state"
 )
 
@@ -52,21 +52,15 @@ type Report struct {
 	Error      *fail.Error      `json:"error,omitempty"`
 }
 
-// run is several drivers. One goroutine hands out the work, and each
-// conversation has a goroutine of its own.
-type run struct {
+// crew is the workers of one call of Run. Each has a supervise.Loop and a
+// goroutine of its own, and they end together, once none has anything to do.
+type crew struct {
 	Options
-	config    clone.LocalEcho
-	lookEvery time.Duration
-	drivers   []*driven
-	events    chan event
-}
+	workers []*driven
 
-// event is a driver's news: a step, or the end of its conversation.
-type event struct {
-	driver       *driven
-	asking, over bool
-	err          error
+	lock sync.Mutex
+	news chan struct{} // closed and replaced whenever a worker may have got something to do
+	over bool
 }
 
 // Run drives workers in parallel, each from task to task, until none has
@@ -79,7 +73,7 @@ func Run(ctx context.Context, s *team.Session, hands []Hand, opts Options) ([]Re
 	if _, err := parseAllowList(local.Echo.Allow); err != nil {
 		return nil, err
 	}
-	r := &run{Options: opts, config: local.Echo, lookEvery: 500 * time.Millisecond, events: make(chan event)}
+	c := &crew{Options: opts, news: make(chan struct{})}
 	for _, hand := range hands {
 		agent, err := toolless(local, hand.Agent)
 		if err != nil {
@@ -90,8 +84,11 @@ func Run(ctx context.Context, s *team.Session, hands []Hand, opts Options) ([]Re
 			return nil, err
 		}
 		defer w.Close()
-		r.drivers = append(r.drivers, &driven{Worker: w, run: r, agent: agent, wake: make(chan struct{}, 1),
-			report: Report{Name: w.Name(), Agent: agent.Name, Completed: []state.TaskID{}, Transcript: w.log.path}})
+		d, err := drive(ctx, c, w, agent)
+		if err != nil {
+			return nil, err
+		}
+		c.workers = append(c.workers, d)
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -99,16 +96,60 @@ func Run(ctx context.Context, s *team.Session, hands []Hand, opts Options) ([]Re
 	if err != nil {
 		return nil, err
 	}
-	r.supervise(ctx, changed)
-	var reports []Report
-	for _, d := range r.drivers {
-		if d.report.Status == "" && len(d.report.Completed) > 0 {
-			d.report.Status = EndedDone
+	go func() {
+		for range changed {
+			c.announce(func() {})
 		}
-		d.report.Status = cmp.Or(d.report.Status, EndedIdle)
-		reports = append(reports, d.report)
+	}()
+	// The first tasks go to the workers in the order in which they were named.
+	for _, d := range c.workers {
+		d.inConversation, d.failure = d.findWork(ctx, true)
 	}
+	reports := make([]Report, len(c.workers))
+	var running sync.WaitGroup
+	for i, d := range c.workers {
+		running.Go(func() { reports[i] = d.run(ctx) })
+	}
+	running.Wait()
 	return reports, ctx.Err()
+}
+
+// announce makes a change to the workers, and has each of them look again.
+func (c *crew) announce(change func()) {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	change()
+	close(c.news)
+	c.news = make(chan struct{})
+}
+
+// nextNews is closed at the next announcement.
+func (c *crew) nextNews() chan struct{} {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	return c.news
+}
+
+// rest waits with a worker that has found nothing to do since it asked for news.
+// It returns supervise.ErrStop once that is true of them all.
+func (c *crew) rest(ctx context.Context, d *driven, news chan struct{}) error {
+	c.lock.Lock()
+	d.restsUntil = news
+	mayWork := func(other *driven) bool { return !other.ended && other.restsUntil != c.news }
+	c.over = c.over || !slices.ContainsFunc(c.workers, mayWork)
+	over := c.over
+	c.lock.Unlock()
+	if over {
+		return supervise.ErrStop
+	}
+	return supervise.Sleep(ctx, news, time.Time{})
+}
+
+// awaitsReply reports whether a member is one of the workers, and waits for mail.
+func (c *crew) awaitsReply(name state.MemberName) bool {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	return slices.ContainsFunc(c.workers, func(d *driven) bool { return d.asking && d.Name() == name })
 }
 
 // toolless returns an agent that can be started, and without tools.
@@ -124,96 +165,4 @@ func toolless(local clone.Local, name string) (cli.Agent, error) {
 		return agent, fail.UnknownAgent.Errorf("%s has no switch that turns its tools off", agent.Name).Hintf("pass --agent claude or --agent gemini, or use `teamctl spawn`")
 	}
 	return agent, cli.RequireInstalled(agent)
-}
-
-func (r *run) supervise(ctx context.Context, changed <-chan struct{}) {
-	for first := true; ; first = false {
-		for _, d := range r.drivers {
-			if !d.busy && !d.ended && ctx.Err() == nil {
-				r.employ(ctx, d, first)
-			}
-		}
-		if !slices.ContainsFunc(r.drivers, func(d *driven) bool { return d.busy }) {
-			return
-		}
-		select {
-		case e := <-r.events:
-			e.driver.asking, e.driver.busy = e.asking, !e.over
-			e.driver.end(e.err)
-		case _, watching := <-changed:
-			if !watching {
-				changed = nil
-			}
-			for _, d := range r.drivers {
-				select {
-				case d.wake <- struct{}{}:
-				default:
-				}
-			}
-		}
-	}
-}
-
-func (r *run) employ(ctx context.Context, d *driven, first bool) {
-	var err error
-	if d.busy, err = d.findWork(ctx, first); err != nil {
-		d.busy = false
-		d.end(err)
-	}
-	if d.busy {
-		go func() { r.events <- event{driver: d, over: true, err: d.converse(ctx)} }()
-	}
-}
-
-// end takes a driver out of the run if err is not nil.
-func (d *driven) end(err error) {
-	if err == nil {
-		return
-	}
-	d.ended, d.report.Error, d.report.Status = true, fail.Explain(err), EndedFailed
-	if ending := Ending(d.report.Error.Code); ending == EndedWaiting || ending == EndedCapped {
-		d.report.Status = ending
-	}
-}
-
-// findWork reports whether the worker has a conversation to go on with, and
-// starts one if it can claim a task or owes an answer.
-func (d *driven) findWork(ctx context.Context, first bool) (bool, error) {
-	me, err := insight.Member(ctx, d.s, "")
-	if err != nil {
-		return false, err
-	}
-	if me.State == insight.ShutDown {
-		d.ended, d.report.Status = true, EndedShutDown
-		return false, nil
-	}
-	shutdown, err := askedToShutDown(ctx, d.s)
-	if err = cmp.Or(err, d.place(ctx)); err != nil {
-		return false, err
-	}
-	// A task is not claimed only to be left untouched.
-	if me.Task == 0 && shutdown == "" && d.log.reply == nil && d.report.Turns < d.run.MaxTurns {
-		if me, err = d.claim(ctx); err != nil {
-			return false, err
-		}
-	}
-	if d.continues(me.Task) {
-		d.progressf("carries on")
-		return true, nil
-	}
-	if me.Task != 0 {
-		d.progressf("starts task %d", me.Task)
-	} else if owes, err := d.owesAnswer(ctx, first); err != nil || !owes && shutdown == "" {
-		return false, err
-	}
-	return true, d.open(ctx, me)
-}
-
-// owesAnswer reports whether mail is reason to start a worker that has no task:
-// a message from before the run, or from a worker who is waiting for the reply.
-func (d *driven) owesAnswer(ctx context.Context, first bool) (bool, error) {
-	unread, err := mail.Inbox(ctx, d.s, 0)
-	return slices.ContainsFunc(unread, func(m *state.Message) bool {
-		return m.Kind == state.KindMessage && (first || slices.ContainsFunc(d.run.drivers, func(other *driven) bool { return other.asking && other.Name() == m.From }))
-	}), err
 }

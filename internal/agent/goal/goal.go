@@ -108,7 +108,7 @@ func (p Plan) Book(s clone.Session) error {
 	for _, c := range ledger.Conversations {
 		*booked.Conversation(c.Agent, c.ID) = *c
 	}
-	if err := save(clone.Ledger(s, payer), booked); err != nil {
+	if err := booked.Save(clone.Ledger(s, payer)); err != nil {
 		return err
 	}
 	return os.Remove(p.ledger())

@@ -104,10 +104,9 @@ func TestPlanningGetsPastALimitACrashAndABadAnswer(t *testing.T) {
 func TestPlanningEndsByItself(t *testing.T) {
 	t.Parallel()
 	for turn, tries := range map[string]int{
-		"echo 'Which tea?'":                 mostAnswers,
+		"echo 'Which tea?'":                 3,
 		"exit 1":                            3,
 		"echo 'API Error: 401' >&2; exit 1": 1,
-		"echo 'API Error: 503' >&2; exit 1": mostSetbacks + 1,
 	} {
 		r, prompts := scripted(t, turn)
 		plan, err := r.Plan(t.Context())

@@ -39,10 +39,6 @@ func (r Request) prompt() string {
 	return prompt + "\nThe goal: " + r.Text + "\n"
 }
 
-func correction(fault error) string {
-	return fmt.Sprintf("That answer cannot be used: %v\nAnswer with the whole plan, in the form that was given, and nothing else.\n", fault)
-}
-
 // planIn takes the plan out of an answer, and adds the goal to its brief.
 func (r Request) planIn(answer string) (string, error) {
 	lines := unwrapped(strings.Split(strings.ReplaceAll(answer, "\r\n", "\n"), "\n"))

@@ -5,6 +5,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/mail"
 	"teamctl/internal/team/state"
@@ -52,7 +54,7 @@ func Answer(ctx context.Context, opts team.Options, call cli.Call, out io.Writer
 func (h *hook) answer(ctx context.Context) error {
 	switch {
 	case h.call.Event == cli.Ask || h.call.Event == cli.Fail || h.call.Event == cli.Interrupt:
-		return h.memory.setBack(h.call.Setback())
+		return h.memory.set(func(f *facts) { f.Setback = cmp.Or(h.call.Setback(), f.Setback) })
 	case h.call.Event == cli.BeforeEdit:
 		paths, err := h.call.Edits()
 		if err != nil {
@@ -60,24 +62,27 @@ func (h *hook) answer(ctx context.Context) error {
 		}
 		return CheckEdits(ctx, h.session, paths)
 	case h.call.Subagent != "":
-		h.memory.GoOn() // it may have been the helper that asked
-		return nil
+		return h.memory.set(func(f *facts) { f.Setback = nil }) // it may have been the helper that asked
 	case h.call.Event == cli.Stop:
 		return h.stop(ctx)
 	}
-	if h.memory.Wake(); h.call.Event == cli.Start {
-		return h.start(ctx)
+	prompted := h.call.Event == cli.Prompt
+	known, _ := h.memory.update(func(f *facts) { // mail must come even where .git is read-only
+		f.wake()
+		f.Unbriefed = f.Unbriefed && !prompted
+	})
+	if h.call.Event == cli.Start {
+		return h.start(ctx, known)
 	}
 	var briefing string
-	owed := h.call.Event == cli.Prompt && h.memory.takeDeferred()
-	if h.memory.noticeCompaction(h.call) || owed {
+	if h.memory.noticeCompaction(h.call, known.Transcript) || prompted && known.Unbriefed {
 		var err error
 		if briefing, err = h.briefing(ctx); err != nil {
 			return err
 		}
 	}
-	if h.call.Event == cli.Prompt && !cli.For(h.call.CLI).Traits().Hooks.KeepsFailedContext {
-		briefing += retell(h.memory.unanswered(), (cli.ContextLimit-len(briefing))/2)
+	if prompted && !cli.For(h.call.CLI).Traits().Hooks.KeepsFailedContext {
+		briefing += retell(known.Unanswered, (cli.ContextLimit-len(briefing))/2)
 	}
 	_, err := h.tell(ctx, briefing)
 	return err
@@ -110,15 +115,22 @@ func retell(told []toldMail, size int) string {
 }
 
 // start briefs the agent. Mail is left for the prompt that follows, if one ever does.
-func (h *hook) start(ctx context.Context) error {
+func (h *hook) start(ctx context.Context, known facts) error {
+	started := func(unbriefed bool) error {
+		return h.memory.set(func(f *facts) { f.Session, f.Unbriefed = h.call.Session, unbriefed })
+	}
+	// A headless agent has its briefing in its first prompt, and needs another only after a compaction.
+	if agent, _ := clone.AgentOf(h.session, h.session.Me()); agent.Working() && agent.Headless && known.Session == "" {
+		return started(false)
+	}
 	if !cli.For(h.call.CLI).Traits().Hooks.KeepsStartContext {
-		return errors.Join(h.memory.deferBriefing(), h.memory.start(h.call.Session))
+		return started(true)
 	}
 	briefing, err := h.briefing(ctx)
 	if err != nil {
 		return err
 	}
-	return errors.Join(h.call.Tell(h.out, briefing), h.memory.start(h.call.Session))
+	return errors.Join(h.call.Tell(h.out, briefing), started(false))
 }
 
 // tell gives the model text and the mail that fits beside it, which is then
@@ -151,34 +163,31 @@ func (h *hook) tell(ctx context.Context, text string) (told bool, err error) {
 
 // stop keeps the agent going while something waits on it, and else marks it idle.
 func (h *hook) stop(ctx context.Context) error {
-	h.memory.GoOn()
-	h.memory.answered()
+	known, _ := h.memory.update(func(f *facts) { f.Setback, f.Unanswered = nil, nil }) // the next change reports a fault
 	standing, err := insight.ReadStanding(ctx, h.session)
 	if err != nil || standing.Stopped {
 		return err
 	}
-	state := h.memory.stops()
-	if state.Refusals < mostRefusals && !standing.Paused {
+	stops := known.Stops
+	if stops.Refusals < mostRefusals && !standing.Paused {
 		var reminder string
 		if standing.Unread == 0 {
-			if reminder, err = h.reminder(ctx, &state); err != nil {
+			if reminder, err = h.reminder(ctx, &stops); err != nil {
 				return err
 			}
 		}
 		// A refusal that cannot be counted is not made, or there would be no end to them.
-		state.Refusals++
-		if err := h.memory.saveStops(state); err != nil {
+		stops.Refusals++
+		if err := h.memory.set(func(f *facts) { f.Stops = stops }); err != nil {
 			return err
 		}
 		if told, err := h.tell(ctx, reminder); told || err != nil {
 			return err
 		}
 	}
-	state.Refusals = 0
-	if err := h.memory.saveStops(state); err != nil {
-		return err
-	}
-	if err := h.memory.rest(); err != nil {
+	stops.Refusals = 0
+	err = h.memory.set(func(f *facts) { f.Stops, f.AtRest, f.TurnsEnded = stops, true, f.TurnsEnded+1 })
+	if err != nil {
 		return err
 	}
 	return mail.Idle(ctx, h.session)
@@ -186,7 +195,7 @@ func (h *hook) stop(ctx context.Context) error {
 
 // reminder names the requests that wait for the agent or, once, its task or
 // one that it could claim.
-func (h *hook) reminder(ctx context.Context, link *stopState) (string, error) {
+func (h *hook) reminder(ctx context.Context, stops *stopState) (string, error) {
 	requests, task, err := insight.Unfinished(ctx, h.session)
 	if err != nil {
 		return "", err
@@ -199,10 +208,11 @@ func (h *hook) reminder(ctx context.Context, link *stopState) (string, error) {
 		return text.String(), nil
 	}
 	holding := fmt.Sprint(task.ID, " ", task.ClaimedAt.UnixMilli(), " ", task.PlanState)
-	if link.Reminded == holding {
+	if stops.Reminded == holding {
 		return "", nil
 	}
-	if link.Reminded = holding; task.Status == state.Pending {
+	stops.Reminded = holding
+	if task.Status == state.Pending {
 		return fmt.Sprintf("You hold no task, and task %d is ready. Take it with `teamctl claim`.", task.ID), nil
 	}
 	return fmt.Sprintf("You still hold task %d, and stopping does not complete it. Finish it and run `teamctl done --summary TEXT`; "+

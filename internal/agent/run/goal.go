@@ -43,7 +43,7 @@ func PlanGoal(ctx context.Context, opts team.Options, r Request, text string) (*
 		if err != nil {
 			return nil, err
 		}
-		request.Agent, request.Model = launch.Agent, launch.Run.Model
+		request.Agent, request.Model = launch.Agent, launch.Record.Model
 	}
 	plan, err := request.Plan(ctx)
 	return &plan, err

@@ -11,7 +11,7 @@ import (
 // lack the user's API keys. A command line would show those to every user of
 // the machine, so they travel in a private file that lasts until it is read.
 
-func bequeath(env []string) (path string, err error) {
+func saveEnvironment(env []string) (path string, err error) {
 	file, err := os.CreateTemp("", "teamctl-env-")
 	if err != nil {
 		return "", err

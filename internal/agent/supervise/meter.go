@@ -3,177 +3,155 @@ package supervise
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"os"
 	"slices"
 	"time"
 
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/team"
-	"teamctl/internal/team/clone"
-	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 	"teamctl/internal/usage"
 )
 
-// meter keeps the ledger of the session's member, which only its supervisor writes.
+// meter keeps one agent's ledger, which nobody else writes.
 type meter struct {
-	session *team.Session
+	path    string
+	session *team.Session // whose claims say what the spending is for; nil if tasks does
+	tasks   []int
 	agent   cli.Agent
 	model   string // as asked for
-	ledger  *usage.Ledger
+	lasting bool   // one process takes many turns, and gives their price when it ends
 
-	conversation *usage.Conversation
-	transcript   *cli.Transcript
-	onStep       func(cli.Step) // if set, is given what the transcript gains
-
-	task          state.TaskID   // the latest of this turn
-	seen          state.Bookmark // how far the team's history has been searched for claims
-	missed        []state.TaskID // claimed while a killed supervisor looked away
+	ledger        *usage.Ledger
+	conversation  *usage.Conversation
+	transcript    *cli.Transcript
+	unnamed       bool // the turn has begun a conversation, and has yet to say which
 	ticked, saved time.Time
-	spent         bool // in this turn
-	finished      bool // a task
+
+	// The news for the next event.
+	spent, finished bool
+	size            int64 // of the conversation
 }
 
-// openMeter first books what a supervisor that was killed left uncounted.
-func openMeter(ctx context.Context, s *team.Session, agent cli.Agent, model string) (*meter, error) {
-	ledger, err := usage.Load(clone.Ledger(s, s.Me()))
-	if err != nil {
-		return nil, err
+// open first books what a process that was killed left uncounted.
+func (m *meter) open(ctx context.Context) (err error) {
+	m.ledger, err = usage.Load(m.path)
+	if err != nil || len(m.ledger.Conversations) == 0 {
+		return err
 	}
-	m := &meter{session: s, agent: agent, model: model, ledger: ledger}
-	if n := len(ledger.Conversations); n > 0 && ledger.Conversations[n-1].Agent == string(agent.Name) {
-		m.begin(ctx, ledger.Conversations[n-1].ID)
-		m.follow(ledger.Conversations[n-1].ID)
-		m.missed = claimedSinceSaved(ctx, s)
-		err = m.end(ctx, cli.Answer{})
-	}
-	return m, err
-}
-
-// claimedSinceSaved lists the tasks that the member has claimed since its ledger was last written.
-func claimedSinceSaved(ctx context.Context, s *team.Session) (tasks []state.TaskID) {
-	info, err := os.Stat(clone.Ledger(s, s.Me()))
-	v, unread := s.ReadLocalAny(ctx)
-	if err != nil || unread != nil {
+	last := m.ledger.Conversations[len(m.ledger.Conversations)-1]
+	if last.Agent != string(m.agent.Name) {
 		return nil
 	}
-	since := info.ModTime().Add(-2 * time.Second) // commits are dated in whole seconds
-	for e, err := range v.History() {
-		if err != nil || e.Time.Before(since) {
-			break
-		}
-		if e.Author == s.Me() && e.Event == state.EventClaim {
-			tasks = append(tasks, e.Tasks...)
-		}
+	m.ticked = time.Now()
+	if m.ledger.Seen == "" {
+		m.lookAtTeam(ctx)
 	}
-	slices.Reverse(tasks)
-	return tasks
+	err = cmp.Or(m.follow(last.ID), m.close(ctx))
+	m.takeNews()
+	return err
+}
+
+func (m *meter) takeNews() (spent, finished bool, size int64) {
+	spent, finished, size = m.spent, m.finished, m.size
+	m.spent, m.finished, m.size = false, false, 0
+	return spent, finished, size
 }
 
 // begin starts a turn in a conversation, or in a new one.
-func (m *meter) begin(ctx context.Context, session string) {
-	if session != "" || m.agent.Templated() {
-		m.resume(session)
-	} else {
-		m.conversation = nil
+func (m *meter) begin(ctx context.Context, session string) error {
+	m.ticked, m.unnamed = time.Now(), true
+	m.lookAtTeam(ctx)
+	if session == "" && !m.agent.Templated() {
+		return nil
 	}
-	m.task, m.ticked, m.spent = 0, time.Now(), false
-	if standing, err := insight.ReadStanding(ctx, m.session); err == nil {
-		m.task = standing.Task
+	return m.follow(session)
+}
+
+// lookAtTeam notes the task that the member holds, and the point after which its claims count.
+func (m *meter) lookAtTeam(ctx context.Context) {
+	m.ledger.Task = 0
+	if m.session == nil {
+		return
 	}
-	if v, err := m.session.ReadLocalAny(ctx); err == nil {
-		m.seen = v.Bookmark()
+	v, err := m.session.ReadLocalAny(ctx)
+	if err != nil {
+		return // the tokens then count for no task
+	}
+	m.ledger.Seen = string(v.Bookmark())
+	if held, err := v.Holding(m.session.Me()); err == nil {
+		m.ledger.Task = int(held.Task)
 	}
 }
 
 // follow makes a conversation the one that is counted.
-func (m *meter) follow(session string) {
+func (m *meter) follow(session string) error {
 	if m.agent.Templated() {
 		session = "" // it has no transcript to find, so one entry serves for all
 	}
-	if m.conversation != nil && m.conversation.ID == session {
-		return
+	same := m.conversation != nil && m.conversation.ID == session
+	if same && !m.unnamed {
+		return nil
+	}
+	m.unnamed = false
+	if same {
+		return m.save()
 	}
 	if m.conversation != nil {
 		m.transcript.Read()
-		m.conversation.Count(m.transcript.Total, 0, []int{int(m.task)})
+		m.conversation.Count(m.transcript.Total, 0, nil)
+		m.conversation.EndTurn()
 	}
 	m.conversation, m.transcript = m.ledger.Conversation(string(m.agent.Name), session), m.agent.Transcript(session)
-	m.saved = time.Time{}
-}
-
-// resume follows a conversation whose past is neither news nor a reason to stand still.
-func (m *meter) resume(session string) {
-	m.follow(session)
-	m.transcript.OnStep = nil
-	m.transcript.Read()
-	m.goOn()
-}
-
-// setback is what ended the latest turn, as far as the transcript tells.
-func (m *meter) setback() *cli.Setback {
-	if m.conversation == nil {
-		return nil
-	}
-	return m.transcript.Setback
-}
-
-func (m *meter) goOn() {
-	if m.conversation != nil {
-		m.transcript.Setback = nil
-	}
+	return m.save()
 }
 
 // held lists the tasks that the agent has had since the last look. One that has
 // finished its task is still spending on it.
 func (m *meter) held(ctx context.Context) []int {
+	if m.session == nil {
+		return m.tasks
+	}
 	var tasks []int
-	note := func(id state.TaskID) {
-		if id != 0 && !slices.Contains(tasks, int(id)) {
-			m.task, tasks = id, append(tasks, int(id))
-		}
+	if m.ledger.Task != 0 {
+		tasks = append(tasks, m.ledger.Task)
 	}
-	for _, id := range append(m.missed, m.task) {
-		note(id)
-	}
-	m.missed = nil
 	v, err := m.session.ReadLocalAny(ctx)
-	var entries []*state.Entry
-	if err == nil {
-		entries, err = state.Collect(v.Since(m.seen))
-	}
 	if err != nil {
 		return tasks // the next look finds what this one cannot
 	}
-	m.seen = v.Bookmark()
+	entries, err := state.Collect(v.Since(state.Bookmark(m.ledger.Seen)))
+	if err != nil {
+		return tasks
+	}
+	m.ledger.Seen = string(v.Bookmark())
 	for _, e := range slices.Backward(entries) {
 		if e.Author != m.session.Me() || len(e.Tasks) == 0 {
 			continue
 		}
-		if m.finished = m.finished || e.Event == state.EventDone; e.Event == state.EventClaim {
-			note(e.Tasks[0])
+		m.finished = m.finished || e.Event == state.EventDone
+		if id := int(e.Tasks[0]); e.Event == state.EventClaim && !slices.Contains(tasks, id) {
+			m.ledger.Task, tasks = id, append(tasks, id)
 		}
 	}
 	return tasks
 }
 
-// tick books what has been spent since the last one, and the time if the agent
-// was working.
-func (m *meter) tick(ctx context.Context, working bool) error {
-	if m.conversation == nil {
+// tick books the tokens and the time since the last one.
+func (m *meter) tick(ctx context.Context) error {
+	const saveEvery = 15 * time.Second
+	tasks := m.held(ctx)
+	if m.unnamed {
 		return nil
 	}
-	now := time.Now()
-	if !working {
-		m.ticked = now
-	}
-	m.transcript.OnStep = m.onStep
+	at := time.Now()
 	m.transcript.Read()
 	m.conversation.Model = cmp.Or(m.conversation.Model, m.model, m.transcript.Model)
-	spent := m.conversation.Count(m.transcript.Total, now.Sub(m.ticked), m.held(ctx))
-	m.ticked, m.spent = now, m.spent || spent
-	if spent || m.saved.IsZero() || working && now.Sub(m.saved) > 15*time.Second {
+	spent := m.conversation.Count(m.transcript.Total, at.Sub(m.ticked), tasks)
+	m.ticked, m.spent = at, m.spent || spent
+	if spent {
+		m.size = m.transcript.Context
+	}
+	if spent || at.Sub(m.saved) > saveEvery {
 		return m.save()
 	}
 	return nil
@@ -183,18 +161,26 @@ func (m *meter) tick(ctx context.Context, working bool) error {
 func (m *meter) end(ctx context.Context, answer cli.Answer) error {
 	m.conversation.Take(answer.Usage)
 	m.conversation.Model = cmp.Or(m.conversation.Model, m.model, answer.Model)
-	if err := m.tick(context.WithoutCancel(ctx), true); err != nil {
-		return err
+	err := m.tick(ctx)
+	m.size = cmp.Or(answer.Context, m.transcript.Context)
+	if !m.lasting {
+		m.conversation.EndTurn()
 	}
+	return cmp.Or(err, m.save())
+}
+
+// close books what a process has recorded as it ended.
+func (m *meter) close(ctx context.Context) error {
+	if m.conversation == nil {
+		return nil
+	}
+	m.ticked, m.unnamed = time.Now(), false
+	err := m.tick(ctx)
 	m.conversation.EndTurn()
-	return m.save()
+	return cmp.Or(err, m.save())
 }
 
 func (m *meter) save() error {
-	data, err := json.Marshal(m.ledger)
-	if err != nil {
-		return err
-	}
 	m.saved = time.Now()
-	return clone.WriteFile(clone.Ledger(m.session, m.session.Me()), data)
+	return m.ledger.Save(m.path)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"teamctl/internal/git"
+	"teamctl/internal/sys/proc"
 	"teamctl/internal/team/state"
 )
 
@@ -30,6 +31,7 @@ func (t tmux) run(ctx context.Context, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	// A server that this starts hands its environment to every later window.
 	cmd.Env = slices.DeleteFunc(git.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "TEAMCTL_") })
+	proc.Disown(cmd)
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("tmux %s: %w: %s", args[0], err, strings.TrimSpace(string(out)))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/agent/roster"
 	"teamctl/internal/fail"
 	"teamctl/internal/plan/teamfile"
 	"teamctl/internal/team"
@@ -24,8 +25,9 @@ type Up struct {
 	Requests []Request
 	Plans    []*Launch // one for each request, to be shown
 
-	opts team.Options
-	spec lifecycle.Spec
+	opts    team.Options
+	spec    lifecycle.Spec
+	members []lifecycle.MemberSpec // those that are to be added or started
 }
 
 // PlanUp compares a team file with the clone, and changes nothing. The request
@@ -63,7 +65,7 @@ func PlanUp(ctx context.Context, opts team.Options, file *teamfile.File, common 
 		name := state.MemberName(strings.ToLower(spec.Name))
 		member := charter.Members[name]
 		if member == nil && i > 0 && !up.Init {
-			up.Add = append(up.Add, spec)
+			up.Add, up.members = append(up.Add, spec), append(up.members, spec)
 		}
 		var run *clone.Agent
 		if member != nil {
@@ -80,12 +82,15 @@ func PlanUp(ctx context.Context, opts team.Options, file *teamfile.File, common 
 			r.Agent = cmp.Or(r.Agent, common.Agent)
 		}
 		wanted := r.Agent != "" || run != nil || i > 0 && len(file.Agents) == 0
-		if !wanted || member != nil && member.Stopped || run != nil && run.Running() {
+		if !wanted || member != nil && member.Stopped || run.Running() {
 			continue
 		}
 		plan, err := Sketch(local, cmp.Or(run, &clone.Agent{Member: name}), r)
 		if err != nil {
 			return nil, err
+		}
+		if member != nil && i > 0 {
+			up.members = append(up.members, spec)
 		}
 		r.Agent = string(plan.Agent.Name) // what was shown is what runs
 		up.Requests, up.Plans = append(up.Requests, r), append(up.Plans, plan)
@@ -115,13 +120,8 @@ func (up *Up) Prepare(ctx context.Context) (*team.Session, error) {
 		return lifecycle.Init(ctx, up.opts, up.spec)
 	}
 	s, err := team.Open(ctx, up.opts)
-	if err == nil && up.Resume {
-		_, err = lifecycle.Resume(ctx, s)
+	if err != nil {
+		return nil, err
 	}
-	for _, spec := range up.Add {
-		if err == nil {
-			_, err = lifecycle.AddMember(ctx, s, spec)
-		}
-	}
-	return s, err
+	return s, roster.Fill(ctx, s, up.members)
 }

@@ -11,13 +11,14 @@ import (
 	"time"
 
 	"teamctl/internal/agent/cli"
+	"teamctl/internal/agent/life"
 	"teamctl/internal/sys/proc"
 	"teamctl/internal/team"
 	"teamctl/internal/team/announce"
 	"teamctl/internal/team/clone"
 )
 
-// A supervisor that is killed can neither end its agent nor say so. Each has a
+// A supervisor that is killed can neither say so nor start again. Each has a
 // warden for that: a process that only reads a pipe, on which it is told the
 // agent's process ID, zero between turns, and at last that all is in order.
 type warden struct{ pipe io.WriteCloser }
@@ -65,55 +66,56 @@ func Ward(ctx context.Context, opts team.Options, supervisor int, pipe io.Reader
 		return err
 	}
 	defer s.Close()
-	run, err := bury(ctx, s, supervisor, endAgent)
-	if run == nil || !run.Returning() || err != nil {
+	a, err := recordKill(ctx, s, supervisor, endAgent)
+	if !a.Returning() || err != nil {
 		return err
 	}
-	if err := sleep(ctx, time.Until(run.Until)); err != nil {
-		return err
+	for time.Now().Before(a.Until) {
+		if err := Sleep(ctx, nil, a.Until); err != nil {
+			return err
+		}
 	}
-	return revive(ctx, s, opts.Binary, run.Since)
+	return revive(ctx, s, opts.Binary, a.Since)
 }
 
-// bury records the crash of a supervisor, unless another has taken its place.
-func bury(ctx context.Context, s *team.Session, supervisor int, endAgent func()) (*clone.Agent, error) {
+// recordKill records the death of a supervisor, unless another has taken its place.
+func recordKill(ctx context.Context, s *team.Session, supervisor int, endAgent func()) (*clone.Agent, error) {
 	unlock, err := clone.LockAgent(ctx, s, s.Me(), time.Second)
+	defer unlock()
 	if err != nil {
 		return nil, err
 	}
-	defer unlock()
-	run, err := clone.AgentOf(s, s.Me())
-	if run == nil || run.PID != supervisor {
+	a, err := clone.AgentOf(s, s.Me())
+	if a == nil || a.PID != supervisor {
 		return nil, err
 	}
 	local, err := s.Local()
 	if err != nil {
 		return nil, err
 	}
-	run.Problem, run.Until = "its supervisor was killed", time.Time{}
-	if run.Crashes++; run.Crashes >= local.Spawn.MaxCrashes {
+	next, step := life.PolicyOf(local).Next(*a, life.Event{Kind: life.Killed}, s.Now())
+	if step.Do == life.End {
 		endAgent()
-		return run, reportDown(ctx, s, run, clone.AgentCrashed)
+		return &next, recordEnd(ctx, s, &next, nil)
 	}
-	run.Until = s.Now().Add(pace(local.Spawn.Backoff).backoff(run.Crashes))
-	if err := clone.SaveAgent(s, run, clone.AgentCrashed); err != nil {
-		return nil, err
-	}
+	err = clone.SaveAgent(s, &next)
 	endAgent()
-	s.Notify(announce.AgentDown(s, run))
-	return clone.AgentOf(s, s.Me())
+	s.Notify(announce.AgentDown(s, &next))
+	return &next, err
 }
 
-// revive starts the agent again, unless someone has seen to it since it crashed.
-func revive(ctx context.Context, s *team.Session, binary string, crashed time.Time) error {
-	run, err := clone.AgentOf(s, s.Me())
-	if run == nil || !run.Returning() || !run.Since.Equal(crashed) {
+// revive starts the agent again, unless someone has seen to it since it was killed.
+func revive(ctx context.Context, s *team.Session, binary string, killed time.Time) error {
+	a, err := clone.AgentOf(s, s.Me())
+	if !a.Returning() || !a.Since.Equal(killed) {
 		return err
 	}
-	p := &Launch{Run: run, Checkout: s.Here(), reviving: true}
-	if p.local, err = s.Local(); err == nil {
-		p.Agent, err = cli.Find(p.local.Agents, string(run.CLI))
+	local, err := s.Local()
+	if err != nil {
+		return err
 	}
+	p := &Launch{Record: a, Checkout: s.Here(), local: local, reviving: true}
+	p.Agent, err = cli.Find(local.Agents, string(a.CLI))
 	if err == nil {
 		_, err = p.Start(ctx, s, binary)
 	}

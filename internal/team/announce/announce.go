@@ -99,7 +99,7 @@ func questionEvents(s *team.Session, v *state.View) (events []notify.Event) {
 // AgentDown tells of an agent that has ended unasked, once for each supervisor.
 func AgentDown(s *team.Session, run *clone.Agent) notify.Event {
 	event := notify.Event{
-		Kind: notify.AgentDown, Key: clone.Life(s, run.Member), Member: string(run.Member), Until: run.Until,
+		Kind: notify.AgentDown, Key: fmt.Sprint(run.Member, "@", run.StartedAt.UnixMilli()), Member: string(run.Member), Until: run.Until,
 		Message: strings.TrimSuffix(fmt.Sprintf("The agent of %s is down (%s): %s", run.Member, run.Condition(s.Now()), run.Problem), ": "),
 		Hint:    words.Sprintf("read `teamctl logs %s`, and start it again with `teamctl spawn %[1]s`", run.Member),
 	}

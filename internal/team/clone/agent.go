@@ -38,31 +38,78 @@ const (
 // StartupTime is how long an Agent may take to get its process.
 const StartupTime = 30 * time.Second
 
-// Agent is the record, in this clone alone, of the agent spawned for a member.
+// Agent is the one record, in this clone alone, of the agent that plays a member.
 type Agent struct {
-	Member   state.MemberName `toml:"-"                 json:"name"`
-	CLI      agentspec.Name   `toml:"agent"             json:"agent"`
-	Headless bool             `toml:"headless"          json:"headless"`
-	Allow    bool             `toml:"allow"             json:"allow"` // the user let it edit and commit unasked
-	State    AgentState       `toml:"state"             json:"state"`
-	Since    time.Time        `toml:"since"             json:"since"`
-	Problem  string           `toml:"problem,omitempty" json:"problem,omitempty"`
-	PID      int              `toml:"pid,omitzero"      json:"pid,omitempty"` // of the process that watches over it
-	Session  string           `toml:"session,omitempty" json:"session,omitempty"`
-	Turns    int              `toml:"-"                 json:"turns"`
-	MaxTurns int              `toml:"max_turns"         json:"max_turns"`
-	Crashes  int              `toml:"crashes"           json:"crashes"`
-	Log      string           `toml:"-"                 json:"log"`
-	Path     string           `toml:"path,omitempty"    json:"-"` // the agent's PATH
-	RestsAt  state.Bookmark   `toml:"-" json:"-"`
-	AtRest   bool             `toml:"at_rest"           json:"-"` // its last turn ran to its end
+	Member state.MemberName `toml:"-" json:"name"`
+	Log    string           `toml:"-" json:"log"`
 
-	Model        string    `toml:"model,omitempty"          json:"model,omitempty"`
-	FreshPerTask bool      `toml:"fresh_per_task,omitempty" json:"fresh_per_task,omitempty"` // each task gets a new conversation
-	TurnsPerTask bool      `toml:"turns_per_task,omitempty" json:"turns_per_task,omitempty"` // and MaxTurns of its own
-	ByRun        bool      `toml:"by_run,omitempty" json:"by_run,omitempty"`                 // the run command started it
-	Errand       string    `toml:"errand,omitempty"         json:"-"`                        // all that it was started for
-	Until        time.Time `toml:"until,omitempty"          json:"until,omitzero"`           // when it is tried again
+	// How it is started.
+	CLI          agentspec.Name `toml:"agent"                    json:"agent"`
+	Custom       bool           `toml:"custom,omitempty"         json:"-"` // its CLI has no terminal, and no hooks
+	Model        string         `toml:"model,omitempty"          json:"model,omitempty"`
+	Headless     bool           `toml:"headless"                 json:"headless"`
+	Allow        bool           `toml:"allow"                    json:"allow"`            // the user let it work unasked
+	ByRun        bool           `toml:"by_run,omitempty"         json:"by_run,omitempty"` // the run command started it
+	Errand       string         `toml:"errand,omitempty"         json:"-"`                // all that it was started for
+	MaxTurns     int            `toml:"max_turns"                json:"max_turns"`
+	TurnsPerTask bool           `toml:"turns_per_task,omitempty" json:"turns_per_task,omitempty"` // each task has MaxTurns of its own
+	FreshPerTask bool           `toml:"fresh_per_task,omitempty" json:"fresh_per_task,omitempty"` // each task has a new conversation
+	Path         string         `toml:"path,omitempty"           json:"-"`                        // its PATH
+
+	// How it stands.
+	State       AgentState     `toml:"state"                   json:"state"`
+	Since       time.Time      `toml:"since"                   json:"since"`
+	Problem     string         `toml:"problem,omitempty"       json:"problem,omitempty"`
+	PID         int            `toml:"pid,omitzero"            json:"pid,omitempty"` // of its supervisor
+	StartedAt   time.Time      `toml:"started_at,omitempty"    json:"-"`             // tells one supervisor from the next
+	Crashes     int            `toml:"crashes"                 json:"crashes"`       // in a row
+	Setbacks    int            `toml:"setbacks,omitzero"       json:"-"`             // since its provider last answered
+	HeldUpSince time.Time      `toml:"held_up_since,omitempty" json:"-"`             // by its provider, with no turn finished since
+	Until       time.Time      `toml:"until,omitempty"         json:"until,omitzero"`
+	RetryAt     time.Time      `toml:"retry_at,omitempty"      json:"-"` // it gets no turn before this
+	RestsAt     state.Bookmark `toml:"rests_at,omitempty"      json:"-"` // as of which the team has nothing for it
+
+	// Its turns. The agent's own commands and hooks write some of these.
+	Session      string       `toml:"session,omitempty"      json:"session,omitempty"` // its CLI's name for Conversation
+	AtRest       bool         `toml:"at_rest"                json:"-"`                 // its last turn ran to its end
+	Turns        int          `toml:"turns"                  json:"turns"`             // how often it has been woken or given mail
+	TurnsTask    state.TaskID `toml:"turns_task,omitzero"    json:"-"`                 // the task that those count for
+	IgnoredMail  int          `toml:"ignored_mail,omitzero"  json:"-"`                 // it was woken for so many, and left them unread
+	Allowance    float64      `toml:"allowance,omitzero"     json:"-"`                 // the US dollars set aside for this turn
+	ClaimedFor   state.TaskID `toml:"claimed_for,omitzero"   json:"-"`                 // the last task that teamctl claimed for it
+	FailedCheck  state.TaskID `toml:"failed_check,omitzero"  json:"-"`                 // done.check has just refused its work on this
+	Conversation Conversation `toml:"conversation,omitempty" json:"-"`
+	Turn         Turn         `toml:"turn,omitempty"         json:"-"`
+	Nudges       Nudges       `toml:"nudges,omitempty"       json:"-"`
+}
+
+// Conversation is what an agent's model remembers.
+type Conversation struct {
+	Task   state.TaskID `toml:"task,omitzero"`    // the latest that it has served
+	Untold bool         `toml:"untold,omitempty"` // the model has yet to hear of that task
+	Tokens int64        `toml:"tokens,omitzero"`
+}
+
+// Large reports whether carrying the conversation through another task would
+// cost more than reading the code again in a new one.
+func (c Conversation) Large() bool { return c.Tokens > 80_000 }
+
+// Turn is an agent's latest turn.
+type Turn struct {
+	Reason     string    `toml:"reason,omitempty"`
+	Counted    int       `toml:"counted,omitzero"`      // Agent.Turns when it began
+	Unread     int       `toml:"unread,omitzero"`       // messages when it began
+	QuietSince time.Time `toml:"quiet_since,omitempty"` // its model's last sign of work, once its task is done
+	EndedAt    time.Time `toml:"ended_at,omitempty"`
+}
+
+// Nudges counts the tries to get an agent on with one task.
+type Nudges struct {
+	Task         state.TaskID `toml:"task,omitzero"`
+	Progress     string       `toml:"progress,omitempty"`     // how the work stood at the last look
+	Count        int          `toml:"count,omitzero"`         // since that changed
+	FailedChecks int          `toml:"failed_checks,omitzero"` // turns that have ended with done.check failing
+	At           time.Time    `toml:"at,omitempty"`           // when the last try ended
 }
 
 // The questions below may be asked of a nil Agent, which has never been started.
@@ -113,6 +160,14 @@ func (a *Agent) Down() bool {
 // found the team, as of the latest bookmark, to have nothing for it.
 func (a *Agent) Busy(latest state.Bookmark) bool {
 	return a.Working() || a.in(AgentWaiting) && (a.RestsAt == "" || a.RestsAt != latest)
+}
+
+// InTerminal reports whether it shows its CLI's own interface, in a tmux window.
+func (a *Agent) InTerminal() bool { return a != nil && !a.Headless && !a.Custom }
+
+// TakesAnotherTask reports whether it may go on to a second task within one turn.
+func (a *Agent) TakesAnotherTask() bool {
+	return a == nil || !a.FreshPerTask && !(a.ByRun && (a.Custom || a.Conversation.Large()))
 }
 
 // Need is what a person must do before an agent goes on.

@@ -5,8 +5,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"teamctl/internal/team/state"
 )
 
@@ -38,27 +36,16 @@ func LastSeen(s Session, name state.MemberName) time.Time {
 
 // A member asleep in Wait runs nothing, yet is alive. It shows that by holding
 // a shared lock, which costs no commit and no wake-up, and dies with it.
-func waitingLock(s Session, name state.MemberName) *flock.Flock {
-	return flock.New(lifePath(s, name)+".waiting", flock.SetPermissions(0o666))
-}
+func waitingLock(s Session, name state.MemberName) Lock { return Lock(lifePath(s, name) + ".waiting") }
 
 // ShowWaiting cannot fail, because waiting must work where .git is read-only.
 func ShowWaiting(s Session) (end func()) {
-	lock := waitingLock(s, s.Me())
-	_, _ = lock.TryRLock()
+	hide := waitingLock(s, s.Me()).Show()
 	return func() {
 		ShowLife(s)
-		_ = lock.Close()
+		hide()
 	}
 }
 
 // IsWaiting reports whether a member is asleep in a wait for mail.
-func IsWaiting(s Session, name state.MemberName) bool {
-	lock := waitingLock(s, name)
-	if _, err := os.Stat(lock.Path()); err != nil {
-		return false
-	}
-	defer lock.Close()
-	free, err := lock.TryLock()
-	return !free && err == nil
-}
+func IsWaiting(s Session, name state.MemberName) bool { return waitingLock(s, name).Shown() }

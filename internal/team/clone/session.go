@@ -1,6 +1,6 @@
 // Package clone keeps what only this clone knows, in files below its git
 // directory: the local settings, which member a checkout is, signs of life,
-// agents' runs and workers' permissions. It never reads or writes the team's
+// agents' records and workers' permissions. It never reads or writes the team's
 // branch.
 package clone
 

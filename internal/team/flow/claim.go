@@ -29,12 +29,19 @@ type Claimed struct {
 // and brings the code it builds on into the caller's branch. Claiming the task
 // one holds only does the latter, so an interrupted claim can be run again.
 func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
+	if agent := ownAgent(s); agent != nil {
+		return claimAsAgent(ctx, s, agent, id)
+	}
+	return claim(ctx, s, id, 0)
+}
+
+// claim refuses any task but served, unless that is zero.
+func claim(ctx context.Context, s Session, id, served state.TaskID) (*Claimed, error) {
 	var task *state.Task
 	var fresh bool
 	var assignee state.MemberName
 	var nothing error
 	var before *state.View
-	served := conversationTask(s)
 	err := s.Decide(ctx, func(t *state.Txn) (err error) {
 		nothing, fresh, before = nil, false, t.View
 		if task, err = t.CurrentTask(t.Me.Name); err != nil || task != nil && task.ID == id {
@@ -55,8 +62,8 @@ func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
 			return err
 		}
 		if task != nil && served != 0 && served != task.ID {
-			return fail.NoTask.Errorf("this conversation was for task %d, and each task gets one of its own", served).
-				Hintf("end your turn now; you will be started afresh for the next task")
+			return fail.NoTask.Errorf("this turn was for task %d, and the next task gets one of its own", served).
+				Hintf("end your turn now; the next task will be claimed for you")
 		}
 		if task == nil {
 			nothing, err = offerHelp(t, waits)
@@ -69,7 +76,6 @@ func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
 	if err = fail.First(err, nothing); err != nil {
 		return nil, err
 	}
-	noteConversationTask(s, task.ID)
 	checkout.MendGuard(ctx, s)
 	again := fmt.Sprintf("teamctl claim %d", task.ID)
 	if fresh {
@@ -98,10 +104,15 @@ func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
 	}
 	branches.NoteUnlanded(s, v, me)
 	branches.Tidy(ctx, s)
+	return describeClaim(ctx, s, v, task, pulled.Merged), nil
+}
+
+func describeClaim(ctx context.Context, s Session, v *state.View, task *state.Task, merged []git.Hash) *Claimed {
+	me := v.Charter.Members[s.Me()]
 	return &Claimed{
-		Task: task, Branch: me.Branch, Merged: pulled.Merged, AwaitsPlan: v.AwaitsPlan(task),
+		Task: task, Branch: me.Branch, Merged: state.OrEmpty(merged), AwaitsPlan: v.AwaitsPlan(task),
 		FilesHint: howToGetFiles(v, me, task), Review: branches.UnderReview(ctx, s, v, task),
-	}, nil
+	}
 }
 
 // howToGetFiles is for a member who may change nothing, having claimed a task with no files.

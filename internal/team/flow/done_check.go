@@ -50,7 +50,7 @@ func passDoneCheck(ctx context.Context, s Session, v *state.View, me *state.Memb
 	if failure == nil {
 		return requireUnchanged(ctx, s, v, me, w)
 	}
-	clone.MarkFailedCheck(s, me.Name, id)
+	_, _ = clone.UpdateAgent(s, me.Name, func(a *clone.Agent) { a.FailedCheck = id }) // failing that, it gets a turn more
 	refusal := fail.CheckFailed.Errorf("your work at %s does not pass done.check: %s", w.Tip.Short(), failure.Reason)
 	if failure.Output != "" {
 		refusal.Message += "\n" + strings.TrimSuffix(safetext.Frame("the end of its output", failure.Output), "\n")

@@ -264,18 +264,3 @@ func MakeWay(ctx context.Context, s Session, heldUp time.Duration) (*state.Task,
 		return t.WakeWaiting()
 	})
 }
-
-// conversationTask is the one task that a spawned agent may claim in this
-// conversation, or zero for any.
-func conversationTask(s Session) state.TaskID {
-	if s.Options().Agent == "" {
-		return 0
-	}
-	return clone.ConversationTask(s, s.Me())
-}
-
-func noteConversationTask(s Session, id state.TaskID) {
-	if s.Options().Agent != "" {
-		_ = clone.SetConversationTask(s, s.Me(), id) // at worst the conversation serves one task more
-	}
-}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/queue"
@@ -62,8 +61,10 @@ func Unfinished(ctx context.Context, s Session) ([]*state.Request, *state.Task, 
 		return r.To != s.Me() || !mayAnswer
 	})
 	task, err := workFor(s, v)
-	if task != nil && task.Status == state.Pending && s.Options().Agent != "" && clone.ConversationTask(s, s.Me()) != 0 {
-		task = nil // that is for its next conversation
+	if task != nil && task.Status == state.Pending && s.Options().Agent != "" {
+		if agent, _ := clone.AgentOf(s, s.Me()); agent.Running() {
+			task = nil // its supervisor claims for it
+		}
 	}
 	return open, task, err
 }
@@ -79,26 +80,9 @@ func workFor(s Session, v *state.View) (*state.Task, error) {
 	return task, err
 }
 
-// Outstanding returns the task that the caller's agent should be working on, or
-// nil: the one that it holds, unless it waits for someone, or else one that it
-// could claim and has not just handed back.
-func Outstanding(ctx context.Context, s Session) (*state.Task, error) {
-	v, err := s.ReadLocal(ctx)
-	if err != nil {
-		return nil, err
-	}
-	task, err := workFor(s, v)
-	blockers, blockersErr := v.Blockers()
-	if err = fail.First(err, blockersErr); task == nil || err != nil {
-		if v.Tolerate(err) {
-			err = nil
-		}
-		return nil, err
-	}
-	waits := len(task.BlockedBy) > 0 || queue.Awaits(v, s.Me()) || slices.ContainsFunc(blockers, func(b *state.Blocker) bool { return b.From == s.Me() })
-	released := task.Owner == "" && len(task.Notes) > 0 && task.Notes[len(task.Notes)-1].By == s.Me()
-	if waits || released {
-		return nil, nil
-	}
-	return task, nil
+// WaitsForOthers reports whether the holder of a task waits for a verdict, another task, a file or an answer.
+func WaitsForOthers(v *state.View, task *state.Task) (bool, error) {
+	blockers, err := v.Blockers()
+	blocked := slices.ContainsFunc(blockers, func(b *state.Blocker) bool { return b.From == task.Owner })
+	return blocked || task.PlanState == state.Unanswered || len(task.BlockedBy) > 0 || queue.Awaits(v, task.Owner), err
 }

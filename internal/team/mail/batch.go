@@ -3,14 +3,9 @@ package mail
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
-	"teamctl/internal/sys/awake"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/filequeue"
 	"teamctl/internal/team/state"
@@ -82,11 +77,6 @@ func listBehind(text *strings.Builder, behind []*state.Message, size int) {
 // mail between its being written out and marked read. If the lock cannot be had
 // soon it is done without: mail shown twice is better than mail held back.
 func LockMail(ctx context.Context, s Session) (unlock func()) {
-	ctx, cancel := awake.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	lock := flock.New(clone.AgentFile(s, s.Me(), "mail.lock"), flock.SetPermissions(0o666))
-	if os.MkdirAll(filepath.Dir(lock.Path()), 0o777) == nil {
-		_, _ = lock.TryLockContext(ctx, 2*time.Millisecond)
-	}
-	return func() { _ = lock.Close() }
+	unlock, _ = clone.AgentLock(s, s.Me(), "mail").Take(ctx, 5*time.Second)
+	return unlock
 }

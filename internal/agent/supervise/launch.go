@@ -1,8 +1,3 @@
-// Package supervise starts members' agents and watches over them. Each agent has a
-// supervisor, a teamctl process that wakes it for mail and work, waits out
-// limits, restarts it after a crash, counts what it spends, and ends it at
-// shutdown, pause, its cap or a budget. Nothing else depends on a
-// supervisor: the team works the same without them.
 package supervise
 
 import (
@@ -14,6 +9,7 @@ import (
 	"time"
 
 	"teamctl/internal/agent/cli"
+	"teamctl/internal/agent/life"
 	"teamctl/internal/agent/setup"
 	"teamctl/internal/agentspec"
 	"teamctl/internal/fail"
@@ -46,12 +42,11 @@ type Request struct {
 
 // Launch is an agent that can be started.
 type Launch struct {
-	Run      *clone.Agent
+	Record   *clone.Agent
 	Agent    cli.Agent
 	Checkout git.Checkout
 	Running  bool // already, so that starting it does nothing
 
-	byAgent  bool
 	reviving bool // after a kill, which gives it no new turns and forgives no crash
 	local    clone.Local
 }
@@ -62,25 +57,24 @@ func Prepare(ctx context.Context, s *team.Session, r Request) (*Launch, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Launch{Checkout: place.Checkout, byAgent: place.ByAgent}
-	if p.local, err = s.Local(); err != nil {
+	local, localErr := s.Local()
+	last, err := clone.AgentOf(s, place.Member)
+	if err := cmp.Or(localErr, err); err != nil {
 		return nil, err
 	}
-	if p.Run, err = clone.AgentOf(s, place.Member); err != nil {
-		return nil, err
-	}
-	p.Run = cmp.Or(p.Run, &clone.Agent{Member: place.Member})
-	if p.Running = p.Run.Running(); p.Running {
+	p := &Launch{Record: cmp.Or(last, &clone.Agent{Member: place.Member}), Checkout: place.Checkout, Running: last.Running(), local: local}
+	if p.Running {
 		return p, nil
 	}
 	if err := clone.RequireNoWorker(s, place.Member); err != nil {
 		return nil, err
 	}
-	if p.byAgent && (p.Run.State != "" || r.Allow != nil && *r.Allow) {
+	grants := r.Allow != nil && *r.Allow
+	if place.ByAgent && (last != nil || grants) {
 		return nil, fail.PersonOnly.Errorf("an agent may not grant permissions, or start an agent that has stopped").
 			Hintf("ask the person leading the team to run `teamctl spawn %s` in their own terminal", place.Member)
 	}
-	name := cmp.Or(r.Agent, string(p.Run.CLI))
+	name := cmp.Or(r.Agent, string(p.Record.CLI))
 	if installed := setup.Installed(p.Checkout); name == "" && len(installed) == 1 {
 		name = string(installed[0])
 	}
@@ -91,50 +85,63 @@ func Prepare(ctx context.Context, s *team.Session, r Request) (*Launch, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p, requireBudget(p.local, spent, p.Run)
+	return p, requireBudget(p.local, spent, p.Record)
 }
 
 // Sketch is a Launch that can be shown before its member has a checkout.
 func Sketch(local clone.Local, run *clone.Agent, r Request) (*Launch, error) {
-	p := &Launch{Run: run, local: local, Checkout: git.Checkout{GitDir: ".git/worktrees/" + r.Member, CommonDir: ".git"}}
-	if err := p.settle(r, cmp.Or(r.Agent, string(run.CLI))); err != nil || run.State != "" {
+	p := &Launch{Record: run, local: local, Checkout: git.Checkout{GitDir: ".git/worktrees/" + r.Member, CommonDir: ".git"}}
+	if err := p.settle(r, cmp.Or(r.Agent, string(run.CLI))); err != nil || !run.Since.IsZero() {
 		return p, err
 	}
 	return p, RequirePrice(local, run.CLI, run.Model, run.Headless)
 }
 
+// settle lays a request over the way in which the agent last ran.
 func (p *Launch) settle(r Request, name string) (err error) {
-	if p.Agent, err = cli.Find(p.local.Agents, cmp.Or(name, cli.Default(p.local.Spawn.Agent))); err != nil {
+	p.Agent, err = cli.Find(p.local.Agents, cmp.Or(name, cli.Default(p.local.Spawn.Agent)))
+	if err != nil {
 		return err
 	}
-	if r.Fresh || p.Run.CLI != p.Agent.Name {
-		p.Run.Session, p.Run.AtRest = "", false
+	a := p.Record
+	if r.Fresh || a.CLI != p.Agent.Name {
+		a.Session, a.Conversation, a.AtRest = "", clone.Conversation{}, false
 	}
-	if p.Run.CLI != p.Agent.Name {
-		p.Run.Allow, p.Run.Model = false, "" // they were given to another program
+	if a.CLI != p.Agent.Name {
+		a.Allow, a.Model = false, "" // they were given to another program
 	}
-	if p.Run.Model = *cmp.Or(r.Model, &p.Run.Model); p.Run.Model != "" {
-		if p.Run.Model, err = agentspec.ParseModel(p.Run.Model); err != nil {
-			return fail.BadModel.Errorf("%v", err).Hintf("pass --model NAME, or --model '' for the agent's own choice")
-		}
+	if a.Errand != "" && r.Errand == nil {
+		a.Allow, a.ByRun = false, false // they went with that errand
 	}
-	if p.Agent.NeedsModel() && p.Run.Model == "" {
+	a.CLI, a.Custom, a.MaxTurns = p.Agent.Name, !p.Agent.Traits().Terminal, p.local.Spawn.MaxTurns
+	a.Model, a.Errand = valueOr(r.Model, a.Model), valueOr(r.Errand, "")
+	a.Headless, a.Allow, a.ByRun = valueOr(r.Headless, a.Headless), valueOr(r.Allow, a.Allow), valueOr(r.ByRun, a.ByRun)
+	a.FreshPerTask = valueOr(r.FreshPerTask, a.FreshPerTask || p.local.Spawn.FreshPerTask)
+	a.TurnsPerTask = a.ByRun && a.Errand == ""
+	return p.check()
+}
+
+func valueOr[T any](given *T, otherwise T) T {
+	if given == nil {
+		return otherwise
+	}
+	return *given
+}
+
+func (p *Launch) check() (err error) {
+	if p.Record.Model != "" {
+		p.Record.Model, err = agentspec.ParseModel(p.Record.Model)
+	}
+	if err != nil {
+		return fail.BadModel.Errorf("%v", err).Hintf("pass --model NAME, or --model '' for the agent's own choice")
+	}
+	if p.Agent.NeedsModel() && p.Record.Model == "" {
 		return fail.BadModel.Errorf("the command of %s has a place for {model}, and none is given", p.Agent.Name).Hintf("pass --model NAME")
 	}
-	fresh := p.Run.FreshPerTask || p.local.Spawn.FreshPerTask
-	p.Run.FreshPerTask = *cmp.Or(r.FreshPerTask, &fresh)
-	if p.Run.Errand != "" && r.Errand == nil {
-		p.Run.Allow, p.Run.ByRun = false, false // it was given for that errand
-	}
-	p.Run.CLI, p.Run.Errand = p.Agent.Name, *cmp.Or(r.Errand, new(""))
-	p.Run.Headless, p.Run.Allow = *cmp.Or(r.Headless, &p.Run.Headless), *cmp.Or(r.Allow, &p.Run.Allow)
-	p.Run.ByRun = *cmp.Or(r.ByRun, &p.Run.ByRun)
-	p.Run.TurnsPerTask = p.Run.ByRun && p.Run.Errand == ""
-	p.Run.MaxTurns = p.local.Spawn.MaxTurns
 	if err := cli.RequireInstalled(p.Agent); err != nil {
 		return err
 	}
-	if _, err := exec.LookPath("tmux"); err != nil && !p.Run.Headless {
+	if _, err := exec.LookPath("tmux"); err != nil && !p.Record.Headless {
 		return fail.TmuxMissing.Errorf("tmux is not installed").Hintf("install it, or pass --headless")
 	}
 	return nil
@@ -142,21 +149,22 @@ func (p *Launch) settle(r Request, name string) (err error) {
 
 // Command is the agent's command line, for showing.
 func (p *Launch) Command() []string {
-	return p.Agent.Preview(cli.Turn{Prompt: "PROMPT", Session: p.Run.Session, Model: p.Run.Model, Rights: rights(p.Run), Consent: grant(p.local, p.Checkout), Program: "teamctl"}, !p.Run.Headless)
+	turn := grant(p.Record, p.local, p.Checkout, "teamctl")
+	turn.Prompt, turn.Session, turn.Model = "PROMPT", p.Record.Session, p.Record.Model
+	return p.Agent.Preview(turn, !p.Record.Headless)
 }
 
-func rights(run *clone.Agent) cli.Rights {
+// grant is the part of a turn that says what the agent may do.
+func grant(a *clone.Agent, local clone.Local, c git.Checkout, binary string) cli.Turn {
+	turn := cli.Turn{Rights: cli.Teammate, Program: binary}
+	turn.Consent = cli.Consent{GitDir: c.GitDir, CommonDir: c.CommonDir, Checks: []string{local.Done.Check, local.Merge.Check}}
 	switch {
-	case !run.Allow:
-		return cli.OwnSettings
-	case run.Errand != "":
-		return cli.Lead
+	case !a.Allow:
+		turn.Rights = cli.OwnSettings
+	case a.Errand != "":
+		turn.Rights = cli.Lead
 	}
-	return cli.Teammate
-}
-
-func grant(local clone.Local, c git.Checkout) cli.Consent {
-	return cli.Consent{GitDir: c.GitDir, CommonDir: c.CommonDir, Checks: []string{local.Done.Check, local.Merge.Check}}
+	return turn
 }
 
 // Started is an agent whose supervisor has taken over.
@@ -171,7 +179,7 @@ type Started struct {
 // Start sets the agent's CLI up in its checkout and starts its supervisor,
 // which is binary. It returns once that runs.
 func (p *Launch) Start(ctx context.Context, s *team.Session, binary string) (*Started, error) {
-	started := &Started{Agent: p.Run, Already: p.Running, Settings: []setup.Change{}, Asks: p.Agent.SpeaksACP() && !p.Run.Allow}
+	started := &Started{Agent: p.Record, Already: p.Running, Settings: []setup.Change{}, Asks: p.Agent.SpeaksACP() && !p.Record.Allow}
 	if p.Running {
 		return started, nil
 	}
@@ -179,29 +187,25 @@ func (p *Launch) Start(ctx context.Context, s *team.Session, binary string) (*St
 	if started.Settings, err = (setup.Setup{CLI: p.Agent.Name, Checkout: p.Checkout, Binary: binary, Spawning: true}).Install(ctx); err != nil {
 		return nil, err
 	}
-	if p.Run.PID, p.Run.Until = 0, (time.Time{}); !p.reviving {
-		p.Run.Problem, p.Run.Crashes = "", 0
-	}
-	if err := p.record(ctx, s, clone.AgentStarting); err != nil {
+	if err := p.recordStart(ctx, s); err != nil {
 		return nil, err
 	}
 	command := superviseCommand(binary, p.Checkout, s.Team())
-	env := append(git.Environ(), "TEAMCTL_MEMBER="+string(p.Run.Member), "TEAMCTL_TEAM="+string(s.Team()), "TEAMCTL_AS=")
-	if p.Run.Headless {
-		err = detach(command, env, clone.AgentLog(s, p.Run.Member))
+	env := append(git.Environ(), "TEAMCTL_MEMBER="+string(p.Record.Member), "TEAMCTL_TEAM="+string(s.Team()), "TEAMCTL_AS=")
+	if p.Record.Headless {
+		err = detach(command, env, clone.AgentLog(s, p.Record.Member))
 	} else {
 		var file string
-		if file, err = bequeath(env); err == nil {
+		file, err = saveEnvironment(env)
+		if err == nil {
 			defer os.Remove(file)
-			started.Attach, err = tmux{p.local.Spawn.TmuxSocket}.open(ctx, s.Team(), p.Run.Member, append(command, "--environment", file))
+			started.Attach, err = tmux{p.local.Spawn.TmuxSocket}.open(ctx, s.Team(), p.Record.Member, append(command, "--environment", file))
 		}
 	}
-	if err == nil {
-		started.Agent, err = awaitSupervisor(ctx, s, p.Run.Member)
-	} else {
-		p.Run.Problem = err.Error()
-		err = errors.Join(err, p.record(context.WithoutCancel(ctx), s, clone.AgentCrashed))
+	if err != nil {
+		return started, errors.Join(err, clone.SaveAgent(s, crashed(*p.Record, err)))
 	}
+	started.Agent, err = awaitSupervisor(ctx, s, p.Record.Member)
 	return started, err
 }
 
@@ -209,22 +213,21 @@ func superviseCommand(binary string, c git.Checkout, name state.Name) []string {
 	return []string{binary, "supervise", "-C", c.Root, "--team", string(name)}
 }
 
-func (p *Launch) record(ctx context.Context, s *team.Session, next clone.AgentState) error {
-	unlock, err := clone.LockAgent(ctx, s, p.Run.Member, 8*time.Second) // a warden may be ending the last agent
-	if err != nil {
-		return err
-	}
+func (p *Launch) recordStart(ctx context.Context, s *team.Session) error {
+	unlock, err := clone.LockAgent(ctx, s, p.Record.Member, 8*time.Second) // a warden may be ending the last agent
 	defer unlock()
-	if !p.reviving {
-		err = clone.ResetTurns(s, p.Run.Member)
-	} else if now, _ := clone.AgentOf(s, p.Run.Member); next == clone.AgentStarting && (now == nil || !now.Returning()) {
-		err = errors.New("it has been stopped or started meanwhile")
-	}
 	if err != nil {
 		return err
 	}
-	// In this order, the end of the last life is never taken for that of this one.
-	return errors.Join(clone.SaveAgent(s, p.Run, next), clone.BeginLife(s, p.Run.Member), clone.SetAllowance(s, p.Run.Member, 0))
+	event := life.Event{Kind: life.Started}
+	if p.reviving {
+		if stored, _ := clone.AgentOf(s, p.Record.Member); !stored.Returning() {
+			return errors.New("it has been stopped or started meanwhile")
+		}
+		event.Kind = life.Revived
+	}
+	*p.Record, _ = life.PolicyOf(p.local).Next(*p.Record, event, s.Now())
+	return clone.SaveAgent(s, p.Record)
 }
 
 // detach starts a process whose own failures go to the agent's log.
@@ -249,9 +252,9 @@ func awaitSupervisor(ctx context.Context, s *team.Session, name state.MemberName
 		switch {
 		case err != nil:
 			return nil, err
-		case run.State == clone.AgentCrashed:
+		case run.Crashed():
 			return nil, fail.AgentCrashed.Errorf("the agent of %s did not start: %s", name, run.Problem).Hintf("read %s", run.Log)
-		case run.State != clone.AgentStarting:
+		case !run.Starting():
 			return run, nil
 		}
 		if err := sleep(ctx, 10*time.Millisecond); err != nil {

@@ -1,0 +1,84 @@
+package flow
+
+import (
+	"cmp"
+	"context"
+
+	"teamctl/internal/fail"
+	"teamctl/internal/git"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/state"
+	"teamctl/internal/team/template"
+)
+
+// Outcome is a task that is done, and what its holder is to do next.
+type Outcome struct {
+	*state.Finished
+	Commit git.Hash `json:"commit,omitempty"` // that done has made
+	// For an agent with a supervisor, either the task that has been claimed for it, or that it is to end its turn.
+	Next       *Claimed `json:"next,omitempty"`
+	Assignment string   `json:"assignment,omitempty"` // the next task in words, for the caller to fill in
+	EndTurn    bool     `json:"end_turn,omitempty"`
+}
+
+// CommitAndDone is Done after committing all that the caller has changed, unless message is empty.
+func CommitAndDone(ctx context.Context, s Session, id state.TaskID, message string, c Completion) (*Outcome, error) {
+	var o Outcome
+	var err error
+	if message != "" {
+		o.Commit, err = commitChanges(ctx, s, id, message, cmp.Or(c.Summary, c.NoChange))
+	}
+	if err == nil {
+		o.Finished, err = Done(ctx, s, id, c)
+	}
+	return &o, err
+}
+
+// commitChanges first says what Done would refuse anyway. To have nothing to commit is no error.
+func commitChanges(ctx context.Context, s Session, id state.TaskID, message, summary string) (git.Hash, error) {
+	if err := template.CheckSummary(summary); err != nil {
+		return "", err
+	}
+	v, me, err := s.ReadAsActor(ctx)
+	if err != nil {
+		return "", err
+	}
+	_, err = ownTask(v, me, id)
+	if grants, _ := v.GrantsOf(me); err != nil && (!fail.NoTaskHeld.Is(err) || len(grants) == 0) {
+		return "", err
+	}
+	hash, err := Commit(ctx, s, message, nil)
+	if fail.NothingToCommit.Is(err) {
+		return "", nil
+	}
+	return hash, err
+}
+
+// GoOn settles what follows done for a supervised agent. With mayClaim, it claims
+// the next task if this conversation is the one to do it. Otherwise, and after any
+// failure, that is left to the supervisor, which has ways to report one.
+func (o *Outcome) GoOn(ctx context.Context, s Session, mayClaim bool) {
+	agent := ownAgent(s)
+	if agent == nil {
+		return
+	}
+	v, err := s.ReadLocal(ctx)
+	if err != nil || s.Me() == v.Charter.Lead {
+		return
+	}
+	o.EndTurn = true
+	if !mayClaim || agent.Custom || !agent.TakesAnotherTask() || v.Pauses().Current() {
+		return
+	}
+	next, err := NextTask(s, v)
+	if err != nil || next.Task == 0 {
+		return
+	}
+	claimed, err := claim(ctx, s, next.Task, 0)
+	if err != nil {
+		return
+	}
+	o.Next, o.EndTurn = claimed, false
+	// At worst the conversation is told of its task again.
+	_, _ = clone.UpdateAgent(s, s.Me(), func(a *clone.Agent) { a.Conversation.Task, a.ClaimedFor = claimed.ID, claimed.ID })
+}

@@ -1,0 +1,182 @@
+package flow
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/queue"
+	"teamctl/ownership"
+)
+
+// firstRefusal is how long a task that has become ready is left to the agent that did its prerequisite.
+const firstRefusal = 30 * time.Second
+
+// Next is the task that teamctl would claim for an agent.
+type Next struct {
+	Task   state.TaskID // zero if there is none
+	Yields bool         // one is ready, and is left for a moment to an agent that knows its code
+}
+
+// NextTask chooses for the caller's agent, which holds no task. After its own
+// follow-ups and the tasks for which files are kept, it takes one that is assigned
+// to it, then one whose code it knows, then the head of the longest chain.
+func NextTask(s Session, v *state.View) (Next, error) {
+	me := v.Charter.Members[s.Me()]
+	if me == nil || me.Name == v.Charter.Lead || !state.IsActive(me) {
+		return Next{}, nil
+	}
+	shutdown, err := v.Shutdown(me.Name)
+	if err != nil || shutdown.Status == state.Unanswered {
+		return Next{}, err
+	}
+	others, err := v.Holders(me.Name)
+	if err != nil {
+		return Next{}, err
+	}
+	if task := v.FollowUpFor(me, others); task != nil {
+		return Next{Task: task.ID}, nil
+	}
+	favoured, err := queue.Favoured(v, me)
+	if favoured != 0 || err != nil {
+		return Next{Task: favoured}, err
+	}
+	open, err := v.OpenTasks()
+	if err != nil {
+		return Next{}, err
+	}
+	var next Next
+	for _, task := range inOrderFor(me.Name, lastTaskOf(v, me.Name), open) {
+		justReleased := task.Owner == "" && len(task.Notes) > 0 && task.Notes[len(task.Notes)-1].By == me.Name
+		switch {
+		case justReleased || v.ReasonToPass(me, task, others) != nil:
+		case task.Owner == "" && isSpokenFor(s, v, task):
+			next.Yields = true
+		default:
+			return Next{Task: task.ID}, nil
+		}
+	}
+	return next, nil
+}
+
+// lastTaskOf returns the task that a member has completed last, or nil.
+func lastTaskOf(v *state.View, name state.MemberName) *state.Task {
+	held, err := v.Holding(name)
+	if err != nil || held.Completed == 0 {
+		return nil
+	}
+	task, _ := v.Task(held.Completed) // it only decides an order
+	return task
+}
+
+// inOrderFor sorts the tasks that are ready by how well they suit a member, whose last task may be nil.
+func inOrderFor(name state.MemberName, last *state.Task, open []*state.Task) []*state.Task {
+	chains, merits := chainLengths(open), map[state.TaskID][]int{}
+	var ready []*state.Task
+	for _, task := range open {
+		if task.Status != state.Pending || len(task.BlockedBy) > 0 {
+			continue
+		}
+		buildsOn := last != nil && slices.Contains(task.After, last.ID)
+		sameFiles := last != nil && slices.ContainsFunc(last.Files, ownership.Of(task.Owns).Match)
+		merits[task.ID] = []int{oneIf(task.Owner == name), oneIf(buildsOn || sameFiles), chains[task.ID]}
+		ready = append(ready, task)
+	}
+	slices.SortStableFunc(ready, func(a, b *state.Task) int { return slices.Compare(merits[b.ID], merits[a.ID]) })
+	return ready
+}
+
+func oneIf(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+// chainLengths gives, for each open task, the most tasks that must follow it one after another.
+func chainLengths(open []*state.Task) map[state.TaskID]int {
+	followers := map[state.TaskID][]state.TaskID{}
+	for _, task := range open {
+		for _, id := range task.BlockedBy {
+			followers[id] = append(followers[id], task.ID)
+		}
+	}
+	lengths := map[state.TaskID]int{}
+	var measure func(state.TaskID) int
+	measure = func(id state.TaskID) int {
+		if length, known := lengths[id]; known {
+			return length
+		}
+		lengths[id] = 0
+		for _, follower := range followers[id] {
+			lengths[id] = max(lengths[id], 1+measure(follower))
+		}
+		return lengths[id]
+	}
+	for _, task := range open {
+		measure(task.ID)
+	}
+	return lengths
+}
+
+// isSpokenFor reports whether another agent has just done a prerequisite of the
+// task, and is about to go on to it in the same conversation.
+func isSpokenFor(s Session, v *state.View, task *state.Task) bool {
+	return slices.ContainsFunc(task.After, func(id state.TaskID) bool {
+		before, err := v.Task(id)
+		if err != nil || before.Owner == s.Me() || s.Now().Sub(before.ClosedAt) > firstRefusal {
+			return false
+		}
+		author := v.Charter.Members[before.Owner]
+		if author == nil || !state.IsActive(author) || !isFree(v, author) || task.For != "" && task.For != author.Type {
+			return false
+		}
+		agent, _ := clone.AgentOf(s, author.Name)
+		remembers := agent.Working() && agent.Session != "" && agent.Conversation.Task == id
+		return remembers && !agent.FreshPerTask && !agent.Conversation.Large()
+	})
+}
+
+// ClaimForAgent is Claim on behalf of the caller's agent, between two of its turns.
+func ClaimForAgent(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
+	return claim(ctx, s, id, 0)
+}
+
+// ownAgent returns the supervised agent that is the caller, or nil.
+func ownAgent(s Session) *clone.Agent {
+	if s.Options().Agent == "" {
+		return nil
+	}
+	agent, _ := clone.AgentOf(s, s.Me()) // its supervisor reports a record that cannot be read
+	if !agent.Running() {
+		return nil
+	}
+	return agent
+}
+
+// claimAsAgent is Claim by a supervised agent. A task that was claimed for it is only shown.
+func claimAsAgent(ctx context.Context, s Session, agent *clone.Agent, id state.TaskID) (*Claimed, error) {
+	v, me, err := s.ReadAsActor(ctx)
+	if err != nil {
+		return nil, err
+	}
+	task, err := v.CurrentTask(me.Name)
+	if err != nil {
+		return nil, err
+	}
+	if id == 0 && task != nil && task.ID == agent.ClaimedFor {
+		return describeClaim(ctx, s, v, task, nil), nil
+	}
+	var only state.TaskID
+	if !agent.TakesAnotherTask() {
+		only = agent.Conversation.Task
+	}
+	claimed, err := claim(ctx, s, id, only)
+	if err == nil {
+		// At worst the conversation is told of its task again.
+		_, _ = clone.UpdateAgent(s, s.Me(), func(a *clone.Agent) { a.Conversation.Task = claimed.ID })
+	}
+	return claimed, err
+}
