@@ -34,6 +34,7 @@ func (p *page) runSummary(s *run.Summary, r *run.Proposal) {
 		p.fields("  hint", task.Hint)
 	})
 	section(p, "Left out of the run:", s.LeftOut, p.omission)
+	p.gateRecord(s.GateRecord)
 	section(p, "From the agents:", s.Remarks, p.remark)
 	section(p, "Kept in this clone, and not landed:", s.Leftovers, func(l run.Leftover) {
 		p.linef("%s: %s", l.Member, l.What)
@@ -87,6 +88,12 @@ func (p *page) runOutcome(s *run.Summary, base git.Branch) {
 	outcome := fmt.Sprintf("%s landed on %s", words.Count(len(s.Landed), "task"), s.Branch)
 	if s.Branch == "" {
 		outcome = words.Count(len(s.Landed), "task") + " pushed for review"
+	}
+	if len(s.Unchanged) > 0 {
+		outcome += fmt.Sprintf(", %d unchanged", len(s.Unchanged))
+	}
+	if len(s.Proposed) > 0 {
+		outcome += fmt.Sprintf(", %d proposed", len(s.Proposed))
 	}
 	if len(s.Cancelled) > 0 {
 		outcome += fmt.Sprintf(", %d %s", len(s.Cancelled), state.Cancelled)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"teamctl/internal/team/announce"
@@ -164,19 +165,34 @@ func (r *runner) judgements(n *snapshot) (all []Decidable) {
 			continue
 		}
 		what := "Work without a task"
-		if item.Task != nil {
+		if item.ID() != 0 {
 			what = "Task " + item.Task.Title()
+		} else if item.Task != nil {
+			what = strconv.Quote(item.Subject())
+		}
+		kind := notify.TaskStuck
+		if item.Review != nil {
+			kind = notify.VerdictWaits
 		}
 		events = append(events, notify.Event{
-			Kind: notify.TaskStuck, Key: item.Occasion, Task: int(item.ID()),
+			Kind: kind, Key: item.Occasion, Task: int(item.ID()),
 			Message: fmt.Sprintf("%s is held up: %s.", what, item.Why), Hint: item.Hint,
 		})
 	}
 	for _, e := range events {
-		forPerson := e.Kind == notify.PlanWaits && n.Charter.Policy.Approvals == state.ApprovalsHuman
+		isVerdict := e.Kind == notify.PlanWaits || e.Kind == notify.VerdictWaits
+		forPerson := isVerdict && n.Charter.Policy.Approvals == state.ApprovalsHuman || n.needsPerson(e)
 		all = append(all, Decidable{Event: e, Work: n.rootOf(state.TaskID(e.Task)), ForPerson: forPerson})
 	}
 	return all
+}
+
+// needsPerson reports whether an event is of flags that no agent may pass, or of
+// what the reviewer still misses, which an agent could go on making tasks of.
+func (n *snapshot) needsPerson(e notify.Event) bool {
+	return slices.ContainsFunc(n.progress.WaitingFor(progress.Lead), func(item *progress.Item) bool {
+		return item.Occasion == e.Key && (item.Stage == progress.Missing || item.Review != nil && item.Review.NeedsPerson())
+	})
 }
 
 // rootOf returns the task that a follow-up mends, through any others between them.

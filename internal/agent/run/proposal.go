@@ -202,6 +202,9 @@ func (p *Proposal) spec() lifecycle.Spec {
 	if !slices.Contains(p.file.Stated, "branches") {
 		policy.Branches = state.BranchPerTask
 	}
+	if !slices.Contains(p.file.Stated, "gate") {
+		policy.Gate = true
+	}
 	spec.Name, spec.Base, spec.Policy, spec.Members, spec.Tasks = string(p.Team), p.Base, &policy, nil, nil
 	return spec
 }

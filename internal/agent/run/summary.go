@@ -8,7 +8,6 @@ import (
 
 	"teamctl/internal/git"
 	"teamctl/internal/plan/planfile"
-	"teamctl/internal/safetext"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/merge"
@@ -39,6 +38,8 @@ type Summary struct {
 	Kept         bool                 `json:"team_kept"`
 	Stays        string               `json:"-"` // how to end a team that another run would not end either
 	Deletion     *lifecycle.Deletion  `json:"deletion,omitempty"`
+
+	state.GateRecord
 }
 
 // Landed is a task whose work is where it was to go. Its follow-ups count as part of it.
@@ -62,7 +63,7 @@ type Left struct {
 func (p *Proposal) emptySummary(stop Stop) *Summary {
 	return &Summary{
 		Team: p.Team, Branch: cmp.Or(p.Into, p.Base), StoppedBy: stop, LeftOut: slices.Clone(p.LeftOut),
-		Landed: []Landed{}, Left: []Left{}, Remarks: []insight.Remark{}, Leftovers: []Leftover{},
+		Landed: []Landed{}, Left: []Left{}, Remarks: []insight.Remark{}, Leftovers: []Leftover{}, GateRecord: state.EmptyGateRecord(),
 	}
 }
 
@@ -111,6 +112,11 @@ func (r *runner) listTasks(s *Summary, situation Situation) error {
 	if err != nil {
 		return err
 	}
+	record, err := r.last.GateRecord()
+	if err != nil {
+		return err
+	}
+	s.GateRecord = *record
 	items := map[state.TaskID]*progress.Item{}
 	for _, item := range situation.Progress.Items {
 		items[item.ID()] = item
@@ -121,7 +127,8 @@ func (r *runner) listTasks(s *Summary, situation Situation) error {
 		case item != nil && !item.Settled() && !r.over:
 			why, hint := r.whyLeft(situation, item, s.StoppedBy)
 			s.Left = append(s.Left, Left{task.ID, task.Subject, task.Status, why, r.aim(hint)})
-		case task.Open():
+			s.Unchanged = slices.DeleteFunc(s.Unchanged, func(other state.UnchangedTask) bool { return other.ID == task.ID })
+		case task.Open() || s.IsUnchanged(task.ID):
 		case progress.Outcome(task) == progress.Cancelled:
 			s.Cancelled = append(s.Cancelled, task.ID)
 			s.LeftOut = append(s.LeftOut, planfile.Omission{Subject: task.Subject, Why: whyCancelled(task)})
@@ -130,9 +137,9 @@ func (r *runner) listTasks(s *Summary, situation Situation) error {
 		}
 	}
 	for _, item := range situation.Progress.Unlanded() {
-		if item.Task == nil && !r.over {
+		if item.ID() == 0 && !r.over {
 			why, hint := r.whyLeft(situation, item, s.StoppedBy)
-			subject := safetext.Excerpt(item.Work[0].Summary, 120)
+			subject := item.Subject()
 			s.Left = append(s.Left, Left{Subject: subject, Status: state.Completed, Why: why, Hint: r.aim(hint)})
 		}
 	}

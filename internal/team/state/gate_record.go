@@ -82,6 +82,11 @@ type WorkVerdict struct {
 	Findings []string   `json:"findings"`
 }
 
+// EmptyGateRecord is that of a team that has done nothing.
+func EmptyGateRecord() GateRecord {
+	return GateRecord{Unchanged: []UnchangedTask{}, Proposed: []ProposedTask{}, Flags: []RaisedFlag{}, Verdicts: []WorkVerdict{}}
+}
+
 // GateRecord reads every task and review there has been.
 func (v *View) GateRecord() (*GateRecord, error) {
 	tasks, tasksErr := v.AllTasks()
@@ -89,7 +94,7 @@ func (v *View) GateRecord() (*GateRecord, error) {
 	if err := fail.First(tasksErr, err); err != nil {
 		return nil, err
 	}
-	record := &GateRecord{Unchanged: []UnchangedTask{}, Proposed: []ProposedTask{}, Flags: []RaisedFlag{}, Verdicts: []WorkVerdict{}}
+	record := new(EmptyGateRecord())
 	for _, task := range tasks {
 		if err := record.addTask(v, task); err != nil {
 			return nil, err

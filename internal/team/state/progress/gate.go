@@ -99,3 +99,11 @@ func (r *records) ofWholeChange() (items []*Item, err error) {
 	}
 	return items, err
 }
+
+// Subject says what the item is, also if it is no task.
+func (item *Item) Subject() string {
+	if item.Task == nil {
+		return safetext.Excerpt(item.Work[0].Summary, 120)
+	}
+	return item.Task.Subject
+}

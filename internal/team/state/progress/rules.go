@@ -128,10 +128,11 @@ func tasks(ids []state.TaskID) string {
 
 // lastNote is the first sentence of what was noted at a task's last failure, in brackets.
 func lastNote(task *state.Task) string {
-	if len(task.Notes) == 0 {
+	reasons := slices.DeleteFunc(slices.Clone(task.Notes), func(note state.TaskNote) bool { return note.Parked != "" })
+	if len(reasons) == 0 {
 		return ""
 	}
-	sentence, _, _ := strings.Cut(task.Notes[len(task.Notes)-1].Text, ". ")
+	sentence, _, _ := strings.Cut(reasons[len(reasons)-1].Text, ". ")
 	return " (" + safetext.Excerpt(sentence, 200) + ")"
 }
 
