@@ -319,4 +319,20 @@ func (doc *document) writeBrief() {
 	if slices.ContainsFunc(around, func(l line) bool { return l.level == 0 && !l.hidden && strings.Trim(l.raw, " -") != "" }) {
 		doc.Brief = textOfLines(around)
 	}
+	doc.Purpose = firstParagraph(around)
+}
+
+// firstParagraph returns the first plain prose before any task.
+func firstParagraph(lines []line) string {
+	var paragraph []string
+	for i, l := range lines {
+		isProse := !l.blank() && !l.code && !l.item && l.level == 0 && l.indent == 0 && !strings.ContainsAny(l.raw[:1], "*_>|<![-")
+		if l.number != i+1 || !isProse && len(paragraph) > 0 {
+			break
+		}
+		if isProse {
+			paragraph = append(paragraph, l.raw)
+		}
+	}
+	return cut(oneLine(strings.Join(paragraph, " ")), MaxPurpose)
 }

@@ -119,6 +119,9 @@ func TestATaskCarriesItsOwnText(t *testing.T) {
 			t.Errorf("it lacks %q:\n%s", want, plan.Tasks[0].Description)
 		}
 	}
+	if plan.Purpose != "In cents." {
+		t.Errorf("the purpose is %q", plan.Purpose)
+	}
 	if !strings.Contains(plan.Brief, "docs/PLAN.md") || !strings.Contains(plan.Brief, "In cents.") || strings.Contains(plan.Brief, "It works") {
 		t.Errorf("the brief is:\n%s", plan.Brief)
 	}

@@ -127,7 +127,7 @@ func (d *draft) link(n, target *node, ref string, at Place) {
 }
 
 func (d *draft) leaveOut(subject string, at Place, why string) {
-	d.LeftOut = append(d.LeftOut, Omission{cut(oneLine(subject), maxSubject), at.String(), why})
+	d.LeftOut = append(d.LeftOut, Omission{Subject(subject), at.String(), why})
 }
 
 // finish turns the nodes into the plan's tasks.
@@ -167,7 +167,7 @@ func (d *draft) finish(opts Options) (*Plan, error) {
 		d.Notes = append(d.Notes[:maxNotes], fmt.Sprintf("there are %d more notes like these", more))
 	}
 	d.accountForRest()
-	d.Name, d.Brief = cut(oneLine(d.Name), maxSubject), strings.TrimSpace(d.Brief)
+	d.Name, d.Brief = Subject(d.Name), strings.TrimSpace(d.Brief)
 	return &d.Plan, nil
 }
 
@@ -178,7 +178,7 @@ func (d *draft) accountForRest() {
 		switch {
 		case n.Key == "":
 		case n.state != open:
-			d.Skipped = append(d.Skipped, Task{Key: n.Key, Title: n.Title, Subject: cut(oneLine(n.Subject), maxSubject), Identity: n.Identity})
+			d.Skipped = append(d.Skipped, Task{Key: n.Key, Title: n.Title, Subject: Subject(n.Subject), Identity: n.Identity})
 			if n.state == shelved && n.why != "" {
 				d.leaveOut(n.Subject, n.Place, n.why)
 			}
@@ -204,7 +204,7 @@ func (n *node) compose() {
 	}
 	for _, part := range n.children {
 		if part.state == shelved {
-			parts = append(parts, "This part is put off; leave it: "+cut(oneLine(part.Subject), maxSubject))
+			parts = append(parts, "This part is put off; leave it: "+Subject(part.Subject))
 		}
 	}
 	if n.begun {

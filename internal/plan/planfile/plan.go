@@ -27,6 +27,8 @@ const (
 	maxPaths       = 200  // that are taken from one task's text
 	maxContext     = 2000 // bytes of a heading's or a parent's text that each task under it carries
 
+	// MaxPurpose is the length of a plan's purpose, in characters.
+	MaxPurpose = 600
 	// MaxAfter is how many others one task may wait for.
 	MaxAfter = 200
 )
@@ -73,6 +75,7 @@ type Plan struct {
 	Format   Format
 	Origin   string // the same whenever this plan is read; a task's key is unique within it
 	Brief    string
+	Purpose  string   // a few sentences that are fit to publish
 	Tasks    []Task   // each after those that it waits for
 	Skipped  []Task   // those that are finished or left out
 	Finished int      // how many were skipped as done or cancelled

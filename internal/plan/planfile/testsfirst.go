@@ -84,7 +84,7 @@ func (doc *document) together(parts []*item) *item {
 		box := "- [x] "
 		if part.state == open {
 			box, whole.state = "- [ ] ", open
-			whole.Steps = append(whole.Steps, Step{oneLine(part.Title), cut(oneLine(part.Subject), maxSubject)})
+			whole.Steps = append(whole.Steps, Step{oneLine(part.Title), Subject(part.Subject)})
 		}
 		whole.body += box + part.Subject + "\n"
 		if part.body != "" {

@@ -250,7 +250,7 @@ func storeBrief(t *state.Txn, digest string, plan *planfile.Plan, ids []state.Ta
 	if err != nil || len(ids) == 0 {
 		return false, err
 	}
-	brief := state.Brief{Plan: digest, Name: plan.Name, Text: plan.Brief, First: slices.Min(ids), Last: slices.Max(ids)}
+	brief := state.Brief{Plan: digest, Name: plan.Name, Text: plan.Brief, Purpose: plan.Purpose, First: slices.Min(ids), Last: slices.Max(ids)}
 	isOfPlan := func(id state.TaskID) bool { return brief.First <= id && id <= brief.Last }
 	at := slices.IndexFunc(briefs, func(b state.Brief) bool { return b.Plan == digest })
 	if at >= 0 {

@@ -7,11 +7,12 @@ const BriefsPath = "briefs.toml"
 
 // A Brief is the text around the tasks of an imported plan.
 type Brief struct {
-	Plan  string `toml:"plan"  json:"-"` // the digest that its import is stored under
-	Name  string `toml:"name"  json:"name"`
-	Text  string `toml:"text"  json:"text"`
-	First TaskID `toml:"first" json:"-"` // its tasks lie between these two
-	Last  TaskID `toml:"last"  json:"-"`
+	Plan    string `toml:"plan"  json:"-"` // the digest that its import is stored under
+	Name    string `toml:"name"  json:"name"`
+	Text    string `toml:"text"  json:"text"`
+	Purpose string `toml:"purpose,omitempty" json:"purpose,omitempty"` // a few sentences that are fit to publish
+	First   TaskID `toml:"first" json:"-"`                             // its tasks lie between these two
+	Last    TaskID `toml:"last"  json:"-"`
 }
 
 // Briefs are the briefs of the plans in hand, the latest first.
