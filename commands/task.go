@@ -113,6 +113,9 @@ func (p *page) taskBrief(task *state.Task) {
 	if task.Description != "" {
 		p.quote("description by "+string(task.CreatedBy), task.Description)
 	}
+	if task.Output != "" {
+		p.quote("the end of the check's output", task.Output)
+	}
 	for _, note := range task.Notes {
 		p.quote("note by "+string(note.By), note.Text)
 	}

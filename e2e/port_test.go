@@ -11,7 +11,7 @@ import (
 	"teamctl/internal/team/clone"
 )
 
-func TestAMemberHasTheSameTenPortsInSetupAgentAndChecks(t *testing.T) {
+func TestAWorktreeKeepsTheTenPortsOfItsSetup(t *testing.T) {
 	t.Parallel()
 	c := newPuppets(t)
 	c.run("config", "set", "worktree.setup", `echo $TEAMCTL_PORT >>"$NOTES/setup-$TEAMCTL_WORKTREE_OF"`)
@@ -27,11 +27,12 @@ func TestAMemberHasTheSameTenPortsInSetupAgentAndChecks(t *testing.T) {
 	c.run("stop", "alice")
 	c.run("init", "other", "--member", "carol")
 
-	alice, lead := c.noted("setup-alice"), c.noted("merge")
-	if got := c.noted("agent") + c.noted("done") + c.noted("setup-"); got != alice+alice+alice+lead {
-		t.Errorf("alice has %s and the lead %s, but her agent, her check and the set-up of both checks had\n%s", alice, lead, got)
+	// A worktree for checks keeps the ports with which it was set up, whoever checks there.
+	alice, checks := c.noted("setup-alice"), c.noted("setup-")
+	if got := c.noted("agent") + c.noted("done") + c.noted("merge"); got != alice+checks+checks {
+		t.Errorf("alice has %s and the checks %s, but her agent and the two checks had\n%s", alice, checks, got)
 	}
-	ports := strings.Fields(alice + lead + c.noted("setup-bob") + c.noted("setup-carol"))
+	ports := strings.Fields(alice + checks + c.noted("setup-bob") + c.noted("setup-carol"))
 	slices.Sort(ports)
 	if len(slices.Compact(ports)) != 4 || slices.ContainsFunc(ports, func(text string) bool {
 		port, _ := strconv.Atoi(text)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -21,32 +22,17 @@ import (
 // untracked is added to the repository's info/exclude, so that it is neither
 // committed nor taken for unsaved work; those are returned.
 func CopyUntracked(ctx context.Context, from, to git.Checkout, patterns []string) (excluded []string, err error) {
-	from.Root = cmp.Or(from.Root, from.Anchor)
-	source := os.DirFS(from.Root)
 	var copied []string
-	for _, pattern := range patterns {
-		if !filepath.IsLocal(pattern) {
-			return nil, fmt.Errorf("%q is not a path inside the repository", pattern)
+	err = eachMatch(from, patterns, func(name, file string, entry fs.DirEntry) error {
+		target := filepath.Join(to.Root, name)
+		if exists(target) {
+			return nil
 		}
-		// As in ownership patterns, square brackets are ordinary characters.
-		glob := strings.NewReplacer("[", `\[`, "]", `\]`).Replace(filepath.ToSlash(filepath.Clean(pattern)))
-		matches, err := doublestar.Glob(source, glob, doublestar.WithNoFollow())
-		if err != nil {
-			return nil, fmt.Errorf("%q: %w", pattern, err)
-		}
-		for _, match := range matches {
-			if err := filepath.WalkDir(filepath.Join(from.Root, match), func(file string, entry fs.DirEntry, err error) error {
-				name := filepath.ToSlash(strings.TrimPrefix(file, from.Root+string(filepath.Separator)))
-				target := filepath.Join(to.Root, name)
-				if err != nil || entry.IsDir() || exists(target) || slices.Contains(strings.Split(name, "/"), ".git") {
-					return err
-				}
-				copied = append(copied, name)
-				return copyEntry(file, target, entry.Type())
-			}); err != nil {
-				return nil, err
-			}
-		}
+		copied = append(copied, name)
+		return copyEntry(file, target, entry.Type())
+	})
+	if err != nil {
+		return nil, err
 	}
 	if len(copied) == 0 {
 		return nil, nil
@@ -57,6 +43,60 @@ func CopyUntracked(ctx context.Context, from, to git.Checkout, patterns []string
 	}
 	excluded = slices.DeleteFunc(status.Untracked, func(name string) bool { return !slices.Contains(copied, name) })
 	return excluded, exclude(to, excluded)
+}
+
+// DescribeUntracked writes what CopyUntracked would copy, so that a change to it
+// can be noticed. A large file is known by its size and time, which a copy keeps.
+func DescribeUntracked(w io.Writer, from git.Checkout, patterns []string) error {
+	const large = 1 << 20
+	return eachMatch(from, patterns, func(name, file string, entry fs.DirEntry) error {
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		var content []byte
+		switch target, _ := os.Readlink(file); {
+		case !info.Mode().IsRegular():
+			content = []byte(target)
+		case info.Size() > large:
+			content = fmt.Append(nil, info.Size(), info.ModTime().Unix())
+		default:
+			if content, err = os.ReadFile(file); err != nil {
+				return err
+			}
+		}
+		_, err = fmt.Fprintf(w, "%q %d\n%s", name, len(content), content)
+		return err
+	})
+}
+
+// eachMatch visits the files of a working tree that match a pattern, or lie in a folder that does.
+func eachMatch(c git.Checkout, patterns []string, visit func(name, file string, entry fs.DirEntry) error) error {
+	root := cmp.Or(c.Root, c.Anchor)
+	walk := func(file string, entry fs.DirEntry, err error) error {
+		name := filepath.ToSlash(strings.TrimPrefix(file, root+string(filepath.Separator)))
+		if err != nil || entry.IsDir() || slices.Contains(strings.Split(name, "/"), ".git") {
+			return err
+		}
+		return visit(name, file, entry)
+	}
+	for _, pattern := range patterns {
+		if !filepath.IsLocal(pattern) {
+			return fmt.Errorf("%q is not a path inside the repository", pattern)
+		}
+		// As in ownership patterns, square brackets are ordinary characters.
+		glob := strings.NewReplacer("[", `\[`, "]", `\]`).Replace(filepath.ToSlash(filepath.Clean(pattern)))
+		matches, err := doublestar.Glob(os.DirFS(root), glob, doublestar.WithNoFollow())
+		if err != nil {
+			return fmt.Errorf("%q: %w", pattern, err)
+		}
+		for _, match := range matches {
+			if err := filepath.WalkDir(filepath.Join(root, match), walk); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func copyEntry(from, to string, kind fs.FileMode) error {

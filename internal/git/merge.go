@@ -62,18 +62,10 @@ func (r Repo) Rewind(ctx context.Context, from, to Hash) error {
 	return r.MoveRef(ctx, "HEAD", to, from)
 }
 
-// Overwrite makes a scratch working tree hold commit, its ignored files and the
-// untracked paths in keep, and nothing else. It runs no hook.
-func (r Repo) Overwrite(ctx context.Context, commit Hash, keep ...string) error {
-	r = r.WithoutHooks()
-	if err := r.do(ctx, "checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", string(commit), "--"); err != nil {
-		return err
-	}
-	args := []string{"clean", "--quiet", "--force", "-d"}
-	for _, path := range keep {
-		args = append(args, "--exclude="+IgnoreRule(path))
-	}
-	return r.do(ctx, args...)
+// ForceCheckout detaches a temporary working tree at commit, dropping every change
+// to a tracked file. It runs no hook.
+func (r Repo) ForceCheckout(ctx context.Context, commit Hash) error {
+	return r.WithoutHooks().do(ctx, "checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", string(commit), "--")
 }
 
 // Related reports whether commit has an ancestor in common with rev, which need not exist.

@@ -71,9 +71,9 @@ func IgnoreRule(path string) string {
 	return "/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?").Replace(path)
 }
 
-// Extras lists what is neither tracked nor ignored, a folder without a tracked
+// Extras lists what is not tracked, ignored or not, and a folder without a tracked
 // file as one entry.
 func (r Repo) Extras(ctx context.Context) ([]string, error) {
-	out, err := r.run(ctx, "ls-files", "-z", "--others", "--directory", "--exclude-standard")
+	out, err := r.run(ctx, "ls-files", "-z", "--others", "--directory")
 	return split(out, 0), err
 }

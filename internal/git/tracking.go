@@ -50,6 +50,11 @@ func (r Remote) PushBranch(ctx context.Context, local, theirs Branch) error {
 	return r.pushBranches(ctx, "--", r.name, string(local.Ref())+":"+string(theirs.Ref()))
 }
 
+// PushCommit is PushBranch for a commit.
+func (r Remote) PushCommit(ctx context.Context, commit Hash, theirs Branch) error {
+	return r.pushBranches(ctx, "--", r.name, string(commit)+":"+string(theirs.Ref()))
+}
+
 // ReplaceBranch is PushBranch for a branch that need not fast-forward, provided
 // that the remote still has it at old.
 func (r Remote) ReplaceBranch(ctx context.Context, local, theirs Branch, old Hash) error {

@@ -158,6 +158,9 @@ func (w *Worker) describeTask(ctx context.Context, id state.TaskID, out *strings
 	if task.Description != "" {
 		out.WriteString(safetext.Frame("description by "+string(task.CreatedBy), task.Description))
 	}
+	if task.Output != "" {
+		out.WriteString(safetext.Frame("the end of the check's output", task.Output))
+	}
 	for _, note := range task.Notes {
 		out.WriteString(safetext.Frame("note by "+string(note.By), note.Text))
 	}

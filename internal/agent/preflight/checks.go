@@ -30,7 +30,6 @@ func (j Job) worktree(ctx context.Context) ([]Warning, error) {
 // which lacks what only the user's checkout has.
 func (j Job) checks(ctx context.Context) (warnings []Warning, err error) {
 	checker := &checkout.Checker{Limit: cmp.Or(j.Settings.Merge.Timeout, checkout.UnwatchedLimit), SetUpAt: j.Base}
-	defer checker.Close()
 	for _, checker.Command = range slices.Compact([]string{j.Settings.Merge.Check, j.Settings.Done.Check}) {
 		if checker.Command == "" {
 			continue

@@ -128,6 +128,12 @@ func PushBranch(ctx context.Context, s Session, v *state.View, branch git.Branch
 	return upstream, failure
 }
 
+// PushCommit moves a remote branch to a commit that no branch here has yet.
+func PushCommit(ctx context.Context, s Session, upstream git.Tracked, commit git.Hash) error {
+	remote := s.Here().Repo().Remote(upstream.Remote, pushPatience).Attended(s.Options().Attended())
+	return explainTransport(remote.PushCommit(ctx, commit, upstream.Branch), upstream)
+}
+
 // FetchUpstreams updates this clone's copies of what the branches follow.
 func FetchUpstreams(ctx context.Context, s Session, branches ...git.Branch) error {
 	for _, branch := range slices.Compact(branches) {

@@ -1,6 +1,7 @@
 package branches
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -17,8 +18,9 @@ type Arrival struct {
 	Before    git.Hash // the landed tip that it continues
 	Base, Tip git.Hash
 	Handovers []state.HandoverID
-	withdrawn []git.Hash   // commits that the base had once, and that work was built on
-	tainted   []git.Branch // gathered branches that have one of those
+	Landings  map[state.HandoverID]*state.Landing // where it is known
+	withdrawn []git.Hash                          // commits that the base had once, and that work was built on
+	tainted   []git.Branch                        // gathered branches that have one of those
 }
 
 // FindLanded looks for open handovers that the base has, by ancestry or by
@@ -110,13 +112,17 @@ func findLanded(ctx context.Context, s Session, v *state.View, base git.Hash, vo
 			a.tainted = append(a.tainted, g.Branch)
 		}
 	}
+	var arrived []*state.Handover
 	for _, h := range open {
 		if !beyond.Has(h.Commit) || there.Has(h.Commit) {
-			a.Handovers = append(a.Handovers, h.ID)
+			a.Handovers, arrived = append(a.Handovers, h.ID), append(arrived, h)
 		}
 	}
 	if len(a.Handovers)+len(withdrawn) == 0 && !rewritten {
 		return nil, nil
+	}
+	if a.Landings, err = landingsFound(ctx, s, v, arrived, beyond, mark.Base, base); err != nil {
+		return nil, err
 	}
 	if len(found) > 0 {
 		a.Tip, err = worktree.Bridge(ctx, repo, base, found...)
@@ -171,7 +177,7 @@ func RecordLanded(ctx context.Context, s Session, a *Arrival) error {
 				needed = append(needed, h.Commit)
 				return false
 			}
-			h.LandedIn = a.Base
+			h.LandedIn, h.Landing = a.Base, cmp.Or(a.Landings[h.ID], h.Landing)
 			state.Handovers.Close(t, h)
 			t.AboutTask(h.Task)
 			closed, freed = append(closed, h), append(freed, h.Commit)

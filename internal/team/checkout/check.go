@@ -13,7 +13,6 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
 	"teamctl/internal/sys/awake"
-	"teamctl/internal/team/clone"
 	"teamctl/internal/words"
 	"teamctl/worktree"
 )
@@ -21,34 +20,102 @@ import (
 // UnwatchedLimit stands in for merge.timeout where nobody would see a check hang.
 const UnwatchedLimit = time.Hour
 
-// Checker runs one of the user's checks on commits. It keeps one scratch
-// worktree, so that what a build leaves in ignored folders speeds up the next.
+// Checker runs one of the user's checks on commits, in the clone's warm worktrees.
 type Checker struct {
 	Command string
 	Limit   time.Duration // on each run; zero for none
-	SetUpAt git.Hash      // the commit on which the worktree is furnished
-	Output  io.Writer     // gets the output as it comes; may be nil
-
-	scratch git.Checkout
-	discard func()
-	extras  []string // what set-up made and git does not ignore
+	// SetUpAt is a commit without the work that is checked. A worktree is set up
+	// on it, unless that work changes what set-up goes by.
+	SetUpAt  git.Hash
+	Output   io.Writer    // gets the output as it comes; may be nil
+	Progress func(string) // is told of the slow steps before a check; may be nil
 }
 
-// CheckFailure is a run that did not pass. It has neither the command, which
-// may hold a token, nor this machine's paths, and so may go onto the bus.
+// CheckFailure is a run that did not pass.
 type CheckFailure struct {
-	Reason     string
-	Output     string // the end of it
+	Reason     string // in teamctl's words alone, so it may go onto the bus
+	Output     string // the end of it, which may hold secrets and must stay in the clone
 	Unrunnable bool   // the shell found no such program, or could not start it
 }
 
-// Run checks a commit, and returns nil if it passes. It tells started the ID of
-// the check's process.
+// Run checks a commit, unless its files have passed already, and returns nil if
+// it passes. It tells started the ID of the check's process.
 func (c *Checker) Run(ctx context.Context, s Site, commit git.Hash, started func(pid int)) (*CheckFailure, error) {
-	if err := c.prepare(ctx, s, commit); err != nil {
+	if passed, err := c.HasPassed(ctx, s, commit); passed || err != nil {
 		return nil, err
 	}
-	port, err := clone.PortEnv(s.Here(), s.Team(), s.Me())
+	return c.Rerun(ctx, s, commit, started)
+}
+
+// HasPassed reports whether a commit's files have lately passed this check in this clone.
+func (c *Checker) HasPassed(ctx context.Context, s Site, commit git.Hash) (bool, error) {
+	fittings, err := fittingsOf(s)
+	if err != nil {
+		return false, err
+	}
+	pass, err := passOf(ctx, s.Here(), commit, c.Command, fittings)
+	return err == nil && pass.stands(), err
+}
+
+// Rerun is Run whatever has passed before.
+func (c *Checker) Rerun(ctx context.Context, s Site, commit git.Hash, started func(pid int)) (*CheckFailure, error) {
+	fittings, err := fittingsOf(s)
+	if err != nil {
+		return nil, err
+	}
+	pass, err := passOf(ctx, s.Here(), commit, c.Command, fittings)
+	if err != nil {
+		return nil, err
+	}
+	slot, err := takeSlot(ctx, s, c.progress)
+	if err != nil {
+		return nil, err
+	}
+	defer slot.release()
+	failure, err := c.prepare(ctx, s, slot, fittings, commit)
+	if failure == nil && err == nil {
+		failure, err = c.execute(ctx, s, slot, fittings, started)
+	}
+	if err == nil {
+		pass.record(failure == nil)
+	}
+	return failure, err
+}
+
+func (c *Checker) progress(step string) {
+	if c.Progress != nil {
+		c.Progress(step)
+	}
+}
+
+// prepare leaves the slot's worktree with the commit's files, what set-up has
+// made, and nothing else.
+func (c *Checker) prepare(ctx context.Context, s Site, slot *slot, f fittings, commit git.Hash) (*CheckFailure, error) {
+	if slot.reuse(ctx, s.Here(), f, commit) {
+		return nil, nil
+	}
+	setUpAt := c.SetUpAt
+	if f.setup == "" || f.differ(ctx, s.Here(), setUpAt, commit) {
+		setUpAt = commit
+	}
+	c.progress("setting up a worktree for checks")
+	err := slot.setUp(ctx, s, f, setUpAt, c.Output)
+	if failed, ok := errors.AsType[*worktree.CommandError](err); ok && setUpAt != c.SetUpAt {
+		reason := fmt.Sprintf("set-up exited with status %d on its changes to what is installed", failed.ExitCode)
+		return &CheckFailure{Reason: reason, Output: tidyOutput(s, slot.root, failed.Command, failed.Output)}, nil
+	}
+	if err != nil {
+		slot.discard(ctx, s.Here())
+		return nil, explainSetup(err)
+	}
+	if setUpAt != commit {
+		_, err = worktree.Overwrite(ctx, slot.tree, commit, slot.made)
+	}
+	return nil, err
+}
+
+func (c *Checker) execute(ctx context.Context, s Site, slot *slot, f fittings, started func(pid int)) (*CheckFailure, error) {
+	port, err := slot.port(s, f)
 	if err != nil {
 		return nil, err
 	}
@@ -57,13 +124,14 @@ func (c *Checker) Run(ctx context.Context, s Site, commit git.Hash, started func
 		limited, cancel = awake.WithTimeout(ctx, c.Limit)
 	}
 	defer cancel()
-	output, err := worktree.WatchShell(limited, c.scratch.Root, c.Command, c.Output, started, port)
+	output, err := worktree.WatchShell(limited, slot.root, c.Command, c.Output, started, port)
 	if err == nil || ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	failure := &CheckFailure{Output: c.forOthers(s, output)}
+	failure := &CheckFailure{Output: tidyOutput(s, slot.root, c.Command, output)}
 	if exit, ok := errors.AsType[*worktree.CommandError](err); ok {
-		failure.Reason, failure.Unrunnable = fmt.Sprintf("the check exited with status %d", exit.ExitCode), exit.ExitCode == 126 || exit.ExitCode == 127
+		failure.Reason = fmt.Sprintf("the check exited with status %d", exit.ExitCode)
+		failure.Unrunnable = exit.ExitCode == 126 || exit.ExitCode == 127
 		return failure, nil
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -73,35 +141,15 @@ func (c *Checker) Run(ctx context.Context, s Site, commit git.Hash, started func
 	return nil, err
 }
 
-func (c *Checker) prepare(ctx context.Context, s Site, commit git.Hash) (err error) {
-	if c.discard == nil {
-		if c.scratch, c.discard, err = worktree.Scratch(ctx, s.Here(), c.SetUpAt); err != nil {
-			return err
-		}
-		if err := Furnish(ctx, s, c.scratch, "", c.Output); err != nil {
-			return err
-		}
-		if c.extras, err = c.scratch.Repo().Extras(ctx); err != nil {
-			return err
-		}
-	}
-	return c.scratch.Repo().Overwrite(ctx, commit, c.extras...)
-}
-
-func (c *Checker) forOthers(s Site, output string) string {
-	output = safetext.WithoutCommand(output, c.Command, os.Environ())
+// tidyOutput readies output for an agent, who works in another folder and may
+// quote what it reads. It hides the secrets that can be known, which are not all.
+func tidyOutput(s Site, root, command, output string) string {
+	output = safetext.WithoutCommand(output, command, os.Environ())
 	home, _ := os.UserHomeDir() // without one there is none to hide
-	for _, place := range [][2]string{{c.scratch.Root, "."}, {s.Here().Root, "."}, {home, "~"}} {
+	for _, place := range [][2]string{{root, "."}, {s.Here().Root, "."}, {home, "~"}} {
 		if dir := place[0]; dir != "" && filepath.Dir(dir) != dir {
 			output = strings.NewReplacer(dir, place[1], filepath.ToSlash(dir), place[1]).Replace(output)
 		}
 	}
 	return output
-}
-
-// Close discards the scratch worktree, if a run has made one.
-func (c *Checker) Close() {
-	if c.discard != nil {
-		c.discard()
-	}
 }

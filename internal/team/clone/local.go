@@ -43,6 +43,7 @@ type LocalWorktree struct {
 type LocalMerge struct {
 	Check      string        `toml:"check,omitempty" help:"the shell command that must pass before work lands"`
 	Timeout    time.Duration `toml:"timeout,omitzero" help:"how long one run of merge.check or done.check may take (default: 1h, but no limit for a merge without --watch)"`
+	MaxChecks  int           `toml:"max_checks,omitzero" help:"how many checks may run at once (default: 2, or one for 4 processors)"`
 	Regenerate string        `toml:"regenerate,omitempty" help:"the shell command that rebuilds shared files after they conflict"`
 }
 

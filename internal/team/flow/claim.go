@@ -9,6 +9,7 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/checkout"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/queue"
 	"teamctl/internal/words"
@@ -110,7 +111,7 @@ func claim(ctx context.Context, s Session, id, served state.TaskID) (*Claimed, e
 func describeClaim(ctx context.Context, s Session, v *state.View, task *state.Task, merged []git.Hash) *Claimed {
 	me := v.Charter.Members[s.Me()]
 	return &Claimed{
-		Task: task, Branch: me.Branch, Merged: state.OrEmpty(merged), AwaitsPlan: v.AwaitsPlan(task),
+		Task: clone.WithOutput(s, task), Branch: me.Branch, Merged: state.OrEmpty(merged), AwaitsPlan: v.AwaitsPlan(task),
 		FilesHint: howToGetFiles(v, me, task), Review: branches.UnderReview(ctx, s, v, task),
 	}
 }
@@ -200,7 +201,9 @@ func unclaim(ctx context.Context, s Session, id state.TaskID, assignee state.Mem
 			t.Describe(state.EventRelease, "release task %d: its claim was interrupted", id)
 			return nil
 		}
-		t.Tell(t.Charter.Lead, state.Message{Kind: state.KindNotice, Task: id, Body: fmt.Sprintf("I could not start task %d, because the code it builds on does not go into my branch: %s", id, s.WithoutLocalPaths(cause))})
+		why, _, _ := strings.Cut(s.WithoutLocalPaths(cause), "\n") // the rest may be a command's output
+		notice := fmt.Sprintf("I could not start task %d, because the code it builds on does not go into my branch: %s", id, why)
+		t.Tell(t.Charter.Lead, state.Message{Kind: state.KindNotice, Task: id, Body: notice})
 		t.Describe(state.EventRelease, "release task %d: its code could not be brought in", id)
 		return nil
 	})

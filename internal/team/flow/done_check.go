@@ -42,7 +42,6 @@ func passDoneCheck(ctx context.Context, s Session, v *state.View, me *state.Memb
 		return nil
 	}
 	checker := checkout.Checker{Command: local.Done.Check, Limit: cmp.Or(local.Merge.Timeout, checkout.UnwatchedLimit), SetUpAt: w.Tip}
-	defer checker.Close()
 	failure, err := checker.Run(ctx, s, w.Tip, func(int) {})
 	if err != nil {
 		return err

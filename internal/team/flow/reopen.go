@@ -61,6 +61,7 @@ type FollowUp struct {
 	Work     []*state.Handover // what must not land before it
 	Paths    []string          // files that it needs besides those of the work
 	Feedback string
+	Output   string // the name under which the clone keeps what the check printed
 	// Unattended leaves it to the lead once the work has failed MostFailures times.
 	Unattended bool
 	ToLead     bool // it is the lead's at once
@@ -73,7 +74,7 @@ const HowToRetry = "read `teamctl task show %d`, then run `teamctl task assign %
 func AddFollowUp(t *state.Txn, f FollowUp) (*state.Task, error) {
 	next := &state.Task{
 		ID: state.Tasks.Next(t), Status: state.Pending, CreatedBy: t.Me.Name, CreatedAt: t.Now, Follows: f.Of, Mends: true,
-		Subject: "Follow up: " + safetext.Excerpt(f.Subject, 120), Description: f.Feedback,
+		Subject: "Follow up: " + safetext.Excerpt(f.Subject, 120), Description: f.Feedback, OutputName: f.Output,
 	}
 	paths := slices.Clone(f.Paths)
 	if f.Of != 0 {

@@ -47,7 +47,8 @@ func Task(ctx context.Context, s Session, id state.TaskID) (*state.Task, error) 
 	if err != nil {
 		return nil, err
 	}
-	return v.Task(id)
+	task, err := v.Task(id)
+	return clone.WithOutput(s, task), err
 }
 
 // TaskFilter picks tasks. Its zero value picks all.

@@ -12,6 +12,7 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/team"
 	"teamctl/internal/team/branches"
+	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/remote"
 	"teamctl/internal/team/state"
@@ -156,6 +157,7 @@ func cleanUp(ctx context.Context, s *team.Session, charter *state.Charter, lande
 		return nil, fail.CleanupFailed.Errorf("the team is deleted, but ending its agents failed: %v", err).
 			Hintf("nothing was lost; mend the cause and run `teamctl delete` again")
 	}
+	checkout.DiscardWarm(ctx, s.Here())
 	d := newDeletion(s)
 	// A run that was interrupted may have removed a worktree, with its seat, and not yet its branches.
 	for _, m := range charter.Roster() {

@@ -8,7 +8,7 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
-	"teamctl/internal/sys/fault"
+	"teamctl/internal/safetext"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
@@ -26,21 +26,29 @@ type batch struct {
 	place string            // in the queue, for progress
 
 	adds    []*state.Handover // those of all that are not beneath it in its line
-	tip     git.Hash          // the commit that has it, in that line
+	onto    git.Hash          // the commit beneath it there
+	tip     git.Hash          // the commit that has it
 	rebuff  *rebuff
 	skipped bool
 }
 
 func (b *batch) decided() bool { return b.Outcome != "" || b.skipped }
 
+func (b *batch) last() *state.Handover { return b.own[len(b.own)-1] }
+
 func (b *batch) owns(h *state.Handover) bool { return slices.Contains(b.own, h) }
 
 // bring notes what the batch adds to a commit that has some work already.
 func (b *batch) bring(there func(*state.Handover) bool) {
 	b.adds = slices.DeleteFunc(slices.Clone(b.all), there)
-	if b.With = b.needs; b.needs == nil {
-		b.With = slices.DeleteFunc(state.TasksOf(b.adds), func(id state.TaskID) bool { return id == b.Task })
+	b.With = b.needs
+	if b.needs == nil {
+		b.With = tasksBesides(b.adds, b.Task)
 	}
+}
+
+func tasksBesides(work []*state.Handover, task state.TaskID) []state.TaskID {
+	return slices.DeleteFunc(state.TasksOf(work), func(id state.TaskID) bool { return id == task })
 }
 
 // pile prepares to merge any of the batches onto a commit, in memory.
@@ -65,50 +73,67 @@ func (m *merger) combine(ctx context.Context, onto git.Hash, b *batch) (git.Hash
 
 // addTo merges a batch onto a pile, and returns the commit that has it.
 func (m *merger) addTo(ctx context.Context, pile *branches.Pile, b *batch) (git.Hash, error) {
-	onto := pile.Tip
-	for _, h := range b.own {
-		m.merges.Messages[h.Commit] = fmt.Sprintf("Merge %s into %s: %s", state.DescribeWork(b.own), m.Branch, b.Subject)
-	}
-	beneath, err := m.beneath(ctx, onto, b)
+	b.onto = pile.Tip
+	beneath, err := m.beneath(b)
 	if err != nil {
 		return "", err
 	}
-	copied, err := pile.Add(ctx, state.CommitsOf(b.adds), beneath)
+	var copied bool
+	if commits := state.CommitsOf(b.adds); m.v.Charter.Linear() {
+		copied, err = pile.Squash(ctx, commits, beneath, func(own []git.Message) (string, error) { return m.wordSquash(ctx, b, own) })
+	} else {
+		message := fmt.Sprintf("Merge %s into %s: %s", state.DescribeWork(b.own), m.Branch, safetext.ForCommit(b.Subject))
+		for _, h := range b.own {
+			m.merges.Messages[h.Commit] = message
+		}
+		copied, err = pile.Add(ctx, commits, beneath)
+	}
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
-		why := &rebuff{
-			cause: fail.MergeConflict, reason: fmt.Sprintf("it does not merge into %s: %v", m.Branch, conflict), output: conflict.Output, paths: conflict.Paths,
-			advice: words.Sprintf("Run `git merge %s --ff --no-edit`, settle the conflict and commit. If your clone lacks that commit, have the lead push %s.", onto.Short(), m.Branch),
+		return "", &rebuff{
+			cause: fail.MergeConflict, reason: fmt.Sprintf("it does not merge into %s: %v", m.Branch, conflict),
+			output: conflict.Output, paths: conflict.Paths, advice: m.howToSettle(b.onto, copied),
 		}
-		if copied {
-			// Merging the base itself would bring back what it has dropped.
-			why.advice = words.Sprintf("Commits that it was built on have since been rewritten on %s. Run `teamctl pull`, and settle the conflict that it names.", m.v.Charter.Base)
-		}
-		return "", why
 	}
 	return pile.Tip, err
 }
 
+// howToSettle tells the author of work that conflicts with onto how to meet that
+// conflict. Copied means that it was built on commits which onto has only as copies.
+func (m *merger) howToSettle(onto git.Hash, copied bool) string {
+	// Merging the base itself would bring back what it has dropped, and clash with what it has copied.
+	switch linear := m.v.Charter.Linear(); {
+	case linear && !m.gathers():
+		return "Run `teamctl pull`, and settle the conflict that it names."
+	case copied && !linear:
+		return words.Sprintf("Commits that it was built on have since been rewritten on %s. "+
+			"Run `teamctl pull`, and settle the conflict that it names.", m.v.Charter.Base)
+	}
+	return words.Sprintf("Run `git merge %s --ff --no-edit`, settle the conflict and commit. "+
+		"If your clone lacks that commit, have the lead push %s.", onto.Short(), m.Branch)
+}
+
 // beneath lists the commits that a batch may have been built on, and whose files
-// onto has, perhaps as copies. It is empty where nothing has ever been copied.
-func (m *merger) beneath(ctx context.Context, onto git.Hash, b *batch) ([]git.Hash, error) {
+// the commit under it has, perhaps as copies. It is empty where nothing has ever been copied.
+func (m *merger) beneath(b *batch) ([]git.Hash, error) {
 	mark, err := m.v.Landed()
-	if err != nil || m.mark == m.base || m.mark == mark.Base && mark.Bridge() == "" {
+	if err != nil {
 		return nil, err
+	}
+	noCopies := m.mark == m.base || m.mark == mark.Base && mark.Bridge() == ""
+	if noCopies && !m.v.Charter.Linear() && !m.hasCopies(b) {
+		return nil, nil
 	}
 	commits := state.NonEmpty(m.mark)
 	for _, h := range b.all {
-		there := !slices.Contains(b.adds, h)
-		if g := gatheringOf(mark, m.Branch, h); g != nil && !there {
-			if there, err = m.s.Here().Repo().IsAncestor(ctx, g.Commit, onto); err != nil {
-				return nil, err
-			}
-		}
-		if there {
+		if !slices.Contains(b.adds, h) || m.gathered.has(h) {
 			commits = append(commits, h.Commit)
 		}
 	}
 	return commits, nil
 }
+
+// hasCopies reports whether some of a batch may have been gathered as a copy, before the policy changed.
+func (m *merger) hasCopies(b *batch) bool { return slices.ContainsFunc(b.all, m.gathered.has) }
 
 // audit checks the commits again, against this clone's base and the patterns
 // that were held. A follow-up answers for the files that it has changed.
@@ -121,84 +146,17 @@ func (m *merger) audit(ctx context.Context, b *batch) error {
 		}
 		held := m.v.Fold(state.RegionOf(h.Grants))
 		foreign := slices.DeleteFunc(paths, func(path string) bool {
-			return held.Match(path) || shared.Match(path) || slices.Contains(h.Free, path) || slices.ContainsFunc(b.all, func(fix *state.Handover) bool {
+			mended := slices.ContainsFunc(b.all, func(fix *state.Handover) bool {
 				return slices.Contains(h.FollowUps, fix.Task) && slices.Contains(fix.Files, path)
 			})
+			return held.Match(path) || shared.Match(path) || slices.Contains(h.Free, path) || mended
 		})
 		if len(foreign) > 0 {
 			return &rebuff{
-				cause: fail.AuditFailed, reason: fmt.Sprintf("%s's commits change files that it did not hold: %s", h.Member, words.Some(foreign)), paths: foreign,
-				advice: "Take those changes back with a new commit.",
+				cause: fail.AuditFailed, paths: foreign, advice: "Take those changes back with a new commit.",
+				reason: fmt.Sprintf("%s's commits change files that it did not hold: %s", h.Member, words.Some(foreign)),
 			}
 		}
 	}
 	return nil
-}
-
-// move takes the branch to the end of a line, and then says so on the bus. If it
-// stops between the two, the next run recognises the work.
-func (m *merger) move(ctx context.Context, l line) (Fate, error) {
-	if m.opts.DryRun {
-		return FateReady, nil
-	}
-	if err := fault.Step("move " + string(m.Branch)); err != nil {
-		return "", err
-	}
-	if now, err := m.s.Here().Repo().Resolve(ctx, string(m.Branch.Ref())); err != nil || now != m.After {
-		return "", fail.First(err, fail.BaseMoved.Errorf("%s has moved during the merge", m.Branch).Hintf("run `teamctl merge` again"))
-	}
-	tip := l[len(l)-1].tip
-	if tip != m.After {
-		if err := worktree.Advance(ctx, m.s.Here(), m.Branch, m.After, tip); err != nil {
-			return "", branches.ExplainConflict(err, "teamctl merge")
-		}
-		branches.Resetup(ctx, m.s, m.s.Here())
-	}
-	if m.After = tip; m.gathers() {
-		return FateGathered, m.recordGathered(ctx, l)
-	}
-	var work []*state.Handover
-	for _, b := range l {
-		work = append(work, b.adds...)
-	}
-	found, err := branches.Arrive(ctx, m.s, m.v, m.mark, tip, work)
-	if err != nil {
-		return "", err
-	}
-	return FateLanded, m.record(ctx, found)
-}
-
-func (m *merger) recordGathered(ctx context.Context, l line) error {
-	return m.s.Decide(ctx, func(t *state.Txn) error {
-		mark, err := t.Landed()
-		if err != nil {
-			return err
-		}
-		fresh := slices.DeleteFunc(slices.Clone(l), func(b *batch) bool {
-			return slices.ContainsFunc(mark.Gathered, func(old state.Gathering) bool {
-				return old.Branch == m.Branch && slices.Contains(old.Handovers, b.own[len(b.own)-1].ID)
-			})
-		})
-		if len(fresh) == 0 {
-			return nil
-		}
-		for _, b := range fresh {
-			mark.Gathered = append(mark.Gathered, state.Gathering{Branch: m.Branch, Commit: b.tip, Handovers: idsOf(b.adds)})
-			t.Tx.Pin(b.tip)
-		}
-		state.Put(t, state.LandedPath, mark)
-		for _, id := range tasksIn(fresh) {
-			t.AboutTask(id)
-		}
-		t.Describe(state.EventGather, "gather %s on %s", describeBatches(fresh), m.Branch)
-		return nil
-	})
-}
-
-func idsOf(work []*state.Handover) []state.HandoverID {
-	ids := make([]state.HandoverID, len(work))
-	for i, h := range work {
-		ids[i] = h.ID
-	}
-	return ids
 }

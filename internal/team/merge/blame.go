@@ -2,12 +2,12 @@ package merge
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
@@ -39,7 +39,8 @@ func (m *merger) culpritIn(ctx context.Context, failed *batch, todo []*batch) (*
 	var finishers []*batch
 	for at, h := range failed.adds {
 		// A done with nothing new hands nothing over, so a task ends with its last handover of any kind.
-		ends := h.Task == 0 || !slices.ContainsFunc(failed.adds[at+1:], func(later *state.Handover) bool { return later.Task == h.Task })
+		sameTask := func(later *state.Handover) bool { return later.Task == h.Task }
+		ends := h.Task == 0 || !slices.ContainsFunc(failed.adds[at+1:], sameTask)
 		if i := slices.IndexFunc(todo, func(b *batch) bool { return b.owns(h) }); ends && i >= 0 && !todo[i].decided() {
 			commits, finishers = append(commits, h.Commit), append(finishers, todo[i])
 		}
@@ -49,8 +50,8 @@ func (m *merger) culpritIn(ctx context.Context, failed *batch, todo []*batch) (*
 	}
 	last := len(finishers) - 1
 	for ; slices.ContainsFunc(finishers[:last], func(b *batch) bool { return b != finishers[last] }); last-- {
-		commit, err := worktree.Combine(ctx, m.s.Here(), m.tip, commits[:last], m.merges)
-		if _, conflict := errors.AsType[*worktree.ConflictError](err); conflict {
+		commit, err := m.tryCombining(ctx, m.tip, commits[:last])
+		if isConflict(err) {
 			continue
 		} else if err != nil {
 			return nil, err
@@ -68,6 +69,17 @@ func (m *merger) culpritIn(ctx context.Context, failed *batch, todo []*batch) (*
 	return culprit, nil
 }
 
+// tryCombining merges commits onto another, only to check the files.
+func (m *merger) tryCombining(ctx context.Context, onto git.Hash, commits []git.Hash) (git.Hash, error) {
+	if m.v.Charter.Linear() {
+		var err error
+		if onto, err = m.s.Here().Repo().StandIn(ctx, onto, state.NonEmpty(slices.Compact([]git.Hash{onto, m.mark})...)); err != nil {
+			return "", err
+		}
+	}
+	return worktree.Combine(ctx, m.s.Here(), onto, commits, m.merges.ForTrial())
+}
+
 // accuse fails the batch that turns the check red. It goes back only once the
 // check has passed on something since: a server that is down fails everything.
 func (m *merger) accuse(ctx context.Context, b *batch) error {
@@ -79,7 +91,8 @@ func (m *merger) accuse(ctx context.Context, b *batch) error {
 	}
 	if partner != nil {
 		b.FailsWith = state.TasksOf(partner)
-		why.reason = fmt.Sprintf("it passes alone, and fails only together with %s, which %s has: %s", state.DescribeWork(partner), m.Branch, failure.Reason)
+		why.reason = fmt.Sprintf("it passes alone, and fails only together with %s, which %s has: %s",
+			state.DescribeWork(partner), m.Branch, failure.Reason)
 		why.advice = "Claiming this task brings that work in. Make the two agree with new commits."
 		if m.gathers() {
 			why.advice = words.Sprintf("Run `git merge %s --ff --no-edit`, and make the two agree with new commits.", m.tip.Short())
@@ -91,10 +104,15 @@ func (m *merger) accuse(ctx context.Context, b *batch) error {
 }
 
 func (m *merger) sendBackConfirmed(ctx context.Context) error {
-	for ; len(m.accused) > 0 && m.judge.passedAt > m.judge.verdicts[m.accused[0].tip].failedAt; m.accused = m.accused[1:] {
-		if err := m.sendBack(ctx, m.accused[0]); err != nil {
+	for len(m.accused) > 0 {
+		b := m.accused[0]
+		if passedSince := m.judge.passedAt > m.judge.verdicts[b.tip].failedAt; !passedSince {
+			break
+		}
+		if err := m.sendBack(ctx, b); err != nil {
 			return err
 		}
+		m.accused = m.accused[1:]
 	}
 	return nil
 }
@@ -130,11 +148,16 @@ type arrival struct {
 // is any. It adds what the batch's author had not seen, in the order of landing.
 func (m *merger) partnerOf(ctx context.Context, b *batch) ([]*state.Handover, error) {
 	own := state.CommitsOf(b.adds)
-	unseen, err := m.s.Here().Repo().Beyond(ctx, []git.Hash{m.tip}, revisions(own...)...)
+	// The landed tip has the files of the base, and also the commits that the base has only as copies.
+	tips, start := state.NonEmpty(m.tip, m.mark), state.NonEmpty(m.start, m.startMark)
+	for _, other := range m.landed {
+		tips = append(tips, state.CommitsOf(other.adds)...)
+	}
+	unseen, err := m.s.Here().Repo().Beyond(ctx, tips, revisions(own...)...)
 	if err != nil || len(unseen) == 0 {
 		return nil, err
 	}
-	arrivals := append(m.landedEarlier(b, unseen), arrival{commits: []git.Hash{m.start}})
+	arrivals := append(m.landedEarlier(b, unseen), arrival{commits: start})
 	atStart := len(arrivals)
 	for _, other := range m.landed {
 		if commits := state.CommitsOf(other.adds); slices.ContainsFunc(commits, unseen.Has) {
@@ -146,15 +169,16 @@ func (m *merger) partnerOf(ctx context.Context, b *batch) ([]*state.Handover, er
 	for bad > 0 && bad-good > 1 && slices.ContainsFunc(arrivals[:bad], func(a arrival) bool { return a.work != nil }) {
 		next, commits := (good+bad)/2, slices.Clone(own)
 		if good < 0 {
-			if next = 0; atStart < bad {
+			next = 0
+			if atStart < bad {
 				next = atStart
 			}
 		}
 		for _, a := range arrivals[:next] {
 			commits = append(commits, a.commits...)
 		}
-		commit, err := worktree.Combine(ctx, m.s.Here(), own[len(own)-1], commits, m.merges)
-		if _, conflict := errors.AsType[*worktree.ConflictError](err); conflict {
+		commit, err := worktree.Combine(ctx, m.s.Here(), own[len(own)-1], commits, m.merges.ForTrial())
+		if isConflict(err) {
 			return nil, nil
 		} else if err != nil {
 			return nil, err
@@ -174,11 +198,11 @@ func (m *merger) partnerOf(ctx context.Context, b *batch) ([]*state.Handover, er
 	return arrivals[bad-1].work, nil
 }
 
-// landedEarlier lists the unseen handovers that earlier runs have landed, among
+// landedEarlier lists the unseen handovers that earlier merges have landed, among
 // those made about the same time as the batch.
 func (m *merger) landedEarlier(b *batch, unseen git.Graph) (arrivals []arrival) {
 	const reach = 100
-	for id := max(1, b.own[0].ID-reach); id <= b.own[len(b.own)-1].ID+reach; id++ {
+	for id := max(1, b.own[0].ID-reach); id <= b.last().ID+reach; id++ {
 		h, _ := state.Handovers.Get(m.v, id) // one that cannot be read is only not named
 		if h != nil && h.LandedIn != "" && unseen.Has(h.Commit) {
 			arrivals = append(arrivals, arrival{[]git.Hash{h.Commit}, []*state.Handover{h}})
@@ -188,20 +212,27 @@ func (m *merger) landedEarlier(b *batch, unseen git.Graph) (arrivals []arrival) 
 }
 
 // sendBack gives the author of a failed batch a follow-up task.
-func (m *merger) sendBack(ctx context.Context, b *batch) error {
-	if m.failed.add(b.own); m.opts.DryRun {
+func (m *merger) sendBack(ctx context.Context, b *batch) (err error) {
+	m.failed.add(b.own)
+	if m.opts.DryRun {
 		return nil
 	}
 	why := b.rebuff
-	feedback := fmt.Sprintf("The work did not land: %s. %s", why.reason, why.advice)
+	followUp := flow.FollowUp{
+		Of: b.Task, Subject: b.Subject, Author: b.Author, Work: b.own, Paths: why.paths, Unattended: m.opts.watching,
+		Feedback: fmt.Sprintf("The work did not land: %s. %s", why.reason, why.advice),
+	}
 	if others := slices.DeleteFunc(slices.Clone(b.adds), b.owns); len(others) > 0 {
-		feedback += fmt.Sprintf(" It goes together with %s, where the cause may lie.", state.DescribeWork(others))
+		followUp.Feedback += fmt.Sprintf(" It goes together with %s, where the cause may lie.", state.DescribeWork(others))
 	}
 	if why.output != "" {
-		feedback += "\nThe output ended with:\n" + why.output
+		if followUp.Output, err = clone.KeepOutput(m.s, why.output); err != nil {
+			return err
+		}
+		followUp.Feedback += " The output stays in the lead's clone, where claiming or showing this task prints its end."
 	}
-	err := m.s.Decide(ctx, func(t *state.Txn) error {
-		task, err := flow.AddFollowUp(t, flow.FollowUp{Of: b.Task, Subject: b.Subject, Author: b.Author, Work: b.own, Paths: why.paths, Feedback: feedback, Unattended: m.opts.watching})
+	err = m.s.Decide(ctx, func(t *state.Txn) error {
+		task, err := flow.AddFollowUp(t, followUp)
 		if err != nil {
 			return err
 		}

@@ -8,16 +8,25 @@ import (
 
 	"teamctl/gitbus"
 	"teamctl/internal/fail"
+	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/notify"
 	"teamctl/internal/team/state"
 )
 
-const howToMend = "nothing was sent back; mend it with a commit or a task, or correct the check with `teamctl config set merge.check COMMAND`"
+const howToMend = "nothing was sent back; mend it with a commit or a task, " +
+	"or correct the check with `teamctl config set merge.check COMMAND`"
 
 // baseIsSound checks the branch without any new work.
 func (m *merger) baseIsSound(ctx context.Context) (bool, error) {
-	sound, err := m.judge.stillPasses(ctx, trial{commit: m.tip, of: string(m.Branch) + " as it is"})
+	asItIs := trial{commit: m.tip, of: string(m.Branch) + " as it is"}
+	m.checker.SetUpAt = m.tip
+	m.judge.forgetPass(m.tip)
+	sound, err := m.judge.passes(ctx, asItIs, once)
+	if !sound && err == nil {
+		checkout.DiscardWarm(ctx, m.s.Here()) // what set-up made may have gone stale
+		sound, err = m.judge.passes(ctx, asItIs, twice)
+	}
 	switch {
 	case err != nil:
 		return false, err
@@ -53,7 +62,8 @@ func (m *merger) seekMender(ctx context.Context, l line) error {
 		} else if passed {
 			return m.advance(ctx, line{b})
 		}
-		if b.With = with; m.opts.hopeless != nil {
+		b.With = with
+		if m.opts.hopeless != nil {
 			m.opts.hopeless[attempt] = true
 		}
 	}
@@ -83,13 +93,15 @@ func (m *merger) holdForBreakage(ctx context.Context, batches []*batch) error {
 	m.Broken = broken
 	occasion, lead := fmt.Sprint(broken.Since.UnixMilli()), m.s.Me()
 	m.s.Notify(notify.Event{Kind: notify.BaseBroken, Key: occasion, Message: broken.String(), Hint: howToMend})
-	m.opts.tell(Event{Kind: EventBaseBroken, Branch: m.Branch, Commit: m.tip, Breakage: broken, Code: fail.CheckFailed.Code, Message: broken.String(), Hint: howToMend})
+	m.opts.tell(Event{
+		Kind: EventBaseBroken, Branch: m.Branch, Commit: m.tip, Breakage: broken,
+		Code: fail.CheckFailed.Code, Message: broken.String(), Hint: howToMend,
+	})
 
-	// A merge may have nobody watching it, so the lead writes to itself.
-	body := fmt.Sprintf("The check fails on the base: %s.\nFinished work waits; %s.", broken, howToMend)
-	if broken.Output != "" {
-		body += "\nThe output ended with:\n" + broken.Output
-	}
+	// A merge may have nobody watching it, so the lead writes to itself, without any of the output.
+	public := *broken
+	public.Reason = failure.Reason
+	body := fmt.Sprintf("The check fails on the base: %s.\nFinished work waits; %s.\n`teamctl merge` shows its output.", &public, howToMend)
 	out := &state.Outgoing{Message: m.s.NewMessage(body), Key: state.NewSendKey(lead, "broken", occasion)}
 	out.Message.Kind, out.Message.To = state.KindNotice, []state.MemberName{lead}
 	_, err := m.s.Post(ctx, state.Posted{Send: out}, gitbus.Later)

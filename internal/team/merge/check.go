@@ -31,7 +31,8 @@ type judge struct {
 	flaked   func(trial, *checkout.CheckFailure)
 	verdicts map[git.Hash]*verdict
 	runs     int
-	passedAt int // the number of the latest run that passed
+	doubts   bool // a run has failed, so only a new one counts
+	passedAt int  // the number of the latest run that passed
 }
 
 // The tries that a commit gets. Nobody is blamed on one failure.
@@ -52,27 +53,33 @@ func (j *judge) passes(ctx context.Context, t trial, tries int) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		if j.runs++; failure != nil {
-			if v.failures++; v.failures == 1 {
+		j.runs++
+		if failure != nil {
+			if v.failures == 0 {
 				v.failedAt = j.runs
 			}
-			v.failure = failure
+			v.failures++
+			v.failure, j.doubts = failure, true
 			continue
 		}
-		if v.passed, j.passedAt = true, j.runs; v.failures > 0 {
+		v.passed, j.passedAt = true, j.runs
+		if v.failures > 0 {
 			j.flaked(t, v.failure)
 		}
 	}
 	return v.passed, nil
 }
 
-// stillPasses does not go by an earlier pass, since what the check depends on
-// outside the repository can break at any time.
-func (j *judge) stillPasses(ctx context.Context, t trial) (bool, error) {
-	if v := j.verdicts[t.commit]; v != nil && v.passed {
-		delete(j.verdicts, t.commit)
+// forgetPass has a commit checked again, since what the check depends on outside
+// the repository can break at any time.
+func (j *judge) forgetPass(commit git.Hash) {
+	if v := j.verdicts[commit]; v != nil && v.passed {
+		delete(j.verdicts, commit)
 	}
-	return j.passes(ctx, t, twice)
+}
+
+func (m *merger) newJudge() judge {
+	return judge{run: m.runCheck, flaked: m.noteFlake, verdicts: map[git.Hash]*verdict{}}
 }
 
 // runCheck is the one place where a merge starts merge.check.
@@ -84,10 +91,15 @@ func (m *merger) runCheck(ctx context.Context, t trial) (*checkout.CheckFailure,
 	if len(t.work) > 0 {
 		step = t.work[len(t.work)-1].place + " " + step
 	}
+	if !m.judge.doubts {
+		if passed, err := m.checker.HasPassed(ctx, m.s, t.commit); passed || err != nil {
+			return nil, err
+		}
+	}
 	m.progressf("%s: running %s", step, command)
 	m.Checks++
 	defer m.lock.Show(nil)
-	return m.checker.Run(ctx, m.s, t.commit, func(pid int) {
+	return m.checker.Rerun(ctx, m.s, t.commit, func(pid int) {
 		m.lock.Show(&clone.RunningCheck{Command: command, Of: t.of, PID: pid, Since: m.s.Now(), Limit: m.checker.Limit})
 	})
 }

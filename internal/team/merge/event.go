@@ -24,10 +24,11 @@ const (
 	EventFlaky       EventKind = "flaky"
 	EventBaseBroken  EventKind = "base_broken"
 	EventBaseMended  EventKind = "base_mended"
+	EventBaseMoved   EventKind = "base_moved" // during a check, so that the work starts again
 	EventPushed      EventKind = "pushed"
 	EventPullRequest EventKind = "pull_request" // opened, updated or found closed
 	EventNoGH        EventKind = "gh_missing"
-	EventTrouble     EventKind = "trouble"  // a run ended in an error, and will be repeated
+	EventTrouble     EventKind = "trouble"  // a merge ended in an error, and will be repeated
 	EventAllDone     EventKind = "all_done" // no task is open, and no work waits
 )
 
@@ -58,8 +59,12 @@ func (m *merger) tellOf(l *Landing) { m.opts.tell(eventOf(l, m.Branch, m.tip)) }
 func (m *merger) tellSentBack(l *Landing) {
 	e := eventOf(l, m.Branch, m.tip)
 	if l.stuck {
-		e.Message, e.Hint = e.Message+"; it has failed too often, and waits for the lead", words.Sprintf(flow.HowToRetry, l.FollowUp)
-		m.s.Notify(notify.Event{Kind: notify.TaskStuck, Key: fmt.Sprint(l.FollowUp, " sent back"), Member: string(l.Author), Task: int(l.FollowUp), Message: e.Message, Hint: e.Hint})
+		e.Message += "; it has failed too often, and waits for the lead"
+		e.Hint = words.Sprintf(flow.HowToRetry, l.FollowUp)
+		m.s.Notify(notify.Event{
+			Kind: notify.TaskStuck, Key: fmt.Sprint(l.FollowUp, " sent back"), Member: string(l.Author), Task: int(l.FollowUp),
+			Message: e.Message, Hint: e.Hint,
+		})
 	}
 	m.opts.tell(e)
 }

@@ -46,7 +46,8 @@ func (m *merger) hold(holds *holds, b *batch) (bool, error) {
 		if reason == "" {
 			continue
 		}
-		if b.Outcome, b.Reason = FateHeld, "it "+reason; !b.owns(h) {
+		b.Outcome, b.Reason = FateHeld, "it "+reason
+		if !b.owns(h) {
 			b.Reason = "it was built on " + state.DescribeWork([]*state.Handover{h}) + ", which " + reason
 		}
 		return true, nil
@@ -64,12 +65,14 @@ func (holds *holds) reason(planned *state.Handover) (string, error) {
 		if slices.Contains(h.FollowUps, task.ID) {
 			return fmt.Sprintf("waits for follow-up task %d", task.ID), nil
 		}
-		if slices.Contains(task.After, h.Task) && holds.v.Charter.IsReview(task) && !slices.ContainsFunc(holds.open, func(t *state.Task) bool { return t.ID == h.Task }) {
+		reviewsIt := slices.Contains(task.After, h.Task) && holds.v.Charter.IsReview(task)
+		if reviewsIt && !slices.ContainsFunc(holds.open, func(t *state.Task) bool { return t.ID == h.Task }) {
 			return fmt.Sprintf("waits for review task %d", task.ID), nil
 		}
 	}
 	// The batch lacks the commits of a follow-up that has been finished since.
-	if len(h.FollowUps) != len(planned.FollowUps) || slices.ContainsFunc(h.FollowUps, func(id state.TaskID) bool { return slices.Contains(holds.planned, id) }) {
+	wasOpen := func(id state.TaskID) bool { return slices.Contains(holds.planned, id) }
+	if len(h.FollowUps) != len(planned.FollowUps) || slices.ContainsFunc(h.FollowUps, wasOpen) {
 		return "has changed during this merge", nil
 	}
 	return holds.awaitedVerdict(h)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
@@ -16,32 +17,44 @@ import (
 	"teamctl/worktree"
 )
 
-// merger lands work on one branch.
+// merger lands work on the base, or gathers it on one other branch.
 type merger struct {
 	*Report
 	s       Session
 	opts    Options
 	lock    *clone.MergeLock // nil in a dry run
-	v       *state.View      // as the run began
+	v       *state.View      // as the merge began
 	backlog *branches.Backlog
 	merges  worktree.TakeOptions
-	base    git.Hash
-	start   git.Hash    // what the first batch is merged into
-	tip     git.Hash    // what the next one is
-	mark    git.Hash    // the landed tip
-	in      handoverSet // those that tip has
-	landed  []*batch    // between start and tip
-	failed  handoverSet
-	accused []*batch // they have failed, and have yet to be sent back
 	checker *checkout.Checker
 	judge   judge
 	vouch   func(context.Context) ([]git.Hash, error) // for what else the base has; may be nil
-	clashes bool                                      // the branch conflicts with the base, and goes on without it
+
+	base      git.Hash
+	start     git.Hash // what the first batch is merged into
+	tip       git.Hash // what the next one is
+	mark      git.Hash // the landed tip
+	startMark git.Hash // what that was at start
+
+	in       handoverSet // those that the base has, or that this merge has added to tip
+	gathered handoverSet // those that start has from earlier merges
+	landed   []*batch    // between start and tip
+	failed   handoverSet
+	accused  []*batch // they have failed, and have yet to be sent back
+
+	clashes         bool        // the branch conflicts with the base, and goes on without it
+	convention      *convention // once a commit message has needed it
+	upstreamAtStart git.Hash    // of the base, where that is pushed
+	pushedAhead     git.Hash    // what the remote was given before the branch here
+	pushFailure     error       // of that attempt
 }
 
+// mostAttempts is how often one command starts again because the branch has moved under it.
+const mostAttempts = 5
+
 // Run lands finished work in the order it was built. All that is ready is
-// audited, merged in memory and checked at once in a scratch worktree, and only
-// then does the branch move, so a run can stop anywhere and be repeated. Work
+// audited, merged in memory and checked at once in another worktree, and only
+// then does the branch move, so a merge can stop anywhere and be repeated. Work
 // that fails goes back to its author, and the rest goes on. If only the push
 // fails, it returns the report with the error.
 func Run(ctx context.Context, s Session, opts Options) (*Report, error) {
@@ -54,21 +67,59 @@ func Run(ctx context.Context, s Session, opts Options) (*Report, error) {
 	}
 	var lock *clone.MergeLock
 	if !opts.DryRun {
-		if err := branches.RequireNoOperation(ctx, s.Here()); err != nil {
-			return nil, err
-		}
-		if lock, err = clone.LockMerge(ctx, s); err != nil {
+		if lock, err = takeOver(ctx, s); err != nil {
 			return nil, err
 		}
 		defer lock.Unlock()
-		worktree.SweepScratch(ctx, s.Here())
 	}
-	m, err := newMerger(s, v, opts, lock)
+	var earlier *Report
+	for attempt := 1; ; attempt++ {
+		m, err := newMerger(s, v, opts, lock)
+		if err != nil {
+			return nil, err
+		}
+		report, err := m.run(ctx)
+		m.continues(earlier)
+		// A watch starts again by itself, without the lock meanwhile.
+		if !fail.BaseMoved.Is(err) || opts.watching || attempt == mostAttempts {
+			return report, err
+		}
+		s.Notef("%s; starting again on what it has become", fail.Explain(err).Message)
+		earlier = m.Report
+		opts.Landed = nil // it is recorded
+	}
+}
+
+// takeOver makes this process the clone's only merge, and clears up after one that was killed.
+func takeOver(ctx context.Context, s Session) (*clone.MergeLock, error) {
+	if err := branches.RequireNoOperation(ctx, s.Here()); err != nil {
+		return nil, err
+	}
+	lock, err := clone.LockMerge(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	defer m.checker.Close()
-	if opts.PR {
+	s.RecoverCheckout(ctx, time.Minute) // its git may still be at work
+	worktree.SweepScratch(ctx, s.Here())
+	return lock, nil
+}
+
+func newMerger(s Session, v *state.View, opts Options, lock *clone.MergeLock) (*merger, error) {
+	local, err := s.Local()
+	m := &merger{
+		Report: &Report{Branch: opts.branch(v), DryRun: opts.DryRun, Work: []*Landing{}},
+		s:      s, opts: opts, lock: lock, v: v, in: handoverSet{}, failed: handoverSet{},
+		checker: &checkout.Checker{Command: local.Merge.Check, Limit: local.Merge.Timeout, Output: opts.Output, Progress: opts.Progress},
+	}
+	if opts.watching {
+		m.checker.Limit = cmp.Or(m.checker.Limit, checkout.UnwatchedLimit)
+	}
+	m.judge = m.newJudge()
+	return m, err
+}
+
+func (m *merger) run(ctx context.Context) (*Report, error) {
+	if m.opts.PR {
 		return m.propose(ctx)
 	}
 	batches, err := m.plan(ctx)
@@ -79,20 +130,6 @@ func Run(ctx context.Context, s Session, opts Options) (*Report, error) {
 		return nil, err
 	}
 	return m.Report, m.end(ctx, batches)
-}
-
-func newMerger(s Session, v *state.View, opts Options, lock *clone.MergeLock) (*merger, error) {
-	local, err := s.Local()
-	m := &merger{
-		Report: &Report{Branch: opts.branch(v), DryRun: opts.DryRun, Work: []*Landing{}},
-		s:      s, opts: opts, lock: lock, v: v, in: handoverSet{}, failed: handoverSet{},
-		checker: &checkout.Checker{Command: local.Merge.Check, Limit: local.Merge.Timeout, Output: opts.Output},
-	}
-	if opts.watching {
-		m.checker.Limit = cmp.Or(m.checker.Limit, checkout.UnwatchedLimit)
-	}
-	m.judge = judge{run: m.runCheck, flaked: m.noteFlake, verdicts: map[git.Hash]*verdict{}}
-	return m, err
 }
 
 // plan closes what the base has already, and orders the rest.
@@ -115,16 +152,20 @@ func (m *merger) plan(ctx context.Context) ([]*batch, error) {
 }
 
 // land adds the fate of each batch to the report.
-func (m *merger) land(ctx context.Context, batches []*batch) error {
-	// Set-up runs on the branch as it is, so that its failure is never a task's.
-	m.start, m.checker.SetUpAt = m.tip, m.tip
+func (m *merger) land(ctx context.Context, batches []*batch) (err error) {
+	m.start, m.startMark, m.checker.SetUpAt = m.tip, m.mark, m.tip
+	if m.gathered, err = m.gatheredEarlier(ctx); err != nil {
+		return err
+	}
 	for i, b := range batches {
 		b.place = fmt.Sprintf("[%d/%d]", i+1, len(batches))
 	}
-	if known := clone.BreakageNow(m.s); len(batches) == 0 && !m.opts.DryRun && known != nil && known.Commit != m.tip {
+	known := clone.BreakageNow(m.s)
+	mayBeMended := known != nil && known.Commit != m.tip
+	if mayBeMended && len(batches) == 0 && !m.opts.DryRun {
 		clone.ForgetBreakage(m.s)
 	}
-	err := m.landAll(ctx, batches)
+	err = m.landAll(ctx, batches)
 	for _, b := range batches {
 		if b.skipped || b.Outcome == FateHeld && m.has(b.own[0]) {
 			m.cameAlong(b)
@@ -135,6 +176,27 @@ func (m *merger) land(ctx context.Context, batches []*batch) error {
 	return err
 }
 
+// gatheredEarlier finds the handovers that the branch has from earlier merges, perhaps as copies.
+func (m *merger) gatheredEarlier(ctx context.Context) (handoverSet, error) {
+	mark, err := m.v.Landed()
+	if err != nil {
+		return nil, err
+	}
+	ours := slices.DeleteFunc(slices.Clone(mark.Gathered), func(g state.Gathering) bool { return g.Branch != m.Branch })
+	var commits []git.Hash
+	for _, g := range ours {
+		commits = append(commits, g.Commit)
+	}
+	lost, err := m.s.Here().Repo().Beyond(ctx, commits, string(m.start))
+	there := handoverSet{}
+	for _, g := range ours {
+		for _, id := range g.Handovers {
+			there[id] = there[id] || !lost.Has(g.Commit)
+		}
+	}
+	return there, err
+}
+
 // cameAlong reports a batch that went in as a part of another, if it did so whole.
 func (m *merger) cameAlong(b *batch) {
 	at := slices.IndexFunc(m.landed, func(carrier *batch) bool { return slices.Contains(carrier.adds, b.own[0]) })
@@ -143,8 +205,9 @@ func (m *merger) cameAlong(b *batch) {
 	}
 	carrier := m.landed[at]
 	b.Outcome, b.Reason = carrier.Outcome, ""
-	b.With = slices.DeleteFunc(state.TasksOf(carrier.adds), func(id state.TaskID) bool { return id == b.Task })
-	if m.Work = append(m.Work, b.Landing); m.After != m.Before {
+	b.With = tasksBesides(carrier.adds, b.Task)
+	m.Work = append(m.Work, b.Landing)
+	if m.After != m.Before {
 		m.tellOf(b.Landing)
 	}
 }
@@ -167,8 +230,10 @@ func admit(s Session, v *state.View, me *state.Member, opts Options) error {
 		}
 	}
 	branch := opts.branch(v)
-	if !branch.Valid() || branch.Ref() == s.Team().Ref() || len(v.Charter.Names(func(o *state.Member) bool { return o.Branch == branch })) > 0 {
-		return fail.BadBranch.Errorf("work cannot be gathered on %q", branch).Hintf("pass --into a branch of its own, such as review/%s", s.Team())
+	isMembers := len(v.Charter.Names(func(o *state.Member) bool { return o.Branch == branch })) > 0
+	if !branch.Valid() || branch.Ref() == s.Team().Ref() || isMembers {
+		return fail.BadBranch.Errorf("work cannot be gathered on %q", branch).
+			Hintf("pass --into a branch of its own, such as review/%s", s.Team())
 	}
 	return nil
 }
@@ -184,8 +249,17 @@ func (m *merger) begin(ctx context.Context) (err error) {
 	if m.v, err = s.ReadLocal(ctx); err != nil {
 		return err
 	}
-	if m.base, err = branches.BaseTip(ctx, s, m.v); m.base == "" {
-		return fail.First(err, fail.NoBase.Errorf("the base branch %s does not exist in this clone", m.v.Charter.Base).Hintf("%s", branches.HowToGetBase(ctx, s, m.v)))
+	if m.pushesBase() {
+		if err := m.rejoinUpstream(ctx); err != nil {
+			return err
+		}
+	}
+	if m.base, err = branches.BaseTip(ctx, s, m.v); err != nil {
+		return err
+	}
+	if m.base == "" {
+		return fail.NoBase.Errorf("the base branch %s does not exist in this clone", m.v.Charter.Base).
+			Hintf("%s", branches.HowToGetBase(ctx, s, m.v))
 	}
 	if err := m.recognise(ctx); err != nil {
 		return err
@@ -199,10 +273,7 @@ func (m *merger) openBranch(ctx context.Context) (err error) {
 	if m.merges, err = branches.MergeOptions(s, m.v, s.Me(), m.Branch); err != nil {
 		return err
 	}
-	tips, err := s.Here().Repo().BranchAndUpstream(ctx, m.Branch)
-	if err != nil {
-		return err
-	}
+	m.merges.Trial = m.opts.DryRun
 	if m.Before, err = s.Here().Repo().Resolve(ctx, string(m.Branch.Ref())); err != nil {
 		return err
 	}
@@ -210,100 +281,31 @@ func (m *merger) openBranch(ctx context.Context) (err error) {
 	if !m.gathers() {
 		return nil
 	}
+	tips, err := s.Here().Repo().BranchAndUpstream(ctx, m.Branch)
 	// A branch that has been squashed starts afresh.
-	if tips = slices.DeleteFunc(tips, func(tip git.Hash) bool { return branches.Superseded(ctx, s, tip) }); len(tips) > 0 {
-		var landed git.Hash
-		if landed, err = branches.LandedFor(ctx, s, &state.Landed{Base: m.base, Tip: m.mark}, m.base, tips...); err != nil {
-			return err
-		}
-		m.tip, err = worktree.Combine(ctx, s.Here(), tips[0], append(tips[1:], landed, m.base), m.merges)
-		if _, conflict := errors.AsType[*worktree.ConflictError](err); conflict && m.opts.PR {
-			m.clashes = true // a follow-up settles it
-			m.tip, err = worktree.Combine(ctx, s.Here(), tips[0], tips[1:], m.merges)
-		}
-		if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
-			return fail.MergeConflict.Errorf("%s does not merge with %s: %v", m.Branch, m.v.Charter.Base, conflict).
-				Hintf("merge them by hand on %s, or pass --into a new branch", m.Branch)
-		}
+	tips = slices.DeleteFunc(tips, func(tip git.Hash) bool { return branches.Superseded(ctx, s, tip) })
+	if err != nil || len(tips) == 0 {
+		return err
+	}
+	landed, err := branches.LandedFor(ctx, s, &state.Landed{Base: m.base, Tip: m.mark}, m.base, tips...)
+	if err != nil {
+		return err
+	}
+	m.tip, err = worktree.Combine(ctx, s.Here(), tips[0], append(tips[1:], landed, m.base), m.merges)
+	if isConflict(err) && m.opts.PR {
+		m.clashes = true // a follow-up settles it
+		m.tip, err = worktree.Combine(ctx, s.Here(), tips[0], tips[1:], m.merges)
+	}
+	if isConflict(err) {
+		return fail.MergeConflict.Errorf("%s does not merge with %s: %v", m.Branch, m.v.Charter.Base, err).
+			Hintf("merge them by hand on %s, or pass --into a new branch", m.Branch)
 	}
 	return err
 }
 
-// recognise closes the work that reached the base some other way: by a pull
-// request, by hand, or in a run that was interrupted.
-func (m *merger) recognise(ctx context.Context) error {
-	var vouched []git.Hash
-	for _, id := range m.opts.Landed {
-		own, err := m.v.HandoversOf(id)
-		if len(own) == 0 {
-			return fail.First(err, nothingToLand(id))
-		}
-		vouched = append(vouched, state.CommitsOf(own)...)
-	}
-	if m.vouch != nil {
-		merged, err := m.vouch(ctx)
-		if err != nil {
-			return err
-		}
-		vouched = append(vouched, merged...)
-	}
-	mark, err := m.v.Landed()
-	if err != nil {
-		return err
-	}
-	m.mark = mark.Tip
-	found, err := branches.FindLanded(ctx, m.s, m.v, m.base, vouched...)
-	if found == nil {
-		return err
-	}
-	m.mark = found.Tip
-	work, err := state.Collect(state.Handovers.Each(m.v, found.Handovers))
-	if err != nil {
-		return err
-	}
-	m.in.add(work)
-	for _, h := range work {
-		landing := &Landing{Task: h.Task, Subject: firstLine(h.Summary), Author: h.Member, Outcome: FateRecognised, With: []state.TaskID{}}
-		if task, _ := state.Tasks.Get(m.v, h.Task); task != nil {
-			landing.Subject = task.Subject
-		}
-		if h.Task == 0 || !slices.ContainsFunc(m.Work, func(l *Landing) bool { return l.Task == h.Task }) {
-			m.Work = append(m.Work, landing)
-		}
-	}
-	if m.opts.DryRun {
-		return nil
-	}
-	if err := m.record(ctx, found); err != nil {
-		return err
-	}
-	for _, landing := range m.Work {
-		m.opts.tell(eventOf(landing, m.v.Charter.Base, m.base))
-	}
-	return nil
-}
-
-// record closes work that the base has. A teammate may have noticed some of it
-// first, and then the rest is looked for again.
-func (m *merger) record(ctx context.Context, found *branches.Arrival) error {
-	for tries := 3; ; tries-- {
-		m.mark = found.Tip
-		if err := branches.RecordLanded(ctx, m.s, found); !fail.LandingRaced.Is(err) || tries == 0 {
-			return err
-		}
-		v, err := m.s.ReadLocal(ctx)
-		if err != nil {
-			return err
-		}
-		mark, err := v.Landed()
-		if err != nil {
-			return err
-		}
-		m.mark = mark.Tip
-		if found, err = branches.FindLanded(ctx, m.s, v, found.Base, found.Tip); found == nil {
-			return err
-		}
-	}
+func isConflict(err error) bool {
+	_, conflict := errors.AsType[*worktree.ConflictError](err)
+	return conflict
 }
 
 // end tidies up, describes what was gathered and pushes it.

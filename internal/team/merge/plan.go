@@ -22,7 +22,8 @@ func planMerge(ctx context.Context, s Session, v *state.View, open []*state.Hand
 		if h.Task == 0 {
 			continue
 		}
-		if byTask[h.Task] = append(byTask[h.Task], h); len(byTask[h.Task]) > 1 {
+		byTask[h.Task] = append(byTask[h.Task], h)
+		if len(byTask[h.Task]) > 1 {
 			continue
 		}
 		task, err := state.Tasks.Get(v, h.Task)
@@ -51,13 +52,14 @@ func planMerge(ctx context.Context, s Session, v *state.View, open []*state.Hand
 	for _, h := range open {
 		b := &batch{own: closure([]*state.Handover{h}, kin)}
 		// Whoever handed over last answers for the batch.
-		b.Landing = &Landing{Task: b.own[0].Task, Author: b.own[len(b.own)-1].Member}
+		b.Landing = &Landing{Task: b.own[0].Task, Author: b.last().Member}
+		author := v.Charter.Members[h.Member]
 		switch task := completed[h.Task]; {
 		case placed[h.ID]:
 			continue
 		case task != nil:
 			b.Subject = task.Subject
-		case h.Task == 0 && (h.Cause != state.EventShare || v.Charter.Members[h.Member] == nil || v.Charter.Members[h.Member].Stopped):
+		case h.Task == 0 && (h.Cause != state.EventShare || author == nil || author.Stopped):
 			b.Subject = firstLine(cmp.Or(h.Summary, "commits handed over without a task"))
 		default:
 			continue

@@ -344,7 +344,7 @@ func (p *proposer) onBranch(branch git.Branch) (m *merger, err error) {
 		Report: &Report{Branch: branch}, s: p.s, opts: p.opts, lock: p.lock, v: p.v, backlog: p.backlog, checker: p.checker,
 		base: p.base, mark: p.mark, in: maps.Clone(p.in), failed: p.failed,
 	}
-	m.judge = judge{run: m.runCheck, flaked: m.noteFlake, verdicts: map[git.Hash]*verdict{}}
+	m.judge = m.newJudge()
 	m.merges, err = branches.MergeOptions(p.s, p.v, p.s.Me(), branch)
 	return m, err
 }

@@ -179,7 +179,7 @@ func (m *merger) passes(ctx context.Context, t trial, tries int) (bool, error) {
 
 // advance lands a line that has passed, unless some of it was reopened meanwhile.
 func (m *merger) advance(ctx context.Context, l line) error {
-	if m.Checks > 0 {
+	if m.judge.runs > 0 && m.checker.Command != "" {
 		holds, err := m.holds(ctx)
 		if err != nil {
 			return err
@@ -200,9 +200,10 @@ func (m *merger) advance(ctx context.Context, l line) error {
 		m.in.add(b.adds)
 		m.landed, b.Outcome = append(m.landed, b), fate
 		if b.tip == m.tip && m.gathers() {
-			continue // an earlier run gathered it
+			continue // an earlier merge gathered it
 		}
-		if m.tip = b.tip; !m.opts.DryRun {
+		m.tip = b.tip
+		if !m.opts.DryRun {
 			m.Broken = nil
 			clone.ForgetBreakage(m.s)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
@@ -26,7 +27,7 @@ type Options struct {
 	// a bookmark, with the error that it will try again after. It may be nil.
 	Rest func(seen state.Bookmark, trouble error)
 
-	// What a watch carries from run to run.
+	// What a watch carries from merge to merge.
 	watching bool
 	hopeless map[string]bool // the attempts to mend a broken base that have failed
 }
@@ -123,6 +124,28 @@ type Report struct {
 	Description  string          `json:"description,omitempty"` // for the pull request
 }
 
+// continues adds what an earlier attempt had settled before the branch moved under it.
+func (r *Report) continues(earlier *Report) {
+	if earlier == nil {
+		return
+	}
+	settled := slices.DeleteFunc(earlier.Work, func(l *Landing) bool {
+		return l.Outcome != FateLanded && l.Outcome != FateRecognised && l.FollowUp == 0
+	})
+	// What went back then is found waiting for its follow-up.
+	r.Work = slices.DeleteFunc(r.Work, func(l *Landing) bool {
+		isSame := func(old *Landing) bool { return old.Task == l.Task && old.Author == l.Author }
+		return l.Outcome == FateHeld && slices.ContainsFunc(settled, isSame)
+	})
+	r.Work = append(settled, r.Work...)
+	r.Flaky = append(earlier.Flaky, r.Flaky...)
+	r.Checks += earlier.Checks
+	r.Pushed = cmp.Or(r.Pushed, earlier.Pushed)
+	if earlier.After != earlier.Before {
+		r.Before = earlier.Before
+	}
+}
+
 // Failure is the error for a broken base or the first work that failed, or nil.
 func (r *Report) Failure() error {
 	if r.Broken != nil {
@@ -136,7 +159,8 @@ func (r *Report) Failure() error {
 		if l.FollowUp == 0 {
 			return failure.Hintf("`teamctl merge` will send it back to its author")
 		}
-		return failure.Hintf("run `teamctl merge` again when task %d is done; if the work is not at fault, first run `teamctl task cancel %[1]d`", l.FollowUp)
+		return failure.Hintf("run `teamctl merge` again when task %d is done; "+
+			"if the work is not at fault, first run `teamctl task cancel %[1]d`", l.FollowUp)
 	}
 	return nil
 }

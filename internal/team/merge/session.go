@@ -4,6 +4,7 @@ package merge
 
 import (
 	"context"
+	"time"
 
 	"teamctl/gitbus"
 	"teamctl/internal/team/flow"
@@ -17,5 +18,7 @@ type Session interface {
 	NewMessage(body string) state.Message
 	Notify(e notify.Event)
 	Post(ctx context.Context, op state.Posted, how gitbus.Delivery) (queued bool, err error)
+	ReadAny(ctx context.Context) (*state.View, error)
+	RecoverCheckout(ctx context.Context, patience time.Duration)
 	Watch(ctx context.Context) (<-chan struct{}, error)
 }

@@ -1,15 +1,11 @@
 package merge
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/fsnotify/fsnotify"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
@@ -21,7 +17,7 @@ import (
 )
 
 // A watch sleeps until a file changes. Only what shows in no file has a timer:
-// news on the remote, and the end of whatever made a run fail.
+// news on the remote, and the end of whatever made a merge fail.
 const (
 	shortestWait = time.Second
 	longestWait  = time.Minute
@@ -34,14 +30,16 @@ type watcher struct {
 	s       Session
 	opts    Options
 	tellAll func(Event)
-	seen    string            // the inputs of the last run
+	seen    string            // the inputs of the last merge
 	said    map[string]string // the last message on each lasting state
-	wait    time.Duration     // before the next look at the remote, or retry
-	recheck time.Time         // when to run though no input has changed; zero for never
-	failing bool              // the last run or look ended in an error
-	trouble error             // that error
 	latest  state.Bookmark    // as the last look began
+	trouble error             // in which the last look ended
 	polls   bool              // the remote may have news that matters
+	moves   int               // how often in a row the branch has moved during a merge
+
+	wait    time.Duration // before the next look at the remote, or retry
+	alarm   time.Time     // when that is; it stands, however often the team changes meanwhile
+	recheck time.Time     // when to merge though no input has changed; zero for never
 }
 
 // Watch lands work as it is completed, until ctx ends or the team is deleted,
@@ -70,45 +68,85 @@ func Watch(ctx context.Context, s Session, opts Options) error {
 	files := watchFiles(s, v.Charter.Base, opts.branch(v))
 	defer files.close()
 	w.tellAll(Event{Kind: EventWatching, Branch: opts.branch(v), Message: "watching for completed work"})
-	var alarm time.Time // it stands, however often the team changes meanwhile
 	for {
-		armed, due := files.arm(), !alarm.IsZero() && !time.Now().Before(alarm)
-		if due {
-			alarm, w.wait = time.Time{}, min(w.wait*3/2, longestWait)
-		}
-		err := w.look(ctx, due)
+		armed, began := files.arm(), time.Now()
+		err := w.look(ctx, w.alarmHasRung())
 		switch {
 		case ctx.Err() != nil || fail.TeamDeleted.Is(err):
 			return nil
 		case fail.LeadOnly.Is(err):
 			return err
+		case fail.BaseMoved.Is(err):
+			w.backOff(ctx, err, time.Since(began))
+			continue
 		case err != nil:
-			w.failing, w.trouble = true, err
-			if failure := fail.Explain(err); !fail.Busy.Is(err) && !fail.BaseMoved.Is(err) {
+			w.trouble = err
+			if failure := fail.Explain(err); !fail.Busy.Is(err) {
 				w.tellOnce("trouble", Event{Kind: EventTrouble, Code: failure.Code, Message: failure.Message, Hint: failure.Hint})
 			}
-		}
-		if soon := time.Now().Add(w.wait); !w.polls && !w.failing && armed {
-			alarm = w.recheck
-		} else if alarm.IsZero() || soon.Before(alarm) {
-			alarm = soon
-		}
-		if !w.failing {
-			w.trouble = nil
 		}
 		if opts.Rest != nil {
 			opts.Rest(w.latest, w.trouble)
 		}
-		var timer <-chan time.Time
-		if !alarm.IsZero() {
-			timer = time.After(time.Until(alarm))
-		}
 		select {
 		case <-changed: // closed when ctx ends
 		case <-files.changed:
-		case <-timer:
+		case <-w.setAlarm(armed):
 		}
 	}
+}
+
+func (w *watcher) alarmHasRung() bool {
+	if w.alarm.IsZero() || time.Now().Before(w.alarm) {
+		return false
+	}
+	w.alarm, w.wait = time.Time{}, min(w.wait*3/2, longestWait)
+	return true
+}
+
+// setAlarm returns nil if only a change to a file can bring news. Armed says that those are watched.
+func (w *watcher) setAlarm(armed bool) <-chan time.Time {
+	switch soon := time.Now().Add(w.wait); {
+	case armed && !w.polls && w.trouble == nil:
+		w.alarm = w.recheck
+	case w.alarm.IsZero() || soon.Before(w.alarm):
+		w.alarm = soon
+	}
+	if w.alarm.IsZero() {
+		return nil
+	}
+	return time.After(time.Until(w.alarm))
+}
+
+// backOff says that a merge which took that long was in vain, and waits before the next.
+func (w *watcher) backOff(ctx context.Context, cause error, took time.Duration) {
+	w.moves++
+	w.seen = ""
+	delay := delayAfterMoves(w.moves, took)
+	e := Event{Kind: EventBaseMoved, Code: fail.BaseMoved.Code, Message: fail.Explain(cause).Message + ", so it is checked again"}
+	if delay > 0 {
+		e.Message += fmt.Sprintf(" in %s; that is %d times in a row", words.Span(delay), w.moves)
+		e.Hint = "work lands once the branch stays still for a whole check; commit on another branch meanwhile"
+	}
+	w.tellAll(e)
+	_ = pause(ctx, delay) // the next look finds that ctx has ended
+}
+
+// delayAfterMoves keeps a busy branch from having checks run all the time for nothing.
+func delayAfterMoves(moves int, took time.Duration) time.Duration {
+	const longest, mostDoublings = 5 * time.Minute, 10
+	if moves < 2 {
+		return 0
+	}
+	return min(max(took/4, time.Second).Round(time.Second)<<min(moves-2, mostDoublings), longest)
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
 }
 
 // look runs a merge if anything that decides its outcome has changed.
@@ -118,7 +156,7 @@ func (w *watcher) look(ctx context.Context, due bool) error {
 		return err
 	}
 	w.latest = v.Bookmark()
-	// Only a run reads pull requests, and on a broken base each would repeat the check.
+	// Only a merge reads pull requests, and on a broken base each would repeat the check.
 	asks := due && w.polls && w.opts.PR && w.recheck.IsZero()
 	if due && w.polls && !asks {
 		if err := branches.FetchUpstreams(ctx, w.s, v.Charter.Base, w.opts.branch(v)); err != nil {
@@ -133,38 +171,44 @@ func (w *watcher) look(ctx context.Context, due bool) error {
 	if overdue {
 		clear(w.opts.hopeless)
 	}
-	if again := overdue || asks || due && w.failing; again || inputs != w.seen {
+	retries := due && w.trouble != nil
+	if overdue || asks || retries || inputs != w.seen {
 		if inputs != w.seen {
 			w.wait = shortestWait
 		}
 		// Work that landed before a restart or an error may not have been pushed.
-		needed := waiting || w.failing || w.seen == ""
-		if w.seen, w.recheck, w.failing, w.polls = inputs, (time.Time{}), false, false; needed {
-			if err := w.run(ctx); err != nil {
+		needed := waiting || w.trouble != nil || w.seen == ""
+		w.seen, w.recheck, w.trouble, w.polls = inputs, time.Time{}, nil, false
+		if needed {
+			if err := w.merge(ctx); err != nil {
 				return err
 			}
 		}
 	}
-	if w.failing {
+	if w.trouble != nil {
 		return nil
 	}
 	return w.tellIfDone(ctx)
 }
 
-func (w *watcher) run(ctx context.Context) error {
+func (w *watcher) merge(ctx context.Context) error {
 	began := time.Now()
 	report, err := Run(ctx, w.s, w.opts)
 	if err != nil {
 		return err
 	}
+	w.moves = 0
 	delete(w.said, "trouble")
 	if report.Broken != nil {
 		w.recheck = time.Now().Add(max(longestWait, recheckFactor*time.Since(began)))
 	} else if clone.BreakageNow(w.s) == nil && w.said["broken"] != "" {
 		delete(w.said, "broken")
-		w.tellAll(Event{Kind: EventBaseMended, Branch: report.Branch, Commit: report.After, Message: fmt.Sprintf("%s is mended", report.Branch)})
+		mended := fmt.Sprintf("%s is mended", report.Branch)
+		w.tellAll(Event{Kind: EventBaseMended, Branch: report.Branch, Commit: report.After, Message: mended})
 	}
-	w.polls = len(report.PullRequests) > 0 || (w.opts.Push || w.opts.PR) && (report.Broken != nil || slices.ContainsFunc(report.Work, func(l *Landing) bool { return l.Outcome == FateGathered }))
+	hasGathered := slices.ContainsFunc(report.Work, func(l *Landing) bool { return l.Outcome == FateGathered })
+	usesRemote := w.opts.Push || w.opts.PR
+	w.polls = len(report.PullRequests) > 0 || usesRemote && (report.Broken != nil || hasGathered)
 	for _, l := range report.Work {
 		if l.Outcome == FateHeld {
 			w.tellOnce(fmt.Sprint("held ", l.Task, l.Author), eventOf(l, report.Branch, ""))
@@ -174,7 +218,8 @@ func (w *watcher) run(ctx context.Context) error {
 		w.tellOnce("gh", Event{Kind: EventNoGH, Message: withoutGH, Description: report.Description})
 	}
 	if report.Pushed != "" {
-		w.tellOnce("pushed", Event{Kind: EventPushed, Branch: report.Branch, Commit: report.After, Message: fmt.Sprintf("%s has %s", report.Pushed, report.After.Short())})
+		pushed := fmt.Sprintf("%s has %s", report.Pushed, report.After.Short())
+		w.tellOnce("pushed", Event{Kind: EventPushed, Branch: report.Branch, Commit: report.After, Message: pushed})
 	}
 	return nil
 }
@@ -210,7 +255,7 @@ func (w *watcher) inputs(ctx context.Context, v *state.View) (sum string, waitin
 	return text.String(), true, nil
 }
 
-// tell passes on a run's event, unless it is of a state that every run finds.
+// tell passes on a merge's event, unless it is of a state that every merge finds.
 func (w *watcher) tell(e Event) {
 	switch {
 	case e.Kind == EventBaseBroken:
@@ -249,60 +294,4 @@ func (w *watcher) tellIfDone(ctx context.Context) error {
 	message := fmt.Sprintf("all is done: %s completed, and the work is on %s", words.Count(closed.Completed, "task"), branch)
 	w.tellOnce("done", Event{Kind: EventAllDone, Branch: branch, Message: message})
 	return nil
-}
-
-// fileWatch signals when a branch or the clone's settings may have changed.
-type fileWatch struct {
-	changed chan struct{}
-	events  *fsnotify.Watcher // nil where the system has none left
-	folders []string
-}
-
-func watchFiles(s Session, names ...git.Branch) *fileWatch {
-	common := s.Here().CommonDir
-	f := &fileWatch{changed: make(chan struct{}, 1), folders: []string{filepath.Dir(clone.LocalPath(s.Here())), filepath.Join(common, "reftable")}}
-	link, _ := s.Link()
-	for _, name := range names {
-		for _, ref := range []string{string(name.Ref()), "refs/remotes/" + cmp.Or(link.Name, "origin") + "/" + string(name)} {
-			for dir := filepath.Dir(ref); dir != "."; dir = filepath.Dir(dir) {
-				f.folders = append(f.folders, filepath.Join(common, dir))
-			}
-		}
-	}
-	if f.events, _ = fsnotify.NewWatcher(); f.events != nil {
-		go f.forward()
-	}
-	return f
-}
-
-func (f *fileWatch) forward() {
-	for open := true; open; {
-		var event fsnotify.Event
-		select {
-		case event, open = <-f.events.Events:
-		case _, open = <-f.events.Errors: // events were dropped
-		}
-		if strings.HasSuffix(event.Name, ".lock") {
-			continue
-		}
-		select {
-		case f.changed <- struct{}{}:
-		default:
-		}
-	}
-}
-
-// arm watches those of the folders that exist, for git makes and removes them.
-// It reports whether it watches any.
-func (f *fileWatch) arm() (armed bool) {
-	for _, folder := range f.folders {
-		armed = f.events != nil && f.events.Add(folder) == nil || armed
-	}
-	return armed
-}
-
-func (f *fileWatch) close() {
-	if f.events != nil {
-		_ = f.events.Close()
-	}
 }

@@ -49,6 +49,9 @@ type Task struct {
 	Follows   TaskID   `toml:"follows,omitzero"     json:"follows,omitempty"` // the completed task that it mends
 	FollowUps []TaskID `toml:"follow_ups,omitempty" json:"follow_ups,omitempty"`
 	Mends     bool     `toml:"mends,omitempty"      json:"-"` // it is a follow-up, also of work that had no task
+	// The output of the check that it failed is kept under this name in the lead's clone, and is never on the bus.
+	OutputName string `toml:"output,omitempty" json:"-"`
+	Output     string `toml:"-" json:"output,omitempty"`
 
 	Summary   string       `toml:"summary,omitempty"    json:"summary,omitempty"`
 	Files     []string     `toml:"files,omitempty"      json:"files,omitempty"` // what its unlanded handovers changed, at done
