@@ -56,6 +56,9 @@ func Create(ctx context.Context, repo git.Checkout, spec Spec) (git.Checkout, fu
 	if err == nil {
 		made, err = git.Discover(path)
 	}
+	if err == nil {
+		err = made.KeepMoves() // FindUndoing goes by them
+	}
 	if err != nil {
 		undo()
 		return git.Checkout{}, nil, err

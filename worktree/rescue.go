@@ -101,3 +101,14 @@ func copyWithTime(from, to string) error {
 	}
 	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }
+
+// ClearUntracked removes untracked files that a Rescue has stored, and the folders that this empties.
+func ClearUntracked(c git.Checkout, paths []string) (err error) {
+	for _, name := range paths {
+		err = errors.Join(err, os.Remove(filepath.Join(c.Root, name)))
+		for dir := filepath.Dir(name); dir != "." && os.Remove(filepath.Join(c.Root, dir)) == nil; {
+			dir = filepath.Dir(dir)
+		}
+	}
+	return err
+}

@@ -59,7 +59,7 @@ func (r Repo) Rewind(ctx context.Context, from, to Hash) error {
 	if err := r.do(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", string(from), string(to)); err != nil {
 		return err
 	}
-	return r.MoveRef(ctx, "HEAD", to, from)
+	return r.do(ctx, "update-ref", "-m", "teamctl: moving to "+to.Short(), "HEAD", string(to), string(from))
 }
 
 // ForceCheckout detaches a temporary working tree at commit, dropping every change

@@ -2,6 +2,9 @@ package git
 
 import (
 	"context"
+	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -27,19 +30,59 @@ func (r Repo) FormerTips(ctx context.Context, branch Branch) (now, former []Hash
 	return now, hashesIn(out), err
 }
 
+// Move is one entry of HEAD's reflog.
+type Move struct {
+	From, To Hash
+	Command  string // such as reset or pull; empty for plumbing that gave no reason
+	Step     string // amend in "commit (amend)", pick in "pull --rebase (pick)"
+	Detail   string // what follows the colon
+}
+
+// Moves lists where the checkout's HEAD has been, oldest first.
+func (c Checkout) Moves(ctx context.Context) (moves []Move, err error) {
+	var lines []string // a commit, a tab and the message
+	if c.hasState("reftable") {
+		var out string
+		out, err = c.Repo().run(ctx, "log", "--walk-reflogs", reflogDepth, "--no-show-signature", "--format=%H%x09%gs", "HEAD", "--")
+		lines = split(out, '\n')
+		slices.Reverse(lines)
+	} else {
+		log, _ := os.ReadFile(filepath.Join(c.GitDir, "logs", "HEAD")) // a checkout without a commit has none
+		for _, line := range split(string(log), '\n') {
+			_, fromNewCommit, _ := strings.Cut(line, " ")
+			lines = append(lines, fromNewCommit)
+		}
+	}
+	var from Hash
+	for _, line := range lines {
+		head, message, _ := strings.Cut(line, "\t")
+		commit, _, _ := strings.Cut(head, " ")
+		action, detail, _ := strings.Cut(message, ": ")
+		action, step, _ := strings.Cut(strings.TrimSuffix(action, ")"), " (")
+		command, _, _ := strings.Cut(action, " ")
+		moves = append(moves, Move{From: from, To: orNone(commit), Command: command, Step: step, Detail: detail})
+		from = orNone(commit)
+	}
+	return moves, err
+}
+
+// KeepMoves makes git log the moves of the checkout's HEAD, even where core.logAllRefUpdates is off.
+func (c Checkout) KeepMoves() error {
+	if c.hasState("logs/HEAD") || c.hasState("reftable") {
+		return nil
+	}
+	return errors.Join(os.MkdirAll(filepath.Join(c.GitDir, "logs"), 0o777), os.WriteFile(filepath.Join(c.GitDir, "logs", "HEAD"), nil, 0o666))
+}
+
 // MadeHere lists the commits that were made in this checkout, and not brought
 // into it, as far as its reflog tells.
-func (r Repo) MadeHere(ctx context.Context) ([]Hash, error) {
-	out, err := r.run(ctx, "log", "--walk-reflogs", reflogDepth, "--no-show-signature", "--format=%H %gs", "HEAD", "--")
+func (c Checkout) MadeHere(ctx context.Context) ([]Hash, error) {
+	moves, err := c.Moves(ctx)
 	var made []Hash
-	for _, line := range split(out, '\n') {
-		commit, entry, _ := strings.Cut(line, " ")
-		action, _, _ := strings.Cut(entry, ": ")
-		// As in "commit (amend)" or "pull --rebase (pick)".
-		command, step, _ := strings.Cut(strings.TrimSuffix(action, ")"), " (")
-		if slices.Contains([]string{"commit", "cherry-pick", "revert", "am"}, command) ||
-			slices.Contains([]string{"pick", "reword", "edit", "squash", "fixup", "continue"}, step) {
-			made = append(made, Hash(commit))
+	for _, move := range moves {
+		if slices.Contains([]string{"commit", "cherry-pick", "revert", "am"}, move.Command) ||
+			slices.Contains([]string{"pick", "reword", "edit", "squash", "fixup", "continue"}, move.Step) {
+			made = append(made, move.To)
 		}
 	}
 	return made, err

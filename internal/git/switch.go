@@ -29,3 +29,11 @@ func (r Repo) DeleteBranches(ctx context.Context, branches []Branch) (err error)
 	}
 	return err
 }
+
+// Attach moves a branch from old up to the detached HEAD, and checks it out. No file changes, and no hook runs.
+func (r Repo) Attach(ctx context.Context, branch Branch, old, head Hash) error {
+	if err := r.MoveRef(ctx, branch.Ref(), head, old); err != nil {
+		return err
+	}
+	return r.Switch(ctx, branch, "")
+}

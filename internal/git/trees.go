@@ -76,3 +76,9 @@ func (r Repo) TreeOf(ctx context.Context, commit Hash) (Hash, error) {
 
 // literal returns a Repo that takes paths as they are spelled, not as patterns.
 func (r Repo) literal() Repo { return r.WithEnv("GIT_LITERAL_PATHSPECS=1") }
+
+// Text returns a file of a commit or a tree. It is not found if it is absent, or no text.
+func (r Repo) Text(ctx context.Context, files Hash, path string) (text string, found bool) {
+	out, err := r.output(ctx, nil, "cat-file", "blob", string(files)+":"+path)
+	return string(out), err == nil && !slices.Contains(out, 0)
+}

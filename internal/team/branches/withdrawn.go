@@ -78,7 +78,7 @@ func withdrawnIn(ctx context.Context, s Session, v *state.View, history git.Grap
 	own := state.CommitsOf(unlanded)
 	for _, seat := range seats {
 		if !seat.Home && seat.Present() {
-			made, _ := seat.Checkout.Repo().MadeHere(ctx) // a checkout without a commit has no reflog
+			made, _ := seat.Checkout.MadeHere(ctx) // a checkout without a commit has no reflog
 			own = append(own, made...)
 		}
 	}
