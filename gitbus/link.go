@@ -25,33 +25,7 @@ func (b *Bus) Find(ctx context.Context, name string, refs ...Ref) ([]Ref, error)
 // other lacks it returns ErrDiverged, and if neither has a branch,
 // fs.ErrNotExist. After an error the bus is as it was.
 func (b *Bus) SetRemote(ctx context.Context, name string, ref Ref) error {
-	return b.setRemote(ctx, link{name, ref}, (*session).meet)
-}
-
-// Follow is SetRemote for a local branch that is to give way to the remote's,
-// whatever it holds. It returns a ref that keeps the local history, if that had
-// any commit of its own.
-func (b *Bus) Follow(ctx context.Context, name string, ref Ref) (kept Ref, err error) {
-	err = b.setRemote(ctx, link{name, ref}, func(s *session, ctx context.Context, theirs Hash) error {
-		if theirs == "" {
-			return fmt.Errorf("%s on %s: %w", ref, name, fs.ErrNotExist)
-		}
-		ours, err := s.tip(ctx)
-		if err == nil {
-			err = s.verify(ctx, "", theirs)
-		}
-		if err == nil {
-			kept, err = s.setAside(ctx, ours, theirs)
-		}
-		if err != nil {
-			return err
-		}
-		return s.advance(ctx, ours, theirs, nil, 0)
-	})
-	return kept, err
-}
-
-func (b *Bus) setRemote(ctx context.Context, l link, meet func(s *session, ctx context.Context, theirs Hash) error) error {
+	l := link{name, ref}
 	if !l.valid() {
 		return fmt.Errorf("%w: %q and %q are not a remote's name and a full ref name", fs.ErrInvalid, l.Name, l.Ref)
 	}
@@ -64,7 +38,7 @@ func (b *Bus) setRemote(ctx context.Context, l link, meet func(s *session, ctx c
 		}
 		// Local writers wait, so that none commits between the push and the link.
 		err = b.queue(ctx, func() error {
-			if err := meet(s, ctx, theirs); err != nil {
+			if err := s.meet(ctx, theirs); err != nil {
 				return err
 			}
 			tip, err := b.tip(ctx)

@@ -3,6 +3,7 @@ package gitbus
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -107,6 +108,11 @@ func (tx *Tx) Describe(author, subject string, trailers ...Trailer) {
 // here and on the remote, no later than this transaction's commit, and every
 // clone that gets the one gets the other.
 func (tx *Tx) Pin(commit Hash) { tx.setPin(commit, true) }
+
+// Pinned lists the commits that this transaction pins, sorted.
+func (tx *Tx) Pinned() []Hash {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(tx.commit.pins)), func(commit Hash) bool { return !tx.commit.pins[commit] })
+}
 
 // Unpin removes a pin, everywhere.
 func (tx *Tx) Unpin(commit Hash) { tx.setPin(commit, false) }

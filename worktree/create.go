@@ -47,10 +47,12 @@ func Create(ctx context.Context, repo git.Checkout, spec Spec) (git.Checkout, fu
 		_ = os.Mkdir(existing, 0o777) // git removes an empty folder that it was given
 	}
 
-	if spec.Branch == "" {
-		err = alone(ctx, repo, func() error { return repo.AddWorktree(ctx, path, "", spec.Start, true) })
-	} else if madeBranch, err = ensureBranch(ctx, r, spec); err == nil {
-		err = alone(ctx, repo, func() error { return repo.AddWorktree(ctx, path, spec.Branch, "", true) })
+	err = MakeFolder(repo, path)
+	if err == nil && spec.Branch != "" {
+		madeBranch, err = ensureBranch(ctx, r, spec)
+	}
+	if err == nil {
+		err = alone(ctx, repo, func() error { return repo.AddWorktree(ctx, path, spec.Branch, spec.Start, true) })
 	}
 	var made git.Checkout
 	if err == nil {

@@ -20,7 +20,7 @@ func ChooseTeam(ctx context.Context, here git.Checkout, asked string) (state.Nam
 	}
 	teams, err := clone.SeatedTeams(here)
 	if err == nil && len(teams) == 0 {
-		teams, err = storedTeams(ctx, here)
+		teams, err = unseatedChoice(ctx, here)
 	}
 	if err != nil {
 		return "", err
@@ -67,7 +67,7 @@ func (s *Session) identify(ctx context.Context) error {
 	}
 	s.id = v.Charter.ID
 	if s.seat == nil {
-		if s.opts.As != "" {
+		if s.opts.As != "" && !s.HasFinished(v) {
 			return s.notAMember()
 		}
 		return nil
@@ -157,6 +157,9 @@ func (s *Session) notAMember() error {
 
 // Self returns the acting member's record, whether or not it has shut down.
 func (s *Session) Self(v *state.View) (*state.Member, error) {
+	if s.HasFinished(v) {
+		return nil, s.deleted()
+	}
 	m := v.Charter.Members[s.me]
 	if m == nil {
 		return nil, s.notAMember()

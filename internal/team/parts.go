@@ -35,6 +35,7 @@ type Reader interface {
 	ReadLocalAny(ctx context.Context) (*state.View, error)
 	ReadAsActor(ctx context.Context) (*state.View, *state.Member, error)
 	Self(v *state.View) (*state.Member, error)
+	ReaderOf(v *state.View) (*state.Member, error)
 	Actor(v *state.View) (*state.Member, error)
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"teamctl/gitbus"
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/notary"
@@ -81,6 +82,11 @@ func OpenAt(ctx context.Context, opts Options, here git.Checkout) (*Session, err
 	}
 	if err := s.identify(ctx); err != nil {
 		s.Close()
+		if fail.NoTeam.Is(err) {
+			if opts.Team = string(byLastingName(ctx, here, name)); opts.Team != "" {
+				return OpenAt(ctx, opts, here)
+			}
+		}
 		return nil, err
 	}
 	clone.ShowLife(s)

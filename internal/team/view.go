@@ -77,11 +77,7 @@ func (s *Session) Live(v *state.View, err error) (*state.View, error) {
 	if !v.Charter.Deleted() && v.Charter.ID == s.id {
 		return v, nil
 	}
-	deleted := fail.TeamDeleted.Errorf("team %s was deleted", s.team)
-	if s.seat != nil {
-		return nil, deleted.Hintf("run `teamctl delete` to clean up this clone; it keeps all work")
-	}
-	return nil, deleted.Hintf("read its history with `teamctl log`, or start a team with `teamctl init TEAM`")
+	return nil, s.deleted()
 }
 
 // ReadLocalAny reads what this clone knows of the team, live or deleted.
@@ -93,9 +89,9 @@ func (s *Session) ReadLocalAny(ctx context.Context) (*state.View, error) {
 	return s.ViewOf(snap)
 }
 
-// ReadLocal reads a live team without waiting for the network.
+// ReadLocal is Read without waiting for the network.
 func (s *Session) ReadLocal(ctx context.Context) (*state.View, error) {
-	return s.Live(s.ReadLocalAny(ctx))
+	return s.readable(s.ReadLocalAny(ctx))
 }
 
 // ReadAny reads the team, live or deleted: fresh, or with a note on how stale.
@@ -104,8 +100,8 @@ func (s *Session) ReadAny(ctx context.Context) (*state.View, error) {
 	return s.ReadLocalAny(ctx)
 }
 
-// Read is ReadAny for a team that must be live.
-func (s *Session) Read(ctx context.Context) (*state.View, error) { return s.Live(s.ReadAny(ctx)) }
+// Read is ReadAny that refuses a deleted team to its members, who must clean up.
+func (s *Session) Read(ctx context.Context) (*state.View, error) { return s.readable(s.ReadAny(ctx)) }
 
 // ReadAsActor is read for the checks before an operation that changes the team.
 func (s *Session) ReadAsActor(ctx context.Context) (*state.View, *state.Member, error) {

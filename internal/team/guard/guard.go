@@ -98,6 +98,9 @@ func ownersCheckout(opts team.Options, name state.Name) bool {
 
 // Commit refuses a commit that changes files which the member may not change.
 func (g *Guard) Commit(ctx context.Context) error {
+	if g.isUserBesideRun() {
+		return nil
+	}
 	paths, err := aboutToCommit(ctx, g.s, g.v, g.me)
 	if err == nil && !g.s.Seat().Home {
 		err = fail.First(branches.RequireUnmarked(ctx, g.s.Here(), git.InIndex), g.requireNoSetup(ctx, paths))
@@ -125,6 +128,16 @@ func (g *Guard) Commit(ctx context.Context) error {
 		fail.Explain(err).Hint += "\n" + howToUnstage(refused) + "; your edits stay"
 	}
 	return err
+}
+
+// isUserBesideRun reports whether the user is committing in their own checkout
+// while the run command leads the team. They never agreed to its division of files.
+func (g *Guard) isUserBesideRun() bool {
+	if !g.me.Founder || g.s.Options().Agent != "" {
+		return false
+	}
+	addedByRun := g.v.Charter.Names(func(m *state.Member) bool { return m.ByRun })
+	return len(addedByRun) > 0 || clone.LedByRun(g.s, g.v.Charter)
 }
 
 // requireNoSetup refuses what set-up left among the member's own changes, where

@@ -87,19 +87,20 @@ func Sent(ctx context.Context, s Session, limit int) ([]Delivery, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := s.Self(v); err != nil {
+	me, err := s.ReaderOf(v)
+	if err != nil {
 		return nil, err
 	}
 	sent := []Delivery{}
 	for e, err := range v.History() {
-		if err == nil && e.Author == s.Me() {
+		if err == nil && e.Author == me.Name {
 			err = v.LoadMessages(e)
 		}
 		if err != nil {
 			return nil, err
 		}
 		for _, m := range slices.Backward(e.Messages) {
-			if m.From == s.Me() {
+			if m.From == me.Name {
 				sent = append(sent, Delivery{Message: m, ReadBy: []state.MemberName{}, UnreadBy: []state.MemberName{}, Queued: e.Queued})
 			}
 		}

@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"teamctl/gitbus"
 	"teamctl/internal/fail"
@@ -45,12 +44,17 @@ func Init(ctx context.Context, opts team.Options, spec Spec) (*team.Session, err
 	if err != nil {
 		return nil, err
 	}
+	undo, err := makeWay(ctx, opts, here, name)
+	if err != nil {
+		return nil, err
+	}
 	s, err := team.Connect(opts, here, name)
 	if err != nil {
 		return nil, err
 	}
 	if err := found(ctx, s, spec); err != nil {
 		s.Close()
+		undo()
 		return nil, err
 	}
 	clone.ShowLife(s)
@@ -114,9 +118,6 @@ func found(ctx context.Context, s *team.Session, spec Spec) error {
 	if _, err = s.Bus().Update(ctx, found); err == nil {
 		branches.NoteStarts(ctx, s, charter.Base, starts...)
 	}
-	if remote, linked := s.Link(); linked && err == nil {
-		s.Notef("the team is published on %s, like the earlier team %s; `teamctl remote unset` keeps it to this clone from now on", remote.Name, s.Team())
-	}
 	return site.keepUnless(err)
 }
 
@@ -170,13 +171,8 @@ func refuseExisting(ctx context.Context, s *team.Session) error {
 	case !v.Charter.Deleted():
 		return teamExists(s.Team())
 	default:
-		seats, err := clone.AllSeats(s.Here(), s.Team())
-		if err != nil {
-			return err
-		}
-		if slices.ContainsFunc(seats, func(seat *clone.Seat) bool { return seat.TeamID == v.Charter.ID }) {
-			return fail.TeamExists.Errorf("the deleted team %s has not been cleaned up in this clone", s.Team()).Hintf("run `teamctl delete --team %s` first", s.Team())
-		}
+		return fail.TeamExists.Errorf("the deleted team %s has not been cleaned up in this clone", s.Team()).
+			Hintf("run `teamctl delete --team %s` first", s.Team())
 	}
 	others, err := clone.SeatedTeams(s.Here())
 	for _, other := range others {
@@ -191,21 +187,13 @@ func teamExists(name state.Name) error {
 	return fail.TeamExists.Errorf("team %s already exists", name).Hintf("see it with `teamctl status --team %s`, or choose another name", name)
 }
 
-// writeTeam replaces whatever a deleted team of this name left on the branch.
+// writeTeam makes the first commit of a team's branch.
 func writeTeam(s *team.Session, tx *gitbus.Tx, charter *state.Charter, recruits []*recruit, drafts []*state.Task, spec Spec) error {
-	if v, err := s.ViewOf(tx.Snapshot); err == nil && !v.Charter.Deleted() {
+	if _, err := s.ViewOf(tx.Snapshot); err == nil {
 		return teamExists(s.Team())
-	} else if err == nil && v.Charter.Signed() {
-		// A branch stays signed, or whoever can push could bring the old team back.
-		charter.Keys = []*state.Key{v.Charter.Key(v.Charter.LeadKey())}
 	}
 	t := s.EmptyView(tx.Snapshot).Begin(tx, charter.Members[charter.Lead], s.Now())
 	return t.Run(func(t *state.Txn) error {
-		leftovers, err := t.Snap.List("")
-		t.Fail(err)
-		for _, name := range leftovers {
-			t.Remove(name)
-		}
 		t.PutCharter(charter)
 		for _, r := range recruits {
 			if err := enrol(t, r.member, nil); err != nil {

@@ -39,6 +39,10 @@ func JoinTeam(ctx context.Context, opts team.Options, spec JoinSpec) (*team.Sess
 	if err != nil {
 		return nil, err
 	}
+	undo, err := makeWay(ctx, opts, here, name)
+	if err != nil {
+		return nil, err
+	}
 	s, err := team.Connect(opts, here, name)
 	if err != nil {
 		return nil, err
@@ -59,6 +63,7 @@ func JoinTeam(ctx context.Context, opts team.Options, spec JoinSpec) (*team.Sess
 	}
 	if err != nil {
 		s.Close()
+		undo()
 		return nil, err
 	}
 	clone.ShowLife(s)
@@ -95,19 +100,7 @@ func findOnRemote(ctx context.Context, s *team.Session, spec JoinSpec) error {
 		return fail.SeveralTeams.Errorf("%s has team %s in two places: %s", origin, s.Team(), words.Join(found)).
 			Hintf("pass --ref with the one that `teamctl remote show` prints for the lead")
 	}
-	err = remote.Link(ctx, s, origin, found[0])
-	if !fail.RemoteTaken.Is(err) {
-		return err
-	}
-	// The history of a team that has ended here need not stand in the way.
-	if v, unread := s.ReadLocalAny(ctx); unread != nil || !v.Charter.Deleted() {
-		return err
-	}
-	kept, err := s.Bus().Follow(ctx, origin, found[0])
-	if kept != "" {
-		s.Notef("the history of this clone's earlier team %s is kept: git log %s", s.Team(), kept)
-	}
-	return err
+	return remote.Link(ctx, s, origin, found[0])
 }
 
 func join(ctx context.Context, s *team.Session, spec JoinSpec) error {

@@ -27,11 +27,14 @@ func Inbox(ctx context.Context, s Session, limit int) ([]*state.Message, error) 
 }
 
 func inbox(ctx context.Context, s Session, v *state.View, limit int) ([]*state.Message, error) {
-	if _, err := s.Self(v); err != nil {
+	me, err := s.ReaderOf(v)
+	if err != nil {
 		return nil, err
 	}
-	unread, err := v.UnreadMessages(s.Me(), limit)
-	filequeue.Deliver(context.WithoutCancel(ctx), s, v, unread)
+	unread, err := v.UnreadMessages(me.Name, limit)
+	if !v.Charter.Deleted() {
+		filequeue.Deliver(context.WithoutCancel(ctx), s, v, unread)
+	}
 	for _, m := range unread {
 		dropStaleClaim(v, m)
 	}

@@ -169,3 +169,17 @@ func (n Name) JoinFlags(ref git.Ref) string {
 func FoldKey(text string) string {
 	return strings.Join(strings.FieldsFunc(FoldName(text), func(c rune) bool { return c == ' ' || c == '-' || c == '_' }), "_")
 }
+
+// LastingName tells a team from all others of its name. A finished team moves to
+// it when a new one takes the name, and answers to it before that too.
+func (c *Charter) LastingName() Name {
+	return Name(fmt.Sprintf("%.*s-%.*s", MaxNameLength-1-lastingSuffix, c.Name, lastingSuffix, c.ID))
+}
+
+const lastingSuffix = 4
+
+// MayLastAs reports whether a team of this name could have that LastingName.
+func (n Name) MayLastAs(lasting Name) bool {
+	stem := fmt.Sprintf("%.*s-", MaxNameLength-1-lastingSuffix, n)
+	return len(lasting) == len(stem)+lastingSuffix && strings.HasPrefix(string(lasting), stem)
+}
