@@ -30,7 +30,14 @@ settle it and commit.`,
   teamctl pull --from alice`,
 		Args: cobra.NoArgs,
 	}, func(p *page, _ ops.PullInput, pulled *branches.Pulled) {
-		switch p.pulled(pulled); {
+		p.pulled(pulled)
+		switch {
+		case len(pulled.Restored) > 0:
+			p.linef("Others' changes, which your commits took back, are in your files again: %s", words.Some(pulled.Restored))
+			if len(pulled.Conflicts) > 0 {
+				p.linef("They clash with yours in: %s", words.Some(pulled.Conflicts))
+			}
+			p.linef("Next: %s.", pulled.Next)
 		case len(pulled.Carried) > 0:
 			p.linef("Your uncommitted changes were merged into: %s", words.Some(pulled.Carried))
 			if len(pulled.Conflicts) > 0 {

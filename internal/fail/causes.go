@@ -169,6 +169,7 @@ var (
 	TooMany              = cause("too_many", Refused, "there are too many open requests or scratch notes")
 	TurnLimit            = cause("turn_limit", Failure, "a worker has taken all its steps")
 	TurnsUsedUp          = cause("turns_used_up", Refused, "an agent has used up its turns")
+	UndoesWork           = cause("undoes_work", Refused, "commits take back others' changes that their author never had")
 	UnknownAction        = cause("unknown_action", BadInput, "a worker's reply names no known action")
 	UnknownAgent         = cause("unknown_agent", BadInput, "there is no such agent")
 	UnknownFinding       = cause("unknown_finding", BadInput, "there is no such finding")

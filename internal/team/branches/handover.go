@@ -141,8 +141,11 @@ func Audit(v *state.View, m *state.Member, w *Work) error {
 	return fail.First(AuditFiles(v, m, w), w.RequirePublishable(m))
 }
 
-// AuditFiles refuses commits that change files which m may not change.
+// AuditFiles refuses commits that change files which m may not change, or that undo others' work by accident.
 func AuditFiles(v *state.View, m *state.Member, w *Work) error {
+	if err := w.refuseUndoing(m); err != nil {
+		return err
+	}
 	verdicts, err := v.JudgeChanges(m, w.Files, true)
 	if err != nil {
 		return err
@@ -155,5 +158,6 @@ func AuditFiles(v *state.View, m *state.Member, w *Work) error {
 	}
 	refusal := fail.Explain(err)
 	refusal.Message = "commits on " + string(m.Branch) + " break the rules: " + refusal.Message
-	return refusal.Hintf("take those changes out of the commits, starting from `git reset --soft %s^`; or %s", w.Changes[0].Commit.Short(), refusal.Hint)
+	return refusal.Hintf("take those changes out of the commits, starting from `git reset --soft %s^`; or %s",
+		w.Changes[0].Commit.Short(), refusal.Hint)
 }

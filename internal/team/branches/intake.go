@@ -113,6 +113,11 @@ func (in *intake) intoOwnBranch(ctx context.Context) error {
 	if err := in.park(ctx); err != nil {
 		return err
 	}
+	if in.Pull && in.Carries {
+		if restored, err := in.restoreUndone(ctx); restored || err != nil {
+			return err
+		}
+	}
 	defer widen(ctx, in.s, in.v, in.m, in.c)
 	err = in.asPull(ctx, func() error {
 		switch {

@@ -19,7 +19,9 @@ type Pulled struct {
 
 	// The files whose uncommitted changes were merged with what came in.
 	Carried []string `json:"carried,omitempty"`
-	// The files that hold markers: of that or, where the team shares files, of a merge that is yet to be committed.
+	// The files that have got back others' changes, which the branch's commits took back by accident.
+	Restored []string `json:"restored,omitempty"`
+	// The files that hold markers: of either or, where the team shares files, of a merge that is yet to be committed.
 	Conflicts []string `json:"conflicts,omitempty"`
 	Unmarked  []string `json:"unmarked,omitempty"` // those of a merge in which git could set none
 	Next      string   `json:"next,omitempty"`     // what to do about them

@@ -28,6 +28,7 @@ type Work struct {
 	Settled     []string
 	settlements [][]git.Hash
 
+	undoing    *worktree.Undoing              // what it takes back by accident, or nil
 	inspection func() (inspect.Result, error) // nil where the gate does not apply
 	beneath    []git.Hash                     // the newest commits that withheld work builds on
 }
@@ -57,8 +58,8 @@ func findChanges(ctx context.Context, s Session, v *state.View, m *state.Member,
 	}
 	w.Files, w.since = PathsOf(w.Changes), v.Held[m.Name].Handed
 	w.prepareGate(ctx, s, v, m)
-	if !v.Charter.Shares() {
-		return nil
+	if err := findUndoing(ctx, s, v, m, w); err != nil || !v.Charter.Shares() {
+		return err
 	}
 	return findSettled(ctx, s.Here().Repo(), w)
 }
@@ -83,14 +84,24 @@ func (w *Work) RequireSaved(m *state.Member) *fail.Error {
 	if w.Unsaved.Empty() {
 		return nil
 	}
-	return fail.UnsavedWork.Errorf("%s has unsaved work in %s: %s", m.Name, w.Seat.Checkout.Root, w.Unsaved).
-		Hintf("commit it there (`git commit`, with any new file added) or remove it, then run this again")
+	unsaved := fail.UnsavedWork.Errorf("%s has unsaved work in %s: %s", m.Name, w.Seat.Checkout.Root, w.Unsaved)
+	if w.isCommitted() && m.Branch != "" {
+		return unsaved.Hintf("%s", howToReturn(m, w.Unsaved.Detached[0]))
+	}
+	return unsaved.Hintf("commit it there (`git commit`, with any new file added) or remove it, then run this again")
+}
+
+// isCommitted reports whether all the work is in commits, if perhaps on no branch.
+func (w *Work) isCommitted() bool { return len(w.Unsaved.Paths()) == 0 && w.Unsaved.Operation == "" }
+
+func howToReturn(m *state.Member, head git.Hash) string {
+	return words.Sprintf("run `git switch %s && git merge %s --ff --no-edit` there, then run this again", m.Branch, head.Short())
 }
 
 // RequireOnBranch refuses to hand on work that was committed on another
 // branch, since only the member's own is handed over.
 func (w *Work) RequireOnBranch(ctx context.Context, m *state.Member) error {
-	if w.Seat == nil || m.Branch == "" || !w.Unsaved.Empty() {
+	if w.Seat == nil || m.Branch == "" || !w.isCommitted() {
 		return nil
 	}
 	repo := w.Seat.Checkout.Repo()
@@ -105,7 +116,7 @@ func (w *Work) RequireOnBranch(ctx context.Context, m *state.Member) error {
 		return err
 	}
 	return fail.WrongBranch.Errorf("%s's checkout has commits that %s lacks, and only that branch is handed over", m.Name, m.Branch).
-		Hintf("run `git switch %s && git merge %s --ff --no-edit` there, then run this again", m.Branch, head.Short())
+		Hintf("%s", howToReturn(m, head))
 }
 
 // Touching lists the files of a region that the work has changed, committed or not.

@@ -70,11 +70,7 @@ func OwnWork(ctx context.Context, s Session) (*branches.Work, error) {
 	if err != nil {
 		return nil, err
 	}
-	w, err := branches.WorkOf(ctx, s, v, me)
-	if err != nil {
-		return nil, err
-	}
-	return w, w.RequireOnBranch(ctx, me)
+	return branches.FinishedWork(ctx, s, v, me)
 }
 
 // Yielded is what became of the cycles that the caller closed.

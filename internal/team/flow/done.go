@@ -27,11 +27,8 @@ func Done(ctx context.Context, s Session, id state.TaskID, c Completion) (*state
 	if err != nil {
 		return nil, err
 	}
-	w, err := branches.WorkOf(ctx, s, v, me)
+	w, err := branches.FinishedWork(ctx, s, v, me)
 	if err != nil {
-		return nil, err
-	}
-	if err := w.RequireOnBranch(ctx, me); err != nil {
 		return nil, err
 	}
 	sc, err := screen(ctx, s, v, me, current, w, c)

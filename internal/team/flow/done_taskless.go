@@ -20,11 +20,8 @@ func doneWithoutTask(ctx context.Context, s Session, v *state.View, me *state.Me
 	if err != nil {
 		return nil, branches.ExplainConflict(err, "teamctl done")
 	}
-	w, err := branches.WorkOf(ctx, s, v, me)
+	w, err := branches.FinishedWork(ctx, s, v, me)
 	if err != nil {
-		return nil, err
-	}
-	if err := w.RequireOnBranch(ctx, me); err != nil {
 		return nil, err
 	}
 	sc, err := screen(ctx, s, v, me, nil, w, c)

@@ -10,6 +10,7 @@ import (
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
+	"teamctl/worktree"
 )
 
 // Lapse is why an agent's task cannot stay with it. Why goes on the team's
@@ -26,8 +27,8 @@ func (l *Lapse) Error() string { return l.Why }
 // MostFailures is how often a task is tried before it waits for the lead.
 const MostFailures = 3
 
-// HandBack gives up the caller's task with all its work: what the caller may
-// commit is committed and handed over, and the rest is saved under a ref. It
+// HandBack gives up the caller's task with all its work: its changes to tracked
+// files are committed and handed over, and the rest is saved under a ref. It
 // returns the task as it then is, or nil if the caller held none.
 func HandBack(ctx context.Context, s Session, lapse Lapse) (*state.Task, error) {
 	v, me, err := s.ReadAsActor(ctx)
@@ -73,24 +74,33 @@ func HandBack(ctx context.Context, s Session, lapse Lapse) (*state.Task, error) 
 	return task, nil
 }
 
-func secureOwnWork(ctx context.Context, s Session, v *state.View, me *state.Member, task *state.Task) (*holderWork, error) {
-	w, err := holderWorkOf(ctx, s, v, task.ID)
-	if err != nil {
+// secureOwnWork commits the caller's changes to files that git tracks, and saves the
+// rest under a ref. A file that the agent never added may be a log or a secret, so
+// it stays in this clone, and leaves the worktree, where a later commit would take it.
+func secureOwnWork(ctx context.Context, s Session, v *state.View, me *state.Member, task *state.Task) (w *holderWork, err error) {
+	w = &holderWork{name: me.Name}
+	if w.Work, err = branches.MendedWork(ctx, s, v, me); err != nil {
 		return nil, err
 	}
-	mine := slices.DeleteFunc(slices.Concat(w.Unsaved.Changed, w.Unsaved.Untracked), func(file string) bool { return v.Permit(me, []string{file}) != nil })
+	mine := slices.DeleteFunc(slices.Clone(w.Unsaved.Changed), func(file string) bool { return v.Permit(me, []string{file}) != nil })
 	// A commit would conclude a merge, conflicts and all.
 	if len(mine) > 0 && w.Unsaved.Operation == "" && w.RequireOnBranch(ctx, me) == nil {
-		// What the project's own hooks refuse is saved below.
-		_, _ = Commit(ctx, s, branches.CommitMessage("chore", fmt.Sprint("keep the unfinished work of task ", task.ID), "It may be incomplete."), mine)
-		if w, err = holderWorkOf(ctx, s, v, task.ID); err != nil {
+		message := branches.CommitMessage("chore", fmt.Sprint("keep the unfinished work of task ", task.ID), "It may be incomplete.")
+		_, _ = Commit(ctx, s, message, mine) // what the project's own hooks refuse is saved below
+		if w.Work, err = branches.MendedWork(ctx, s, v, me); err != nil {
 			return nil, err
 		}
 	}
 	if w.Seat == nil || w.RequireSaved(me) == nil && w.RequireOnBranch(ctx, me) == nil {
 		return w, nil
 	}
-	return w, rescue(ctx, s, w)
+	saved, err := rescue(ctx, s, w)
+	if err != nil || w.Seat.Home || len(w.Unsaved.Untracked) == 0 {
+		return w, err
+	}
+	w.rescued += words.Sprintf("\nThe files that it had not added to git are only there, in its clone: %s. "+
+		"Take back those that belong to the task with `git restore --source=%s -- FILE`.", words.Some(w.Unsaved.Untracked), saved.Files)
+	return w, worktree.ClearUntracked(w.Seat.Checkout, w.Unsaved.Untracked)
 }
 
 func giveUp(t *state.Txn, task *state.Task, w *holderWork, lapse Lapse, able []*state.Member) error {

@@ -148,7 +148,7 @@ func workBehindPlan(ctx context.Context, s Session, id string) (*holderWork, err
 	// The rejection that takes the task away is not refused for the author's edits.
 	task, err := v.Task(r.Task)
 	if err == nil && task.Rejections+1 >= mostRejections {
-		err = rescue(ctx, s, w)
+		_, err = rescue(ctx, s, w)
 	}
 	return w, err
 }

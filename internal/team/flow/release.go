@@ -155,18 +155,19 @@ func (op takeBack) secure(ctx context.Context, s Session, v *state.View, w *hold
 	case !op.force:
 		return unsaved.Hintf("have %s commit it, or add --force to save a copy under a ref and go on", w.name)
 	}
-	return rescue(ctx, s, w)
+	_, err := rescue(ctx, s, w)
+	return err
 }
 
 // rescue saves a copy of a holder's unsaved work, for the task's notes.
-func rescue(ctx context.Context, s Session, w *holderWork) error {
+func rescue(ctx context.Context, s Session, w *holderWork) (worktree.Saved, error) {
 	saved, err := worktree.Rescue(ctx, w.Seat.Checkout, s.Team().Saved(w.name))
 	if err != nil {
-		return err
+		return saved, err
 	}
 	w.rescued = fmt.Sprintf("%s's uncommitted work is saved at %s; see it with: git diff %s %[2]s", w.name, saved.Files, saved.Head)
 	s.Notef("%s", w.rescued)
-	return nil
+	return saved, nil
 }
 
 // Release hands a task back unfinished, with a note of what is and is not done.

@@ -143,7 +143,12 @@ func RefusePublished(ctx context.Context, s Session) error {
 		if err != nil {
 			continue
 		}
-		if v, err := s.ViewOf(snap); err == nil && !v.Charter.Deleted() {
+		v, _ := s.ViewOf(snap) // one that cannot be read is no reason to refuse
+		if v == nil || v.Charter.Deleted() {
+			continue
+		}
+		// This clone may have seen it end since that fetch.
+		if ended, _ := s.Here().Repo().Resolve(ctx, string(v.Charter.LastingName().Ref())); ended == "" {
 			remote := strings.TrimSuffix(strings.TrimPrefix(string(ref), tracking), string(branch))
 			return fail.TeamExists.Errorf("team %s already exists on %s", s.Team(), remote).
 				Hintf("run `teamctl join %s NAME`, or choose another name; if that team has ended, run `git fetch --prune %s` first", s.Team(), remote)
