@@ -23,7 +23,7 @@ func Inspect(ctx context.Context, s Session, v *state.View, before, tip git.Hash
 	}
 	result, err := inspect.Run(ctx, s.Here(), inspect.Work{
 		Before: before, Tip: tip, Known: known, Checks: []string{local.Merge.Check, local.Done.Check},
-		Guarded: v.Fold(ownership.Of(v.Charter.Policy.GatePaths)), Note: s.Notef,
+		Guarded: v.Fold(ownership.Of(v.Charter.Policy.GatePaths)), Private: local.Worktree.Copy, Note: s.Notef,
 	})
 	if err == nil {
 		result.Flags, err = v.Unpassed(result.Flags)

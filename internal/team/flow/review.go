@@ -41,7 +41,7 @@ func RecordVerdict(ctx context.Context, s Session, verdict ReviewerVerdict) (ans
 			r.Review.Findings = append(r.Review.Findings, x.ID)
 		}
 		answered = r
-		t.Describe(state.EventVerdict, "record that the reviewer has %s %s", status, r.ID)
+		t.Describe(state.EventReviewed, "record that the reviewer has %s %s", status, r.ID)
 		_, err = settleReview(t, r, status, verdict.Findings)
 		return err
 	})

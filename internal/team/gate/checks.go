@@ -56,16 +56,24 @@ var settingsFiles = [][2]string{
 		.{travis,drone,cirrus,woodpecker}.yml {.,}appveyor.yml {azure,bitbucket}-pipelines.yml Jenkinsfile`},
 	{"a git hook", `
 		.{husky,githooks,lefthook}/** {.,}lefthook*.y* .pre-commit-config.y* .lintstagedrc* lint-staged.config.* .overcommit.yml`},
-	{"agents' settings", `
-		.{claude,codex,gemini,cursor}/** .mcp.json .cursorrules {CLAUDE,AGENTS,GEMINI}{,.local,.override}.md
-		.github/copilot-instructions.md opencode.json*`},
+	{"agents' settings", agentSettings},
+}
+
+const agentSettings = `
+	.{claude,codex,gemini,cursor}/** .mcp.json .cursorrules {CLAUDE,AGENTS,GEMINI}{,.local,.override}.md
+	.github/copilot-instructions.md opencode.json*`
+
+// InstructsAgents reports whether an agent CLI takes settings or instructions from a file.
+func InstructsAgents(file string) bool { return matchesAny(agentSettings, file) }
+
+func matchesAny(globs, file string) bool {
+	return slices.ContainsFunc(strings.Fields(globs), func(glob string) bool { return doublestar.MatchUnvalidated("**/"+glob, file) })
 }
 
 func partsThatJudge(c Change, run scripts) (parts []part) {
 	name := path.Base(c.Path)
 	for _, kind := range settingsFiles {
-		matches := func(glob string) bool { return doublestar.MatchUnvalidated("**/"+glob, c.Path) }
-		if slices.ContainsFunc(strings.Fields(kind[1]), matches) && !isIllustration(path.Dir(c.Path)) {
+		if matchesAny(kind[1], c.Path) && !isIllustration(path.Dir(c.Path)) {
 			return []part{{kind[0], whole(c.Path)}}
 		}
 	}

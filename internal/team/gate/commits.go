@@ -48,9 +48,9 @@ func (h *History) Add(changes []Change) {
 
 // AddIgnored takes an added file that git ignores, or the ignored folder that it is in.
 func (h *History) AddIgnored(path string) {
-	detail := "adds a file that git ignores"
+	detail := "adds an ignored file"
 	if strings.HasSuffix(path, "/") {
-		detail = "adds files in a folder that git ignores"
+		detail = "adds files in an ignored folder"
 	}
 	h.raise(state.FlagIgnored, path, detail, "ignored")
 }

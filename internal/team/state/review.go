@@ -22,9 +22,10 @@ const (
 	KindReviewRequest Kind = "review_request"
 	KindProposal      Kind = "proposal"
 
-	EventFlag    Event = "flag"
-	EventReview  Event = "review" // one is asked for, or left to the lead
-	EventVerdict Event = "verdict"
+	EventFlag     Event = "flag"
+	EventReview   Event = "review"   // one is asked for, or left to the lead
+	EventVerdict  Event = "verdict"  // the lead's
+	EventReviewed Event = "reviewed" // the reviewer's
 )
 
 // Reviewer is the name on the verdicts and findings of run's reviewer, which is no member.

@@ -24,6 +24,7 @@ type Work struct {
 
 	Checks  []string // the shell commands that judge it
 	Guarded ownership.Region
+	Private []string                         // globs from the top for files that count as ignored, whatever git says
 	Note    func(format string, args ...any) // is told if the scanner fails
 }
 
@@ -126,6 +127,9 @@ func (r *reader) ignoredAmong(ctx context.Context, c git.Checkout, w Work, whole
 	found := map[string]string{}
 	for _, tree := range trees {
 		rules := map[string]string{".gitignore": r.file(tree, ".gitignore")}
+		for _, glob := range w.Private {
+			rules[".gitignore"] += "\n/" + strings.TrimPrefix(glob, "./")
+		}
 		for folder := range folders {
 			if text := r.file(tree, folder+".gitignore"); text != "" {
 				rules[folder+".gitignore"] = text

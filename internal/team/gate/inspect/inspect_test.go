@@ -34,6 +34,7 @@ func sinceTag(t *testing.T, dir string) (changed bool, flags []string) {
 	}
 	base, tip := git.Hash(gittest.Run(t, dir, "rev-parse", "base")), git.Hash(gittest.Run(t, dir, "rev-parse", "HEAD"))
 	work := inspect.Work{Before: base, Tip: tip, Known: []git.Hash{base}, Checks: []string{"sh ci/check.sh"}, Note: t.Errorf}
+	work.Private = []string{"*.local.json"}
 	result, err := inspect.Run(t.Context(), c, work)
 	if err != nil {
 		t.Fatal(err)
@@ -60,9 +61,12 @@ func TestReadsEveryCommitAndBothSetsOfIgnoreRules(t *testing.T) {
 	gittest.Run(t, dir, "switch", "-qc", "side", "base")
 	commit(t, dir, map[string]string{"ci/check.sh": "true"})
 	gittest.Run(t, dir, "merge", "-q", "--no-commit", "--no-ff", "-")
-	commit(t, dir, map[string]string{".env": "A=1"})
+	commit(t, dir, map[string]string{".env": "A=1", "db.local.json": "{}"})
 
-	want := []string{"checks ci/check.sh", "ignored :odd\n.log", "ignored cache/", "ignored web/dist/", "large bundle.js", "secret .env"}
+	want := []string{
+		"checks ci/check.sh", "ignored :odd\n.log", "ignored cache/", "ignored db.local.json", "ignored web/dist/",
+		"large bundle.js", "secret .env",
+	}
 	if changed, flags := sinceTag(t, dir); !changed || !slices.Equal(flags, want) {
 		t.Errorf("changed %v, flags %q", changed, flags)
 	}
