@@ -92,11 +92,12 @@ func writeHooks(ctx context.Context, c git.Checkout, options HookOptions) error 
 	} {
 		fmt.Fprintf(&script, "%s=%s\n", v[0], quotePath(v[1]))
 	}
+	// No other hook runs before a push, to notice that its guard was replaced.
+	config := git.HooksConfig(hooksPath, quotePath(filepath.Join(dir, probeHook))+" mend")
 	err = errors.Join(
 		installFile(filepath.Join(dir, probeHook), []byte(hookStub)),
 		installFile(filepath.Join(dir, "hooks.sh"), []byte(script.String()+hookScript)),
-		// No other hook runs before a push, to notice that its guard was replaced.
-		installFile(filepath.Join(dir, "config"), git.HooksConfig(hooksPath, quotePath(filepath.Join(dir, probeHook))+" mend")),
+		installFile(filepath.Join(dir, "config"), append(config, lentInclude()...)),
 		keepTemporaryBinary(dir, options.Binary),
 	)
 	// The script would do the rest too, with a process for each.

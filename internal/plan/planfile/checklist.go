@@ -9,7 +9,8 @@ import (
 	"teamctl/internal/words"
 )
 
-const whyNoCheck = "a check on the work is no task; every agent gets it with the brief"
+// WhyNoCheck is why a checkbox that only says when the work is done is left out.
+const WhyNoCheck = "a check on the work is no task; every agent gets it with the brief"
 
 // A document is a Markdown plan that is being read by rule. The rules take what
 // is certain, and record a doubt about anything else, which refuses the file.
@@ -241,7 +242,7 @@ func (doc *document) readBoxes(s *section) {
 	doc.items = append(doc.items, items...)
 	if len(checked) > 0 {
 		subject := fmt.Sprintf("%s under %q", words.Count(len(checked), "check"), cmp.Or(checked[0].label, s.title))
-		doc.leaveOut(subject, Place{doc.path, checked[0].number}, whyNoCheck)
+		doc.leaveOut(subject, Place{doc.path, checked[0].number}, WhyNoCheck)
 	}
 }
 

@@ -165,7 +165,7 @@ func (doc *document) settleLooseBoxes(loose []*item, example *item) {
 			return
 		}
 		isCheck[it] = true
-		doc.leaveOut(it.Subject, it.Place, whyNoCheck)
+		doc.leaveOut(it.Subject, it.Place, WhyNoCheck)
 		for i := it.Place.Line - 1; i < it.end; i++ {
 			doc.inTask[i] = false
 		}

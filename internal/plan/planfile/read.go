@@ -33,7 +33,6 @@ func Read(path string, opts Options) (*Plan, error) {
 	case strings.EqualFold(filepath.Ext(path), ".toml"):
 		err = ErrTeamFile
 	case path == "-" && opts.Stdin != nil:
-		d.Name = "plan"
 		src, err = decode(standardInput, opts.Stdin)
 	default:
 		src, err = load(path)
@@ -49,17 +48,26 @@ func Read(path string, opts Options) (*Plan, error) {
 	case len(src.Text) > maxTextBytes || strings.Count(src.Text, "\n") > maxTextLines:
 		return nil, faultf(Place{File: src.Path}, "it is over the limit of 4 MiB and %d lines", maxTextLines)
 	case opts.Planner != nil:
-		src.Name = d.Name
 		return opts.Planner(src, opts)
-	case src.isJSON():
-		return nil, Faults{{Place{src.Path, 1}, "this JSON is in no known format: not Task Master's, Beads' or that of gh issue list", true}}
 	default:
-		err = d.readMarkdown(src)
-		d.Brief = paragraphs(WhereIs(opts.Path), d.Brief)
+		return src.ReadByRule(opts)
 	}
 	if err != nil {
 		return nil, err
 	}
+	return d.finish(opts)
+}
+
+// ReadByRule reads a text as it is written, and refuses it if its meaning is in doubt.
+func (s *Source) ReadByRule(opts Options) (*Plan, error) {
+	if s.isJSON() {
+		return nil, Faults{{Place{s.Path, 1}, "this JSON is in no known format: not Task Master's, Beads' or that of gh issue list", true}}
+	}
+	d := &draft{Plan: Plan{Name: nameOf(s.Path), Origin: opts.Origin}}
+	if err := d.readMarkdown(s); err != nil {
+		return nil, err
+	}
+	d.Brief = paragraphs(WhereIs(opts.Path), d.Brief)
 	return d.finish(opts)
 }
 
@@ -93,6 +101,9 @@ func isFolder(path string) bool {
 
 // nameOf names a plan for its file, or for the folder above if all such files have that name.
 func nameOf(path string) string {
+	if path == "-" || path == standardInput {
+		return "plan"
+	}
 	path, _ = filepath.Abs(path)
 	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 	for slices.Contains([]string{"tasks", "issues", ".taskmaster", ".beads", "backlog", ".backlog"}, name) {
@@ -139,7 +150,6 @@ func firstOf(text string) string {
 
 // A Source is a file's text, with Unix line ends.
 type Source struct {
-	Name   string // for a plan that has no title
 	Path   string
 	Text   string
 	breaks []int // where its lines end, once a place is asked for

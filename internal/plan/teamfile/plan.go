@@ -29,7 +29,10 @@ func ReadPlan(ctx context.Context, dir, path string, opts planfile.Options) (*pl
 	if path == "-" {
 		opts.Origin = path
 	} else if inRepository, inside := here.Relative(opts.Origin); inside { // the same in every checkout
-		opts.Origin, opts.Path = inRepository, inRepository
+		opts.Origin = inRepository
+		if !strings.HasPrefix(inRepository, ".git/") {
+			opts.Path = inRepository
+		}
 	}
 	plan, err := planfile.Read(path, opts)
 	var file *File

@@ -47,15 +47,26 @@ func (r *ImportRecord) Known(open []state.TaskID) []planfile.Known {
 
 // recognise returns, for each of a plan's tasks, the task that it already is, or
 // zero. The record takes the number, heading and wording that each has now.
-func (r *Imported) recognise(v *state.View, record *ImportRecord, plan *planfile.Plan, open []state.TaskID) ([]state.TaskID, error) {
+func (r *Imported) recognise(t *state.Txn, record *ImportRecord, plan *planfile.Plan, open []state.TaskID) ([]state.TaskID, error) {
 	if plan.Format == planfile.TeamFile && len(record.Tasks) == 0 {
-		if err := adopt(v, record, plan); err != nil {
+		if err := adopt(t.View, record, plan); err != nil {
 			return nil, err
 		}
 	}
 	known := record.Known(open)
 	ids := make([]state.TaskID, len(plan.Tasks))
 	inPlan := make([]bool, len(known))
+	// The planner's file is the user's way to change a task, until someone takes that up.
+	followsPlan := func(at int) *state.Task {
+		if plan.Format != planfile.Planned || known[at].Closed {
+			return nil
+		}
+		task, err := t.Task(record.Tasks[at].ID)
+		if err != nil || task.Status != state.Pending || !task.ClaimedAt.IsZero() {
+			return nil
+		}
+		return task
+	}
 	var reworded, gone []string
 	for i, at := range plan.Recognise(known) {
 		if at < 0 {
@@ -64,13 +75,25 @@ func (r *Imported) recognise(v *state.View, record *ImportRecord, plan *planfile
 		was, now := known[at], plan.Tasks[i].Identity
 		ids[i], inPlan[at] = record.Tasks[at].ID, true
 		record.Tasks[at].Identity = now
-		if was.Under != "" && (was.Title != now.Title || was.Text != now.Text) {
+		if was.Under == "" || was.Title == now.Title && was.Text == now.Text {
+			continue
+		}
+		if task := followsPlan(at); task != nil {
+			task.Subject, task.Description = plan.Tasks[i].Subject, plan.Tasks[i].Description
+			state.Tasks.Put(t, task)
+			t.AboutTask(task.ID)
+			r.Reworded = append(r.Reworded, task)
+		} else {
 			reworded = append(reworded, fmt.Sprintf("%d (%s)", ids[i], plan.Tasks[i].Place))
 		}
 	}
 	for at, item := range record.Tasks {
 		// An export of issues may be of some only, and an item that is known by its title alone may be a step of a task.
-		if !known[at].Closed && !inPlan[at] && plan.Format != planfile.GitHub && item.Under != "" {
+		switch {
+		case known[at].Closed || inPlan[at] || plan.Format == planfile.GitHub || item.Under == "":
+		case followsPlan(at) != nil:
+			r.Withdrawn = append(r.Withdrawn, item.ID)
+		default:
 			gone = append(gone, fmt.Sprint(item.ID))
 		}
 	}

@@ -33,6 +33,10 @@ type Imported struct {
 	Brief    string              `json:"brief"`
 	DryRun   bool                `json:"dry_run"`
 
+	// Of a planner's tasks that nobody has taken up: those that it has changed, and those that it has dropped.
+	Reworded  []*state.Task  `json:"-"`
+	Withdrawn []state.TaskID `json:"-"`
+
 	notes []string
 }
 
@@ -63,6 +67,20 @@ func DraftImport(plan *planfile.Plan, parse func(specs []string) (ownership.Set,
 		result.Added = append(result.Added, task)
 	}
 	return result, faults.Explain()
+}
+
+// OpenAfter returns the tasks that are open after the import, given those that were before.
+func (r *Imported) OpenAfter(open []*state.Task) []*state.Task {
+	var after []*state.Task
+	for _, task := range open {
+		if at := slices.IndexFunc(r.Reworded, func(other *state.Task) bool { return other.ID == task.ID }); at >= 0 {
+			task = r.Reworded[at]
+		}
+		if !slices.Contains(r.Withdrawn, task.ID) {
+			after = append(after, task)
+		}
+	}
+	return append(after, r.Added...)
 }
 
 // HoldPaths gives the tasks of a draft the paths that they write in full, as a strict team does.
@@ -98,6 +116,14 @@ func Import(ctx context.Context, s ImportSession, plan *planfile.Plan, dryRun bo
 	if err != nil {
 		return nil, err
 	}
+	for _, id := range result.Withdrawn {
+		if dryRun {
+			break
+		}
+		if _, err := Cancel(ctx, s, id, "It is no longer in the plan.", false); err != nil {
+			return nil, err
+		}
+	}
 	if len(result.Added) > 0 {
 		patterns.Report()
 	}
@@ -124,7 +150,7 @@ func (r *Imported) store(t *state.Txn, plan *planfile.Plan, drafts []*state.Task
 	if err != nil {
 		return err
 	}
-	ids, err := r.recognise(t.View, record, plan, open)
+	ids, err := r.recognise(t, record, plan, open)
 	if err != nil {
 		return err
 	}
@@ -162,7 +188,7 @@ func (r *Imported) store(t *state.Txn, plan *planfile.Plan, drafts []*state.Task
 		return err
 	}
 	briefed, err := storeBrief(t, planfile.Digest(plan.Origin), plan, ids)
-	if err != nil || !briefed && len(record.Tasks) == before {
+	if err != nil || !briefed && len(record.Tasks) == before && len(r.Reworded) == 0 {
 		return err
 	}
 	state.Put(t, importPath(plan.Origin), record)

@@ -189,7 +189,10 @@ func (st *site) house(ctx context.Context, r *recruit) error {
 	if err := checkout.Furnish(ctx, st.s, c, r.member.Name, nil); err != nil {
 		return err
 	}
-	return st.seat(ctx, seat)
+	if err := st.seat(ctx, seat); err != nil {
+		return err
+	}
+	return checkout.LendPlanFiles(ctx, st.s, c)
 }
 
 // seat ties a checkout to its member, and proves that the guard fires there.

@@ -1,0 +1,180 @@
+// Package companion finds the files that go with a plan: the plan itself, the
+// text files that it cites, and the Markdown beside it. An agent's worktree has
+// only what is committed, so it needs copies of the others.
+package companion
+
+import (
+	"bytes"
+	"context"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"teamctl/internal/git"
+	"teamctl/internal/plan/planfile"
+)
+
+// Aside is the folder of a worktree for the copies that cannot be in their own
+// place: of a plan outside the repository, and of a committed file that has changed.
+const Aside = ".teamctl-plan"
+
+const (
+	maxFiles     = 100
+	maxFileBytes = 1 << 20
+)
+
+// A Copy is a file that a worktree would lack, or have in an older version.
+type Copy struct {
+	Name string // in the repository; of a plan outside it, its base name
+	To   string // where a worktree gets it
+	Data []byte
+	Mode fs.FileMode
+}
+
+// Copies are those of one plan.
+type Copies []Copy
+
+// Find returns the copies for a plan at an absolute path, which is empty if the plan
+// is no file of text. The paths that it cites are taken from text. No ignored file is among them.
+func Find(ctx context.Context, here git.Checkout, plan, text string) (Copies, error) {
+	if here.Root == "" {
+		return nil, nil
+	}
+	var copies Copies
+	name, inside := "", false
+	if plan != "" {
+		name, inside = here.Relative(plan)
+	}
+	if plan != "" && !inside {
+		name = ""
+		copies.add(plan, filepath.Base(plan), Aside+"/"+filepath.Base(plan))
+	}
+	status, err := here.Repo().Status(ctx)
+	if err != nil {
+		return nil, err
+	}
+	belongs := belongsTo(name, text)
+	for _, file := range slices.Sorted(slices.Values(slices.Concat(status.Untracked, status.Changed))) {
+		if !belongs(file) || len(copies) >= maxFiles && file != name {
+			continue
+		}
+		to := file
+		if isCommitted(status, file) {
+			to = Aside + "/" + file
+		}
+		copies.add(filepath.Join(here.Root, file), file, to)
+	}
+	return copies, nil
+}
+
+func isCommitted(status git.Status, file string) bool {
+	entry, tracked := status.Entries[file]
+	return slices.Contains(status.Unmerged, file) || tracked && strings.Trim(string(entry.Head), "0") != ""
+}
+
+// belongsTo returns the test of whether a file goes with the plan at a path in the repository, if it has one.
+func belongsTo(plan, text string) func(file string) bool {
+	home := path.Dir(plan)
+	// A plan such as specs/cart/tasks.md has its folder to itself.
+	ownsFolder := home != "." && strings.EqualFold(path.Base(plan), "tasks.md")
+	cited := map[string]bool{}
+	for _, word := range planfile.PathsIn(text) {
+		for dir := home; ; dir = path.Dir(dir) {
+			cited[path.Join(dir, word)] = true
+			if dir == "." {
+				break
+			}
+		}
+	}
+	return func(file string) bool {
+		isMarkdown := slices.Contains([]string{".md", ".markdown", ".mdx"}, strings.ToLower(path.Ext(file)))
+		isBelow := ownsFolder && strings.HasPrefix(file, home+"/")
+		switch {
+		case mayHoldSecrets(file):
+			return false
+		case file == plan, cited[file]:
+			return true
+		case isBelow:
+			return isMarkdown || cited[path.Dir(file)]
+		}
+		return plan != "" && isMarkdown && path.Dir(file) == home
+	}
+}
+
+// mayHoldSecrets names what a plan often cites, and its author may have forgotten to ignore.
+func mayHoldSecrets(file string) bool {
+	name := strings.ToLower(path.Base(file))
+	isEnv := strings.HasPrefix(name, ".env") && !strings.HasSuffix(name, ".example") || strings.HasSuffix(name, ".env")
+	return isEnv || slices.Contains([]string{".pem", ".key"}, path.Ext(name))
+}
+
+// add takes a small, regular file of text, and passes over any other.
+func (c *Copies) add(from, name, to string) {
+	info, err := os.Lstat(from)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxFileBytes {
+		return
+	}
+	data, err := os.ReadFile(filepath.Clean(from))
+	if err == nil && utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
+		*c = append(*c, Copy{Name: name, To: to, Data: data, Mode: info.Mode().Perm()})
+	}
+}
+
+// Names lists the files.
+func (c Copies) Names() []string {
+	names := make([]string, len(c))
+	for i, file := range c {
+		names[i] = file.Name
+	}
+	return names
+}
+
+// Places lists where a worktree has them.
+func (c Copies) Places() []string {
+	places := make([]string, len(c))
+	for i, file := range c {
+		places[i] = file.To
+	}
+	return places
+}
+
+// Notice tells an agent of the copies. It is empty if there are none.
+func (c Copies) Notice() string {
+	if len(c) == 0 {
+		return ""
+	}
+	notice := "These files go with the plan and are not committed. They are copies to read, which git ignores, so change none: " +
+		strings.Join(c.Places(), ", ") + "."
+	if slices.ContainsFunc(c, func(file Copy) bool { return file.To != file.Name }) {
+		notice += " One under " + Aside + " is newer than any file of that name in the repository."
+	}
+	return notice
+}
+
+// Write puts the copies into a folder, where nothing may lead them out of it.
+func (c Copies) Write(folder string) error {
+	if len(c) == 0 {
+		return nil
+	}
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, file := range c {
+		if err := root.MkdirAll(path.Dir(file.To), 0o777); err != nil {
+			return err
+		}
+		if err := root.WriteFile(file.To, file.Data, file.Mode); err != nil {
+			return err
+		}
+	}
+	return nil
+}

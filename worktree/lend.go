@@ -1,0 +1,102 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"teamctl/internal/git"
+	"teamctl/internal/sys/whole"
+)
+
+// Lent files are ignored in one worktree alone. The repository's info/exclude
+// would hide the originals from their owner too, so the guard's configuration,
+// which only this worktree reads, takes in a core.excludesFile of its own.
+const (
+	lentConfig   = "teamctl-lent.config"
+	lentPatterns = "teamctl-lent.exclude"
+	lentList     = "teamctl-lent.list"
+)
+
+// lentInclude is the part of the guard's configuration that Lend relies on.
+func lentInclude() []byte { return git.IncludeConfig("../" + lentConfig) }
+
+// Lend puts the files of a folder into a worktree that has the guard, in place of
+// those lent before. They are read-only and ignored there, so that they are never
+// committed. A file is passed over if the worktree has one of that name, or would not ignore it.
+func Lend(ctx context.Context, owner git.Repo, folder string, c git.Checkout) error {
+	var names []string
+	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			names = append(names, name)
+		}
+		return err
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	earlier, _ := os.ReadFile(filepath.Join(c.GitDir, lentList)) // most worktrees have none
+	if len(names)+len(earlier) == 0 {
+		return nil
+	}
+	root, err := os.OpenRoot(c.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for name := range strings.FieldsFuncSeq(string(earlier), func(r rune) bool { return r == 0 }) {
+		// Its owner may have committed the file since, and git has then replaced the copy.
+		if stillLent, _ := c.Repo().Ignores(ctx, name); stillLent {
+			_ = root.Remove(name) // the agent may have done so
+		}
+	}
+	if err := ignoreHere(ctx, owner, c, names); err != nil {
+		return err
+	}
+	for _, name := range names {
+		if ignored, _ := c.Repo().Ignores(ctx, name); !ignored || exists(filepath.Join(c.Root, name)) {
+			continue
+		}
+		if err := copyReadOnly(filepath.Join(folder, name), root, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ignoreHere has one worktree ignore some files, besides what the user ignores everywhere.
+func ignoreHere(ctx context.Context, owner git.Repo, c git.Checkout, names []string) error {
+	usersFile, err := owner.ExcludesFile(ctx)
+	if err != nil {
+		return err
+	}
+	patterns, _ := os.ReadFile(filepath.Clean(usersFile)) // git does without it too
+	for _, name := range names {
+		patterns = append(patterns, "\n"+git.IgnoreRule(name)...)
+	}
+	file := filepath.Join(c.GitDir, lentPatterns)
+	return errors.Join(
+		whole.File{Data: append(patterns, '\n')}.Replace(file),
+		whole.File{Data: git.ExcludesConfig(file)}.Replace(filepath.Join(c.GitDir, lentConfig)),
+		whole.File{Data: []byte(strings.Join(names, "\x00"))}.Replace(filepath.Join(c.GitDir, lentList)),
+	)
+}
+
+func copyReadOnly(from string, root *os.Root, name string) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(filepath.Clean(from))
+	if err != nil {
+		return err
+	}
+	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+	return root.WriteFile(name, data, info.Mode().Perm()&0o444)
+}
