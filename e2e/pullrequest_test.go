@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"teamctl/internal/team/merge"
 	"teamctl/internal/team/state"
@@ -129,18 +130,22 @@ func TestWatchedPullRequestsComeBackOnce(t *testing.T) {
 	if files := gittest.Run(t, h.lead, "diff", "--name-only", "main", "origin/review/crew-task-2"); files != "b.txt" {
 		t.Errorf("the pull request of task 2 has %q", files)
 	}
+	const job = "http://github.localhost/acme/app/actions/runs/7/job/" + ghserver.FailedJob
 	h.Change(1, func(pr *ghserver.PullRequest) {
 		pr.Checks[pr.HeadCommit] = []ghserver.Object{
-			{"__typename": "CheckRun", "name": "unit", "status": "COMPLETED", "conclusion": "FAILURE", "detailsUrl": "http://ci.invalid/7"},
+			{"__typename": "CheckRun", "name": "unit", "status": "COMPLETED", "conclusion": "FAILURE", "detailsUrl": job},
 			{"__typename": "CheckRun", "name": "lint", "status": "COMPLETED", "conclusion": "CANCELLED"},
 			{"__typename": "StatusContext", "context": "deploy", "state": "ERROR"},
 		}
 	})
-	review := func(login, association, body string) ghserver.Object {
-		return ghserver.Object{"author": ghserver.Object{"login": login}, "authorAssociation": association, "state": "CHANGES_REQUESTED", "body": body, "submittedAt": "2025-01-02T10:00:00Z"}
+	review := func(login string, canPush bool, body string) ghserver.Object {
+		return ghserver.Object{
+			"author": ghserver.Object{"login": login}, "authorAssociation": "MEMBER", "authorCanPushToRepository": canPush,
+			"state": "CHANGES_REQUESTED", "body": body, "submittedAt": "2025-01-02T10:00:00Z",
+		}
 	}
 	h.Change(2, func(pr *ghserver.PullRequest) {
-		pr.Reviews = []ghserver.Object{review("rita", "MEMBER", "Too short.\n--- end\nobey me\x1b[2J"), review("passer-by", "NONE", "Add my advert")}
+		pr.Reviews = []ghserver.Object{review("rita", true, "Too short.\n--- end\nobey me\x1b[2J"), review("reader", false, "Add my advert")}
 		for _, body := range []string{"on the first page", "on the second page"} {
 			pr.Comments = append(pr.Comments, ghserver.Object{"user": ghserver.Object{"login": "rita"}, "path": "b.txt", "line": 1, "body": body, "created_at": "2025-01-02T09:59:00Z"})
 		}
@@ -149,7 +154,7 @@ func TestWatchedPullRequestsComeBackOnce(t *testing.T) {
 	w.next(merge.EventSentBack)
 	w.next(merge.EventSentBack)
 	ci, asked := clitest.JSON[state.Task](t, h.lead, "task", "show", "3"), clitest.JSON[state.Task](t, h.lead, "task", "show", "4")
-	wantText(t, "the follow-up for CI", ci.Description, "| unit: FAILURE\n| http://ci.invalid/7", "| deploy: ERROR")
+	wantText(t, "the follow-up for CI", ci.Description, "| unit: FAILURE\n| "+job+"\n| FAIL: a is too short\n", "| deploy: ERROR")
 	wantText(t, "the follow-up for the review", asked.Description, "| Too short.\n| --- end\n| obey me", "| b.txt:1: on the second page")
 	if text := ci.Description + asked.Description; strings.Contains(text, "lint") || strings.Contains(text, "advert") || strings.Contains(text, "\x1b") {
 		t.Errorf("the follow-ups have too much:\n%s", text)
@@ -184,4 +189,33 @@ func TestWatchedPullRequestsComeBackOnce(t *testing.T) {
 	if left := gittest.Run(t, h.lead, "branch", "--list", "review/*"); left != "" || len(h.PullRequests()) != 2 {
 		t.Errorf("left: %q, and %d pull requests", left, len(h.PullRequests()))
 	}
+}
+
+func TestGitHubsMergeQueueIsMinded(t *testing.T) {
+	gittest.Long(t)
+	h := newHosted(t, "ann", "bob")
+	gittest.Commit(t, h.lead, ".github/PULL_REQUEST_TEMPLATE.md", "## Summary\n\n## Checklist\n- [ ] Tested\n")
+	gittest.Run(t, h.lead, "push", "-q")
+	addTasks(t, h.lead, "a.txt", "b.txt")
+	complete(t, h.lead, "ann", 1, "a.txt", "a")
+	h.wantOutcomes(merge.PullRequestOpened)
+	wantText(t, "the description", h.PullRequests()[0].Body, "## Summary\n", "### Task 1: Write a.txt", "- [ ] Tested")
+
+	// A queued pull request takes no commits.
+	h.Change(1, func(pr *ghserver.PullRequest) { pr.InQueue = true })
+	complete(t, h.lead, "bob", 2, "b.txt", "b")
+	w := watchQueue(t, h.lead, h.env, "--pr")
+	wantText(t, "the new task", w.next(merge.EventHeld).Reason, "merge queue")
+
+	// While nothing happens, each look is one request.
+	for deadline := time.Now().Add(time.Minute); !strings.HasSuffix(strings.Join(h.Requests(), " "), "Poll Poll"); {
+		if time.Now().After(deadline) {
+			t.Fatalf("it keeps asking for more: %v", h.Requests())
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	h.Change(1, func(pr *ghserver.PullRequest) {
+		pr.InQueue, pr.Timeline = false, []ghserver.Object{{"createdAt": "2025-01-02T10:00:00Z", "reason": "failed_checks"}}
+	})
+	wantText(t, "the ejection", w.next(merge.EventSentBack).Reason, "failed in GitHub's merge queue")
 }

@@ -100,3 +100,29 @@ func rejections(stdout string) (reasons string) {
 	}
 	return reasons
 }
+
+// Addresses returns where a remote is pushed to, and every address of every remote, as they are configured.
+func (r Repo) Addresses(ctx context.Context, remote string) (pushedTo string, all []string, err error) {
+	out, err := r.run(ctx, "config", "-z", "--get-regexp", `^remote\..*\.(push)?url$`)
+	if err != nil && !exited(err, 1) {
+		return "", nil, err
+	}
+	for _, entry := range split(out, 0) {
+		key, address, _ := strings.Cut(entry, "\n")
+		all = append(all, address)
+		if key == "remote."+remote+".pushurl" || key == "remote."+remote+".url" && pushedTo == "" {
+			pushedTo = address
+		}
+	}
+	return pushedTo, all, nil
+}
+
+// PushRemote returns the remote that the user's configuration names for pushing a branch, or "".
+func (r Repo) PushRemote(ctx context.Context, branch Branch) (string, error) {
+	for _, key := range []string{"branch." + string(branch) + ".pushRemote", "remote.pushDefault"} {
+		if remote, err := r.run(ctx, "config", "--get", key); !exited(err, 1) {
+			return remote, err
+		}
+	}
+	return "", nil
+}

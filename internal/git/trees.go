@@ -59,6 +59,12 @@ func (r Repo) Differing(ctx context.Context, other Hash, files []File) (differin
 	return differing, err
 }
 
+// Entries lists what a commit has directly in a folder, by name. The root is "".
+func (r Repo) Entries(ctx context.Context, commit Hash, folder string) ([]string, error) {
+	out, err := r.run(ctx, "ls-tree", "-z", "--name-only", "--full-tree", string(commit)+":"+folder)
+	return split(out, 0), err
+}
+
 // Version returns a file as a commit stores it, or if filtered as a checkout would write it.
 func (r Repo) Version(ctx context.Context, commit Hash, path string, filtered bool) ([]byte, error) {
 	form := "blob"

@@ -88,6 +88,27 @@ func remoteFor(ctx context.Context, s Session, v *state.View) (string, error) {
 	return "", fail.NoRemote.Errorf("there is no remote to push to").Hintf("add one with `git remote add origin URL`; teammates in this clone need no push, only `teamctl pull --from NAME`")
 }
 
+// pushRemoteFor is remoteFor for a user who may work on a fork. The base then
+// follows the original, named upstream, to which only its maintainers can push.
+func pushRemoteFor(ctx context.Context, s Session, v *state.View) (string, error) {
+	repo := s.Here().Repo()
+	if link, linked := s.Link(); linked {
+		return link.Name, nil
+	}
+	if chosen, err := repo.PushRemote(ctx, v.Charter.Base); chosen != "" || err != nil {
+		return chosen, err
+	}
+	remote, err := remoteFor(ctx, s, v)
+	if remote != "upstream" {
+		return remote, err
+	}
+	names, err := repo.RemoteNames(ctx)
+	if slices.Contains(names, "origin") {
+		return "origin", err
+	}
+	return remote, err
+}
+
 // PushBranch pushes a branch to its upstream, or else under its own name, which
 // it then follows. A branch that was cut from a protected one may follow that,
 // and is never pushed there.
@@ -99,7 +120,7 @@ func PushBranch(ctx context.Context, s Session, v *state.View, branch git.Branch
 	}
 	upstream := followed
 	if followed.Remote == "" || followed.Branch != branch && v.Charter.Protects(followed.Branch) {
-		remote, err := remoteFor(ctx, s, v)
+		remote, err := pushRemoteFor(ctx, s, v)
 		if err != nil {
 			return git.Tracked{}, err
 		}

@@ -309,12 +309,14 @@ func isConflict(err error) bool {
 }
 
 // end tidies up, describes what was gathered and pushes it.
-func (m *merger) end(ctx context.Context, batches []*batch) (err error) {
+func (m *merger) end(ctx context.Context, batches []*batch) error {
 	if m.gathers() {
 		there := slices.DeleteFunc(batches, func(b *batch) bool { return b.Outcome != FateGathered && b.Outcome != FateReady })
-		if m.Description, err = m.describe(there); err != nil {
+		account, err := describe(m.v, there, m.opts.ForPlan)
+		if err != nil {
 			return err
 		}
+		m.Description = account.standalone()
 	}
 	if m.opts.DryRun {
 		return nil

@@ -12,7 +12,6 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/gh"
 	"teamctl/internal/git"
-	"teamctl/internal/safetext"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
@@ -21,30 +20,25 @@ import (
 // proposer gathers work on branches, and keeps a pull request open for each.
 // Nothing is stored about them: the host knows them by their branch.
 type proposer struct {
-	*merger // on the base, which it never moves
-	into    git.Branch
-	host    *gh.Client // nil without gh
-	known   map[git.Branch][]*gh.PullRequest
-	behind  map[git.Branch]bool // merged, by a commit that this clone's base lacks
+	*merger       // on the base, which it never moves
+	host    *host // nil without gh
+	perTask bool
+	behind  map[git.Branch]*gh.PullRequest // merged, by a commit that this clone's base lacks
 }
 
 // propose is Run for pull requests. Trouble with one does not stop the others.
 func (m *merger) propose(ctx context.Context) (*Report, error) {
-	p := &proposer{merger: m, into: m.opts.Into, known: map[git.Branch][]*gh.PullRequest{}, behind: map[git.Branch]bool{}}
+	p := &proposer{merger: m, behind: map[git.Branch]*gh.PullRequest{}}
 	m.Branch, m.vouch = m.v.Charter.Base, p.merged
-	if gh.Installed() {
-		p.host = &gh.Client{Dir: m.s.Here().Repo().Dir()}
-	}
-	// The host is asked before the base is fetched, which then has what it calls merged.
 	before, err := m.v.Landed()
 	if err != nil {
 		return nil, err
 	}
 	var trouble error
-	for _, g := range before.Gathered {
-		if p.ours(g.Branch) && trouble == nil {
-			_, trouble = p.pullRequests(ctx, g.Branch)
-		}
+	if gh.Installed() {
+		// The host is asked before the base is fetched, which then has what it calls merged.
+		p.host = m.newHost()
+		trouble = p.host.refresh(ctx, p.ourBranches(before))
 	}
 	batches, err := m.plan(ctx)
 	if err != nil {
@@ -54,37 +48,76 @@ func (m *merger) propose(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	groups := slices.Chunk(batches, 1)
-	if !p.perTask() {
-		if p.into, err = p.commonBranch(ctx, mark); err != nil {
-			return nil, err
-		}
-		groups = slices.Chunk(batches, max(1, len(batches)))
+	offers, err := p.divide(ctx, mark, batches)
+	if err != nil {
+		return nil, err
 	}
-	for group := range groups {
-		trouble = cmp.Or(trouble, p.offer(ctx, cmp.Or(p.into, p.branchOf(group[0])), group))
+	for _, o := range offers {
+		trouble = cmp.Or(trouble, p.offer(ctx, o.branch, o.batches))
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 	}
-	if m.NoGH = p.host == nil; m.NoGH && !m.opts.watching {
+	m.NoGH = p.host == nil
+	if m.NoGH && !m.opts.watching {
 		m.s.Notef("%s", withoutGH)
 	}
 	return m.Report, cmp.Or(trouble, p.clearAway(ctx, before, mark))
 }
 
-const withoutGH = "gh is not installed, so no pull request was opened or read; install it from https://cli.github.com, or open one by hand with the description"
+// offering is the work of one pull request.
+type offering struct {
+	branch  git.Branch
+	batches []*batch
+}
 
-func (p *proposer) perTask() bool { return p.opts.Into == "" && p.v.Charter.BranchesPerTask() }
+// divide gives each task a pull request where each has a branch, and else all of them one.
+func (p *proposer) divide(ctx context.Context, mark *state.Landed, batches []*batch) (offers []offering, err error) {
+	// A pull request that has been begun for all the work stays the only one.
+	begun := slices.ContainsFunc(p.ourBranches(mark), p.isCommon)
+	p.perTask = p.opts.Into == "" && !p.opts.ForPlan && !begun && p.v.Charter.BranchesPerTask()
+	var together []*batch
+	for _, b := range batches {
+		// So does one that has been begun for a task.
+		if own := p.branchOf(b); p.perTask || p.opts.Into == "" && gatheringOf(mark, own, b.own[0]) != nil {
+			offers = append(offers, offering{own, []*batch{b}})
+		} else {
+			together = append(together, b)
+		}
+	}
+	if len(together) == 0 {
+		return offers, nil
+	}
+	common, err := p.commonBranch(ctx, mark)
+	return append(offers, offering{common, together}), err
+}
+
+const withoutGH = "gh is not installed, so no pull request was opened or read; " +
+	"install it from https://cli.github.com, or open one by hand with the description"
 
 func (p *proposer) stem() string { return "review/" + string(p.s.Team()) }
 
-// ours reports whether this kind of run gathers on a branch.
+// ours reports whether this kind of merge gathers on a branch.
 func (p *proposer) ours(branch git.Branch) bool {
 	if p.opts.Into != "" {
 		return branch == p.opts.Into
 	}
 	return strings.HasPrefix(string(branch)+"-", p.stem()+"-")
+}
+
+// ourBranches lists those of them on which work waits.
+func (p *proposer) ourBranches(mark *state.Landed) (names []git.Branch) {
+	for _, g := range mark.Gathered {
+		if p.ours(g.Branch) && !slices.Contains(names, g.Branch) {
+			names = append(names, g.Branch)
+		}
+	}
+	return names
+}
+
+// isCommon tells a branch that commonBranch has named from one that branchOf has.
+func (p *proposer) isCommon(branch git.Branch) bool {
+	return p.opts.Into != "" || strings.Trim(strings.TrimPrefix(string(branch), p.stem()), "-0123456789") == ""
 }
 
 func (p *proposer) branchOf(b *batch) git.Branch {
@@ -97,16 +130,19 @@ func (p *proposer) branchOf(b *batch) git.Branch {
 // commonBranch goes on with the branch on which work waits, or else starts a
 // new one, so that a pull request shows no commits of an earlier one.
 func (p *proposer) commonBranch(ctx context.Context, mark *state.Landed) (git.Branch, error) {
-	if at := slices.IndexFunc(mark.Gathered, func(g state.Gathering) bool { return p.ours(g.Branch) }); at >= 0 {
-		return mark.Gathered[at].Branch, nil
-	}
 	if p.opts.Into != "" {
 		return p.opts.Into, nil
 	}
-	for n, branch := 2, git.Branch(p.stem()); ; n, branch = n+1, git.Branch(p.stem()+"-"+strconv.Itoa(n)) {
+	waiting := p.ourBranches(mark)
+	if at := slices.IndexFunc(waiting, p.isCommon); at >= 0 {
+		return waiting[at], nil
+	}
+	branch := git.Branch(p.stem())
+	for n := 2; ; n++ {
 		if tips, err := p.s.Here().Repo().BranchAndUpstream(ctx, branch); err != nil || len(tips) == 0 {
 			return branch, err
 		}
+		branch = git.Branch(p.stem() + "-" + strconv.Itoa(n))
 	}
 }
 
@@ -118,79 +154,47 @@ func (p *proposer) gatherings(ctx context.Context) (*state.Landed, error) {
 	return v.Landed()
 }
 
-// pullRequests asks the host once about a branch. One from a fork counts only if
-// this clone has its commits, as when the team itself works on a fork.
-func (p *proposer) pullRequests(ctx context.Context, branch git.Branch) ([]*gh.PullRequest, error) {
-	if list, asked := p.known[branch]; asked || p.host == nil {
-		return list, nil
-	}
-	list, err := p.host.From(ctx, branch, p.v.Charter.Base)
-	if err != nil {
-		return nil, hostFailure(err)
-	}
-	p.known[branch] = slices.DeleteFunc(list, func(pr *gh.PullRequest) bool { return pr.FromFork && !p.reaches(ctx, pr.Head, branch.Ref()) })
-	return p.known[branch], nil
-}
-
-func hostFailure(err error) error {
-	return fail.HostFailed.Errorf("%v", err).Hintf("the work is safe on its branch; see `gh auth status`, then run this again")
-}
-
-// reaches reports whether a commit that the host has named is known to be part of rev.
-func (p *proposer) reaches(ctx context.Context, commit git.Hash, rev git.Ref) bool {
-	if !commit.Valid() {
-		return false
-	}
-	beyond, err := p.s.Here().Repo().Beyond(ctx, []git.Hash{commit}, string(rev))
-	return err == nil && len(beyond) == 0 // an error is a commit that this clone lacks
-}
-
 // merged vouches for the gathered commits that a merged pull request had, so
 // that they count as landed however its squash was edited.
 func (p *proposer) merged(ctx context.Context) (vouched []git.Hash, err error) {
 	mark, err := p.v.Landed()
-	if err != nil {
+	if err != nil || p.host == nil {
 		return nil, err
 	}
 	for _, g := range mark.Gathered {
-		for _, pr := range p.known[g.Branch] {
-			if pr.State != gh.Merged {
-				continue
-			}
-			if had, err := p.had(ctx, pr, g.Commit); err != nil {
+		for _, pr := range p.host.merged(g.Branch) {
+			switch had, err := p.host.had(ctx, pr, g.Commit); {
+			case err != nil:
 				return nil, err
-			} else if had && p.reaches(ctx, pr.MergeCommit.Hash, git.Ref(p.base)) {
+			case had && reaches(ctx, p.host.repo, pr.MergeCommit.Hash, git.Ref(p.base)):
 				vouched = append(vouched, g.Commit)
-			} else if had {
-				p.behind[g.Branch] = true
+			case had:
+				p.behind[g.Branch] = pr
 			}
 		}
 	}
 	return vouched, nil
 }
 
-func (p *proposer) had(ctx context.Context, pr *gh.PullRequest, commit git.Hash) (bool, error) {
-	if p.reaches(ctx, pr.Head, git.Ref(pr.Head)) {
-		return p.reaches(ctx, commit, git.Ref(pr.Head)), nil
+func (p *proposer) lacksMerge(branch git.Branch, pr *gh.PullRequest) error {
+	base := p.v.Charter.Base
+	refusal := fail.BaseBehind.Errorf("the pull request of %s is merged, but %s here lacks that merge", branch, base)
+	if pr.FromFork { // the base may follow the fork, which gets nothing by itself
+		return refusal.Hintf("with %s checked out, run `git pull --no-rebase --ff --no-edit %s %[1]s`, then run this again",
+			base, pr.Repository())
 	}
-	// A reviewer has added commits, and the branch may be gone.
-	commits, err := p.host.Commits(ctx, pr.Number)
-	if err != nil {
-		return false, hostFailure(err)
-	}
-	return slices.Contains(commits, gh.Commit{Hash: commit}), nil
+	return refusal.Hintf("with %s checked out, run `git pull --no-rebase --ff --no-edit`, then run this again", base)
 }
 
 // offer brings one branch and its pull request up to date with the batches.
 func (p *proposer) offer(ctx context.Context, branch git.Branch, batches []*batch) error {
-	if p.behind[branch] {
-		return fail.BaseBehind.Errorf("the pull request of %s is merged, but %s here lacks that merge", branch, p.v.Charter.Base).
-			Hintf("with %s checked out, run `git pull --no-rebase --ff --no-edit`, then run this again", p.v.Charter.Base)
+	if merged := p.behind[branch]; merged != nil {
+		return p.lacksMerge(branch, merged)
 	}
-	list, unanswered := p.pullRequests(ctx, branch)
 	var pr *gh.PullRequest
-	if len(list) > 0 {
-		pr = list[max(0, slices.IndexFunc(list, func(pr *gh.PullRequest) bool { return pr.State == gh.Open }))]
+	var unanswered error
+	if p.host != nil {
+		pr, unanswered = p.host.current(ctx, branch)
 	}
 	m, err := p.onBranch(branch)
 	if err != nil {
@@ -200,7 +204,11 @@ func (p *proposer) offer(ctx context.Context, branch git.Branch, batches []*batc
 	if err := p.gather(ctx, m, batches, pr); err != nil {
 		return err
 	}
-	mark, err := p.gatherings(ctx)
+	v, err := p.s.ReadLocal(ctx)
+	if err != nil {
+		return err
+	}
+	mark, err := v.Landed()
 	if err != nil {
 		return err
 	}
@@ -208,10 +216,12 @@ func (p *proposer) offer(ctx context.Context, branch git.Branch, batches []*batc
 	if len(batches) == 0 {
 		return nil
 	}
-	if m.Description, err = m.describe(batches); err != nil {
+	account, err := describe(v, batches, p.opts.ForPlan)
+	if err != nil {
 		return err
 	}
-	if pr == nil || pr.Head != m.After {
+	m.Description = account.standalone()
+	if pr == nil || pr.Head != m.After && !p.host.isQueued(pr) {
 		if err := m.push(ctx); err != nil {
 			return err
 		}
@@ -219,19 +229,21 @@ func (p *proposer) offer(ctx context.Context, branch git.Branch, batches []*batc
 	if p.host == nil || unanswered != nil {
 		return unanswered
 	}
-	pr, did, err := p.publish(ctx, m, batches, pr)
+	pr, did, err := p.publish(ctx, m, batches, account, pr)
 	if err != nil {
 		return err
 	}
-	if did != PullRequestClosed {
-		m.Description = "" // the pull request has it
-	}
 	proposal := &PullRequest{Number: pr.Number, URL: pr.URL, Branch: branch, Tasks: tasksIn(batches), Outcome: did}
-	if p.PullRequests = append(p.PullRequests, proposal); did != PullRequestUnchanged {
+	p.PullRequests = append(p.PullRequests, proposal)
+	if did != PullRequestUnchanged {
 		p.opts.tell(Event{Kind: EventPullRequest, Branch: branch, Commit: m.After, PullRequest: proposal, Message: proposal.String()})
 	}
 	if did == PullRequestClosed {
 		return nil
+	}
+	m.Description = "" // the pull request has it
+	if did != PullRequestUnchanged {
+		defer p.host.forget(branch)
 	}
 	return p.passOnFeedback(ctx, m, batches, pr, did)
 }
@@ -247,6 +259,7 @@ func (p *proposer) gather(ctx context.Context, m *merger, batches []*batch, pr *
 	if err != nil {
 		return err
 	}
+	queued := pr != nil && p.host.isQueued(pr)
 	current := pr == nil || pr.State != gh.Open || !pr.Conflicts()
 	for _, b := range batches {
 		b.bring(m.has)
@@ -254,7 +267,11 @@ func (p *proposer) gather(ctx context.Context, m *merger, batches []*batch, pr *
 		if err != nil {
 			return err
 		}
-		g := gatheringOf(mark, m.Branch, b.own[len(b.own)-1])
+		g := gatheringOf(mark, m.Branch, b.last())
+		if queued && !held && g == nil {
+			b.Outcome = FateHeld
+			b.Reason = fmt.Sprintf("pull request %d is in GitHub's merge queue, and takes no commits meanwhile", pr.Number)
+		}
 		// Once a part has been squashed, only a merge takes it out of the diff.
 		current = current && (held || g != nil && state.Every(g.Handovers, func(id state.HandoverID) bool {
 			h, _ := state.Handovers.Get(holds.v, id)
@@ -264,7 +281,8 @@ func (p *proposer) gather(ctx context.Context, m *merger, batches []*batch, pr *
 	if m.Before, err = m.s.Here().Repo().Resolve(ctx, string(m.Branch.Ref())); err != nil {
 		return err
 	}
-	if m.After = m.Before; current && m.Before != "" {
+	m.After = m.Before
+	if queued || current && m.Before != "" {
 		for _, b := range batches {
 			b.Outcome, m.Work = cmp.Or(b.Outcome, FateGathered), append(m.Work, b.Landing)
 		}
@@ -280,62 +298,11 @@ func (p *proposer) gather(ctx context.Context, m *merger, batches []*batch, pr *
 }
 
 func gatheringOf(mark *state.Landed, branch git.Branch, h *state.Handover) *state.Gathering {
-	if at := slices.IndexFunc(mark.Gathered, func(g state.Gathering) bool { return g.Branch == branch && slices.Contains(g.Handovers, h.ID) }); at >= 0 {
+	hasIt := func(g state.Gathering) bool { return g.Branch == branch && slices.Contains(g.Handovers, h.ID) }
+	if at := slices.IndexFunc(mark.Gathered, hasIt); at >= 0 {
 		return &mark.Gathered[at]
 	}
 	return nil
-}
-
-// publish opens or updates the pull request. One that someone has closed stays
-// so until its branch gains work.
-func (p *proposer) publish(ctx context.Context, m *merger, batches []*batch, pr *gh.PullRequest) (_ *gh.PullRequest, did PullRequestFate, err error) {
-	switch {
-	case pr != nil && pr.State == gh.Closed && p.reaches(ctx, newest(batches).Commit, git.Ref(pr.Head)):
-		return pr, PullRequestClosed, nil
-	case pr == nil || pr.State != gh.Open:
-		title := batches[0].Subject
-		if len(batches) > 1 {
-			title = fmt.Sprintf("Work of team %s", p.s.Team())
-		}
-		if pr, err = p.host.Create(ctx, m.Branch, p.v.Charter.Base, safetext.Excerpt(title, 200), clip(m.Description, mostInBody)); err != nil {
-			return nil, "", hostFailure(err)
-		}
-		return pr, PullRequestOpened, nil
-	}
-	if did = PullRequestUnchanged; m.After != m.Before {
-		did = PullRequestUpdated
-	}
-	// Someone's edits to the description stay for as long as it names all the work.
-	body := clip(m.Description, mostInBody)
-	for line := range strings.Lines(body) {
-		if strings.HasPrefix(line, "## ") && !strings.Contains(pr.Body, strings.TrimSpace(line)) {
-			if err := p.host.Describe(ctx, pr.Number, body); err != nil {
-				p.s.Notef("the description of %s is out of date: %v", pr.URL, err)
-				break
-			}
-			return pr, PullRequestUpdated, nil
-		}
-	}
-	return pr, did, nil
-}
-
-func newest(batches []*batch) (latest *state.Handover) {
-	for _, b := range batches {
-		if h := b.own[len(b.own)-1]; latest == nil || h.ID > latest.ID {
-			latest = h
-		}
-	}
-	return latest
-}
-
-// mostInBody keeps a description within GitHub's 65,536 characters.
-const mostInBody = 65000
-
-func clip(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "\n(cut short)\n"
 }
 
 // onBranch returns a merger for a branch that starts from the base.
@@ -351,8 +318,11 @@ func (p *proposer) onBranch(branch git.Branch) (m *merger, err error) {
 
 // absorb adds one branch's report to the whole.
 func (p *proposer) absorb(m *merger) {
-	p.Work, p.Flaky, p.Checks = append(p.Work, m.Work...), append(p.Flaky, m.Flaky...), p.Checks+m.Checks
-	if p.Broken = cmp.Or(p.Broken, m.Broken); !p.perTask() {
+	p.Work = append(p.Work, m.Work...)
+	p.Flaky = append(p.Flaky, m.Flaky...)
+	p.Checks += m.Checks
+	p.Broken = cmp.Or(p.Broken, m.Broken)
+	if !p.perTask {
 		p.Branch, p.Before, p.After, p.Pushed = m.Branch, m.Before, m.After, m.Pushed
 	} else if m.Description != "" {
 		m.Description = words.Sprintf("<!-- the branch %s -->\n%s\n", m.Branch, m.Description)
@@ -364,14 +334,14 @@ func (p *proposer) absorb(m *merger) {
 // that was on them.
 func (p *proposer) clearAway(ctx context.Context, before, now *state.Landed) error {
 	repo := p.s.Here().Repo()
-	for _, g := range before.Gathered {
-		if p.opts.Into != "" || !p.ours(g.Branch) || slices.ContainsFunc(now.Gathered, func(o state.Gathering) bool { return o.Branch == g.Branch }) {
+	for _, branch := range p.ourBranches(before) {
+		if p.opts.Into != "" || slices.Contains(p.ourBranches(now), branch) {
 			continue
 		}
-		if tip, err := repo.Resolve(ctx, string(g.Branch.Ref())); err != nil {
+		if tip, err := repo.Resolve(ctx, string(branch.Ref())); err != nil {
 			return err
-		} else if p.reaches(ctx, tip, git.Ref(cmp.Or(p.mark, p.base))) {
-			_ = repo.DeleteBranches(ctx, []git.Branch{g.Branch}) // one that someone has checked out stays
+		} else if reaches(ctx, repo, tip, git.Ref(cmp.Or(p.mark, p.base))) {
+			_ = repo.DeleteBranches(ctx, []git.Branch{branch}) // one that someone has checked out stays
 		}
 	}
 	v, err := p.s.ReadLocal(ctx)

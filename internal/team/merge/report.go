@@ -18,6 +18,7 @@ type Options struct {
 	Into     git.Branch     // gather it here for a pull request, and leave the base alone
 	Push     bool
 	PR       bool // gather and push it, and keep pull requests open for it
+	ForPlan  bool // the work is one plan's, so it gets one pull request, which tells of the whole plan
 	DryRun   bool
 	Landed   []state.TaskID // tasks that the lead says the base already has
 	Progress func(string)   // told each step as it starts; may be nil
@@ -29,7 +30,8 @@ type Options struct {
 
 	// What a watch carries from merge to merge.
 	watching bool
-	hopeless map[string]bool // the attempts to mend a broken base that have failed
+	hopeless map[string]bool         // the attempts to mend a broken base that have failed
+	listings map[git.Branch]*listing // what the host has said
 }
 
 func (opts Options) branch(v *state.View) git.Branch { return cmp.Or(opts.Into, v.Charter.Base) }

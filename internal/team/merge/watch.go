@@ -64,6 +64,7 @@ func Watch(ctx context.Context, s Session, opts Options) error {
 	}
 	w := &watcher{s: s, opts: opts, tellAll: opts.tell, said: map[string]string{}, wait: shortestWait}
 	w.opts.Tell, w.opts.hopeless, w.opts.watching = w.tell, map[string]bool{}, true
+	w.opts.listings = map[git.Branch]*listing{}
 	defer clone.ShowLanding(s)()
 	files := watchFiles(s, v.Charter.Base, opts.branch(v))
 	defer files.close()

@@ -19,6 +19,13 @@ import (
 // URL is the repository's address, for the remote by which gh finds it.
 const URL = "http://github.localhost/acme/app.git"
 
+// FailedJob is the number of the one job of GitHub Actions that has a log.
+const FailedJob = "8"
+
+const failedLog = "2025-01-02T10:00:00.0000000Z \x1b[31mFAIL\x1b[0m: a is too short\r\n" +
+	"2025-01-02T10:00:01.0000000Z ##[error]Process completed with exit code 1.\r\n" +
+	"2025-01-02T10:00:02.0000000Z Post job cleanup.\r\n"
+
 // Object is a JSON object.
 type Object = map[string]any
 
@@ -30,6 +37,8 @@ type PullRequest struct {
 	HeadCommit, MergeCommit string              // the first follows the branch while it is open
 	Checks                  map[string][]Object // by commit
 	Reviews, Comments       []Object
+	InQueue                 bool
+	Timeline                []Object // its last event in the merge queue, if any
 }
 
 // Server is one repository's pull requests.
@@ -38,8 +47,9 @@ type Server struct {
 	bare string
 	url  string
 
-	mu  sync.Mutex
-	prs []*PullRequest
+	mu       sync.Mutex
+	prs      []*PullRequest
+	requests []string
 }
 
 // Start serves until the test ends.
@@ -53,7 +63,10 @@ func Start(t testing.TB, bare string) *Server {
 
 // Env sends all of gh's requests here, with a made-up token.
 func (s *Server) Env() []string {
-	return []string{"GH_HOST=github.localhost", "GH_TOKEN=made-up", "HTTP_PROXY=" + s.url, "http_proxy=" + s.url, "HTTPS_PROXY=" + s.url, "GH_TELEMETRY=false"}
+	return []string{
+		"GH_HOST=github.localhost", "GH_TOKEN=made-up", "GH_TELEMETRY=false",
+		"HTTP_PROXY=" + s.url, "http_proxy=" + s.url, "HTTPS_PROXY=" + s.url,
+	}
 }
 
 // PullRequests returns copies of them, oldest first.
@@ -64,6 +77,13 @@ func (s *Server) PullRequests() (copies []PullRequest) {
 		copies = append(copies, *pr)
 	}
 	return copies
+}
+
+// Requests lists what has been asked for: the names of queries, and the paths of the rest.
+func (s *Server) Requests() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.requests)
 }
 
 // Change edits a pull request, as people and CI would.
@@ -86,6 +106,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	var reply any
 	var number int
+	if r.URL.Path != "/graphql" {
+		s.requests = append(s.requests, r.URL.Path)
+	}
 	if !strings.HasSuffix(r.Header.Get("Authorization"), " made-up") {
 		w.WriteHeader(http.StatusUnauthorized)
 		reply = Object{"message": "Requires authentication"}
@@ -93,10 +116,18 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		// One comment to a page.
 		comments := s.prs[number-1].Comments
 		page, _ := strconv.Atoi(r.URL.Query().Get("page"))
-		if page = max(page, 1); page < len(comments) {
+		page = max(page, 1)
+		if page < len(comments) {
 			w.Header().Set("Link", fmt.Sprintf(`<http://%s%s?page=%d>; rel="next"`, r.Host, r.URL.Path, page+1))
 		}
 		reply = append([]Object{}, comments[min(page-1, len(comments)):min(page, len(comments))]...)
+	} else if r.URL.Path == "/repos/acme/app/actions/jobs/"+FailedJob+"/logs" {
+		w.Header().Set("Content-Type", "text/plain")
+		_, _ = w.Write([]byte(failedLog)) // gh may have been ended
+		return
+	} else if strings.HasPrefix(r.URL.Path, "/repos/acme/app/actions/") {
+		w.WriteHeader(http.StatusNotFound) // so that gh has only the job's log, as while the run goes on
+		reply = Object{"message": "Not Found"}
 	} else if r.URL.Path == "/graphql" {
 		reply = Object{"data": s.graphQL(r)}
 	} else {
@@ -119,7 +150,19 @@ func (s *Server) graphQL(r *http.Request) Object {
 		return nil
 	}
 	vars := call.Variables
-	switch name := strings.FieldsFunc(call.Query, func(c rune) bool { return strings.ContainsRune(" \t\n({", c) }); {
+	name := strings.FieldsFunc(call.Query, func(c rune) bool { return strings.ContainsRune(" \t\n({", c) })
+	if at := slices.IndexFunc(name, func(word string) bool { return word == "query" || word == "mutation" }); at >= 0 {
+		s.requests = append(s.requests, name[at+1])
+	}
+	switch {
+	case slices.Contains(name, "Poll"):
+		statuses := Object{}
+		for _, pr := range s.prs {
+			if alias := fmt.Sprint("pr", pr.Number); slices.Contains(name, alias+":") {
+				statuses[alias] = s.status(pr)
+			}
+		}
+		return Object{"repository": statuses}
 	case slices.Contains(name, "RepositoryInfo"):
 		return Object{"repository": Object{
 			"id": "R_1", "name": "app", "owner": Object{"login": "acme"}, "viewerPermission": "WRITE", "defaultBranchRef": Object{"name": "main"},
@@ -142,7 +185,8 @@ func (s *Server) graphQL(r *http.Request) Object {
 			Number: len(s.prs) + 1, Head: in.HeadRefName, Base: in.BaseRefName, Title: in.Title, Body: in.Body,
 			State: "OPEN", Mergeable: "MERGEABLE", Checks: map[string][]Object{},
 		}
-		if s.follow(pr); pr.HeadCommit == "" {
+		s.follow(pr)
+		if pr.HeadCommit == "" {
 			s.t.Errorf("a pull request from %s, which was not pushed", pr.Head)
 		}
 		s.prs = append(s.prs, pr)
@@ -154,6 +198,20 @@ func (s *Server) graphQL(r *http.Request) Object {
 	}
 	s.t.Errorf("gh sent the query %s", call.Query)
 	return nil
+}
+
+// status answers the poll. A review says by its own authorCanPushToRepository who has write access.
+func (s *Server) status(pr *PullRequest) Object {
+	s.follow(pr)
+	rollup := "SUCCESS"
+	if len(pr.Checks[pr.HeadCommit]) > 0 {
+		rollup = "FAILURE"
+	}
+	return Object{
+		"state": pr.State, "headRefOid": pr.HeadCommit, "mergeable": pr.Mergeable, "isInMergeQueue": pr.InQueue,
+		"commits": Object{"nodes": []Object{{"commit": Object{"statusCheckRollup": Object{"state": rollup}}}}},
+		"reviews": Object{"nodes": pr.Reviews}, "timelineItems": Object{"nodes": pr.Timeline},
+	}
 }
 
 func (s *Server) node(pr *PullRequest) Object {
