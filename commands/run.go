@@ -33,7 +33,7 @@ type runOptions struct {
 	run.Choices
 	plan                     planfile.Options
 	check, setup, budget     string
-	goal                     string
+	goal, join               string
 	deadline                 deadlineFlag
 	wait                     time.Duration
 	allow, keep, yes, dryRun bool
@@ -59,7 +59,8 @@ move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
 		Example: `  teamctl run PLAN.md --agent claude --size 4 --check 'go test ./...' --budget 20usd --allow
   teamctl run specs/001-shop/tasks.md --agent claude,codex --budget 30M --dry-run
   teamctl run --goal 'Let users export their orders as CSV' --allow
-  teamctl run PLAN.md --allow --yes --pr --deadline 07:00`,
+  teamctl run PLAN.md --allow --yes --pr --deadline 07:00
+  teamctl run --join shop --agent claude --size 2 --allow`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			request, err := a.runRequest(ctx, &o, optional(args, 0))
@@ -73,9 +74,9 @@ move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
 	o.given = flags.Changed
 	flags.StringVar(&o.goal, "goal", "", "have a read-only agent study the repository, and write the plan that reaches this `TEXT`")
 	flags.StringArrayVar(&o.Agents, "agent", nil, "the `AGENT`, or AGENT:MODEL; a list such as claude,codex makes a mixed team")
-	flags.IntVar(&o.Size, "size", 0, "at most `N` agents (default 4, or the teammates that there are)")
+	flags.IntVar(&o.Size, "size", 0, "at most `N` agents (default: as many as pay, up to 4, or the teammates that there are)")
 	flags.StringVar(&o.Model, "model", "", "the `MODEL` of every agent that names none")
-	flags.StringVar(&o.Lead, "lead", "", "give judgements to this `AGENT`, or AGENT:MODEL, before you")
+	flags.StringVar(&o.Lead, "lead", "", "give judgements to this `AGENT`, or AGENT:MODEL, before you; with --join, the lead's key")
 	flags.BoolVar(&o.allow, "allow", false, "let the agents edit their worktrees, use teamctl and commit without asking you")
 	flags.StringVar(&o.check, "check", "", "the shell `COMMAND` that work must pass, at done and before it lands")
 	flags.StringVar(&o.setup, "setup", "", "the shell `COMMAND` that prepares each worktree")
@@ -85,19 +86,32 @@ move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
 	flags.StringVar((*string)(&o.Into), "into", "", "gather the work on `BRANCH`, and leave the base alone")
 	flags.BoolVar(&o.PR, "pr", false, "push the work, and open pull requests for it with gh")
 	flags.BoolVar(&o.Push, "push", false, "push the branch whenever work has landed")
+	flags.StringVar(&o.Remote, "remote", "", "publish the team on this git `REMOTE`, for other machines to join; with --join, where it is")
+	flags.BoolVar(&o.Signed, "signed", false, "with --remote, count only the clones that you admit")
+	flags.StringVar(&o.join, "join", "", "add agents of this clone to the `TEAM` that a run elsewhere has published")
 	flags.BoolVar(&o.keep, "keep", false, "keep the team and its worktrees at the end")
 	flags.BoolVar(&o.plan.Sequential, "sequential", false, "make each task wait for the one before")
 	flags.StringVar(&o.plan.Tag, "tag", "", "which of Task Master's lists, by its `TAG`; by default the current one")
 	flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "only show what it would do")
+	for _, leads := range []string{"goal", "into", "pr", "push", "keep", "signed", "sequential", "tag", "wait"} {
+		cmd.MarkFlagsMutuallyExclusive("join", leads)
+	}
 	return cmd
 }
 
 // runRequest checks the flags, and reads the plan at a path as typed, if there is one.
 func (a *app) runRequest(ctx context.Context, o *runOptions, path string) (r run.Request, err error) {
-	r = run.Request{Choices: o.Choices, Keep: o.keep, Settings: clone.Overrides{}}
-	if r.Agents = state.SplitList(o.Agents...); o.given("allow") {
+	r = run.Request{Choices: o.Choices, Join: o.join, Keep: o.keep, Settings: clone.Overrides{}}
+	r.Agents = state.SplitList(o.Agents...)
+	if o.given("allow") {
 		r.Allow = &o.allow
+	}
+	if o.join != "" && path != "" {
+		return r, fail.ConflictingFlags.Errorf("a run that joins takes the team's tasks, and no plan").Hintf("leave out %s", path)
+	}
+	if o.Signed && o.Remote == "" {
+		return r, fail.Usage.Errorf("only a team on a remote is signed").Hintf("pass --remote REMOTE too")
 	}
 	if o.given("size") && o.Size < 1 {
 		return r, fail.Usage.Errorf("a team needs an agent, and --size is %d", o.Size).Hintf("pass --size 1 or more")
@@ -151,6 +165,11 @@ func (a *app) runPlan(ctx context.Context, o *runOptions, request run.Request) e
 	opts, err := a.options()
 	if err != nil {
 		return err
+	}
+	if request.Join != "" {
+		if opts.Lead, err = optionalFingerprint(o.Lead); err != nil {
+			return err
+		}
 	}
 	proposal, err := run.Propose(ctx, opts, request)
 	if err == nil {

@@ -31,6 +31,9 @@ func (p *page) proposal(r *run.Proposal, deadline string) {
 	if r.Push && !r.PR {
 		where += "; it is pushed too"
 	}
+	if r.Joining {
+		where = "The lead's run reviews and lands the work"
+	}
 	switch {
 	case r.New && r.Idle():
 		p.linef("There is nothing to do: %s.", nothingLeft(r))
@@ -41,6 +44,9 @@ func (p *page) proposal(r *run.Proposal, deadline string) {
 		p.linef("A new team, %s, with %s. %s.", r.Team, words.Count(len(r.Tasks), "task"), where)
 	default:
 		p.linef("Team %s, with %s. %s.", r.Team, words.Count(len(r.Tasks), "open task"), where)
+	}
+	if r.Remote != "" && !r.Joining {
+		p.linef("The team's tasks, mail and commits are pushed to %s, for other machines to join.", r.Remote)
 	}
 	if r.Unlanded > 0 {
 		p.linef("Finished, and still to land: %s.", words.Count(r.Unlanded, "task"))
@@ -70,7 +76,9 @@ func (p *page) proposal(r *run.Proposal, deadline string) {
 		p.runLimits(r, deadline)
 	}
 	p.linef("")
-	if r.Keep {
+	if r.Joining {
+		p.linef("The agents' commits are pushed to the team's remote. Once all has landed, their worktrees are removed.")
+	} else if r.Keep {
 		p.linef("Once all has landed, the agents end, and the team and its worktrees stay.")
 	} else if len(r.Away) > 0 {
 		p.linef("Once all has landed, the agents end. The team stays for its members in other clones: %s.", words.Join(r.Away))

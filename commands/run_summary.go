@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"teamctl/internal/agent/run"
-	"teamctl/internal/git"
 	"teamctl/internal/plan/planfile"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/insight"
@@ -44,7 +43,7 @@ func (p *page) runSummary(s *run.Summary, r *run.Proposal) {
 	for _, pr := range s.PullRequests {
 		p.linef("Pull request %d, %s: %s (%s)", pr.Number, pr.Outcome, pr.URL, pr.Branch)
 	}
-	p.runOutcome(s, r.Base)
+	p.runOutcome(s, r)
 }
 
 // longestSummary is how much is shown of what an agent has written. The JSON has all.
@@ -84,7 +83,8 @@ func (p *page) remark(r insight.Remark) {
 	p.quote(title, safetext.Excerpt(r.Text, longestSummary))
 }
 
-func (p *page) runOutcome(s *run.Summary, base git.Branch) {
+func (p *page) runOutcome(s *run.Summary, r *run.Proposal) {
+	base := r.Base
 	outcome := fmt.Sprintf("%s landed on %s", words.Count(len(s.Landed), "task"), s.Branch)
 	if s.Branch == "" {
 		outcome = words.Count(len(s.Landed), "task") + " pushed for review"
@@ -114,6 +114,8 @@ func (p *page) runOutcome(s *run.Summary, base git.Branch) {
 		p.fields("hint", s.Hint)
 	}
 	switch {
+	case s.Kept && r.Joining && s.StoppedBy != run.Done:
+		p.linef("This clone's agents have ended, and their work is kept. The same command carries on.")
 	case s.Kept && s.StoppedBy != run.Done:
 		p.linef("The team is paused, and all its work is kept. The same command carries on.")
 	case s.Kept && s.Stays != "":

@@ -122,8 +122,14 @@ func (p planned) ended(r clitest.Result, stop run.Stop, landed, left int) (s run
 // begin starts a run in a process group of its own. Its result comes on the channel.
 func (p planned) begin(args ...string) (pid int, result <-chan clitest.Result) {
 	p.t.Helper()
+	return p.launch(runArgs(args...)...)
+}
+
+// launch is begin for a whole command line.
+func (p planned) launch(args ...string) (pid int, result <-chan clitest.Result) {
+	p.t.Helper()
 	var stdout, stderr bytes.Buffer
-	cmd := clitest.Command(p.lead, runArgs(args...)...)
+	cmd := clitest.Command(p.lead, args...)
 	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = p.env, &stdout, &stderr, &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		p.t.Fatal(err)

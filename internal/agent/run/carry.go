@@ -45,6 +45,9 @@ func (p *Proposal) Carry(ctx context.Context, limits Limits, observer Observer) 
 		return nil, err
 	}
 	defer r.s.Close()
+	if seat := r.s.Seat(); seat != nil {
+		p.clone = seat.Clone
+	}
 	stop := Done
 	if !p.over {
 		if err := p.bookPlanning(r.s); err != nil {
@@ -72,7 +75,11 @@ func (r *runner) lead(ctx context.Context) (Stop, error) {
 		working, cancel = context.WithDeadline(ctx, r.limits.Deadline)
 	}
 	defer cancel()
-	stop, err := Interrupted, r.assemble(working)
+	prepare := r.assemble
+	if r.Joining {
+		prepare = r.join
+	}
+	stop, err := Interrupted, prepare(working)
 	if err == nil {
 		stop, err = r.loop(working)
 	} else if r.New && working.Err() == nil {
@@ -87,6 +94,9 @@ func (r *runner) lead(ctx context.Context) (Stop, error) {
 		stop, err = Deadline, nil
 	}
 	ctx = context.WithoutCancel(ctx)
+	if r.Joining {
+		return stop, fail.First(err, r.leave(ctx, stop))
+	}
 	if r.last != nil && stop != Deleted && err == nil {
 		r.late = r.lateCommits(ctx)
 	}
@@ -166,7 +176,9 @@ func (r *runner) assemble(ctx context.Context) error {
 		return err
 	}
 	if r.plan != nil {
-		_, err = flow.Import(ctx, r.s, r.plan, false)
+		if _, err := flow.Import(ctx, r.s, r.plan, false); err != nil {
+			return err
+		}
 	}
-	return err
+	return r.publish(ctx) // last, so that whoever joins finds the tasks
 }

@@ -17,6 +17,8 @@ type Choices struct {
 	Into   git.Branch `toml:"into,omitempty"`
 	PR     bool       `toml:"pr,omitempty"`
 	Push   bool       `toml:"push,omitempty"`
+	Remote string     `toml:"-"` // to publish the team on, or to find it on. The team itself remembers both of these.
+	Signed bool       `toml:"-"`
 }
 
 // over fills in what c leaves open.

@@ -9,7 +9,6 @@ import (
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/notify"
 	"teamctl/internal/team/state"
-	"teamctl/internal/words"
 )
 
 const (
@@ -49,37 +48,51 @@ func (d *decider) do(step Step) { d.steps = append(d.steps, step) }
 
 func (d *decider) decide() Stop {
 	switch {
+	case d.Guest:
+		return d.decideAsGuest()
 	case d.Deleted:
 		return Deleted
 	case d.Paused:
 		return Paused
-	}
-	changed := d.bookmark != d.Bookmark
-	d.bookmark = d.Bookmark
-
-	if d.allLanded() {
+	case d.allLanded():
 		return d.finish()
-	}
-	d.doneSince = time.Time{}
-	if !d.Limits.Deadline.IsZero() && d.Now.After(d.Limits.Deadline) {
+	case d.pastDeadline():
 		return Deadline
 	}
-
+	d.doneSince = time.Time{}
+	d.keepInTouch()
 	started := d.startAgents()
 	referred := d.referJudgements()
 	othersAtWork := d.awaitOutsiders()
 	restMoves := started || referred || othersAtWork || d.queueBusy() || d.Helping
-	switch {
-	case !restMoves && d.limitedPastDeadline():
+	if !restMoves && d.limitedPastDeadline() {
 		return Deadline
-	case changed || restMoves || d.anyBusy():
-		d.stillSince = time.Time{}
-	case d.stillSince.IsZero():
-		d.stillSince, d.toldWaiting = d.Now, false
-	case d.Now.Sub(d.stillSince) > settling:
+	}
+	if d.stoodStill(restMoves) {
 		return d.standstill()
 	}
 	return ""
+}
+
+func (d *decider) pastDeadline() bool {
+	return !d.Limits.Deadline.IsZero() && d.Now.After(d.Limits.Deadline)
+}
+
+// stoodStill reports whether the team, the agents and the rest have all been at rest for long enough to count.
+func (d *decider) stoodStill(restMoves bool) bool {
+	moved := d.moves != d.Moves
+	d.moves = d.Moves
+	if moved {
+		d.waitingSince = time.Time{}
+	}
+	if moved || restMoves || d.anyBusy() {
+		d.stillSince = time.Time{}
+		return false
+	}
+	if d.stillSince.IsZero() {
+		d.stillSince = d.Now
+	}
+	return d.Now.Sub(d.stillSince) > settling
 }
 
 // allLanded also asks the queue, which may have a push left to make.
@@ -121,23 +134,6 @@ func (d *decider) limitedPastDeadline() bool {
 	alive := slices.DeleteFunc(agents, func(a AgentFacts) bool { return !a.alive() })
 	tooLate := func(a AgentFacts) bool { return a.Record.Limited() && !a.Record.Until.Before(d.Limits.Deadline) }
 	return !d.Limits.Deadline.IsZero() && len(alive) > 0 && state.Every(alive, tooLate)
-}
-
-// awaitOutsiders reports whether a teammate whom the run does not play has a
-// task, and has shown a sign of life within stale_after.
-func (d *decider) awaitOutsiders() (atWork bool) {
-	for _, o := range d.Outsiders {
-		if d.Now.Sub(o.SeenAt) >= d.StaleAfter {
-			continue
-		}
-		atWork = true
-		if d.once(deed{"await", fmt.Sprint(o.Task.ID, o.Member)}) {
-			message := fmt.Sprintf("task %s is with %s, who is waited for until silent for %s",
-				o.Task.Title(), o.Member, words.Span(d.StaleAfter))
-			d.do(say{Event{Kind: EventWaiting, Member: o.Member, Task: o.Task.ID, Message: message}})
-		}
-	}
-	return atWork
 }
 
 // startAgents starts each agent that has work of its own, and one for each ready

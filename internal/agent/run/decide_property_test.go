@@ -118,7 +118,7 @@ func (w *world) claimable() (ids []state.TaskID) {
 }
 
 func (w *world) situation() Situation {
-	s := Situation{Now: w.now, Bookmark: w.bookmark(), Lead: "lea", Progress: w.progress(), Queue: w.queue}
+	s := Situation{Now: w.now, Bookmark: w.bookmark(), Moves: w.changes, Lead: "lea", Progress: w.progress(), Queue: w.queue}
 	s.Queue.Behind = w.queue.Trouble == nil && len(s.Progress.At(progress.Landing)) > 0
 	for _, a := range w.agents {
 		a.CanClaim = w.claimable()

@@ -26,11 +26,14 @@ func (d *decider) standstill() Stop {
 	if stop == Judgement && slices.ContainsFunc(d.Judgements, answerable) {
 		patience = d.Limits.Answer
 	}
-	if d.Now.Sub(d.stillSince) >= patience {
+	begins := d.waitingSince.IsZero()
+	if begins {
+		d.waitingSince = d.stillSince
+	}
+	if d.Now.Sub(d.waitingSince) >= patience {
 		return stop
 	}
-	if !d.toldWaiting {
-		d.toldWaiting = true
+	if begins {
 		message := fmt.Sprintf("nothing can move without you (%s); waiting up to %s", stop.Words(), words.Span(patience))
 		d.do(say{Event{Kind: EventWaiting, Message: message}})
 	}

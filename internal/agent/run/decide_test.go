@@ -64,6 +64,10 @@ func brief(step Step) string {
 		return fmt.Sprint("assign ", step.task, " ", step.to.To+step.to.For)
 	case addRelief:
 		return "relieve " + string(step.waiter)
+	case reclaim:
+		return fmt.Sprint("reclaim ", step.from.Task.ID)
+	case showAlive:
+		return "alive"
 	case say:
 		return "say " + string(step.event.Kind)
 	}
@@ -239,6 +243,28 @@ func TestWhatARunDecides(t *testing.T) {
 				Progress: items(ready(1)), Agents: agents{facts("ann", clone.AgentWaiting, 1)}, Released: map[state.TaskID]bool{1: true},
 			},
 			want: "assign 1 lea, blocked after 0s",
+		},
+		"another run's agent loses its task once it is silent": {
+			Situation: Situation{Progress: items(held), Outsiders: []Outsider{{Member: "ann", Task: held.Task, SeenAt: midnight, ByRun: true}}},
+			want:      "reclaim 1, blocked after 15m0s",
+		},
+		"signs of life do not put off the end of a wait": {
+			Situation: Situation{Progress: items(asking), SpokeAt: midnight, Limits: Limits{Remedy: 12 * time.Minute}},
+			want:      "say waiting, alive, alive, blocked after 12m0s",
+		},
+		"a guest waits for the lead, as long as that is there": {
+			Situation: Situation{
+				Guest: true, Progress: items(asking), Agents: agents{resting}, Judgements: []Decidable{question("ann", "q")}, LeadSeenAt: midnight,
+			},
+			want: "lead_silent after 15m0s",
+		},
+		"a guest is done when it is taken off the team": {
+			Situation: Situation{Guest: true, Progress: items(), Agents: agents{{Member: "ann", Left: true}}},
+			want:      "done after 0s",
+		},
+		"or soon after all has landed": {
+			Situation: Situation{Guest: true, Progress: items(), Agents: agents{resting}},
+			want:      "done after 2m0s",
 		},
 		"a person's task is waited for until they are silent": {
 			Situation: Situation{Progress: items(held), Outsiders: []Outsider{{Member: "ann", Task: held.Task, SeenAt: midnight}}},

@@ -85,7 +85,7 @@ func (r *runner) aim(hint string) string {
 // routine are the operations that are not told: the merge queue tells of some, and the rest are noise.
 var routine = []state.Event{
 	state.EventRead, state.EventIdle, state.EventOffer, state.EventSend, state.EventTidy, state.EventScratch,
-	state.EventLand, state.EventGather, state.EventShutdownApprove, state.EventEscalate, state.EventDraft,
+	state.EventLand, state.EventGather, state.EventShutdownApprove, state.EventEscalate, state.EventDraft, state.EventAlive,
 }
 
 // narrate tells of the team's operations since it last did.
@@ -97,6 +97,9 @@ func (r *runner) narrate(v *state.View) {
 	r.told = v.Bookmark()
 	for _, e := range slices.Backward(fresh) {
 		r.heard[e.Author] = time.Now()
+		if e.Event != state.EventAlive {
+			r.moves++
+		}
 		if e.Event == state.EventRelease && len(e.Tasks) > 0 {
 			r.released[e.Tasks[0]] = true
 		}
@@ -139,9 +142,8 @@ func eventOfMerge(e merge.Event) Event {
 	return event
 }
 
-// show tells of what has happened since the last look, and how the run stands.
+// show tells of the agents' setbacks, and how the run stands.
 func (r *runner) show(s Situation) {
-	r.narrate(r.last.View)
 	p := Progress{Landing: len(s.Progress.Unlanded()), Waiting: len(s.Judgements), Spent: r.last.spent.Total}
 	p.Landed = max(0, s.Progress.Tally.Completed-p.Landing)
 	for _, task := range s.Progress.OpenTasks() {

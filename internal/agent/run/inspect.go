@@ -17,7 +17,7 @@ func (p *Proposal) Inspect(ctx context.Context) (err error) {
 	}
 	prospect := checkout.Prospect{Name: p.Team, Checkout: p.Checkout, Settings: p.Local, Note: p.opts.Notify}
 	job := preflight.Job{Prospect: prospect, Tasks: p.Tasks, Allow: true}
-	if !p.PR {
+	if !p.PR && !p.Joining {
 		job.Lands = cmp.Or(p.Into, p.Base)
 	}
 	for _, player := range append(slices.Clone(p.Players), p.Judge) {
@@ -32,7 +32,8 @@ func (p *Proposal) Inspect(ctx context.Context) (err error) {
 		job.Member = cmp.Or(job.Member, player.Member)
 		job.Allow = job.Allow && player.Allow
 	}
-	if job.Base, err = p.Checkout.Repo().Resolve(ctx, string(p.Base.Ref())); job.Base == "" {
+	job.Base, err = p.Checkout.Repo().Resolve(ctx, cmp.Or(string(p.startAt), string(p.Base.Ref())))
+	if job.Base == "" {
 		return err // landing says how to get the base
 	}
 	p.Warnings, err = job.Look(ctx)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	"teamctl/internal/team/announce"
 	"teamctl/internal/team/clone"
@@ -42,15 +41,18 @@ func (r *runner) look(ctx context.Context) (Situation, error) {
 		r.last = fresh
 	}
 	n := r.last
+	if !r.over {
+		r.narrate(n.View)
+	}
 	if n.spent, err = insight.Spending(r.s); err != nil {
 		return Situation{}, err
 	}
 	queue := r.lander.standing()
 	s := Situation{
 		Now: r.s.Now(), Limits: r.limits,
-		Bookmark: n.bookmark, Lead: n.Charter.Lead, StaleAfter: n.Charter.Policy.StaleAfter,
+		Bookmark: n.bookmark, Moves: r.moves, Lead: n.Charter.Lead, StaleAfter: n.Charter.Policy.StaleAfter,
 		Deleted: n.Charter.Deleted(), Paused: n.Pauses().Current(),
-		Progress: n.progress, Judgements: r.judgements(n), Released: r.released, Outsiders: r.outsiders(n),
+		Progress: n.progress, Judgements: r.judgements(n), Released: r.released,
 		Budget: n.spent.Budgets.Team, OverBudget: n.spent.Budgets.Team.ReachedBy(n.spent.Total),
 		TaskOverBudget: slices.ContainsFunc(n.progress.WaitingFor(progress.Lead), n.overBudget),
 		Queue: QueueFacts{
@@ -59,6 +61,7 @@ func (r *runner) look(ctx context.Context) (Situation, error) {
 		BaseBroken: clone.BreakageNow(r.s) != nil,
 		Helping:    slices.ContainsFunc(r.helpers, func(h helper) bool { return h.busy(n.bookmark) }),
 	}
+	r.lookAtClones(n, &s)
 	for _, b := range n.blockers {
 		if !b.LeadKnows && r.agent(b.From) != nil {
 			s.Unheard = append(s.Unheard, b.Message)
@@ -141,18 +144,6 @@ func (r *runner) factsOf(n *snapshot, a *agent) (AgentFacts, error) {
 func (n *snapshot) overBudget(item *progress.Item) bool {
 	withLead := item.Stage == progress.WithLead || item.Stage == progress.GivenUp
 	return withLead && n.spent.Budgets.Task.ReachedBy(n.spent.Task(int(item.ID())))
-}
-
-func (r *runner) outsiders(n *snapshot) (all []Outsider) {
-	for _, item := range n.progress.WaitingFor(progress.Agent) {
-		task := item.Task
-		if !item.Open() || task.Status != state.InProgress || task.Owner == n.Charter.Lead || r.agent(task.Owner) != nil {
-			continue
-		}
-		signs := []time.Time{task.ClaimedAt, r.heard[task.Owner], clone.LastSeen(r.s, task.Owner)}
-		all = append(all, Outsider{Member: task.Owner, Task: task, SeenAt: slices.MaxFunc(signs, time.Time.Compare)})
-	}
-	return all
 }
 
 // judgements lists what waits for the lead's decision. Each has the key that

@@ -29,13 +29,16 @@ type runner struct {
 	lander  lander
 	helpers []helper
 
-	last     *snapshot
-	told     state.Bookmark                 // the operations up to here have been shown
-	heard    map[state.MemberName]time.Time // when each last did something on the team
-	released map[state.TaskID]bool          // handed back in this run
-	late     []Leftover
-	deletion *lifecycle.Deletion
-	stays    string // as in the Summary
+	began     time.Time
+	last      *snapshot
+	moves     int                            // as in the Situation
+	told      state.Bookmark                 // the operations up to here have been shown
+	heard     map[state.MemberName]time.Time // when each last did something on the team
+	released  map[state.TaskID]bool          // handed back in this run
+	late      []Leftover
+	deletion  *lifecycle.Deletion
+	cleanedUp bool   // a run that has joined has removed its worktrees
+	stays     string // as in the Summary
 }
 
 // A helper works beside the loop, as the merge queue does.
@@ -48,7 +51,7 @@ type helper interface {
 
 func newRunner(p *Proposal, limits Limits, observer Observer) *runner {
 	r := &runner{
-		Proposal: p, limits: limits, observer: observer, starter: newStarter(),
+		Proposal: p, limits: limits, observer: observer, starter: newStarter(), began: time.Now(),
 		heard: map[state.MemberName]time.Time{}, released: map[state.TaskID]bool{},
 	}
 	for _, player := range p.Players {
@@ -83,7 +86,9 @@ func (r *runner) loop(ctx context.Context) (Stop, error) {
 		defer clone.ShowJudging(r.s)()
 	}
 	beside.Go(func() { r.keepStarting(ctx) })
-	beside.Go(func() { r.keepLanding(ctx) })
+	if !r.Joining {
+		beside.Go(func() { r.keepLanding(ctx) })
+	}
 	for _, h := range r.helpers {
 		beside.Go(func() { h.work(ctx) })
 	}

@@ -17,8 +17,8 @@ import (
 	"teamctl/worktree"
 )
 
-// usualSize is how many agents a team gets unless told otherwise.
-const usualSize = 4
+// mostUnasked is how many agents a team gets at most, unless told otherwise.
+const mostUnasked = 4
 
 // Player is a member, and the agent that the run starts for it.
 type Player struct {
@@ -58,7 +58,22 @@ func (p *Proposal) assignAgents(ctx context.Context, stored *storedTeam) error {
 	if err != nil {
 		return err
 	}
-	for i, name := range p.fitToSize(stored, names) {
+	if err := p.assignTo(stored, p.fitToSize(stored, names)); err != nil {
+		return err
+	}
+	lead := state.MemberName(state.FoldName(cmp.Or(p.file.Spec.Lead, string(lifecycle.DefaultLead))))
+	if stored.live() {
+		lead = stored.view.Charter.Lead
+	}
+	if asked := cmp.Or(p.Lead, p.file.Agents[lead]); asked != "" {
+		p.Judge, err = p.player(stored, lead, asked, "judge")
+	}
+	return err
+}
+
+// assignTo deals the agents out to these teammates.
+func (p *Proposal) assignTo(stored *storedTeam, names []state.MemberName) error {
+	for i, name := range names {
 		asked := ""
 		if len(p.Agents) > 0 {
 			asked = p.Agents[i%len(p.Agents)]
@@ -75,14 +90,7 @@ func (p *Proposal) assignAgents(ctx context.Context, stored *storedTeam) error {
 			return err
 		}
 	}
-	lead := state.MemberName(state.FoldName(cmp.Or(p.file.Spec.Lead, string(lifecycle.DefaultLead))))
-	if stored.live() {
-		lead = stored.view.Charter.Lead
-	}
-	if asked := cmp.Or(p.Lead, p.file.Agents[lead]); asked != "" {
-		p.Judge, err = p.player(stored, lead, asked, "judge")
-	}
-	return err
+	return nil
 }
 
 // fitToSize drops teammates, or adds some. One who has a task is never dropped, since nobody else could finish it.
@@ -92,7 +100,7 @@ func (p *Proposal) fitToSize(stored *storedTeam, names []state.MemberName) []sta
 	sizeIsNew := p.New || p.Size != stored.record.Choices.Size
 	switch {
 	case size == 0 && choosesSize:
-		size = max(usualSize, len(p.Agents), len(names))
+		size = p.usualSize(len(names))
 	case size == 0:
 		return names
 	case size > max(usable, len(names)) && sizeIsNew:
@@ -119,6 +127,18 @@ func (p *Proposal) fitToSize(stored *storedTeam, names []state.MemberName) []sta
 		}
 	}
 	return names
+}
+
+// usualSize is how many agents a team gets unless told otherwise. Each one that --agent lists is wanted.
+func (p *Proposal) usualSize(present int) int {
+	if len(p.Agents) > 1 {
+		return max(mostUnasked, len(p.Agents), present)
+	}
+	size, why := agentsThatPay(p.Tasks, mostUnasked)
+	if why != "" && size >= present && len(p.Tasks) > 0 {
+		p.notef("%s", why)
+	}
+	return max(size, present)
 }
 
 func (p *Proposal) notef(format string, args ...any) {

@@ -35,6 +35,7 @@ type Request struct {
 	File *teamfile.File // nil unless the plan is a team file
 	Choices
 	Settings clone.Overrides // local settings for this team alone
+	Join     string          // the team of another clone's run, to add agents to
 	Keep     bool            // the team stays when all has landed
 }
 
@@ -42,6 +43,7 @@ type Request struct {
 type Proposal struct {
 	Team     state.Name          `json:"team"`
 	New      bool                `json:"new_team"`
+	Joining  bool                `json:"joining,omitempty"` // the team is led from another clone
 	Base     git.Branch          `json:"base"`
 	Tasks    []*state.Task       `json:"tasks"`    // the open ones, with those still to be imported
 	Unlanded int                 `json:"unlanded"` // how many are completed, and have yet to land
@@ -65,7 +67,9 @@ type Proposal struct {
 	goal     *goal.Plan
 	settings clone.Overrides
 	record   *record
-	over     bool // its team has been wound up, and the plan has nothing new
+	clone    state.CloneID // this one
+	startAt  git.Hash      // where the agents of a run that joins begin
+	over     bool          // its team has been wound up, and the plan has nothing new
 }
 
 // Idle reports whether no agent would be started, and nothing landed.
@@ -78,9 +82,12 @@ func Propose(ctx context.Context, opts team.Options, r Request) (*Proposal, erro
 		return nil, err
 	}
 	p := &Proposal{
-		Tasks: []*state.Task{}, Players: []*Player{}, Notes: []string{}, Warnings: []preflight.Warning{},
+		Tasks: []*state.Task{}, Players: []*Player{}, LeftOut: []planfile.Omission{}, Notes: []string{}, Warnings: []preflight.Warning{},
 		Keep: r.Keep, Checkout: here, opts: opts,
 		plan: r.Plan, goal: r.Goal, file: cmp.Or(r.File, &teamfile.File{}), settings: clone.Overrides{},
+	}
+	if r.Join != "" {
+		return p, p.proposeJoining(ctx, r)
 	}
 	stored, err := p.chooseTeam(ctx)
 	if err != nil {
@@ -101,17 +108,14 @@ func Propose(ctx context.Context, opts team.Options, r Request) (*Proposal, erro
 	if err != nil {
 		return nil, err
 	}
-	p.LeftOut = []planfile.Omission{}
 	if p.plan != nil {
 		p.LeftOut = state.OrEmpty(p.plan.LeftOut)
 	}
 	maps.Copy(p.settings, r.Settings)
-	if p.Local, err = clone.LoadLocal(here); err == nil {
-		p.Local, err = p.settings.Over(p.Local)
+	if err := p.loadSettings(); err != nil {
+		return nil, err
 	}
 	switch {
-	case err != nil:
-		return nil, err
 	case p.Into != "" && (!p.Into.Valid() || p.Into == p.Base || p.Into.Ref() == p.Team.Ref()):
 		return nil, fail.BadBranch.Errorf("work cannot be gathered on %q", p.Into).
 			Hintf("pass --into a branch of its own, such as review/%s", p.Team)
@@ -124,6 +128,14 @@ func Propose(ctx context.Context, opts team.Options, r Request) (*Proposal, erro
 		}
 	}
 	return p, p.assignAgents(ctx, stored)
+}
+
+// loadSettings puts the team's own settings over the clone's.
+func (p *Proposal) loadSettings() (err error) {
+	if p.Local, err = clone.LoadLocal(p.Checkout); err == nil {
+		p.Local, err = p.settings.Over(p.Local)
+	}
+	return err
 }
 
 func personsCheckout(opts team.Options) (git.Checkout, error) {

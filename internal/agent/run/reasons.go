@@ -58,6 +58,7 @@ func whyAgentsAreDown(s Situation) (cause, hint string) {
 func (r *runner) whyLeft(s Situation, item *progress.Item, stop Stop) (why, hint string) {
 	n, task := r.last, item.Task
 	switch {
+	case r.Joining:
 	case item.Stage == progress.Landing && r.lander.held[item.ID()] != "":
 		return item.Why + ": " + r.lander.held[item.ID()], ""
 	case n.overBudget(item):

@@ -26,6 +26,7 @@ type Situation struct {
 	Limits Limits
 
 	Bookmark        state.Bookmark // the team's latest operation
+	Moves           int            // counts its operations, but for the mere signs of life
 	Lead            state.MemberName
 	StaleAfter      time.Duration
 	Deleted, Paused bool
@@ -37,6 +38,10 @@ type Situation struct {
 	Agents    []AgentFacts // the teammates that the run plays
 	Judge     *AgentFacts  // the lead's agent; may be nil
 	Outsiders []Outsider
+
+	Guest      bool      // the run has joined a team that is led from another clone
+	LeadSeenAt time.Time // when a guest last heard of that clone
+	SpokeAt    time.Time // when this clone last wrote to the team; zero if no other run needs to hear of it
 
 	Budget         usage.Budget
 	OverBudget     bool // the team is
@@ -62,11 +67,12 @@ type AgentFacts struct {
 	Replaceable bool
 }
 
-// Outsider is a teammate whom the run does not play, and who has a task.
+// Outsider is a teammate whom the run does not play, and who has a task or is about to claim it.
 type Outsider struct {
 	Member state.MemberName
 	Task   *state.Task
 	SeenAt time.Time // its last sign of life
+	ByRun  bool      // it is an agent of another clone's run
 }
 
 // Decidable is something that waits for the lead's decision.
@@ -133,13 +139,15 @@ func (s Situation) milestone() milestone {
 // Memory is what one decision leaves for the next. The zero value begins a run.
 // None of it is stored: a run that is started again tries everything once more.
 type Memory struct {
-	done        map[deed]bool
-	hearings    map[hearing]int
-	reliefs     int            // how many agents have been added
-	bookmark    state.Bookmark // at the last look
-	stillSince  time.Time      // since when nothing has moved; zero while something does
-	toldWaiting bool           // the person has been told of this standstill
-	doneSince   time.Time      // since when all has landed
+	done     map[deed]bool
+	hearings map[hearing]int
+	reliefs  int // how many agents have been added
+	moves    int // as at the last look
+
+	stillSince   time.Time // since when nobody has been busy; zero while somebody is
+	waitingSince time.Time // since when the team has waited for a person; zero once it has moved
+	doneSince    time.Time // since when all has landed
+	showedAlive  time.Time
 }
 
 // A deed is something that a run does once: what, and in which circumstances.

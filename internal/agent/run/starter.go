@@ -7,6 +7,7 @@ import (
 
 	"teamctl/internal/agent/roster"
 	"teamctl/internal/agent/supervise"
+	"teamctl/internal/team"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/state"
 )
@@ -77,12 +78,13 @@ func (r *runner) start(ctx context.Context, a *agent, request supervise.Request)
 			return err
 		}
 	}
-	launch, err := supervise.Prepare(ctx, r.s, request)
-	if err != nil {
+	return r.as(ctx, a.Member, func(s *team.Session) error {
+		launch, err := supervise.Prepare(ctx, s, request)
+		if err == nil {
+			_, err = launch.Start(ctx, s, r.opts.Binary)
+		}
 		return err
-	}
-	_, err = launch.Start(ctx, r.s, r.opts.Binary)
-	return err
+	})
 }
 
 // seat sees to it that a teammate is on the team, and has a worktree that git can work in.
@@ -92,7 +94,7 @@ func (r *runner) seat(ctx context.Context, a *agent) error {
 		return err
 	}
 	spec, err := r.fromBase(ctx, v.Charter, a.spec())
-	if err == nil {
+	if err == nil && !r.Joining { // a guest's agents have all joined at the start
 		err = roster.Seat(ctx, r.s, spec)
 	}
 	if m := v.Charter.Members[a.Member]; m != nil && err == nil {

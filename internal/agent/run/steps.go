@@ -37,9 +37,6 @@ func (step start) carryOut(_ context.Context, r *runner) error {
 	a := r.agent(step.member)
 	request := a.request()
 	request.Fresh = step.fresh
-	if r.record.Made {
-		request.FreshPerTask = new(true)
-	}
 	r.starter.add(a, request)
 	return nil
 }
@@ -123,7 +120,7 @@ func (r *runner) spareName() state.MemberName {
 	for i := 1; ; i++ {
 		name := state.MemberName(fmt.Sprint("relief-", i))
 		m := r.last.Charter.Members[name]
-		unused := m == nil || state.IsActive(m) && m.Clone == r.s.Seat().Clone && r.last.progress.HeldBy(name) == nil
+		unused := m == nil || state.IsActive(m) && m.Clone == r.clone && r.last.progress.HeldBy(name) == nil
 		if unused && r.agent(name) == nil {
 			return name
 		}

@@ -13,6 +13,7 @@ const (
 	BaseBroken  Stop = "base_broken"
 	Landing     Stop = "landing"
 	Blocked     Stop = "blocked"
+	LeadSilent  Stop = "lead_silent" // of a run that has joined
 	Paused      Stop = "paused"
 	Deleted     Stop = "deleted"
 	Interrupted Stop = "interrupted"
@@ -29,6 +30,7 @@ func (s Stop) Words() string {
 		BaseBroken:  "the base fails the check",
 		Landing:     "finished work cannot land",
 		Blocked:     "no agent can take what is left",
+		LeadSilent:  "the lead's clone has been silent for stale_after",
 		Paused:      "the team was paused",
 		Deleted:     "the team was deleted",
 		Interrupted: "it was interrupted",

@@ -73,13 +73,13 @@ func (r *runner) summarise(ctx context.Context, stop Stop) (*Summary, error) {
 		return nil, err
 	}
 	n := r.last
-	if !r.over {
-		r.narrate(n.View)
-	}
 	s := r.emptySummary(stop)
 	s.PullRequests, s.Usage = r.lander.pullRequests, n.spent.Total
 	s.Report = words.Command("teamctl report --team %s", r.Team)
 	s.Kept, s.Stays, s.Deletion = !n.Charter.Deleted(), r.stays, r.deletion
+	if r.Joining {
+		s.Kept = !r.cleanedUp
+	}
 	if r.PR || r.over && len(n.progress.Unlanded()) > 0 {
 		s.Branch = ""
 	}

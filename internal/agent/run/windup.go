@@ -25,8 +25,14 @@ func (r *runner) pause(ctx context.Context) error {
 // team. Nothing that fails here undoes that success: the team then stays.
 func (r *runner) windUp(ctx context.Context) error {
 	announce.AllDone(r.s, r.last.View, r.target())
-	if _, err := lifecycle.StopAgents(ctx, r.s, r.last.Charter); err != nil || r.Keep {
+	if _, err := lifecycle.StopAgents(ctx, r.s, r.last.Charter); err != nil {
 		return err
+	}
+	if err := r.dismissGuests(ctx); err != nil {
+		r.s.Notef("the agents of other clones stay on the team: %v", err)
+	}
+	if r.Keep {
+		return nil
 	}
 	r.tell(Event{Kind: EventNote, Message: "all has landed; removing the team and its worktrees"})
 	if err := r.dissolve(ctx); err != nil {
@@ -39,9 +45,9 @@ func (r *runner) windUp(ctx context.Context) error {
 	return nil
 }
 
-// awayFrom lists the active members of other clones.
+// awayFrom lists the active members of other clones, but for the agents of their runs.
 func awayFrom(v *state.View, here state.CloneID) []state.MemberName {
-	return v.Charter.Names(func(m *state.Member) bool { return state.IsActive(m) && m.Clone != here })
+	return v.Charter.Names(func(m *state.Member) bool { return state.IsActive(m) && m.Clone != here && !m.ByRun })
 }
 
 func (r *runner) dissolve(ctx context.Context) error {
@@ -74,7 +80,7 @@ func (r *runner) shutDown(ctx context.Context) (leftovers bool, err error) {
 		record, _ := clone.AgentOf(r.s, m.Name)
 		isAgent := m.ByRun || record != nil
 		switch {
-		case m.Name == v.Charter.Lead:
+		case m.Name == v.Charter.Lead || m.Clone != r.clone:
 		case isAgent && !state.IsActive(m): // in a run that was killed
 			sd, _ := v.Shutdown(m.Name)
 			leftovers = leftovers || sd != nil && sd.Status == state.Forced

@@ -89,7 +89,8 @@ func questionEvents(s *team.Session, v *state.View) (events []notify.Event) {
 	_ = v.LoadMessages(unread)
 	for _, m := range unread.Messages {
 		// One that has raised a blocker is open for as long as that is.
-		if m.Asks() && (m.Task == 0 || !clone.StartedByRun(s, m.From)) {
+		from := v.Charter.Members[m.From]
+		if m.Asks() && (m.Task == 0 || (from == nil || !from.ByRun) && !clone.StartedByRun(s, m.From)) {
 			question(m.ID, m.From, m.Task, fmt.Sprintf("%s asks: %s", m.From, gist(m.Body)))
 		}
 	}

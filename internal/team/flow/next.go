@@ -95,32 +95,6 @@ func oneIf(holds bool) int {
 	return 0
 }
 
-// chainLengths gives, for each open task, the most tasks that must follow it one after another.
-func chainLengths(open []*state.Task) map[state.TaskID]int {
-	followers := map[state.TaskID][]state.TaskID{}
-	for _, task := range open {
-		for _, id := range task.BlockedBy {
-			followers[id] = append(followers[id], task.ID)
-		}
-	}
-	lengths := map[state.TaskID]int{}
-	var measure func(state.TaskID) int
-	measure = func(id state.TaskID) int {
-		if length, known := lengths[id]; known {
-			return length
-		}
-		lengths[id] = 0
-		for _, follower := range followers[id] {
-			lengths[id] = max(lengths[id], 1+measure(follower))
-		}
-		return lengths[id]
-	}
-	for _, task := range open {
-		measure(task.ID)
-	}
-	return lengths
-}
-
 // isSpokenFor reports whether another agent has just done a prerequisite of the
 // task, and is about to go on to it in the same conversation.
 func isSpokenFor(s Session, v *state.View, task *state.Task) bool {

@@ -33,6 +33,9 @@ const (
 	EventSynthesis Event = "synthesis"
 )
 
+// EventAlive is a run showing those of other clones that it is still there.
+const EventAlive Event = "alive"
+
 // EventInit is the first operation of a team.
 const EventInit Event = "init"
 

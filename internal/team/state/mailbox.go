@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"time"
 
 	"teamctl/internal/fail"
 )
@@ -23,6 +24,8 @@ type Mailbox struct {
 	Idle    bool `toml:"idle,omitempty"`
 	Woken   bool `toml:"woken,omitempty"`   // mail ended its idleness, and it has read none since
 	Offered bool `toml:"offered,omitempty"` // it told the lead that it has nothing to claim
+
+	AliveAt time.Time `toml:"alive_at,omitempty"` // when its run last showed other clones that it is there
 }
 
 // Validate checks a record as it is read or written.

@@ -32,6 +32,7 @@ type Task struct {
 	After       []TaskID      `toml:"after,omitempty"       json:"after"`
 	BlockedBy   []TaskID      `toml:"-"                     json:"blocked_by"` // those of After that are still open
 	Description string        `toml:"description,omitempty" json:"description,omitempty"`
+	Size        Size          `toml:"size,omitempty"        json:"size,omitempty"`
 	Issue       string        `toml:"issue,omitempty"       json:"issue,omitempty"` // that it was imported from: "#12" or "owner/name#12"
 
 	Plan        bool      `toml:"plan,omitempty"         json:"plan"` // nothing may change until a plan is approved
@@ -84,6 +85,7 @@ func (task *Task) Validate() error {
 		OneOf("status", task.Status, Pending, InProgress, Completed, Cancelled),
 		Want(validOrEmpty(task.Owner) && (task.Status != InProgress || task.Owner != ""), "owner"),
 		Want(validOrEmpty(task.For), "for"),
+		Want(validOrEmpty(task.Size), "size"),
 		Want(Every(task.FailedBy, ValidName), "failed_by"),
 		Want(len(task.After) <= MaxDependencies, "after"),
 		Want(validOrEmpty(task.PlanState), "plan_state"),
