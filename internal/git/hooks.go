@@ -106,6 +106,7 @@ func (r Repo) editConfig(ctx context.Context, file string, args ...string) error
 		if !failed || !strings.HasSuffix(failure.Stderr, "File exists") || time.Now().After(deadline) {
 			return err
 		}
+		removePlaceholder(file + ".lock")
 		time.Sleep(20 * time.Millisecond)
 	}
 }

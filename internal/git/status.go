@@ -53,7 +53,9 @@ func (r Repo) status(ctx context.Context, ignored string) (Status, error) {
 			path := strings.SplitN(entry, " ", 11)[10]
 			status.Changed, status.Unmerged = append(status.Changed, path), append(status.Unmerged, path)
 		case '?':
-			status.Untracked = append(status.Untracked, entry[2:])
+			if !r.hasPlaceholderAt(entry[2:]) {
+				status.Untracked = append(status.Untracked, entry[2:])
+			}
 		case '!':
 			status.Ignored = append(status.Ignored, entry[2:])
 		}
