@@ -1,6 +1,9 @@
 package branches
 
 import (
+	"io/fs"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,6 +35,22 @@ func CheckSubjects(s Session, v *state.View, changes []worktree.Change) error {
 	if v.Charter.Policy.ConventionalCommits == state.Require {
 		return fault
 	}
-	s.Notef("%s; %s", fault.Message, fault.Hint)
+	if !statesOwnConvention(s.Here().Root) {
+		s.Notef("%s; %s", fault.Message, fault.Hint)
+	}
 	return nil
+}
+
+// statesOwnConvention reports whether a checkout's guides say how to word a commit, and do not mean conventional commits.
+func statesOwnConvention(root string) bool {
+	var guides []byte
+	for _, pattern := range []string{"CONTRIBUTING*", ".github/CONTRIBUTING*", "docs/CONTRIBUTING*", "AGENTS*.md", "CLAUDE*.md", "GEMINI.md"} {
+		names, _ := fs.Glob(os.DirFS(root), pattern) // the patterns are valid
+		for _, name := range names {
+			text, _ := os.ReadFile(filepath.Join(root, name)) // what cannot be read states nothing
+			guides = append(guides, text...)
+		}
+	}
+	states := regexp.MustCompile(`(?i)commit('s)?[ -](message|subject|title|convention|format|style)|# commits\b`)
+	return states.Match(guides) && !regexp.MustCompile(`(?i)conventional.?commit`).Match(guides)
 }

@@ -180,8 +180,13 @@ func (p *primer) work() error {
 	if shared := p.Charter.Policy.Shared; len(shared) > 0 && !p.me.ReadOnly {
 		p.linef("Shared files: %s", safetext.Excerpt(shared.String(), 100))
 	}
-	if p.Charter.Policy.ConventionalCommits != state.Off && !p.me.ReadOnly && p.me.Name != p.Charter.Lead {
-		p.linef("Commit subjects are conventional: type(scope): summary, with feat, fix, docs, test, refactor or chore.")
+	const conventional = "type(scope): summary, with feat, fix, docs, test, refactor or chore."
+	switch policy := p.Charter.Policy.ConventionalCommits; {
+	case p.me.ReadOnly || p.me.Name == p.Charter.Lead:
+	case policy == state.Require:
+		p.linef("Commit subjects are conventional: %s", conventional)
+	case policy == state.Warn:
+		p.linef("Commit subjects follow the repository's own convention. If it states none: %s", conventional)
 	}
 	if p.AwaitsPlan(task) {
 		p.linef("Plan: change nothing until it is approved; %s.", p.reader.Reword(state.PlanGate(task).Hint))
