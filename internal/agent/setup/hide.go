@@ -28,7 +28,7 @@ func (e edit) hide(ctx context.Context, cliName cli.Name, binary string) error {
 	case err != nil || ignored:
 		return err
 	case e.before == nil:
-		return addRule(infoFile(e.checkout, "exclude"), cliName, "/"+e.path)
+		return addRule(infoFile(e.checkout, "exclude"), cliName, git.IgnoreRule(e.path))
 	}
 	// An editor's git may have another PATH, and the binary may move.
 	word := strings.ReplaceAll(words.Quote(filepath.ToSlash(binary)), "%", "%%")

@@ -64,8 +64,10 @@ func (s Setup) Install(ctx context.Context) ([]Change, error) {
 		return nil, err
 	}
 	defer unlock()
-	if err := clone.WriteFile(s.markerPath(), nil); err != nil {
-		return nil, err
+	if !exists(s.markerPath()) {
+		if err := clone.WriteFile(s.markerPath(), nil); err != nil {
+			return nil, err
+		}
 	}
 	for _, e := range edits {
 		if err := e.hide(ctx, s.CLI, s.Binary); err != nil {
@@ -100,6 +102,7 @@ func (s Setup) Remove(ctx context.Context) ([]Change, error) {
 	if err != nil || s.DryRun {
 		return changes(edits), err
 	}
+	s.removeInstructions()
 	for _, e := range edits {
 		if err := e.apply(ctx); err != nil {
 			return nil, err
