@@ -22,18 +22,20 @@ import (
 type spawnOptions struct {
 	agent, model                  string
 	headless, allow, freshPerTask bool
+	allowCmd                      []string
 }
 
 func (o *spawnOptions) bind(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.agent, "agent", "", "the `AGENT`: claude, codex, gemini, or one under agents in the clone's configuration")
 	cmd.Flags().BoolVar(&o.headless, "headless", false, "run in the background with no terminal, in place of a tmux window")
-	cmd.Flags().BoolVar(&o.allow, "allow", false, "let it edit its checkout, use teamctl, commit and run the checks without asking you")
+	cmd.Flags().BoolVar(&o.allow, "allow", false, "let it work without asking you: edit its checkout, and run any command in its CLI's sandbox")
+	cmd.Flags().StringArrayVar(&o.allowCmd, "allow-cmd", nil, "where no sandbox can run, also allow this `COMMAND`, such as 'make *'")
 	cmd.Flags().StringVar(&o.model, "model", "", "the `MODEL`, as the agent's CLI names it")
 	cmd.Flags().BoolVar(&o.freshPerTask, "fresh-per-task", false, "start a new conversation for each task")
 }
 
 func (o *spawnOptions) request(cmd *cobra.Command, member string) supervise.Request {
-	r := supervise.Request{Member: member, Agent: o.agent}
+	r := supervise.Request{Member: member, Agent: o.agent, AllowCmd: o.allowCmd}
 	if cmd.Flags().Changed("headless") {
 		r.Headless = &o.headless
 	}
@@ -93,6 +95,9 @@ func (a *app) spawnAll(ctx context.Context, s *team.Session, requests []supervis
 		switch {
 		case err == nil:
 			all = append(all, started)
+			if lack := plan.Confinement().Lack; lack != nil {
+				s.NoteOnce(lack.What, "%s; %s", lack.What, lack.Step)
+			}
 		case failure == nil:
 			failure = err
 		default:

@@ -118,7 +118,14 @@ func upCommands(up *supervise.Up, path string) []string {
 		if plan.Record.Allow {
 			line += " --allow"
 		}
-		commands = append(commands, line+"  # runs: "+words.Shell(plan.Command()...))
+		for _, command := range plan.Record.AllowedCommands() {
+			line += " " + words.Shell("--allow-cmd", command)
+		}
+		if may := plan.Confinement().May; may != "" && !plan.Agent.Custom() { // the whole command would fill a screen
+			commands = append(commands, line+"  # may "+may)
+		} else {
+			commands = append(commands, line+"  # runs: "+words.Shell(plan.Command()...))
+		}
 	}
 	return commands
 }

@@ -1,5 +1,5 @@
 // Package agentspec holds what is written down about an agent CLI: its name, its
-// model, and the settings that say how it starts. The core stores these. Only
+// model, the settings that say how it starts, and what it has refused. The core stores these. Only
 // internal/agent/cli knows what they mean for each CLI.
 package agentspec
 
@@ -29,4 +29,19 @@ func ParseModel(text string) (string, error) {
 		return "", errors.New("a model is one word as its CLI names it, such as sonnet or gpt-5.5")
 	}
 	return name, nil
+}
+
+// Sandbox says what teammates may do under --allow, besides what their project's tools need.
+type Sandbox struct {
+	Write   []string `toml:"write,omitempty"    help:"more folders that a sandboxed agent may write"`
+	Hosts   []string `toml:"hosts,omitempty"    help:"more hosts that it may reach, such as github.com or *.example.com"`
+	Network bool     `toml:"network,omitempty"  help:"open all of the network to an agent whose sandbox cannot filter hosts"`
+}
+
+// Refusal is a use of a tool for which the agent lacked the permission.
+type Refusal struct {
+	Tool    string `json:"tool"`
+	Command string `json:"command,omitempty"` // if the tool is the shell
+	Host    string `json:"host,omitempty"`    // if a sandbox has kept a command from reaching it
+	Allow   string `json:"allow,omitempty"`   // the flag or the command that would allow it, if any
 }

@@ -34,7 +34,7 @@ func parseShell(text string) (*syntax.File, error) {
 func Parse(entries []string) (List, error) {
 	var list List
 	for _, entry := range entries {
-		commands, err := Of(strings.TrimSuffix(strings.TrimSuffix(strings.TrimSpace(entry), " *"), ":*"))
+		commands, err := Of(Prefix(entry))
 		if err == nil && (len(commands) != 1 || commands[0][0] == "*") {
 			err = errors.New("it is not one command")
 		}
@@ -46,6 +46,11 @@ func Parse(entries []string) (List, error) {
 	return list, nil
 }
 
+// Prefix is an entry without the * that may end it.
+func Prefix(entry string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(strings.TrimSpace(entry), " *"), ":*")
+}
+
 // Of returns the list that allows each command of a script, or says why no list could.
 func Of(script string) (List, error) {
 	file, err := parseShell(script)
@@ -55,23 +60,73 @@ func Of(script string) (List, error) {
 	return plainCommands(file.Stmts...)
 }
 
-// Parts returns each command of a script as it is written there, or the whole
-// script if it does more than run plain commands.
+// Parts returns each command of a script as it is written there, since agent CLIs
+// match them one by one. A script that does more than run plain commands comes first
+// as a whole, and of its commands those are left out into which something is substituted.
 func Parts(script string) (parts []string) {
 	file, err := parseShell(script)
-	if err == nil {
-		_, err = plainCommands(file.Stmts...)
-	}
 	if err != nil {
 		return []string{strings.TrimSpace(script)}
 	}
+	if _, err := plainCommands(file.Stmts...); err != nil {
+		parts = []string{strings.TrimSpace(script)}
+	}
+	for _, call := range calls(file) {
+		// Any arguments may follow a part, so a bare shell would allow every command.
+		if words := literalWords(call); len(words) == len(call.Args) && !slices.Contains(shells, strings.Join(words, " ")) {
+			parts = append(parts, script[call.Args[0].Pos().Offset():call.End().Offset()])
+		}
+	}
+	return parts
+}
+
+var shells = []string{"sh", "bash", "zsh", "env", "xargs"}
+
+// Missing names the programs of a script that start with none of the allowed words.
+// Of git, which can do so much, it names the one command.
+func Missing(script string, allowed []string) (missing []string) {
+	file, err := parseShell(script)
+	if err != nil {
+		return nil
+	}
+	for _, call := range calls(file) {
+		words := literalWords(call)
+		line := strings.Join(words, " ") + " "
+		if len(words) == 0 || slices.ContainsFunc(allowed, func(entry string) bool { return strings.HasPrefix(line, entry+" ") }) {
+			continue
+		}
+		name := words[0]
+		if name == "git" && len(words) > 1 {
+			name += " " + words[1]
+		}
+		if !slices.Contains(missing, name) {
+			missing = append(missing, name)
+		}
+	}
+	return missing
+}
+
+// calls lists every command of a script, however deep it lies.
+func calls(file *syntax.File) (found []*syntax.CallExpr) {
 	syntax.Walk(file, func(node syntax.Node) bool {
-		if call, ok := node.(*syntax.CallExpr); ok {
-			parts = append(parts, script[call.Pos().Offset():call.End().Offset()])
+		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+			found = append(found, call)
 		}
 		return true
 	})
-	return parts
+	return found
+}
+
+// literalWords returns a command's words, up to the first into which something is substituted.
+func literalWords(call *syntax.CallExpr) (words []string) {
+	for _, arg := range call.Args {
+		word, ok := literal(arg.Parts, false)
+		if !ok {
+			break
+		}
+		words = append(words, word)
+	}
+	return words
 }
 
 // Vet returns the script to run for a command whose every part is on the list,

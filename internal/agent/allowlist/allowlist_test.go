@@ -46,16 +46,24 @@ func TestAllowListRefusesEntriesThatAreNotOneCommand(t *testing.T) {
 	}
 }
 
-func TestAScriptIsTakenApartOnlyIfItIsPlain(t *testing.T) {
+func TestAScriptIsTakenApartIntoItsLiteralCommands(t *testing.T) {
 	for script, want := range map[string][]string{
 		"":                                       nil,
 		"go vet ./... && go test -run 'A|B' .\n": {"go vet ./...", "go test -run 'A|B' ."},
 		"make check 2>&1 | tail -5; ./lint":      {"make check", "tail -5", "./lint"},
 		"sh <checks":                             {"sh <checks"},
-		"PORT=$TEAMCTL_PORT npm test ":           {"PORT=$TEAMCTL_PORT npm test"},
+		`rm -r "$(./old)" && (ls docs)`:          {`rm -r "$(./old)" && (ls docs)`, "./old", "ls docs"},
+		"PORT=$TEAMCTL_PORT npm test ":           {"PORT=$TEAMCTL_PORT npm test", "npm test"},
 	} {
 		if got := Parts(script); !slices.Equal(got, want) {
 			t.Errorf("%q: %q", script, got)
 		}
+	}
+}
+
+func TestWhatARefusedCommandLacksIsNamed(t *testing.T) {
+	got := Missing(`ls && X=1 make gen | jq "$(git tag -l)"; make; $EDITOR x; git status`, []string{"ls", "git status"})
+	if !slices.Equal(got, []string{"make", "jq", "git tag"}) {
+		t.Errorf("got %q", got)
 	}
 }

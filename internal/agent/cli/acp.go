@@ -37,6 +37,10 @@ type acpAgent struct {
 
 func (acpAgent) Traits() Traits { return Traits{Resumes: true, Server: true} }
 
+func (acpAgent) Confine(a Agent, t Turn) Confinement {
+	return t.listed(noSandbox(a.Name, "the Agent Client Protocol has none", ""))
+}
+
 func (acpAgent) Command(a Agent, t Turn) Command {
 	args, _ := fill(a.ACP, "", "", t.Model)
 	return Command{Args: args}

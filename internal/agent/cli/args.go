@@ -21,6 +21,26 @@ func has(args []string, names ...string) bool {
 	})
 }
 
+// valuesOf lists the values that args give to an option, which has several names.
+func valuesOf(args []string, names ...string) (values []string) {
+	for i, arg := range args {
+		switch name, value, joined := strings.Cut(arg, "="); {
+		case !slices.Contains(names, name):
+		case joined:
+			values = append(values, value)
+		case i+1 < len(args):
+			values = append(values, args[i+1])
+		}
+	}
+	return values
+}
+
+// valueOf is the last of them, or "".
+func valueOf(args []string, names ...string) string {
+	values := append([]string{""}, valuesOf(args, names...)...)
+	return values[len(values)-1]
+}
+
 // without drops from args the options that take a value, and the bare ones.
 func without(args, valued []string, bare ...string) []string {
 	var kept []string

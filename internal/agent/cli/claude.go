@@ -40,8 +40,10 @@ func (claude) Traits() Traits {
 	server := serverOptions{AlwaysLoad: true, Timeout: toolTimeout.Milliseconds()}
 	return Traits{
 		Name: Claude, Terminal: true, Resumes: true, Forks: true, Toolless: true, Server: true, GivesCost: true,
-		TakesSchema: func([]byte) bool { return true },
-		Hooks:       hooks,
+		TakesSchema:  func([]byte) bool { return true },
+		CutOffShell:  "SANDBOX_RUNTIME",
+		Instructions: []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**/*.md"},
+		Hooks:        hooks,
 		Files: []File{
 			{Path: ".claude/settings.local.json", format: jsonFile{hooksOf: Claude}},
 			{Path: ".mcp.json", format: jsonFile{server: &server}},
@@ -57,22 +59,32 @@ func (c claude) Run(ctx context.Context, a Agent, t Turn) (Answer, error) {
 }
 
 func (c claude) Command(a Agent, t Turn) Command {
-	options := flag("--resume", t.Session)
+	command := Command{Args: []string{"claude", t.Prompt}} // its list options would swallow a prompt that came after them
+	if !t.terminal {
+		command = Command{Args: []string{"claude", "-p", "--output-format", "stream-json", "--verbose"}, Env: c.env(t), Input: t.Prompt}
+		command.Args = append(command.Args, flag("--json-schema", string(t.Schema))...)
+	}
+	add := func(args ...string) { command.Args = append(command.Args, args...) }
+	add(flag("--resume", t.Session)...)
 	if t.Fork {
-		options = append(options, "--fork-session")
+		add("--fork-session")
 	}
-	if t.terminal { // its list options would swallow a prompt that came after them
-		return Command{Args: slices.Concat([]string{"claude", t.Prompt}, options, c.rights(a, t))}
+	if t.MaxCostUSD > 0 && !t.terminal {
+		add("--max-budget-usd", strconv.FormatFloat(max(t.MaxCostUSD, 0.0001), 'f', 4, 64))
 	}
-	if t.MaxCostUSD > 0 {
-		options = append(options, "--max-budget-usd", strconv.FormatFloat(max(t.MaxCostUSD, 0.0001), 'f', 4, 64))
+	switch t.Rights {
+	case NoTools:
+		add("--tools", "", "--strict-mcp-config")
+	case ReadOnly:
+		add("--tools", "Read,Grep,Glob", "--strict-mcp-config")
+	case Lead:
+		add("--allowedTools", "mcp__"+Server)
+		add(claudeShellRules(t.commands())...)
+	case Teammate:
+		c.teammate(&command, &a, t)
 	}
-	headless := []string{"claude", "-p", "--output-format", "stream-json", "--verbose"}
-	return Command{
-		Args:  slices.Concat(headless, options, flag("--json-schema", string(t.Schema)), c.rights(a, t)),
-		Env:   c.env(t),
-		Input: t.Prompt,
-	}
+	add(withModel(a.Args, t.Model)...)
+	return command
 }
 
 // env is what a headless turn needs, where the user has not set it.
@@ -94,28 +106,6 @@ func (claude) env(t Turn) []string {
 	return env
 }
 
-// rights are the options that take tools away or grant them, then the user's own.
-func (claude) rights(a Agent, t Turn) []string {
-	var args []string
-	switch t.Rights {
-	case NoTools:
-		args = []string{"--tools", "", "--strict-mcp-config"}
-	case ReadOnly:
-		args = []string{"--tools", "Read,Grep,Glob", "--strict-mcp-config"}
-	case Teammate:
-		if !has(a.Args, "--permission-mode", "--dangerously-skip-permissions") {
-			args = []string{"--permission-mode", "acceptEdits"}
-		}
-	}
-	if t.Rights.granted() {
-		args = append(args, "--allowedTools", "mcp__"+Server)
-		for _, command := range t.commands() {
-			args = append(args, "Bash("+command+" *)")
-		}
-	}
-	return append(args, withModel(a.Args, t.Model)...)
-}
-
 // claudeStream is what must be remembered between the records of a turn.
 type claudeStream struct {
 	perTurn  bool         // this version is too old to keep running totals
@@ -123,6 +113,8 @@ type claudeStream struct {
 	resets   time.Time    // when that ends
 	apiError gjson.Result // the agent's last message, if that stands for one
 }
+
+var blockedHost = phrases(`deny network-outbound ([\w.-]+(?::\d+)?)`)
 
 func (claude) Reader() Reader { return new(claudeStream).read }
 
@@ -144,6 +136,12 @@ func (s *claudeStream) read(e gjson.Result, p *Progress) {
 			s.apiError = e
 		}
 		p.Answer.Context = cmp.Or(claudeTokens(e.Get("message.usage")).Sum(), p.Answer.Context)
+	case "user":
+		// The sandbox adds what it has blocked to the command's result.
+		_, report, _ := strings.Cut(e.Get("message.content.0.content").Str, "<sandbox_violations>")
+		for _, m := range blockedHost().FindAllStringSubmatch(report, 10) {
+			p.Answer.Refused = append(p.Answer.Refused, Refusal{Tool: "network", Host: strings.TrimSuffix(m[1], ":443")})
+		}
 	case "result":
 		if !e.Get("status").Exists() { // or it is Gemini's, from a custom command
 			s.readResult(e, p)

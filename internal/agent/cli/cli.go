@@ -26,6 +26,8 @@ type CLI interface {
 	Command(Agent, Turn) Command
 	// Run runs a turn with no terminal. Most CLIs leave that to Follow.
 	Run(context.Context, Agent, Turn) (Answer, error)
+	// Confine says what a Teammate's turn may do. Command sees to it.
+	Confine(Agent, Turn) Confinement
 	// Reader returns what makes sense of the output of one turn.
 	Reader() Reader
 	// Steps reads a record of its output or transcript. One that it does not know has none.
@@ -63,6 +65,8 @@ type Traits struct {
 
 	Hooks Hooks
 	Files []File // what setup writes for it
+	// Instructions are patterns of the files in a checkout in which its user tells it how to work.
+	Instructions []string
 
 	Trust       string // what only the user can approve before it uses Files
 	Permissions string // what its own settings must allow, where teamctl grants nothing
@@ -80,6 +84,11 @@ func (Base) Command(Agent, Turn) Command { return Command{} }
 // Run starts nothing.
 func (Base) Run(_ context.Context, a Agent, _ Turn) (Answer, error) {
 	return Answer{}, fmt.Errorf("nothing says how %q is started", a.Name)
+}
+
+// Confine leaves it to the agent's own settings.
+func (Base) Confine(Agent, Turn) Confinement {
+	return Confinement{May: "do whatever its command can, with no sandbox of teamctl's"}
 }
 
 // Reader makes nothing of any output.

@@ -38,9 +38,10 @@ func (codex) Traits() Traits {
 	}
 	return Traits{
 		Name: Codex, Terminal: true, Resumes: true, Forks: true, Server: true,
-		TakesSchema: func(schema []byte) bool { return isStrict(gjson.ParseBytes(schema)) },
-		CutOffShell: "CODEX_SANDBOX_NETWORK_DISABLED",
-		Hooks:       hooks,
+		TakesSchema:  func(schema []byte) bool { return isStrict(gjson.ParseBytes(schema)) },
+		CutOffShell:  "CODEX_SANDBOX_NETWORK_DISABLED",
+		Instructions: []string{"AGENTS.md", "AGENTS.override.md"},
+		Hooks:        hooks,
 		Files: []File{
 			{Path: ".codex/hooks.json", InMain: true, format: jsonFile{hooksOf: Codex}},
 			{Path: ".codex/config.toml", format: tomlFile{}},
@@ -71,45 +72,35 @@ func (c codex) Command(a Agent, t Turn) Command {
 	if t.Fork {
 		conversation = flag("fork", t.Session)
 	}
+	command := Command{Args: []string{"codex", "exec", "--json"}, Input: t.Prompt}
+	last := append(conversation, "-")
 	if t.terminal {
 		// A shared background server would run the hooks without this process's environment, and would outlive it.
-		return Command{Args: slices.Concat([]string{"codex"}, conversation, []string{"--no-daemon"}, c.rights(a, t), []string{t.Prompt})}
+		command, last = Command{Args: slices.Concat([]string{"codex"}, conversation, []string{"--no-daemon"})}, []string{t.Prompt}
 	}
-	command := Command{Args: []string{"codex", "exec", "--json"}, Input: t.Prompt}
+	add := func(args ...string) { command.Args = append(command.Args, args...) }
 	if t.Schema != nil {
 		const file = "SCHEMA.json"
-		command.Args, command.Files = append(command.Args, "--output-schema", file), map[string]string{file: string(t.Schema)}
+		add("--output-schema", file)
+		command.Files = map[string]string{file: string(t.Schema)}
 	}
-	command.Args = slices.Concat(command.Args, c.rights(a, t), conversation, []string{"-"})
-	return command
-}
-
-// Each of these options chooses a sandbox, and Codex takes only one.
-var (
-	codexSandboxOptions  = []string{"--sandbox", "-s"}
-	codexSandboxSwitches = []string{"--full-auto", "--approve-for-me", "--yolo", "--dangerously-bypass-approvals-and-sandbox"}
-)
-
-// rights are the options that take tools away or grant them, then the user's own.
-func (codex) rights(a Agent, t Turn) []string {
-	var args []string
 	switch t.Rights {
 	case ReadOnly:
-		args = []string{"--sandbox", "read-only"}
+		add("--sandbox", "read-only")
 		a.Args = without(a.Args, append([]string{"--add-dir"}, codexSandboxOptions...), codexSandboxSwitches...)
 	case Teammate:
-		if !has(a.Args, slices.Concat(codexSandboxOptions, codexSandboxSwitches)...) {
-			args = []string{"--sandbox", "workspace-write"}
-		}
-		args = append(args, "--add-dir", t.Consent.CommonDir, "--add-dir", t.Consent.GitDir)
+		c.teammate(&command, a, t)
 	}
 	if t.Rights.granted() {
 		// Before its folder is trusted Codex does not read the server's table, and refuses to start with half of one.
 		for _, key := range append(serverKeys(t.Program), `default_tools_approval_mode = "approve"`) {
-			args = append(args, "-c", "mcp_servers."+Server+"."+strings.Replace(key, " = ", "=", 1))
+			add("-c", "mcp_servers."+Server+"."+strings.Replace(key, " = ", "=", 1))
 		}
 	}
-	return append(args, withModel(a.Args, t.Model)...)
+	c.keepFence(&command, a, t)
+	add(withModel(a.Args, t.Model)...)
+	add(last...)
+	return command
 }
 
 func (codex) Reader() Reader {

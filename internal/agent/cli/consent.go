@@ -1,29 +1,198 @@
 package cli
 
-import "teamctl/internal/agent/allowlist"
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
 
-// Consent is the user's leave for an unattended agent to edit its checkout, use
-// teamctl, commit and run the checks, without being asked each time.
+	"teamctl/internal/agent/allowlist"
+	"teamctl/internal/agent/toolchain"
+	"teamctl/internal/agentspec"
+	"teamctl/internal/git"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/words"
+)
+
+// Consent is what --allow lets a teammate do unasked: any command inside its CLI's
+// own sandbox, or where none can run, a list of commands. It is never everything.
 type Consent struct {
-	GitDir    string   // the checkout's own git directory, which holds its index
-	CommonDir string   // the shared one, which holds objects and refs
-	Checks    []string // the user's own, as shell scripts
+	Checkout git.Checkout // the agent's; before it has one, the user's
+	Checks   []string     // the user's own, as shell scripts
+	Commands []string     // of --allow-cmd
+	agentspec.Sandbox
 }
 
-// commands are the shell commands that a turn may run, by their first words. They
-// include whatever a hint tells an agent to run, in no wider a form than that.
+// NewConsent is the consent for an agent that works in c.
+func NewConsent(c git.Checkout, local clone.Local, commands []string) Consent {
+	return Consent{Checkout: c, Checks: []string{local.Done.Check, local.Merge.Check}, Commands: commands, Sandbox: local.Sandbox}
+}
+
+// Confinement is what a Consent comes to with one CLI, on this machine and with the user's settings.
+type Confinement struct {
+	Listed bool   // it may run only a list of commands
+	May    string // for the user; it goes on from "NAME may"
+	Told   string // for the agent, in a line
+	// Lack, if set, is what keeps it from ordinary work or from a sandbox.
+	Lack *Obstacle
+}
+
+// Confinement says what a teammate with this consent may do.
+func (a Agent) Confinement(c Consent) Confinement {
+	return a.kind().Confine(a, Turn{Dir: c.Checkout.Root, Rights: Teammate, Consent: c})
+}
+
+var (
+	// These include whatever a hint tells an agent to run, in no wider a form than that.
+	gitCommands = []string{
+		"git add", "git commit", "git diff", "git log", "git mv", "git rm", "git show", "git status",
+		"git branch", "git fetch", "git merge", "git pull", "git rebase", "git switch", "git stash",
+		"git am --abort", "git cherry-pick --abort", "git revert --abort", "git reset --soft", "git restore --staged",
+		"git blame", "git grep", "git ls-files", "git rev-parse",
+	}
+	readingCommands = strings.Fields("cat cd cut diff echo find grep head ls mkdir pwd rg sort stat tail test tr true uniq wc which")
+)
+
+// commands are the shell commands that a turn may run without a sandbox, by their first words.
 func (t Turn) commands() []string {
 	if t.Rights == Lead {
 		return []string{"teamctl"}
 	}
-	commands := []string{
-		"teamctl", "git add", "git commit", "git diff", "git log", "git mv", "git rm", "git show", "git status",
-		"git branch", "git fetch", "git merge", "git pull", "git rebase", "git switch",
-		"git am --abort", "git cherry-pick --abort", "git revert --abort", "git reset --soft", "git restore --staged",
-		"git stash",
-	}
+	commands := slices.Concat([]string{"teamctl"}, gitCommands, readingCommands, t.projectCommands())
 	for _, check := range t.Consent.Checks {
 		commands = append(commands, allowlist.Parts(check)...)
 	}
 	return commands
+}
+
+// projectCommands are the project's tools, and what the user has added.
+func (t Turn) projectCommands() []string {
+	commands := toolchain.Commands(t.Dir)
+	for _, entry := range t.Consent.Commands {
+		commands = append(commands, allowlist.Prefix(entry))
+	}
+	return commands
+}
+
+// listed is the confinement of a CLI without a sandbox. The checks stay unnamed, since one may hold a token.
+func (t Turn) listed(lack *Obstacle) Confinement {
+	tools := strings.Join(append(t.projectCommands(), "the checks"), ", ")
+	return Confinement{
+		Listed: true, Lack: lack,
+		May: "edit its worktree and use teamctl, and with no sandbox run " + tools + ", git and commands that only read",
+		Told: "You may run " + tools + ", teamctl, everyday git, and " + strings.Join(readingCommands, " ") +
+			". Anything else is refused, and so is $(...).",
+	}
+}
+
+// noSandbox is the Lack of a CLI that is left with the list.
+func noSandbox(name Name, why, remedy string) *Obstacle {
+	step := "allow more with --allow-cmd, as in --allow-cmd 'make *'"
+	if remedy != "" {
+		step = remedy + "; or " + step
+	}
+	return &Obstacle{What: fmt.Sprintf("%s runs without a sandbox, so it may run only a list of commands: %s", name, why), Step: step}
+}
+
+// allowing is the flag or setting that would have let a turn do what was refused, or "".
+func (a Agent) allowing(t Turn, r Refusal) string {
+	switch {
+	case t.Rights == OwnSettings:
+		return "--allow"
+	case t.Rights != Teammate:
+		return ""
+	case r.Host != "":
+		return words.Shell(slices.Concat([]string{"teamctl", "config", "set", "sandbox.hosts"}, t.Consent.Hosts, []string{r.Host})...)
+	case !a.kind().Confine(a, t).Listed:
+		return "" // a rule of the user's or the CLI's own has refused it
+	}
+	var flags []string
+	for _, missing := range allowlist.Missing(r.Command, t.commands()) {
+		flags = append(flags, "--allow-cmd", missing+" *")
+	}
+	return words.Shell(flags...)
+}
+
+// bounds are the paths and hosts of a sandbox, besides the worktree and a temporary folder.
+type bounds struct {
+	write    []string
+	readOnly []string // within the git directory
+	sources  []string // other code to read
+	hidden   []string
+	hosts    []string
+}
+
+// storedCredentials lie below the user's home.
+var storedCredentials = strings.Fields(`.ssh .gnupg .aws .azure .config/gcloud .kube .docker/config.json .terraform.d .vault-token
+	.netrc .git-credentials .config/git/credentials .config/gh .config/glab-cli .config/hub .pgpass .password-store .local/share/keyrings
+	.npmrc .pypirc .cargo/credentials.toml .cargo/credentials .gem/credentials
+	.claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .gemini/.env`)
+
+// bounds asks the project's tools. Only paths that exist are hidden or kept read-only,
+// since a sandbox would put a placeholder at any other.
+func (t Turn) bounds() bounds {
+	c, home := t.Consent.Checkout, t.home()
+	users := filepath.Dir(c.CommonDir)
+	needs := toolchain.User{Dir: users, Home: home, Env: t.Env}.Needs(t.Dir)
+	b := bounds{write: needs.Caches, sources: needs.Sources, hosts: toolchain.Hosts(slices.Concat(needs.Hosts, t.Consent.Hosts)...)}
+	for _, folder := range t.Consent.Write {
+		if below, inHome := strings.CutPrefix(folder, "~"); inHome {
+			folder = filepath.Join(home, below)
+		} else if !filepath.IsAbs(folder) {
+			folder = filepath.Join(users, folder)
+		}
+		b.write = append(b.write, filepath.Clean(folder))
+	}
+	for _, name := range storedCredentials {
+		if path := filepath.Join(home, name); present(path) && !slices.Contains(needs.Credentials, path) {
+			b.hidden = append(b.hidden, path)
+		}
+	}
+	// A commit needs the shared git directory. These name commands that run outside the sandbox, or are the user's checkout.
+	kept := []string{filepath.Join(c.CommonDir, "config"), filepath.Join(c.CommonDir, "hooks"), clone.LocalPath(c)}
+	if c.GitDir != c.CommonDir {
+		kept = append(kept, filepath.Join(c.CommonDir, "index"), filepath.Join(c.CommonDir, "HEAD"))
+	}
+	b.readOnly = slices.DeleteFunc(kept, func(path string) bool { return !present(path) })
+	return b
+}
+
+// bubblewrapFault says why bubblewrap, which is installed, cannot make a sandbox here, or is nil.
+var bubblewrapFault = sync.OnceValue(func() *Obstacle {
+	out, err := exec.Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "true").CombinedOutput()
+	if err == nil {
+		return nil
+	}
+	return &Obstacle{
+		What: "bubblewrap fails here (" + strings.TrimSpace(string(out)) + ")",
+		Step: "let bwrap make user namespaces, which a container or AppArmor may forbid",
+	}
+})
+
+// lacking says which of some Debian packages' programs Linux lacks, and how to install them. It is nil if none.
+func lacking(packageOf map[string]string) *Obstacle {
+	var missing []string
+	for program, pkg := range packageOf {
+		if _, err := exec.LookPath(program); err != nil {
+			missing = append(missing, pkg)
+		}
+	}
+	if len(missing) == 0 || runtime.GOOS != "linux" {
+		return nil
+	}
+	slices.Sort(missing)
+	install := []string{"apt-get", "install"}
+	for _, other := range [][]string{{"dnf", "install"}, {"zypper", "install"}, {"pacman", "-S"}, {"apk", "add"}} {
+		if _, err := exec.LookPath(other[0]); err == nil && !present("/usr/bin/apt-get") {
+			install = other
+		}
+	}
+	if os.Geteuid() != 0 {
+		install = append([]string{"sudo"}, install...)
+	}
+	return &Obstacle{What: "it needs " + strings.Join(missing, " and "), Step: "run `" + words.Shell(append(install, missing...)...) + "`"}
 }

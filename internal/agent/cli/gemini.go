@@ -42,9 +42,10 @@ func (gemini) Traits() Traits {
 	return Traits{
 		Name: Gemini, Terminal: true, Resumes: true, Toolless: true, Server: true,
 		// It would send a prompt from its command line before it has loaded the conversation, and then forget that turn.
-		TypedResume: true,
-		CutOffShell: "GEMINI_CLI",
-		Hooks:       hooks,
+		TypedResume:  true,
+		CutOffShell:  "GEMINI_CLI",
+		Instructions: []string{"GEMINI.md", "AGENTS.md"},
+		Hooks:        hooks,
 		Files: []File{
 			{Path: ".gemini/settings.json", format: jsonFile{hooksOf: Gemini, server: &server}},
 			{Path: ".gemini/skills/teamctl/SKILL.md", format: skillFile{}},
@@ -80,6 +81,16 @@ func (g gemini) Command(a Agent, t Turn) Command {
 	}
 	command.Args = append(command.Args, withModel(a.Args, t.Model)...)
 	return command
+}
+
+// Confine gives Gemini the list. Its container would shut the MCP server in too. Its
+// sandbox for tools is switched on only in a settings file, lets no command write a
+// cache whatever those settings say, and ends a headless turn at the first that tries.
+func (gemini) Confine(a Agent, t Turn) Confinement {
+	if has(a.Args, "--yolo", "-y") || valueOf(a.Args, "--approval-mode") == "yolo" {
+		return Confinement{May: "run any command, as your own arguments for it say"}
+	}
+	return t.listed(noSandbox(Gemini, "its own keeps tools from their caches", ""))
 }
 
 // withoutMentions keeps "@path" in a teammate's words from reading a file of the user's.

@@ -24,27 +24,47 @@ type Command struct {
 	Env   []string // added to the turn's
 	Input string
 	// Files are written to a private folder for as long as the process runs.
-	// An argument that is the name of one is replaced by its path.
+	// An argument or a variable whose value is the name of one gets its path instead.
 	Files map[string]string
+	// Folders are made first, since a sandbox can open only those that exist.
+	Folders []string
+	// Tidy, if set, clears away what a killed process leaves. It is called before and after.
+	Tidy func()
 }
 
 func (c Command) prepare(ctx context.Context, t Turn) (cmd *exec.Cmd, cleanUp func(), err error) {
-	args, cleanUp := slices.Clone(c.Args), func() {}
-	if len(c.Files) > 0 {
-		dir, err := os.MkdirTemp("", "teamctl-turn-")
-		if err != nil {
-			return nil, nil, err
-		}
-		cleanUp = func() { _ = os.RemoveAll(dir) }
-		for name, text := range c.Files {
-			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
-				cleanUp()
-				return nil, nil, err
-			}
-			args[slices.Index(args, name)] = filepath.Join(dir, name)
+	for _, folder := range c.Folders {
+		_ = os.MkdirAll(folder, 0o700) // the tool that needs one says so
+	}
+	var dir string
+	cleanUp = func() {
+		_ = os.RemoveAll(dir)
+		if c.Tidy != nil {
+			c.Tidy()
 		}
 	}
-	cmd = exec.CommandContext(ctx, args[0], args[1:]...)
+	cleanUp()
+	if len(c.Files) > 0 {
+		if dir, err = os.MkdirTemp("", "teamctl-turn-"); err != nil {
+			return nil, nil, err
+		}
+	}
+	for name, text := range c.Files {
+		path := filepath.Join(dir, name)
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			cleanUp()
+			return nil, nil, err
+		}
+		if at := slices.Index(c.Args, name); at >= 0 {
+			c.Args[at] = path
+		}
+		for i, entry := range c.Env {
+			if variable, named := strings.CutSuffix(entry, "="+name); named {
+				c.Env[i] = variable + "=" + path
+			}
+		}
+	}
+	cmd = exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
 	cmd.Dir, cmd.Env = t.Dir, t.Env
 	cmd.Env = append(cmd.Environ(), c.Env...)
 	return cmd, cleanUp, nil

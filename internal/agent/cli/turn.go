@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"teamctl/internal/agentspec"
 	"teamctl/internal/sys/proc"
 	"teamctl/internal/usage"
 )
@@ -72,10 +73,7 @@ type Answer struct {
 }
 
 // Refusal is a use of a tool for which the agent lacked the permission.
-type Refusal struct {
-	Tool    string `json:"tool"`
-	Command string `json:"command,omitempty"` // if the tool is the shell
-}
+type Refusal = agentspec.Refusal
 
 // Run runs one turn with no terminal. It returns when the turn ends or ctx does, and
 // leaves no process behind. The Answer holds what is known even then, such as the
@@ -88,6 +86,9 @@ func (a Agent) Run(ctx context.Context, t Turn) (Answer, error) {
 		return Answer{}, fmt.Errorf("%s has no switch that turns its tools off", a.Name)
 	}
 	answer, err := a.kind().Run(ctx, a, a.fit(t))
+	for i, refusal := range answer.Refused {
+		answer.Refused[i].Allow = a.allowing(t, refusal)
+	}
 	if err != nil {
 		return answer, err
 	}
@@ -100,11 +101,16 @@ func (a Agent) Run(ctx context.Context, t Turn) (Answer, error) {
 	return answer, nil
 }
 
-// fit replaces what a turn asks and the CLI cannot do.
+// fit replaces what a turn asks and the CLI cannot do, and tells a teammate's new conversation what it may run.
 func (a Agent) fit(t Turn) Turn {
 	traits := a.Traits()
 	if t.Fork && (!traits.Forks || t.Session == "") {
 		t.Session, t.Fork = "", false
+	}
+	if t.Rights == Teammate && (t.Session == "" || t.Fork) {
+		if told := a.kind().Confine(a, t).Told; told != "" {
+			t.Prompt += "\n\n" + told + "\n"
+		}
 	}
 	if t.Schema != nil && (traits.TakesSchema == nil || !traits.TakesSchema(t.Schema)) {
 		t.Prompt += "\n\nYour last message must be one JSON object and nothing else. It must fit this JSON schema:\n" + string(t.Schema) + "\n"
@@ -140,7 +146,7 @@ func (a Agent) Preview(t Turn, terminal bool) []string {
 		return a.template(t)
 	}
 	t.terminal = terminal
-	return a.kind().Command(a, a.fit(t)).Args
+	return a.kind().Command(a, t).Args
 }
 
 func (t Turn) started(pid int) {

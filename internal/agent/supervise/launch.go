@@ -6,8 +6,11 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"slices"
+	"strings"
 	"time"
 
+	"teamctl/internal/agent/allowlist"
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/life"
 	"teamctl/internal/agent/setup"
@@ -29,8 +32,9 @@ type Request struct {
 	Agent    string
 	Headless *bool
 	Allow    *bool
-	Fresh    bool    // start a new conversation
-	Model    *string // empty leaves the choice to the agent's CLI
+	AllowCmd []string // more commands for one without a sandbox, besides those that it has
+	Fresh    bool     // start a new conversation
+	Model    *string  // empty leaves the choice to the agent's CLI
 	// FreshPerTask starts a new conversation for each task.
 	FreshPerTask *bool
 	// ByRun marks an agent of the run command. Unless it has an errand, spawn.max_turns
@@ -69,7 +73,7 @@ func Prepare(ctx context.Context, s *team.Session, r Request) (*Launch, error) {
 	if err := clone.RequireNoWorker(s, place.Member); err != nil {
 		return nil, err
 	}
-	grants := r.Allow != nil && *r.Allow
+	grants := r.Allow != nil && *r.Allow || len(r.AllowCmd) > 0
 	if place.ByAgent && (last != nil || grants) {
 		return nil, fail.PersonOnly.Errorf("an agent may not grant permissions, or start an agent that has stopped").
 			Hintf("ask the person leading the team to run `teamctl spawn %s` in their own terminal", place.Member)
@@ -108,7 +112,7 @@ func (p *Launch) settle(r Request, name string) (err error) {
 		a.Session, a.Conversation, a.AtRest = "", clone.Conversation{}, false
 	}
 	if a.CLI != p.Agent.Name {
-		a.Allow, a.Model = false, "" // they were given to another program
+		a.Allow, a.AllowCmd, a.Model = false, "", "" // they were given to another program
 	}
 	if a.Errand != "" && r.Errand == nil {
 		a.Allow, a.ByRun = false, false // they went with that errand
@@ -118,7 +122,25 @@ func (p *Launch) settle(r Request, name string) (err error) {
 	a.Headless, a.Allow, a.ByRun = valueOr(r.Headless, a.Headless), valueOr(r.Allow, a.Allow), valueOr(r.ByRun, a.ByRun)
 	a.FreshPerTask = valueOr(r.FreshPerTask, a.FreshPerTask || p.local.Spawn.FreshPerTask)
 	a.TurnsPerTask = a.ByRun && a.Errand == ""
-	return p.check()
+	return cmp.Or(p.allowCommands(r.AllowCmd), p.check())
+}
+
+// allowCommands adds to those that the agent has, which go when it loses --allow.
+func (p *Launch) allowCommands(more []string) error {
+	a := p.Record
+	if _, err := allowlist.Parse(more); err != nil {
+		return fail.Usage.Errorf("--allow-cmd: %v", err).Hintf("pass the first words of one command, as in --allow-cmd 'make *'")
+	}
+	if len(more) > 0 && !a.Allow {
+		return fail.Usage.Errorf("--allow-cmd adds to what --allow permits").Hintf("pass --allow too")
+	}
+	all := slices.Concat(a.AllowedCommands(), more)
+	slices.Sort(all)
+	a.AllowCmd = ""
+	if a.Allow {
+		a.AllowCmd = strings.Join(slices.Compact(all), "\n")
+	}
+	return nil
 }
 
 func valueOr[T any](given *T, otherwise T) T {
@@ -154,10 +176,17 @@ func (p *Launch) Command() []string {
 	return p.Agent.Preview(turn, !p.Record.Headless)
 }
 
+// Confinement says what the agent may do if it is a teammate with --allow, and is else zero.
+func (p *Launch) Confinement() cli.Confinement {
+	if turn := grant(p.Record, p.local, p.Checkout, "teamctl"); turn.Rights == cli.Teammate {
+		return p.Agent.Confinement(turn.Consent)
+	}
+	return cli.Confinement{}
+}
+
 // grant is the part of a turn that says what the agent may do.
 func grant(a *clone.Agent, local clone.Local, c git.Checkout, binary string) cli.Turn {
-	turn := cli.Turn{Rights: cli.Teammate, Program: binary}
-	turn.Consent = cli.Consent{GitDir: c.GitDir, CommonDir: c.CommonDir, Checks: []string{local.Done.Check, local.Merge.Check}}
+	turn := cli.Turn{Dir: c.Root, Rights: cli.Teammate, Program: binary, Consent: cli.NewConsent(c, local, a.AllowedCommands())}
 	switch {
 	case !a.Allow:
 		turn.Rights = cli.OwnSettings
@@ -184,7 +213,11 @@ func (p *Launch) Start(ctx context.Context, s *team.Session, binary string) (*St
 		return started, nil
 	}
 	var err error
-	if started.Settings, err = (setup.Setup{CLI: p.Agent.Name, Checkout: p.Checkout, Binary: binary, Spawning: true}).Install(ctx); err != nil {
+	settings := setup.Setup{CLI: p.Agent.Name, Checkout: p.Checkout, Binary: binary, Spawning: true}
+	if started.Settings, err = settings.Install(ctx); err != nil {
+		return nil, err
+	}
+	if err := settings.CopyInstructions(ctx, s.Here()); err != nil {
 		return nil, err
 	}
 	if err := p.recordStart(ctx, s); err != nil {

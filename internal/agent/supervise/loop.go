@@ -296,6 +296,9 @@ func (l *Loop) book(ctx context.Context, session string, answer cli.Answer, err 
 		err = nil
 	}
 	unbooked := cmp.Or(l.enterConversation(session), l.meter.end(context.WithoutCancel(ctx), answer))
+	if l.stored {
+		unbooked = cmp.Or(unbooked, clone.NoteRefusals(l.session, l.Record.Member, answer.Refused))
+	}
 	return cmp.Or(err, unbooked)
 }
 

@@ -196,7 +196,7 @@ func (m *member) turnFor(ctx context.Context, a *clone.Agent) (cli.Turn, error) 
 		return cli.Turn{}, err
 	}
 	turn := grant(a, m.loop.Settings, here, m.binary)
-	turn.Dir, turn.Session = here.Root, a.Session
+	turn.Session = a.Session
 	turn.Log, turn.Started = io.MultiWriter(m.loop.Log, m.screen), m.warden.watch
 	turn.CheckEdits = func(ctx context.Context, paths []string) error { return hook.CheckEdits(ctx, m.s, paths) }
 	var err error

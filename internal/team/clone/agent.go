@@ -49,6 +49,7 @@ type Agent struct {
 	Model        string         `toml:"model,omitempty"          json:"model,omitempty"`
 	Headless     bool           `toml:"headless"                 json:"headless"`
 	Allow        bool           `toml:"allow"                    json:"allow"`            // the user let it work unasked
+	AllowCmd     string         `toml:"allow_cmd,omitempty"      json:"-"`                // and run these commands, one to a line, should it have no sandbox
 	ByRun        bool           `toml:"by_run,omitempty"         json:"by_run,omitempty"` // the run command started it
 	Errand       string         `toml:"errand,omitempty"         json:"-"`                // all that it was started for
 	MaxTurns     int            `toml:"max_turns"                json:"max_turns"`
@@ -223,4 +224,9 @@ func (a *Agent) Condition(now time.Time) string {
 		return "crashed, starts again at " + until
 	}
 	return a.Word()
+}
+
+// AllowedCommands lists those of AllowCmd.
+func (a *Agent) AllowedCommands() []string {
+	return strings.FieldsFunc(a.AllowCmd, func(c rune) bool { return c == '\n' })
 }

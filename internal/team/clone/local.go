@@ -25,6 +25,7 @@ type Local struct {
 	Merge    LocalMerge                    `toml:"merge,omitempty"`
 	Done     LocalDone                     `toml:"done,omitempty"`
 	Spawn    LocalSpawn                    `toml:"spawn,omitempty"`
+	Sandbox  agentspec.Sandbox             `toml:"sandbox,omitempty"`
 	Echo     LocalEcho                     `toml:"echo,omitempty"`
 	Notify   LocalNotify                   `toml:"notify,omitempty"`
 	Budget   usage.Budgets                 `toml:"budget,omitempty"`

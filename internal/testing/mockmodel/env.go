@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"testing"
 
 	"teamctl/internal/agent/cli"
@@ -59,10 +58,14 @@ func (m *Model) Env(home string) []string {
 	gittest.Write(m.t, home, ".gemini/settings.json", geminiSettings)
 	// In a terminal, Claude Code's first run would try to reach its maker and ask about the key.
 	gittest.Write(m.t, home, ".claude.json", fmt.Sprintf(`{"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": [%q]}}`, Key[len(Key)-20:]))
-	// Codex does not install its helper programs below the temporary folder.
-	gittest.Write(m.t, home, "tmp/.keep", "")
+	// Sandboxes leave the temporary folder writable, and Claude Code's keeps sockets there, whose paths must be short.
+	temporary, err := os.MkdirTemp("", "")
+	if err != nil {
+		m.t.Fatal(err)
+	}
+	m.t.Cleanup(func() { _ = os.RemoveAll(temporary) })
 	return append(gittest.Env(home),
-		"PATH="+os.Getenv("PATH"), "TMPDIR="+filepath.Join(home, "tmp"), "LANG=C.UTF-8",
+		"PATH="+os.Getenv("PATH"), "TMPDIR="+temporary, "LANG=C.UTF-8",
 		"HTTPS_PROXY="+url, "NO_PROXY=127.0.0.1",
 		"ANTHROPIC_BASE_URL="+url, "ANTHROPIC_API_KEY="+Key,
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1", "CLAUDE_CODE_MAX_RETRIES=0",
