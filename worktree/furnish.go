@@ -99,8 +99,23 @@ func eachMatch(c git.Checkout, patterns []string, visit func(name, file string, 
 	return nil
 }
 
+// copyFolder makes a folder, and those above it that are missing, no more readable than their originals.
+func copyFolder(from, to string) error {
+	if exists(to) {
+		return nil
+	}
+	info, err := os.Stat(from)
+	if err == nil {
+		err = copyFolder(filepath.Dir(from), filepath.Dir(to))
+	}
+	if err != nil {
+		return err
+	}
+	return os.Mkdir(to, info.Mode().Perm()|0o700)
+}
+
 func copyEntry(from, to string, kind fs.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+	if err := copyFolder(filepath.Dir(from), filepath.Dir(to)); err != nil {
 		return err
 	}
 	if kind.IsRegular() {
@@ -116,13 +131,30 @@ func copyEntry(from, to string, kind fs.FileMode) error {
 	return git.Symlink(target, to)
 }
 
+// excludeMark precedes each rule that exclude adds, so that Unexclude can find it.
+const excludeMark = "\n# added by teamctl\n"
+
+// Unexclude takes the rules that were added for copies and links out of info/exclude.
+func Unexclude(c git.Checkout) error {
+	file := filepath.Join(c.CommonDir, "info", "exclude")
+	data, _ := os.ReadFile(file) // without it there are none
+	parts := strings.Split(string(data), excludeMark)
+	if len(parts) == 1 {
+		return nil
+	}
+	for i := range parts[1:] {
+		_, parts[i+1], _ = strings.Cut(parts[i+1], "\n")
+	}
+	return os.WriteFile(file, []byte(strings.Join(parts, "")), 0o666)
+}
+
 func exclude(c git.Checkout, names []string) error {
 	if len(names) == 0 {
 		return nil
 	}
 	var rules strings.Builder
 	for _, name := range names {
-		rules.WriteString("\n" + git.IgnoreRule(name))
+		rules.WriteString(excludeMark + git.IgnoreRule(name) + "\n")
 	}
 	if err := os.MkdirAll(filepath.Join(c.CommonDir, "info"), 0o777); err != nil {
 		return err
@@ -131,6 +163,6 @@ func exclude(c git.Checkout, names []string) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(rules.String() + "\n")
+	_, err = file.WriteString(rules.String())
 	return errors.Join(err, file.Close())
 }

@@ -86,6 +86,14 @@ func FullGuardConfig(c git.Checkout) string {
 	return filepath.Join(hooksDir(c), "config")
 }
 
+// HasPrePushHook reports whether a push from c runs a hook of the user's, besides the guard.
+func HasPrePushHook(ctx context.Context, c git.Checkout) (bool, error) {
+	if exists(filepath.Join(hooksDir(c), "adopted", "pre-push")) {
+		return true, nil
+	}
+	return c.HasHook(ctx, "pre-push", hooksFolder)
+}
+
 // UninstallHooks restores the configuration and removes the guard. It also
 // works on a checkout whose folder or git directory is gone.
 func UninstallHooks(ctx context.Context, c git.Checkout) error {

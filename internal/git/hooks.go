@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -123,4 +125,30 @@ func HookNames() []string {
 // ConfigValue quotes a path or other text for a configuration file.
 func ConfigValue(text string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(text) + `"`
+}
+
+// HasHook reports whether the user has a hook of this name, in a folder or in the
+// configuration. A core.hooksPath that ends in one of the own folders is passed over.
+func (c Checkout) HasHook(ctx context.Context, name string, own ...string) (bool, error) {
+	out, err := c.Repo().run(ctx, "config", "-z", "--type=path", "--get-regexp", `^(core\.hookspath|hook\..*\.event)$`)
+	if err != nil && !exited(err, 1) {
+		return false, err
+	}
+	dir := filepath.Join(c.CommonDir, "hooks")
+	for _, entry := range split(out, 0) {
+		switch key, value, _ := strings.Cut(entry, "\n"); {
+		case key == "core.hookspath" && !slices.Contains(own, filepath.Base(value)):
+			dir = value
+		case value == name && key != "hook.teamctl.event":
+			return true, nil
+		}
+	}
+	places := []string{dir}
+	if !filepath.IsAbs(dir) { // a generated folder such as .husky/_ is only in the main checkout
+		places = []string{filepath.Join(c.Root, dir), filepath.Join(filepath.Dir(c.CommonDir), dir)}
+	}
+	return slices.ContainsFunc(places, func(dir string) bool {
+		_, err := os.Stat(filepath.Join(dir, name))
+		return err == nil
+	}), nil
 }

@@ -126,3 +126,22 @@ func (r Repo) PushRemote(ctx context.Context, branch Branch) (string, error) {
 	}
 	return "", nil
 }
+
+// Rehearse runs the user's pre-push hook as a push of these refs would, and sends
+// nothing. A refusal, like a failure of the exchange, is a *TransportError.
+func (r Remote) Rehearse(ctx context.Context, refs map[Ref]Hash) error {
+	args := []string{"-c", "remote." + r.name + ".mirror=false",
+		"push", "--dry-run", "--no-signed", "--no-follow-tags", "--recurse-submodules=no", "--", r.name}
+	for ref, commit := range refs {
+		args = append(args, "+"+string(commit)+":"+string(ref))
+	}
+	done, err := r.anchored().talk(ctx, "", args...)
+	if err != nil || done.failure == nil {
+		return err
+	}
+	if strings.Contains(done.stderr, "failed to push some refs") {
+		done.failure.Mishap, done.failure.SignIn, done.failure.Throttled = Refused, false, false
+		done.failure.Words = strings.TrimSpace(done.stdout + done.failure.Words)
+	}
+	return done.failure
+}

@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -85,4 +86,24 @@ func (r Repo) follows(ctx context.Context, branch Branch) (following, error) {
 		f.upstream, err = r.Resolve(ctx, string(f.tracking))
 	}
 	return f, err
+}
+
+// NamesakeOn names a branch as a remote has it: what it follows there, or else the branch of its name.
+func (r Repo) NamesakeOn(ctx context.Context, branch Branch, remote string) Tracked {
+	if followed, _ := r.Tracking(ctx, branch); followed.Remote == remote { // after an error the name will do
+		return followed
+	}
+	return OnRemote(remote, branch)
+}
+
+// Unpushed lists the commits of a branch, other than merges, that none of the known
+// refs reach. There are none unless those include the remote's copy of the branch.
+func (r Repo) Unpushed(ctx context.Context, branch Branch, remote string, known map[Ref]Hash) ([]Authored, error) {
+	tip, err := r.Resolve(ctx, string(branch.Ref()))
+	tips := slices.Collect(maps.Values(known))
+	if err != nil || tip == "" || slices.Contains(tips, tip) || known[r.NamesakeOn(ctx, branch, remote).Copy] == "" {
+		return nil, err
+	}
+	commits, err := r.CommitsBeyond(ctx, tip, tips)
+	return slices.DeleteFunc(commits, func(c Authored) bool { return len(c.Parents) > 1 }), err
 }

@@ -44,6 +44,9 @@ func (s *Session) EscalateDue(ctx context.Context, v *state.View) (*state.View, 
 	var due []state.MessageID
 	var later []time.Duration
 	for _, b := range open {
+		if b.Unpublished != "" && b.From == s.me && !s.opts.Offline && s.endWaitForPush(ctx, v, b) {
+			later = append(later, 3*time.Second)
+		}
 		if b.LeadKnows || !v.Charter.SpeaksFor(s.seat.Clone, b.From) {
 			continue
 		}

@@ -46,6 +46,15 @@ type Decider interface {
 	RequirePerson(c *state.Charter, what string, forcing bool) error
 }
 
+// Publisher says which commits may leave the machine.
+type Publisher interface {
+	NeedsScreening(ctx context.Context, v *state.View, commits ...git.Hash) bool
+	Screen(ctx context.Context, commits ...git.Hash) error
+	RequirePushed(ctx context.Context, v *state.View, remote string, commits ...git.Hash) error
+	AskPrePushHook(ctx context.Context, remote string, commits ...git.Hash) error
+	FetchBase(ctx context.Context, base git.Branch, remote string)
+}
+
 // Seating finds the members' checkouts in this clone.
 type Seating interface {
 	Seats() (map[state.MemberName]*clone.Seat, error)

@@ -1,23 +1,18 @@
 package branches
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"teamctl/gitbus"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
+	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
-)
-
-// A push runs the user's pre-push hooks, which may be silent for long.
-const (
-	fetchPatience = 30 * time.Second
-	pushPatience  = 15 * time.Minute
 )
 
 // Pushed is a branch that the remote now has, after a pull.
@@ -129,7 +124,13 @@ func PushBranch(ctx context.Context, s Session, v *state.View, branch git.Branch
 	if !byLead && v.Charter.Protects(upstream.Branch) {
 		return upstream, fail.ProtectedBranch.Errorf("a teammate cannot push %s, which is protected", upstream.Branch).Hintf("run `teamctl done`; the lead lands the work")
 	}
-	remote := repo.Remote(upstream.Remote, pushPatience).Attended(s.Options().Attended())
+	// The lead who pushes its own branch asks for all that is on it.
+	if owner := v.Charter.OnBranch(branch); owner != nil {
+		if err := s.RequirePushed(ctx, v, upstream.Remote, git.Hash(branch.Ref())); err != nil {
+			return upstream, err
+		}
+	}
+	remote := repo.Remote(upstream.Remote, team.PushPatience).Attended(s.Options().Attended())
 	failure := explainTransport(remote.PushBranch(ctx, branch, upstream.Branch), upstream)
 	if fail.BranchBehind.Is(failure) && !v.Charter.Protects(upstream.Branch) {
 		// The branch has started afresh since all that the remote has of it was squashed.
@@ -151,7 +152,7 @@ func PushBranch(ctx context.Context, s Session, v *state.View, branch git.Branch
 
 // PushCommit moves a remote branch to a commit that no branch here has yet.
 func PushCommit(ctx context.Context, s Session, upstream git.Tracked, commit git.Hash) error {
-	remote := s.Here().Repo().Remote(upstream.Remote, pushPatience).Attended(s.Options().Attended())
+	remote := s.Here().Repo().Remote(upstream.Remote, team.PushPatience).Attended(s.Options().Attended())
 	return explainTransport(remote.PushCommit(ctx, commit, upstream.Branch), upstream)
 }
 
@@ -172,7 +173,7 @@ func FetchUpstreams(ctx context.Context, s Session, branches ...git.Branch) erro
 // FetchBranch takes a branch that the remote lacks, as after a merged pull
 // request, for one with nothing new.
 func FetchBranch(ctx context.Context, s Session, t git.Tracked) error {
-	remote := s.Here().Repo().WithoutHooks().Remote(t.Remote, fetchPatience).Attended(s.Options().Attended())
+	remote := s.Here().Repo().WithoutHooks().Remote(t.Remote, team.FetchPatience).Attended(s.Options().Attended())
 	err := remote.FetchBranch(ctx, t)
 	if _, local := errors.AsType[*git.Error](err); local {
 		err = remote.FetchBranch(ctx, t) // another worktree's fetch held the same ref
@@ -196,4 +197,42 @@ func explainTransport(err error, t git.Tracked) error {
 		return fail.RemoteRejected.Errorf("%s was refused: %v", t, failure).Hintf("your commits are safe here; mend the cause and run the command again")
 	}
 	return fail.RemoteUnreachable.Errorf("%s cannot be reached: %v", t.Remote, failure).Hintf("your commits are safe here; run the command again when the remote answers")
+}
+
+// AdmitBase refuses a landing that would publish the user's unpushed commits on the
+// base unasked: under a gathered branch that is pushed, or through the team's
+// remote. It returns the context for the landing.
+func AdmitBase(ctx context.Context, s Session, v *state.View, gathers, pushes bool) (context.Context, error) {
+	link, linked := s.Link()
+	remote := link.Name
+	switch {
+	case gathers && pushes:
+		remote, _ = baseOnRemote(ctx, s, v)
+	case !linked || pushes:
+		return team.WithBaseAdmitted(ctx), nil
+	}
+	open, err := state.Handovers.OpenNumbers(v)
+	if err != nil || len(open) == 0 || remote == "" {
+		return ctx, err
+	}
+	return team.WithBaseAdmitted(ctx), s.RequirePushed(ctx, v, remote, git.Hash(v.Charter.Base.Ref()))
+}
+
+// RequireBasePushed is AdmitBase for pull requests of a team that is yet to be made.
+func RequireBasePushed(ctx context.Context, here git.Checkout, local clone.Local, base git.Branch) error {
+	repo := here.Repo()
+	followed, err := repo.Tracking(ctx, base)
+	if err != nil || local.Publish.Unpushed {
+		return err
+	}
+	remote := cmp.Or(followed.Remote, team.UsualRemoteOf(ctx, repo))
+	known, err := repo.Refs(ctx, git.Ref("refs/remotes/"+remote))
+	if err != nil {
+		return err
+	}
+	unpushed, err := repo.Unpushed(ctx, base, remote, known)
+	if len(unpushed) == 0 {
+		return err
+	}
+	return team.RefuseUnpushed(base, remote, unpushed)
 }

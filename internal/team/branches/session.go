@@ -16,6 +16,7 @@ import (
 type Session interface {
 	checkout.Session
 	team.Seating
+	team.Publisher
 	Decide(ctx context.Context, op func(t *state.Txn) error) error
 	TellLeadOnce(ctx context.Context, v *state.View, m state.Message, occasion ...string) error
 }

@@ -9,6 +9,7 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
+	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/worktree"
@@ -94,7 +95,7 @@ func tidyRemotes(ctx context.Context, s Session, refs map[git.Ref]git.Hash) erro
 	if len(spent) == 0 {
 		return nil
 	}
-	err = repo.WithoutHooks().Remote(remote, fetchPatience).DeleteBranches(ctx, spent)
+	err = repo.WithoutHooks().Remote(remote, team.FetchPatience).DeleteBranches(ctx, spent)
 	if failure, ok := errors.AsType[*git.TransportError](err); ok && (failure.Mishap == git.Stale || failure.Mishap == git.Refused) {
 		// It is gone already, has gained commits, or must stay: there is no use in asking again.
 		return repo.SetRefs(ctx, copies)

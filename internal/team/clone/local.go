@@ -24,6 +24,7 @@ type Local struct {
 	Worktree LocalWorktree                 `toml:"worktree,omitempty"`
 	Merge    LocalMerge                    `toml:"merge,omitempty"`
 	Done     LocalDone                     `toml:"done,omitempty"`
+	Publish  LocalPublish                  `toml:"publish,omitempty"`
 	Spawn    LocalSpawn                    `toml:"spawn,omitempty"`
 	Sandbox  agentspec.Sandbox             `toml:"sandbox,omitempty"`
 	Echo     LocalEcho                     `toml:"echo,omitempty"`
@@ -51,6 +52,11 @@ type LocalMerge struct {
 // LocalDone says what a member's work must pass before it is handed over.
 type LocalDone struct {
 	Check string `toml:"check,omitempty" help:"the shell command that must pass on a member's committed work before done completes its task"`
+}
+
+// LocalPublish says what may go to a remote with the team's work.
+type LocalPublish struct {
+	Unpushed bool `toml:"unpushed,omitempty" help:"let handovers and pull requests take along your own unpushed commits on the base"`
 }
 
 // localDir holds all that teamctl keeps in a clone outside the bus.
@@ -90,12 +96,17 @@ func StoredLocal(c git.Checkout) (Local, error) {
 }
 
 // WriteFile replaces a file of local state in one step, flushed, making its
-// folder if need be.
+// folder if need be. The file keeps the permissions that the user has given it.
 func WriteFile(path string, data []byte) error {
+	old, _ := os.Stat(path) // a new file gets the usual ones
+	return writeLike(path, data, old)
+}
+
+func writeLike(path string, data []byte, like fs.FileInfo) error {
 	if err := fail.First(fault.Step("write "+path), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
 		return err
 	}
-	return whole.File{Data: data, Flush: true}.Replace(path)
+	return whole.File{Data: data, Flush: true, Like: like}.Replace(path)
 }
 
 // ID returns this clone's name, making one if it has none. The caller
@@ -124,4 +135,15 @@ type LocalEcho struct {
 	Timeout     time.Duration `toml:"timeout,omitzero"       help:"how long a worker's command or search may run (default 2m)" default:"2m"`
 	MaxOutput   int           `toml:"max_output,omitzero"    help:"how many bytes of a command's output a worker is shown (default 30000)" default:"30000"`
 	TurnTimeout time.Duration `toml:"turn_timeout,omitzero"  help:"how long echo run waits for one reply of an agent (default 10m)" default:"10m"`
+}
+
+// WriteSettings is WriteFile for settings, whose commands may hold a token. A new
+// file is as private as the clone's other settings, or else as git's own.
+func WriteSettings(c git.Checkout, path string, data []byte) error {
+	for _, model := range []string{path, LocalPath(c), filepath.Join(c.CommonDir, "config")} {
+		if like, err := os.Stat(model); err == nil {
+			return writeLike(path, data, like)
+		}
+	}
+	return WriteFile(path, data)
 }

@@ -46,7 +46,11 @@ func SaveOverrides(c git.Checkout, team state.Name, o Overrides) error {
 	if len(o) == 0 {
 		return os.RemoveAll(overridesPath(c, team))
 	}
-	return writeRecord(overridesPath(c, team), &o)
+	data, err := state.Encode(&o)
+	if err != nil {
+		return err
+	}
+	return WriteSettings(c, overridesPath(c, team), data)
 }
 
 // DropOverride lets the clone's own value of a key apply to every team.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
@@ -42,6 +43,10 @@ func HandBack(ctx context.Context, s Session, lapse Lapse) (*state.Task, error) 
 	}
 	if err != nil {
 		return nil, err
+	}
+	if w != nil && len(w.Files) > 0 && branches.Audit(v, me, w.Work) == nil {
+		refusal := s.Screen(ctx, w.Tip)
+		w.refused = fail.HookRefused.Is(refusal) || fail.Unpushed.Is(refusal)
 	}
 	able := ableTeammates(s, v)
 	err = s.Decide(ctx, func(t *state.Txn) (err error) {
@@ -109,7 +114,7 @@ func giveUp(t *state.Txn, task *state.Task, w *holderWork, lapse Lapse, able []*
 		return err
 	}
 	t.AddNote(task, fmt.Sprintf("Taken from %s, because %s. Its work so far comes with it, and may be incomplete.", m.Name, lapse.Why))
-	if branches.AuditFiles(t.View, m, w.Work) != nil {
+	if w.refused || branches.AuditFiles(t.View, m, w.Work) != nil {
 		// Commits that break the rules are kept, but nobody builds on them.
 		branches.LeaveBehind(t, m, task)
 		t.AddNote(task, w.rescued)

@@ -16,6 +16,7 @@ import (
 type holderWork struct {
 	*branches.Work
 	name    state.MemberName
+	refused bool   // its commits may not go to the team's remote
 	rescued string // where --force saved the unsaved part, for the task's notes
 }
 

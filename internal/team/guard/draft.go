@@ -74,7 +74,7 @@ func (g *Guard) Committed(ctx context.Context, updates []git.RefUpdate) error {
 	}
 	if _, linked := g.s.Link(); linked {
 		// A draft takes its commit to the remote.
-		draft.Unpinned = g.requirePublishable(ctx, draft.Commit) != nil
+		draft.Unpinned = g.requirePublishable(ctx, draft.Commit) != nil || g.s.NeedsScreening(ctx, g.v, draft.Commit)
 	}
 	draft, how := stray.Strings(draft, stray.Restore), gitbus.Later
 	if slices.Equal(draft.Files, before.Files) {

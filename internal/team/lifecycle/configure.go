@@ -210,5 +210,5 @@ func SetLocal(ctx context.Context, opts team.Options, key string, values []strin
 	if err != nil {
 		return err
 	}
-	return fail.First(clone.WriteFile(clone.LocalPath(here), data), clone.DropOverride(here, key))
+	return fail.First(clone.WriteSettings(here, clone.LocalPath(here), data), clone.DropOverride(here, key))
 }

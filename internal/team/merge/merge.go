@@ -78,7 +78,11 @@ func Run(ctx context.Context, s Session, opts Options) (*Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		report, err := m.run(ctx)
+		admitted, err := branches.AdmitBase(ctx, s, v, opts.PR || m.gathers(), opts.PR || opts.Push)
+		if err != nil && !opts.DryRun {
+			return earlier, err
+		}
+		report, err := m.run(admitted)
 		m.continues(earlier)
 		// A watch starts again by itself, without the lock meanwhile.
 		if !fail.BaseMoved.Is(err) || opts.watching || attempt == mostAttempts {

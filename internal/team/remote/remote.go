@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -85,7 +86,7 @@ func Set(ctx context.Context, s Session, name string, ref git.Ref, signed bool) 
 	if err != nil {
 		return nil, err
 	}
-	state, linked := s.Link()
+	link, linked := s.Link()
 	if !linked || signed {
 		if err := requireOwnLead(s, v, "publish or sign the team"); err != nil {
 			return nil, err
@@ -94,9 +95,14 @@ func Set(ctx context.Context, s Session, name string, ref git.Ref, signed bool) 
 	if name, err = Choose(ctx, s, name); err != nil {
 		return nil, err
 	}
-	ref = cmp.Or(ref, state.Ref, s.Team().Ref())
+	ref = cmp.Or(ref, link.Ref, s.Team().Ref())
 	if err := CheckRef(s, ref); err != nil {
 		return nil, err
+	}
+	if name != link.Name {
+		if err := screen(ctx, s, v, name); err != nil {
+			return nil, err
+		}
 	}
 	// A team that is to be signed is never published unsigned.
 	if signed && !linked {
@@ -111,10 +117,10 @@ func Set(ctx context.Context, s Session, name string, ref git.Ref, signed bool) 
 	if err != nil {
 		return nil, err
 	}
-	if linked && ref != state.Ref && name == state.Name {
-		s.Notef("every other clone must now run `teamctl remote set %s --ref %s`; until then it follows %s", name, ref, state.Ref)
+	if linked && ref != link.Ref && name == link.Name {
+		s.Notef("every other clone must now run `teamctl remote set %s --ref %s`; until then it follows %s", name, ref, link.Ref)
 	}
-	if _, isBranch := ref.Branch(); isBranch && (!linked || ref != state.Ref || name != state.Name) {
+	if _, isBranch := ref.Branch(); isBranch && (!linked || ref != link.Ref || name != link.Name) {
 		s.Notef("the team is a branch there, and every message pushes to it, which may start CI, webhooks and deployments. "+
 			"Exclude it from those, or before others join run `teamctl remote set %s --ref %s` and `git push %[1]s --delete %[3]s`", name, s.Team().HiddenRef(), ref)
 	}
@@ -122,6 +128,44 @@ func Set(ctx context.Context, s Session, name string, ref git.Ref, signed bool) 
 		return nil, err
 	}
 	return ReadStatus(ctx, s)
+}
+
+// screen refuses to give a remote what was never meant for it.
+func screen(ctx context.Context, s Session, v *state.View, name string) error {
+	if _, linked := s.Link(); !linked {
+		if err := refuseEarlierTeams(v); err != nil {
+			return err
+		}
+	}
+	repo := s.Here().Repo()
+	pins, err := repo.Refs(ctx, s.Team().Pins())
+	if err != nil {
+		return err
+	}
+	base, err := repo.Resolve(ctx, string(v.Charter.Base.Ref()))
+	if err != nil {
+		return err
+	}
+	s.FetchBase(ctx, v.Charter.Base, name)
+	pinned := slices.Collect(maps.Values(pins))
+	if err := s.RequirePushed(ctx, v, name, state.NonEmpty(append(pinned, base)...)...); err != nil {
+		return err
+	}
+	return s.AskPrePushHook(ctx, name, pinned...)
+}
+
+// refuseEarlierTeams refuses a branch that continues a deleted team's, as those of formats 1 and 2 may.
+func refuseEarlierTeams(v *state.View) error {
+	for e, err := range v.History() {
+		if err != nil {
+			return err
+		}
+		if e.Event == state.EventDelete && !v.Charter.Deleted() {
+			return fail.TeamExists.Errorf("the branch of team %s also holds a deleted team of that name, whose mail would be published", v.Charter.Name).
+				Hintf("finish this team in this clone; one that `teamctl init` starts after it has a history of its own")
+		}
+	}
+	return nil
 }
 
 func requireOwnLead(s Session, v *state.View, what string) error {

@@ -16,6 +16,7 @@ type Session interface {
 	team.Standpoint
 	team.Reader
 	team.Decider
+	team.Publisher
 	Bus() *gitbus.Bus
 	Live(v *state.View, err error) (*state.View, error)
 	Notary() *notary.Notary

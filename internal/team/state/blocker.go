@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"teamctl/internal/fail"
+	"teamctl/internal/git"
 	"teamctl/internal/words"
 )
 
@@ -21,6 +22,9 @@ type Blocker struct {
 	RaisedAt  time.Time  `toml:"raised_at"           json:"raised_at"`
 	LeadKnows bool       `toml:"lead_knows,omitempty" json:"lead_knows"`
 	Order     int        `toml:"order,omitzero" json:"-"` // among the open ones, since clocks may disagree
+
+	// Unpublished is work that waits for the lead to push the base beneath it. That ends the wait by itself.
+	Unpublished git.Hash `toml:"unpublished,omitempty" json:"-"`
 }
 
 // BlockersDir is the folder of the open blockers.
@@ -28,7 +32,12 @@ const BlockersDir = "blockers"
 
 // Validate checks a record as it is read or written.
 func (b *Blocker) Validate() error {
-	return fail.First(Want(b.Message.Valid(), "message"), Want(ValidName(b.From), "from"), Want(ValidName(b.On), "on"))
+	return fail.First(
+		Want(b.Message.Valid(), "message"),
+		Want(ValidName(b.From), "from"),
+		Want(ValidName(b.On), "on"),
+		Want(b.Unpublished == "" || b.Unpublished.Valid(), "unpublished"),
+	)
 }
 
 // Path gives each pair of members one record, which bounds the folder.

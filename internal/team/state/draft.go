@@ -28,7 +28,7 @@ type Draft struct {
 	Task   TaskID   `toml:"task,omitzero"    json:"task,omitempty"`
 	Commit git.Hash `toml:"commit,omitempty" json:"commit"` // with a remote the latest, and pinned
 	Files  []string `toml:"files,omitempty"  json:"files"`  // sorted
-	// Unpinned is set while the gate keeps the commit in its clone.
+	// Unpinned is set while the commit stays in its clone: the gate holds it, or it is yet to be screened.
 	Unpinned bool `toml:"unpinned,omitempty" json:"unpinned,omitempty"`
 }
 
