@@ -84,7 +84,8 @@ move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
 	flags.Var(&o.deadline, "deadline", "stop at this `TIME`, such as 8h or 07:00")
 	flags.Var(durationFlag{&o.wait}, "wait", "wait this `DURATION` for you once nothing else can move (default 30s for an answer, if you can be told)")
 	flags.StringVar((*string)(&o.Into), "into", "", "gather the work on `BRANCH`, and leave the base alone")
-	flags.BoolVar(&o.PR, "pr", false, "push the work, and open pull requests for it with gh")
+	flags.BoolVar(&o.PR, "pr", false, "push the work, and open one pull request for the plan with gh")
+	flags.BoolVar(&o.PerTask, "pr-per-task", false, "like --pr, with a pull request for each task")
 	flags.BoolVar(&o.Push, "push", false, "push the branch whenever work has landed")
 	flags.StringVar(&o.Remote, "remote", "", "publish the team on this git `REMOTE`, for other machines to join; with --join, where it is")
 	flags.BoolVar(&o.Signed, "signed", false, "with --remote, count only the clones that you admit")
@@ -94,9 +95,10 @@ move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
 	flags.StringVar(&o.plan.Tag, "tag", "", "which of Task Master's lists, by its `TAG`; by default the current one")
 	flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "only show what it would do")
-	for _, leads := range []string{"goal", "into", "pr", "push", "keep", "signed", "sequential", "tag", "wait"} {
+	for _, leads := range []string{"goal", "into", "pr", "pr-per-task", "push", "keep", "signed", "sequential", "tag", "wait"} {
 		cmd.MarkFlagsMutuallyExclusive("join", leads)
 	}
+	cmd.MarkFlagsMutuallyExclusive("pr-per-task", "into")
 	return cmd
 }
 
@@ -104,6 +106,7 @@ move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
 func (a *app) runRequest(ctx context.Context, o *runOptions, path string) (r run.Request, err error) {
 	r = run.Request{Choices: o.Choices, Join: o.join, Keep: o.keep, Settings: clone.Overrides{}}
 	r.Agents = state.SplitList(o.Agents...)
+	r.PR = o.PR || o.PerTask
 	if o.given("allow") {
 		r.Allow = &o.allow
 	}

@@ -23,8 +23,10 @@ func (p *page) someRows(header []string, rows [][]string) {
 
 func (p *page) proposal(r *run.Proposal, deadline string) {
 	where := "Work lands on " + string(r.Base)
-	if r.PR {
+	if r.PerTask {
 		where = "Work is pushed, as pull requests for " + string(r.Base)
+	} else if r.PR {
+		where = "Work is pushed, as one pull request for " + string(r.Base)
 	} else if r.Into != "" {
 		where = fmt.Sprintf("Work is gathered on %s, and %s stays as it is", r.Into, r.Base)
 	}

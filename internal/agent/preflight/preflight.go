@@ -16,12 +16,13 @@ import (
 // Job is a run that has yet to start.
 type Job struct {
 	checkout.Prospect
-	Base   git.Hash   // where the work starts
-	Lands  git.Branch // the branch of this clone that the work moves, if any
-	Tasks  []*state.Task
-	Agents []cli.Agent
-	Member state.MemberName // one of the teammates, for a hint that needs a worktree
-	Allow  bool
+	Base     git.Hash   // where the work starts
+	Lands    git.Branch // the branch of this clone that the work moves, if any
+	Proposes git.Branch // the branch for which pull requests are opened, if any
+	Tasks    []*state.Task
+	Agents   []cli.Agent
+	Member   state.MemberName // one of the teammates, for a hint that needs a worktree
+	Allow    bool
 }
 
 // Kind says what a Warning is about.
@@ -29,14 +30,15 @@ type Kind string
 
 // The kinds.
 const (
-	SignedOut   Kind = "signed_out"
-	Untrusted   Kind = "untrusted"
-	NotAllowed  Kind = "not_allowed"
-	NoIdentity  Kind = "no_identity"
-	NoSignature Kind = "no_signature"
-	HookFails   Kind = "hook_fails"
-	CheckFails  Kind = "check_fails"
-	Uncommitted Kind = "uncommitted"
+	SignedOut     Kind = "signed_out"
+	Untrusted     Kind = "untrusted"
+	NotAllowed    Kind = "not_allowed"
+	NoIdentity    Kind = "no_identity"
+	NoSignature   Kind = "no_signature"
+	HookFails     Kind = "hook_fails"
+	NoPullRequest Kind = "no_pull_request"
+	CheckFails    Kind = "check_fails"
+	Uncommitted   Kind = "uncommitted"
 )
 
 // Warning is something that would spoil the run. Unless it is Fatal the user may know
@@ -72,7 +74,7 @@ func Refusal(warnings []Warning) error {
 // that is not installed, or a set-up that fails.
 func (j Job) Look(ctx context.Context) ([]Warning, error) {
 	warnings := []Warning{}
-	for _, look := range []func(context.Context) ([]Warning, error){j.agents, j.identity, j.signer, j.worktree, j.uncommitted} {
+	for _, look := range []func(context.Context) ([]Warning, error){j.agents, j.identity, j.signer, j.host, j.worktree, j.uncommitted} {
 		found, err := look(ctx)
 		if err != nil {
 			return nil, err

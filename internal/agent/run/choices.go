@@ -17,8 +17,11 @@ type Choices struct {
 	Into   git.Branch `toml:"into,omitempty"`
 	PR     bool       `toml:"pr,omitempty"`
 	Push   bool       `toml:"push,omitempty"`
-	Remote string     `toml:"-"` // to publish the team on, or to find it on. The team itself remembers both of these.
-	Signed bool       `toml:"-"`
+
+	PerTask bool `toml:"pr_per_task,omitempty"` // with PR, each task gets its own
+
+	Remote string `toml:"-"` // to publish the team on, or to find it on. The team itself remembers both of these.
+	Signed bool   `toml:"-"`
 }
 
 // over fills in what c leaves open.
@@ -27,7 +30,7 @@ func (c Choices) over(earlier Choices) Choices {
 		c.Agents, c.Model = earlier.Agents, cmp.Or(c.Model, earlier.Model)
 	}
 	if c.Into == "" && !c.PR {
-		c.Into, c.PR = earlier.Into, earlier.PR
+		c.Into, c.PR, c.PerTask = earlier.Into, earlier.PR, earlier.PerTask
 	}
 	c.Lead = cmp.Or(c.Lead, earlier.Lead)
 	c.Size = cmp.Or(c.Size, earlier.Size)

@@ -20,6 +20,9 @@ func (p *Proposal) Inspect(ctx context.Context) (err error) {
 	if !p.PR && !p.Joining {
 		job.Lands = cmp.Or(p.Into, p.Base)
 	}
+	if p.PR && !p.Joining {
+		job.Proposes = p.Base
+	}
 	for _, player := range append(slices.Clone(p.Players), p.Judge) {
 		if player == nil {
 			continue

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -42,17 +43,30 @@ func (l *lander) rest(seen state.Bookmark, trouble error) {
 	l.now.seen, l.now.trouble = seen, trouble
 }
 
+// note keeps one entry for each pull request. One that this run has opened counts as opened, however often it was updated.
+func (l *lander) note(pr merge.PullRequest) {
+	at := slices.IndexFunc(l.pullRequests, func(known *merge.PullRequest) bool { return known.URL == pr.URL })
+	if at < 0 {
+		l.pullRequests = append(l.pullRequests, &pr)
+		return
+	}
+	if l.pullRequests[at].Outcome == merge.PullRequestOpened && pr.Outcome == merge.PullRequestUpdated {
+		pr.Outcome = merge.PullRequestOpened
+	}
+	l.pullRequests[at] = &pr
+}
+
 // keepLanding lands work as it is finished, until ctx ends.
 func (r *runner) keepLanding(ctx context.Context) {
 	l := &r.lander
 	l.held = map[state.TaskID]string{}
-	opts := merge.Options{Into: r.Into, PR: r.PR, Push: r.Push, Rest: l.rest}
+	opts := merge.Options{Into: r.Into, PR: r.PR, ForPlan: !r.PerTask, Push: r.Push, Rest: l.rest}
 	opts.Tell = func(e merge.Event) {
 		if e.Landing != nil {
 			l.held[e.Task] = e.Reason
 		}
 		if e.PullRequest != nil {
-			l.pullRequests = append(l.pullRequests, e.PullRequest)
+			l.note(*e.PullRequest)
 		}
 		if e.Kind != merge.EventWatching && e.Kind != merge.EventAllDone {
 			r.tell(eventOfMerge(e))

@@ -214,6 +214,9 @@ func (p *Proposal) spec() lifecycle.Spec {
 	if !slices.Contains(p.file.Stated, "branches") {
 		policy.Branches = state.BranchPerTask
 	}
+	if !slices.Contains(p.file.Stated, "history") {
+		policy.History = state.HistoryLinear
+	}
 	if !slices.Contains(p.file.Stated, "gate") {
 		policy.Gate = true
 	}

@@ -1,8 +1,11 @@
 package merge
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"time"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/gh"
@@ -42,8 +45,8 @@ func (m *merger) newHost() *host {
 	return h
 }
 
-// TryHost finds out, before there is any work, whether gh could open pull requests from a checkout.
-func TryHost(ctx context.Context, here git.Checkout) error {
+// TryHost finds out, before there is any work, whether gh could open pull requests for a base.
+func TryHost(ctx context.Context, here git.Checkout, base git.Branch) error {
 	if !gh.Installed() {
 		return fail.HostFailed.Errorf("gh is not installed, so no pull request can be opened").
 			Hintf("install it from https://cli.github.com and run `gh auth login`, or pass --into BRANCH --push in place of --pr")
@@ -52,7 +55,30 @@ func TryHost(ctx context.Context, here git.Checkout) error {
 		return fail.First(ctx.Err(), fail.HostFailed.Errorf("%v", err).
 			Hintf("see `gh auth status`; for a host other than GitHub, pass --into BRANCH --push in place of --pr"))
 	}
-	return nil
+	if remote := lackingRemote(ctx, here.Repo(), base); remote != "" {
+		return fail.HostFailed.Errorf("no remote has the branch %s, so no pull request can go into it", base).
+			Hintf("push it with `git push -u %s %s`, or switch to the branch that the work is for", remote, base)
+	}
+	return ctx.Err()
+}
+
+// lackingRemote names a remote that is known to lack a branch, unless any has it.
+func lackingRemote(ctx context.Context, repo git.Repo, branch git.Branch) (lacking string) {
+	const patience = 30 * time.Second
+	remotes, _ := repo.RemoteNames(ctx) // what cannot be told is left to the landing
+	for _, remote := range remotes {
+		if known, _ := repo.Resolve(ctx, string(git.OnRemote(remote, branch).Copy)); known != "" {
+			return ""
+		}
+	}
+	for _, remote := range remotes {
+		err := repo.WithoutHooks().Remote(remote, patience).FetchBranch(ctx, git.OnRemote(remote, branch))
+		if failure, ok := errors.AsType[*git.TransportError](err); !ok || failure.Mishap != git.NoSuchRef {
+			return ""
+		}
+		lacking = cmp.Or(lacking, remote)
+	}
+	return lacking
 }
 
 func hostFailure(err error) error {
