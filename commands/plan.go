@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/git"
 	"teamctl/internal/ops"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
@@ -86,12 +87,20 @@ func (p *page) request(r *state.Request) {
 		p.quote("answer from "+string(judge), r.Answer)
 	}
 	switch {
-	case r.Review == nil || r.Task == 0:
-	case r.Review.Withheld != nil:
-		p.linef("See its last commit, in that clone, with `git show %s`.", r.Review.Withheld.Ref)
-	default:
-		p.linef("See the change with `teamctl task diff %d`.", r.Task)
+	case r.Review == nil:
+	case r.Review.Withheld != nil: // it may hold a secret, and the reader may be an agent
+		w := r.Review.Withheld
+		p.linef("See its commits, in that clone, with `git log -p %s --not %s`.", w.Commit.Short(), shortened(w.From))
+	case r.Review.Diff != "":
+		p.quote("its diff", r.Review.Diff)
 	}
+}
+
+func shortened(commits []git.Hash) (names []string) {
+	for _, commit := range commits {
+		names = append(names, commit.Short())
+	}
+	return names
 }
 
 // awaitedReview tells the author what its finished work waits for. It need not stay for that.

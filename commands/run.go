@@ -51,6 +51,9 @@ team file. Without one, run the open tasks of this checkout's team. It shows the
 tasks, agents, commands and limits first, with whatever it finds that would spoil
 the run, and asks. With --goal, a read-only agent writes the plan.
 
+Before work lands, the gate flags weakened tests, changed checks and secrets, and
+a reviewer that did not write it reads it. Their findings go back to its author.
+
 A plan to approve, a question, or a task that has failed three times goes to the
 agent of --lead, or else to you. That task waits, and the rest go on.
 
@@ -77,6 +80,8 @@ move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
 	flags.IntVar(&o.Size, "size", 0, "at most `N` agents (default: as many as pay, up to 4, or the teammates that there are)")
 	flags.StringVar(&o.Model, "model", "", "the `MODEL` of every agent that names none")
 	flags.StringVar(&o.Lead, "lead", "", "give judgements to this `AGENT`, or AGENT:MODEL, before you; with --join, the lead's key")
+	flags.StringVar(&o.ReviewBy, "reviewer", "", "the `AGENT`, or AGENT:MODEL, that reviews the work (default: the first that is no custom command)")
+	flags.BoolVar(&o.NoReview, "no-review", false, "land work without a model's review; the gate's rules still apply")
 	flags.BoolVar(&o.allow, "allow", false, "let the agents edit their worktrees, use teamctl and commit without asking you")
 	flags.StringVar(&o.check, "check", "", "the shell `COMMAND` that work must pass, at done and before it lands")
 	flags.StringVar(&o.setup, "setup", "", "the shell `COMMAND` that prepares each worktree")
@@ -95,7 +100,7 @@ move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
 	flags.StringVar(&o.plan.Tag, "tag", "", "which of Task Master's lists, by its `TAG`; by default the current one")
 	flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "only show what it would do")
-	for _, leads := range []string{"goal", "into", "pr", "pr-per-task", "push", "keep", "signed", "sequential", "tag", "wait"} {
+	for _, leads := range strings.Fields("goal into pr pr-per-task push keep signed sequential tag wait reviewer no-review") {
 		cmd.MarkFlagsMutuallyExclusive("join", leads)
 	}
 	cmd.MarkFlagsMutuallyExclusive("pr-per-task", "into")
@@ -112,6 +117,12 @@ func (a *app) runRequest(ctx context.Context, o *runOptions, path string) (r run
 	}
 	if o.join != "" && path != "" {
 		return r, fail.ConflictingFlags.Errorf("a run that joins takes the team's tasks, and no plan").Hintf("leave out %s", path)
+	}
+	if o.given("reviewer") && o.NoReview {
+		return r, fail.ConflictingFlags.Errorf("there is both a reviewer and --no-review").Hintf("pass --reviewer or --no-review")
+	}
+	if name, _, _ := strings.Cut(o.ReviewBy, ":"); o.given("reviewer") && name == "" {
+		return r, fail.Usage.Errorf("--reviewer names no agent").Hintf("pass --reviewer AGENT or AGENT:MODEL, or --no-review")
 	}
 	if o.Signed && o.Remote == "" {
 		return r, fail.Usage.Errorf("only a team on a remote is signed").Hintf("pass --remote REMOTE too")

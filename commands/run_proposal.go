@@ -117,9 +117,11 @@ func nothingLeft(r *run.Proposal) string {
 func (p *page) players(r *run.Proposal) {
 	var rows [][]string
 	var commands []string
-	for _, player := range slices.DeleteFunc(append(slices.Clone(r.Players), r.Judge), func(pl *run.Player) bool { return pl == nil }) {
+	for _, player := range slices.DeleteFunc(append(slices.Clone(r.Players), r.Judge, r.Reviewer), func(pl *run.Player) bool { return pl == nil }) {
 		may := "what its own settings allow"
-		if player.Allow && player == r.Judge {
+		if player == r.Reviewer {
+			may = "read and review"
+		} else if player.Allow && player == r.Judge {
 			may = "use teamctl"
 		} else if player.Allow {
 			may = "edit, commit and use teamctl"
@@ -132,6 +134,9 @@ func (p *page) players(r *run.Proposal) {
 	}
 	p.heading("Agents")
 	p.table([]string{"NAME", "AGENT", "MODEL", "MAY"}, rows)
+	if r.Reviewer == nil && !r.Joining {
+		p.linef("No model reviews the work before it lands; --reviewer AGENT has one do so.")
+	}
 	p.heading("Commands")
 	p.fields(commands...)
 	check := cmp.Or(r.Local.Merge.Check, "none, so work lands unchecked")

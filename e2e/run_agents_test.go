@@ -51,6 +51,9 @@ func (s *scribe) member(cliName cli.Name) (member insight.MemberInfo) {
 }
 
 func (s *scribe) answer(r mockmodel.Request) mockmodel.Reply {
+	if strings.Contains(r.Text, "You review work") {
+		return mockmodel.Answer(mockmodel.Args{"verdict": "approve", "findings": []string{}})(r)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.queued) == 0 {

@@ -58,6 +58,8 @@ func lister(r mockmodel.Request) mockmodel.Reply {
 	switch {
 	case strings.HasSuffix(strings.TrimSpace(r.Text), "REST"):
 		return mockmodel.Say("That is all.")(r)
+	case strings.Contains(r.Text, "You review work"):
+		return mockmodel.Say(`{"verdict": "approve", "findings": []}`)(r)
 	case strings.Contains(r.Text, "Decide only the following"):
 		return mockmodel.Shell(`teamctl approve plan-1; echo REST`)(r)
 	}
@@ -98,7 +100,8 @@ func (p planned) write(name, text string) {
 }
 
 func runArgs(args ...string) []string {
-	return append([]string{"run", "--agent", "claude", "--check", listCheck, "--allow", "--yes", "--json", "--wait", "0", "--deadline", "5m"}, args...)
+	usual := strings.Fields("--agent claude --allow --no-review --yes --json --wait 0 --deadline 5m")
+	return slices.Concat([]string{"run", "--check", listCheck}, usual, args)
 }
 
 // carry runs a plan, and checks how that ends.

@@ -19,11 +19,12 @@ func (j Job) agents(context.Context) (warnings []Warning, err error) {
 	home, _ := os.UserHomeDir() // without one there are no settings of the user's to read
 	place := cli.Workplace{Root: root, Main: filepath.Dir(j.Checkout.CommonDir), CommonDir: j.Checkout.CommonDir, Home: home}
 	var unallowed []cli.Name
-	for i, agent := range j.Agents {
+	all := slices.Concat(j.Agents, j.Readers)
+	for i, agent := range all {
 		if err := cli.RequireInstalled(agent); err != nil {
 			return nil, err
 		}
-		if agent.Custom() || slices.ContainsFunc(j.Agents[:i], func(a cli.Agent) bool { return a.Name == agent.Name }) {
+		if agent.Custom() || slices.ContainsFunc(all[:i], func(a cli.Agent) bool { return a.Name == agent.Name }) {
 			continue
 		}
 		if obstacle := cli.For(agent.Name).SignIn(home); obstacle != nil {
@@ -32,7 +33,7 @@ func (j Job) agents(context.Context) (warnings []Warning, err error) {
 		if obstacle := cli.For(agent.Name).Distrust(place); obstacle != nil {
 			warnings = append(warnings, Warning{Kind: Untrusted, Message: obstacle.What, Hint: obstacle.Step})
 		}
-		if !j.Allow && len(agent.Args) == 0 {
+		if i < len(j.Agents) && !j.Allow && len(agent.Args) == 0 {
 			unallowed = append(unallowed, agent.Name)
 		}
 	}

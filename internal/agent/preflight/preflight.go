@@ -21,6 +21,7 @@ type Job struct {
 	Proposes git.Branch // the branch for which pull requests are opened, if any
 	Tasks    []*state.Task
 	Agents   []cli.Agent
+	Readers  []cli.Agent      // those that change nothing, and so need no permission
 	Member   state.MemberName // one of the teammates, for a hint that needs a worktree
 	Allow    bool
 }

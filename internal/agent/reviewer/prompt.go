@@ -42,6 +42,9 @@ const (
 	howToAnswerSeveral = `Start each finding with "task N: ", naming the one task that must change. ` +
 		`With "changes", the tasks that no finding names are approved.` + "\n"
 
+	wholePlanToo = `This is all the work that the plan has. So if the plan asks for anything that no task has done, that is a finding too.
+`
+
 	wholeQuestion = `Every task has been approved and has landed. Now judge the whole change against the whole plan, once.
 Is anything that the plan asks for missing, or do the parts fail to fit together? Do not go through the tasks again.
 Each finding becomes a new task, so begin it with a short line that says what to do, and give only what is clearly missing or broken.
@@ -55,6 +58,7 @@ type question struct {
 	tasks    []state.TaskID
 	briefing string // for a new conversation
 	prompt   string
+	ofPlan   bool // it has all of the plan's work, so an approval leaves nothing to read at the end
 }
 
 // compose takes the first of the open reviews, and as many others as there is room for. With an error, it still names them.
@@ -75,7 +79,7 @@ func (r *Reviewer) compose(ctx context.Context, v *state.View, open []*state.Req
 		if i > 0 && (ambiguous || len(q.prompt) > roomForQuestion-roomForDiff) {
 			continue
 		}
-		work, text, err := r.describeReview(ctx, v, request)
+		part, err := r.describeReview(ctx, v, request)
 		if err != nil && i == 0 {
 			return q, err
 		}
@@ -85,14 +89,32 @@ func (r *Reviewer) compose(ctx context.Context, v *state.View, open []*state.Req
 		if i > 0 {
 			q.reviews = append(slices.Clip(q.reviews), request)
 		}
-		q.work, q.tasks, q.prompt = append(q.work, work...), append(q.tasks, request.Task), q.prompt+text
+		q.work, q.tasks = append(q.work, part.work...), append(q.tasks, request.Task)
+		q.briefing, q.prompt = q.briefing+part.seen, q.prompt+part.text
+	}
+	// The final reading would put the same text to the same conversation.
+	if r.Agent.Traits().Resumes {
+		q.ofPlan, err = isWholePlan(v, q.tasks)
+	}
+	if q.ofPlan {
+		q.prompt += "\n" + wholePlanToo
 	}
 	if len(q.reviews) > 1 {
 		q.prompt += fmt.Sprintf("\nGive your verdict on tasks %s. %s", words.Join(q.tasks), howToAnswerSeveral)
 	} else {
 		q.prompt += "\nGive your verdict on this work.\n"
 	}
-	return q, nil
+	return q, err
+}
+
+// isWholePlan reports whether these are all the tasks whose work has been, or will be, reviewed.
+func isWholePlan(v *state.View, ids []state.TaskID) (bool, error) {
+	tasks, tasksErr := v.AllTasks()
+	other, err := v.LastReview(func(r *state.Request) bool { return r.Task == 0 })
+	isAmong := func(task *state.Task) bool {
+		return slices.Contains(ids, task.ID) || task.Mends && !task.Open() || task.Proposed() || task.Status == state.Cancelled
+	}
+	return other == nil && state.Every(tasks, isAmong), fail.First(tasksErr, err)
 }
 
 // briefing has the instructions, the plan, and a line for each task, with the files of those that are finished.
@@ -121,27 +143,33 @@ func (r *Reviewer) briefing(v *state.View) (string, error) {
 	return text + "\n" + safetext.Frame("all tasks", clip(list.String(), roomForPlan)), fail.First(briefsErr, err)
 }
 
-// describeReview returns the work of one review, and its part of the prompt.
-func (r *Reviewer) describeReview(ctx context.Context, v *state.View, request *state.Request) ([]*state.Handover, string, error) {
-	work, err := state.Collect(state.Handovers.Each(v, request.Review.Work))
+// reviewPart is one review's part of a question.
+type reviewPart struct {
+	work []*state.Handover
+	seen string // what the conversation has from an earlier review, and a new one would need
+	text string
+}
+
+func (r *Reviewer) describeReview(ctx context.Context, v *state.View, request *state.Request) (part reviewPart, err error) {
+	part.work, err = state.Collect(state.Handovers.Each(v, request.Review.Work))
 	if err != nil {
-		return nil, "", err
+		return part, err
 	}
-	text := fmt.Sprintf("\n# Commits of %s without a task\n", request.From)
+	part.text = fmt.Sprintf("\n# Commits of %s without a task\n", request.From)
 	if request.Task != 0 {
 		task, err := v.Task(request.Task)
 		if err != nil {
-			return nil, "", err
+			return part, err
 		}
 		parts, err := v.WithFollowUps(task)
 		if err != nil {
-			return nil, "", err
+			return part, err
 		}
-		text = describeTask(parts)
+		part.text = describeTask(parts)
 	}
-	for _, h := range work {
+	for _, h := range part.work {
 		if h.Summary != "" {
-			text += safetext.Frame("its author's summary", h.Summary)
+			part.text += safetext.Frame("its author's summary", h.Summary)
 		}
 	}
 	if flags := request.Review.Flags; len(flags) > 0 {
@@ -149,13 +177,26 @@ func (r *Reviewer) describeReview(ctx context.Context, v *state.View, request *s
 		if request.Body != "" {
 			reason = "\nIts author's reason: " + request.Body
 		}
-		text += safetext.Frame("flags", strings.TrimPrefix(state.ListFlags(flags), "\n")+reason)
+		part.text += safetext.Frame("flags", strings.TrimPrefix(state.ListFlags(flags), "\n")+reason)
 	}
-	if len(work) == 0 {
-		return nil, text + "Nothing was changed. Look whether the task truly needs no change.\n", nil
+	if len(part.work) == 0 {
+		part.text += "Nothing was changed. Look whether the task truly needs no change.\n"
+		return part, nil
 	}
-	diff, err := r.describeDiff(ctx, work, roomForDiff)
-	return work, text + r.checkResult(v, request) + diff, err
+	part.text += r.checkResult(v, request)
+
+	fresh := max(0, slices.IndexFunc(part.work, func(h *state.Handover) bool { return !r.shownWork[h.ID] }))
+	if fresh > 0 {
+		earlier, err := r.describeDiff(ctx, part.work[:fresh], roomForDiff)
+		if err != nil {
+			return part, err
+		}
+		part.seen = fmt.Sprintf("\n# The earlier work on task %d\n%s", request.Task, earlier)
+		part.text += "You have its earlier work above, and the verdict is on all of it. This is what has changed since.\n"
+	}
+	diff, err := r.describeDiff(ctx, part.work[fresh:], roomForDiff)
+	part.text += diff
+	return part, err
 }
 
 // describeTask takes a task and its follow-ups.

@@ -41,17 +41,26 @@ type Reviewer struct {
 	s       *team.Session
 	advisor *supervise.Advisor
 	tree    tree
-	shown   map[state.TaskID]bool // the tasks that the conversation has been given
+	// What the conversation has been given.
+	shown     map[state.TaskID]bool
+	shownWork map[state.HandoverID]bool
+
+	unrecorded []flow.ReviewerVerdict // kept until the team has them, so that none is paid for twice
 }
 
 // New starts nothing. The session must be the lead's.
 func New(s *team.Session, c Config) *Reviewer {
-	return &Reviewer{Config: c, s: s, shown: map[state.TaskID]bool{}, advisor: &supervise.Advisor{
+	return &Reviewer{Config: c, s: s, shown: map[state.TaskID]bool{}, shownWork: map[state.HandoverID]bool{}, advisor: &supervise.Advisor{
 		Role: string(state.Reviewer), Agent: c.Agent, Model: c.Model, Settings: c.Settings,
 		Ledger: clone.Ledger(s, Payer), Log: clone.AgentLog(s, Payer),
 		Spending: func() (*usage.Summary, error) { return insight.Spending(s) },
 		Note:     func(text string) { s.Notef("%s", text) },
 	}}
+}
+
+// Command is the command line of an agent's first turn as the reviewer, for showing.
+func Command(agent cli.Agent, model string) []string {
+	return agent.Preview(cli.Turn{Prompt: "PROMPT", Model: model, Rights: cli.ReadOnly}, false)
 }
 
 // Close discards the reviewer's worktree.
@@ -61,6 +70,9 @@ func (r *Reviewer) Close() { r.tree.close() }
 // question, or else asks for that of the whole change if it is due. A review
 // that gets no verdict is left to the lead, unless the budget is the cause.
 func (r *Reviewer) Step(ctx context.Context, v *state.View) error {
+	if len(r.unrecorded) > 0 {
+		return r.record(ctx)
+	}
 	open, err := v.OpenRequests(state.ReviewRequest)
 	if err != nil {
 		return err
@@ -77,6 +89,13 @@ func (r *Reviewer) Step(ctx context.Context, v *state.View) error {
 }
 
 func (r *Reviewer) review(ctx context.Context, v *state.View, open []*state.Request) error {
+	spent, err := insight.Spending(r.s)
+	if err != nil {
+		return err
+	}
+	if spent.Budgets.Team.ReachedBy(spent.Total) {
+		return fail.BudgetReached.Errorf("the budget is used up").Hintf("raise it with --budget")
+	}
 	asked, verdicts, err := r.ask(ctx, v, open)
 	switch {
 	case ctx.Err() != nil || fail.BudgetReached.Is(err):
@@ -96,11 +115,17 @@ func (r *Reviewer) review(ctx context.Context, v *state.View, open []*state.Requ
 			}
 		}
 	}
-	for _, verdict := range verdicts {
-		answered, err := flow.RecordVerdict(ctx, r.s, verdict)
+	r.unrecorded = verdicts
+	return r.record(ctx)
+}
+
+func (r *Reviewer) record(ctx context.Context) error {
+	for len(r.unrecorded) > 0 {
+		answered, err := flow.RecordVerdict(ctx, r.s, r.unrecorded[0])
 		if err != nil {
 			return err
 		}
+		r.unrecorded = r.unrecorded[1:]
 		if answered != nil {
 			r.Answered(answered)
 		}
@@ -114,7 +139,7 @@ func (r *Reviewer) ask(ctx context.Context, v *state.View, open []*state.Request
 	if err != nil {
 		return q.reviews, nil, err
 	}
-	conflicts, err := r.tree.show(ctx, r.s, v, q.work)
+	conflicts, err := r.tree.show(ctx, r.s, v, q.work, r.Agent)
 	if err != nil {
 		return q.reviews, nil, err
 	}
@@ -130,12 +155,21 @@ func (r *Reviewer) ask(ctx context.Context, v *state.View, open []*state.Request
 	})
 	if r.advisor.Session != before {
 		clear(r.shown)
+		clear(r.shownWork)
 	}
 	if err != nil {
 		return q.reviews, nil, err
 	}
+	remembers := r.advisor.Session != ""
 	for _, id := range q.tasks {
-		r.shown[id] = r.advisor.Session != ""
+		r.shown[id] = remembers
 	}
-	return q.reviews, got.verdictsOn(q.reviews), nil
+	for _, h := range q.work {
+		r.shownWork[h.ID] = remembers
+	}
+	verdicts := got.verdictsOn(q.reviews)
+	for i := range verdicts {
+		verdicts[i].OfPlan = q.ofPlan && got.Verdict == state.VerdictApprove
+	}
+	return q.reviews, verdicts, nil
 }

@@ -3,9 +3,12 @@ package reviewer
 import (
 	"context"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team"
@@ -24,7 +27,7 @@ type tree struct {
 
 // show checks out the base merged with what is gathered and with the work, and
 // returns the files that conflict. Landing will send those back by itself.
-func (t *tree) show(ctx context.Context, s *team.Session, v *state.View, work []*state.Handover) (conflicts []string, err error) {
+func (t *tree) show(ctx context.Context, s *team.Session, v *state.View, work []*state.Handover, agent cli.Agent) ([]string, error) {
 	base, baseErr := branches.BaseTip(ctx, s, v)
 	landed, err := v.Landed()
 	if err := fail.First(baseErr, err); err != nil {
@@ -47,13 +50,19 @@ func (t *tree) show(ctx context.Context, s *team.Session, v *state.View, work []
 	if err := worktree.Strip(ctx, t.checkout, commit); err != nil {
 		return nil, err
 	}
-	// The reviewer must not take its instructions or its hooks from the work that it judges.
+	// The reviewer must not take its instructions, its hooks or its own script from the work that it judges.
 	changed, err := repo.ChangedPaths(ctx, base, commit)
-	settings := slices.DeleteFunc(changed, func(path string) bool { return !gate.InstructsAgents(path) })
+	settings := slices.DeleteFunc(changed, func(file string) bool { return !gate.InstructsAgents(file) && !runs(agent, file) })
 	if err != nil || len(settings) == 0 {
 		return conflicts, err
 	}
 	return conflicts, t.checkout.Repo().Restore(ctx, base, settings)
+}
+
+// runs reports whether a custom agent's command names a file of the repository.
+func runs(agent cli.Agent, file string) bool {
+	command := strings.Fields(strings.Join(slices.Concat(agent.Command, agent.Resume, agent.ACP), " "))
+	return slices.ContainsFunc(command, func(word string) bool { return path.Clean(word) == file })
 }
 
 // mergeAll returns a commit that is part of no branch, with markers where the others conflict.

@@ -160,6 +160,9 @@ func (r *runner) assemble(ctx context.Context) error {
 		message := fmt.Sprintf("team %s is made; work lands on %s", r.Team, cmp.Or(r.Into, r.Base))
 		r.tell(Event{Kind: EventKind(state.EventInit), Message: message})
 	}
+	if err := r.seatReviewer(ctx); err != nil {
+		return err
+	}
 	var members []lifecycle.MemberSpec
 	if !r.Idle() {
 		members = slices.Clone(r.file.Spec.Members)

@@ -20,6 +20,9 @@ type Choices struct {
 
 	PerTask bool `toml:"pr_per_task,omitempty"` // with PR, each task gets its own
 
+	ReviewBy string `toml:"reviewer,omitempty"` // AGENT or AGENT:MODEL
+	NoReview bool   `toml:"no_review,omitempty"`
+
 	Remote string `toml:"-"` // to publish the team on, or to find it on. The team itself remembers both of these.
 	Signed bool   `toml:"-"`
 }
@@ -31,6 +34,9 @@ func (c Choices) over(earlier Choices) Choices {
 	}
 	if c.Into == "" && !c.PR {
 		c.Into, c.PR, c.PerTask = earlier.Into, earlier.PR, earlier.PerTask
+	}
+	if c.ReviewBy == "" && !c.NoReview {
+		c.ReviewBy, c.NoReview = earlier.ReviewBy, earlier.NoReview
 	}
 	c.Lead = cmp.Or(c.Lead, earlier.Lead)
 	c.Size = cmp.Or(c.Size, earlier.Size)

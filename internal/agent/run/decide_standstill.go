@@ -44,7 +44,7 @@ func (d *decider) standstill() Stop {
 func (d *decider) obstacle() Stop {
 	wanted := func(a AgentFacts) bool { return !a.alive() && d.hasWork(a) }
 	switch {
-	case d.OverBudget && len(d.Progress.OpenTasks()) > 0:
+	case d.OverBudget && (len(d.Progress.OpenTasks()) > 0 || d.awaitsReviewer()):
 		return Budget
 	case d.Queue.Trouble != nil:
 		return Landing

@@ -86,6 +86,7 @@ func (r *runner) aim(hint string) string {
 var routine = []state.Event{
 	state.EventRead, state.EventIdle, state.EventOffer, state.EventSend, state.EventTidy, state.EventScratch,
 	state.EventLand, state.EventGather, state.EventShutdownApprove, state.EventEscalate, state.EventDraft, state.EventAlive,
+	state.EventReviewed,
 }
 
 // narrate tells of the team's operations since it last did.
@@ -171,6 +172,9 @@ func (r *runner) show(s Situation) {
 	}
 	if r.judge != nil {
 		add(r.judge, *s.Judge)
+	}
+	if activity := r.reviewing.activity(s); activity != nil {
+		p.Agents = append(p.Agents, *activity)
 	}
 	if merging := clone.MergingNow(r.s); merging != nil {
 		p.Check = merging.Describe(s.Now)

@@ -23,13 +23,17 @@ func (p *Proposal) Inspect(ctx context.Context) (err error) {
 	if p.PR && !p.Joining {
 		job.Proposes = p.Base
 	}
-	for _, player := range append(slices.Clone(p.Players), p.Judge) {
+	for _, player := range append(slices.Clone(p.Players), p.Judge, p.Reviewer) {
 		if player == nil {
 			continue
 		}
 		agent, err := cli.Find(p.Local.Agents, string(player.Agent))
 		if err != nil {
 			return err
+		}
+		if player == p.Reviewer {
+			job.Readers = append(job.Readers, agent)
+			continue
 		}
 		job.Agents = append(job.Agents, agent)
 		job.Member = cmp.Or(job.Member, player.Member)

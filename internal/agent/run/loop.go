@@ -23,11 +23,12 @@ type runner struct {
 	telling  sync.Mutex
 	s        *team.Session
 
-	agents  []*agent // the teammates'
-	judge   *agent   // may be nil
-	starter starter
-	lander  lander
-	helpers []helper
+	agents    []*agent // the teammates'
+	judge     *agent   // may be nil
+	starter   starter
+	lander    lander
+	helpers   []helper
+	reviewing *reviewing // one of them, or nil
 
 	began     time.Time
 	last      *snapshot

@@ -51,6 +51,7 @@ type Proposal struct {
 	LeftOut  []planfile.Omission `json:"left_out"` // the plan's open items that get no task
 	Players  []*Player           `json:"agents"`
 	Judge    *Player             `json:"lead_agent,omitempty"`
+	Reviewer *Player             `json:"reviewer,omitempty"`
 	Notes    []string            `json:"notes"`
 	Warnings []preflight.Warning `json:"warnings"` // once Inspect has looked
 
@@ -127,7 +128,10 @@ func Propose(ctx context.Context, opts team.Options, r Request) (*Proposal, erro
 				Hintf("add one with `git remote add origin URL`, or leave out --pr and --push"))
 		}
 	}
-	return p, p.assignAgents(ctx, stored)
+	if err := p.assignAgents(ctx, stored); err != nil {
+		return nil, err
+	}
+	return p, p.assignReviewer(stored)
 }
 
 // loadSettings puts the team's own settings over the clone's.

@@ -23,6 +23,7 @@ type record struct {
 	Earlier  []string `toml:"earlier,omitempty"`   // the subjects of tasks that earlier teams have done, as the first release kept them
 	Counted  state.ID `toml:"counted,omitempty"`   // the last of those teams
 	LandedIn git.Hash `toml:"landed_in,omitempty"` // a commit of the base that has their work
+	Reviews  bool     `toml:"reviews,omitempty"`   // a run has switched the policy review on, and the user has not
 	Choices  Choices  `toml:"choices"`
 
 	Ended []endedItem `toml:"ended,omitempty"` // the items that earlier teams have closed

@@ -113,6 +113,8 @@ func (s Situation) judgeBusy() bool {
 	return s.busy(*s.Judge) || s.Judge.Record.Retrying() && len(s.Judgements) > 0
 }
 
+func (s Situation) awaitsReviewer() bool { return len(s.Progress.At(progress.InReview)) > 0 }
+
 func (s Situation) anyBusy() bool { return s.judgeBusy() || slices.ContainsFunc(s.Agents, s.busy) }
 
 // agent returns nil for a member that is no teammate of the run's.

@@ -15,6 +15,7 @@ type ReviewerVerdict struct {
 	Request  state.RequestID
 	Approve  bool
 	Findings []string
+	OfPlan   bool // it approves the whole change too
 }
 
 // RecordVerdict stores the reviewer's verdict and acts on it. It returns nil if the
@@ -30,7 +31,7 @@ func RecordVerdict(ctx context.Context, s Session, verdict ReviewerVerdict) (ans
 		if !verdict.Approve {
 			status, severity = state.Rejected, state.High
 		}
-		r.Review.By = state.Reviewer
+		r.Review.By, r.Review.OfPlan = state.Reviewer, verdict.OfPlan
 		for _, text := range verdict.Findings {
 			place, _ := state.PlaceIn(text) // not every finding has one
 			x := &state.Finding{

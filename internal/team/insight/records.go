@@ -6,6 +6,7 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
+	"teamctl/internal/team/branches"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 )
@@ -23,7 +24,27 @@ func Request(ctx context.Context, s Session, id string) (*state.Request, error) 
 	if r == nil && err == nil {
 		return nil, fail.UnknownRequest.Errorf("there is no request %q", safetext.Excerpt(id, 60)).Hintf("see them with `teamctl plan list` or `teamctl shutdown status`")
 	}
+	if err == nil && r.Review != nil && len(r.Review.Work) > 0 {
+		r.Review.Diff = diffUnderReview(ctx, s, v, r)
+	}
 	return r, err
+}
+
+// diffUnderReview covers all that a verdict would let land, follow-ups and unfinished work of others too.
+func diffUnderReview(ctx context.Context, s Session, v *state.View, r *state.Request) string {
+	work, err := state.Collect(state.Handovers.Each(v, r.Review.Work))
+	var diff *branches.TaskDiff
+	if err == nil {
+		diff, err = branches.WorkDiff(ctx, s, work, branches.DiffOptions{Limit: branches.DiffForAgents})
+	}
+	if err != nil {
+		s.Notef("the changes cannot be shown: %v", err)
+		return ""
+	}
+	if diff.Cut {
+		s.Notef("the diff is cut short; see all of a task's with `teamctl task diff %d`", r.Task)
+	}
+	return diff.Patch
 }
 
 // Requests lists the requests of a kind, or of every kind if that is empty: the

@@ -39,8 +39,12 @@ type Review struct {
 	Withheld *Withheld    `toml:"withheld,omitempty" json:"withheld,omitempty"`
 	Whole    bool         `toml:"whole,omitempty"    json:"whole,omitempty"` // it is of all the team's work, against the whole plan
 
+	Diff string `toml:"-" json:"diff,omitempty"` // of the work, for whoever is to judge it; show fills it in
+
 	ForLead string `toml:"for_lead,omitempty" json:"for_lead,omitempty"` // why it is not the reviewer's to answer
 	Retry   bool   `toml:"retry,omitempty"    json:"-"`                  // the reviewer gave no verdict, and a later run asks again
+
+	OfPlan bool `toml:"of_plan,omitempty" json:"-"` // the reviewer had all of the plan's work at once, and has approved it as a whole
 
 	By       MemberName  `toml:"by,omitempty"       json:"by,omitempty"`
 	Findings []FindingID `toml:"findings,omitempty" json:"findings,omitempty"`
@@ -288,7 +292,7 @@ func (v *View) WholeReviewDue() (bool, error) {
 		return false, nil
 	}
 	last, err := v.LastReview(func(r *Request) bool { return r.Status != Withdrawn })
-	return last != nil && !last.Review.Whole, err
+	return last != nil && !last.Review.Whole && !last.Review.OfPlan, err
 }
 
 // StillMissing lists the open findings of the last review, if that has rejected the whole change.
