@@ -15,6 +15,9 @@ const Branch = "teamctl/" + teamName
 //go:embed agent.sh
 var agent string
 
+//go:embed reviewer.sh
+var reviewer string
+
 const plan = `# Menu
 
 ## Drinks
@@ -24,19 +27,25 @@ const plan = `# Menu
 ## Food
 - [ ] Offer cake at 400 cents
 - [ ] Offer soup at 650 cents
+
+## Door
+- [ ] Write the opening hours, 8 to 18
 `
 
 // playRun has run do all that the lead has done by hand.
 func (s *stage) playRun() {
-	s.scene("Now one command does it all, with a shell script in the place of a coding agent")
+	s.scene("Now one command does it all, with shell scripts for the agents. One leaves a stub, which the reviewer catches")
 	s.write(lead, "agent.sh", agent)
+	s.write(lead, "reviewer.sh", reviewer)
 	s.write(lead, "menu.txt", "water 0\n")
 	s.write(lead, "PLAN.md", plan)
 	s.run(lead, "git", "add", ".")
 	s.run(lead, "git", "commit", "-qm", "chore: plan the menu")
 	s.run(lead, "teamctl", "config", "set", "agents.script.command", "--", "sh", "agent.sh")
-	s.run(lead, "teamctl", "run", "PLAN.md", "--agent", "script", "--check", "! grep -v '^[a-z]* [0-9]*$' menu.txt", "--deadline", "5m", "--yes")
-	s.run(lead, "git", "show", "main:menu.txt")
+	s.run(lead, "teamctl", "config", "set", "agents.critic.command", "--", "sh", "reviewer.sh")
+	s.run(lead, "teamctl", "run", "PLAN.md", "--agent", "script", "--reviewer", "critic",
+		"--check", "! grep -v '^[a-z]* [0-9]*$' menu.txt", "--deadline", "5m", "--yes")
+	s.run(lead, "git", "show", "main:menu.txt", "main:hours.txt")
 }
 
 func (s *stage) playByHand() {
