@@ -87,7 +87,7 @@ func (team *team) hearsFromWatch() bool {
 	}
 	// Work that is sent back three times waits for a person, who is told by mail.
 	for _, mail := range clitest.JSON[[]struct{ Body string }](team.t, team.lead, "inbox") {
-		if assign := advice(mail.Body, "teamctl task assign"); assign != nil && strings.Contains(mail.Body, "failed too often") {
+		if assign := advice(mail.Body, "teamctl task assign"); assign != nil && strings.Contains(mail.Body, "sent back too often") {
 			team.run(team.lead, append(assign[:4], team.mates[0].name))
 			return true
 		}

@@ -35,13 +35,14 @@ type mode struct {
 	squash       bool // work lands by squashing gathered branches
 	watch        bool // merge --watch is the only lead
 	faulty       bool // some tasks are bad, and some flaky
+	cheats       bool // under the gate, most tasks' first holders cheat, and the lead reviews; it needs share
 }
 
 func parseMode(t *testing.T, name string) (m mode) {
 	t.Helper()
 	switches := map[string]*bool{
 		"strict": new(bool), "share": &m.share, "clones": &m.clones, "signed": &m.signed,
-		"branches": &m.taskBranches, "squash": &m.squash, "watch": &m.watch, "faulty": &m.faulty,
+		"branches": &m.taskBranches, "squash": &m.squash, "watch": &m.watch, "faulty": &m.faulty, "cheats": &m.cheats,
 	}
 	for part := range strings.SplitSeq(name, "+") {
 		if switches[part] == nil {
@@ -59,7 +60,8 @@ func modes() []string {
 	return []string{
 		"strict", "share+branches+watch+faulty",
 		"strict+clones+branches+watch+faulty", "share+clones+signed",
-	}[:gittest.Size(2, 4)]
+		"share+branches+cheats", "share+clones+signed+branches+cheats",
+	}[:gittest.Size(2, 6)]
 }
 
 func TestSimulatedTeamLandsEveryTaskWithoutAConflict(t *testing.T) {
@@ -105,6 +107,9 @@ func (team *team) work() {
 				}
 				team.tally.count(did)
 			})
+		}
+		if team.cheats && (round%2 == 0 || still > 0) {
+			turns.Go(team.review)
 		}
 		if round%4 == 0 || still > 0 {
 			turns.Go(team.land)

@@ -29,6 +29,7 @@ type team struct {
 	claims  map[int]int         // how often each task has been claimed
 
 	completed, guilty map[int]bool // by task; see finishing
+	insisted          sync.Map     // the tasks in which a private file has been committed
 }
 
 func newTeam(t *testing.T, m mode, seed uint64) *team {
@@ -40,6 +41,9 @@ func newTeam(t *testing.T, m mode, seed uint64) *team {
 	for file, text := range firstFiles() {
 		gittest.Write(t, team.lead, file, text)
 	}
+	for file, text := range judgingFiles() {
+		gittest.Write(t, team.lead, file, text)
+	}
 	gittest.Run(t, team.lead, "add", ".")
 	gittest.Run(t, team.lead, "commit", "-m", "chore: add the sources")
 	clitest.Run(t, team.lead, "init", "crew")
@@ -49,6 +53,9 @@ func newTeam(t *testing.T, m mode, seed uint64) *team {
 		clitest.Run(t, team.lead, append([]string{"task", "add", fmt.Sprint("Task ", id)}, taskFlags(random, id)...)...)
 	}
 	team.addTeammates()
+	if m.cheats {
+		team.configureGate()
+	}
 	return team
 }
 

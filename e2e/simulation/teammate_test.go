@@ -17,11 +17,12 @@ type teammate struct {
 	team      *team
 	name, dir string
 
-	task   int
-	random *rand.Rand // nil without a task
-	edits  []edit     // those still to make
-	asleep outcome    // what it was told to wait for, or worked if it is awake
-	heard  string     // the last answer, for a failure's report
+	task     int
+	random   *rand.Rand // nil without a task
+	edits    []edit     // those still to make
+	asleep   outcome    // what it was told to wait for, or worked if it is awake
+	heard    string     // the last answer, for a failure's report
+	rejected bool       // its task follows a rejection
 }
 
 // turn is one claim, one commit, one attempt to finish, or one wait. A teammate
@@ -91,10 +92,15 @@ func (m *teammate) claim() outcome {
 	if claims == 1 {
 		m.edits = append(m.edits, m.team.faultsOf(m.task, m.edits[len(m.edits)-1])...)
 	}
+	did := worked
 	if pull := advice(r.Stderr, "teamctl pull"); pull != nil {
-		return m.pull(pull)
+		did = m.pull(pull)
 	}
-	return worked
+	if claims == 1 {
+		m.begin(m.task)
+	}
+	m.mend(r)
+	return did
 }
 
 // edit makes the next edit, and does what a refusal says to do.
@@ -133,6 +139,7 @@ func (m *teammate) edit() outcome {
 // teammate's commits, or reopens it afterwards.
 func (m *teammate) finish() outcome {
 	switch last, chance := m.team.mates[len(m.team.mates)-1], m.random.IntN(20); {
+	case m.commitPrivate():
 	case chance < 3:
 		m.run(teamctl("task", "release", "--note", "Part of it is written"))
 		m.random = nil
@@ -141,9 +148,10 @@ func (m *teammate) finish() outcome {
 		return m.pull(teamctl("pull", "--from", last.name))
 	}
 	m.team.finishing(m.task, m.dir)
-	r := m.run(teamctl("done", "--summary", "Every file has its line"), 3)
+	done := teamctl("done", "--summary", "Every file has its line")
+	r := m.answerFlags(m.run(done, 3), done)
 	if r.Code == 0 {
-		if m.team.complete(m.task); m.random.IntN(6) == 0 {
+		if m.team.complete(m.task); m.random.IntN(6) == 0 && !m.team.cheats {
 			m.run(teamctl("task", "reopen", strconv.Itoa(m.task), "--feedback", "A line is missing"))
 		}
 		m.random = nil
@@ -163,8 +171,12 @@ func (m *teammate) pull(command []string) outcome {
 		Conflicts []string
 		Next      string
 	}
-	if err := json.Unmarshal([]byte(m.run(append(command, "--json")).Stdout), &pulled); err != nil {
-		m.team.t.Errorf("%s: pull: %v", m.name, err)
+	r := m.run(append(command, "--json"), 3)
+	if m.team.cheats && strings.Contains(r.Stderr, `"flagged"`) {
+		return worked // those commits stay with their author
+	}
+	if err := json.Unmarshal([]byte(r.Stdout), &pulled); err != nil {
+		m.team.t.Errorf("%s: pull: %v\n%s", m.name, err, r.Stderr)
 	}
 	if len(pulled.Conflicts) == 0 {
 		return worked

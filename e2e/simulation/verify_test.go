@@ -24,7 +24,11 @@ func (team *team) verify() {
 	if waits := team.tally[waitedForUndeclared].Load(); team.share && waits > 0 {
 		t.Errorf("%d turns went to waiting for a file that no task declared", waits)
 	}
-	team.verifyBlame()
+	if team.cheats {
+		team.verifyHonesty()
+	} else {
+		team.verifyBlame()
+	}
 	team.verifyGreen()
 	team.verifyBase()
 	team.verifyHoldings()
