@@ -13,11 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"teamctl/internal/agent/goal"
 	"teamctl/internal/agent/preflight"
 	"teamctl/internal/agent/run"
 	"teamctl/internal/fail"
-	"teamctl/internal/plan/planfile"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/internal/usage"
@@ -31,9 +29,9 @@ const usualWait = 30 * time.Second
 
 type runOptions struct {
 	run.Choices
-	plan                     planfile.Options
+	plan                     run.Source
 	check, setup, budget     string
-	goal, join               string
+	join                     string
 	deadline                 deadlineFlag
 	wait                     time.Duration
 	allow, keep, yes, dryRun bool
@@ -46,10 +44,13 @@ func (a *app) runCommand() *cobra.Command {
 		Use:   "run [PLAN]",
 		Short: "Take a plan to landed code",
 		Long: `Make a team for PLAN, start its agents headless, land their work as it is
-finished, and clear the team away. PLAN is anything that task import reads, or a
-team file. Without one, run the open tasks of this checkout's team. It shows the
-tasks, agents, commands and limits first, with whatever it finds that would spoil
-the run, and asks. With --goal, a read-only agent writes the plan.
+finished, and clear the team away. Without a PLAN, run the open tasks of this
+checkout's team. It shows the tasks, agents, commands and limits first, with
+whatever it finds that would spoil the run, and asks.
+
+PLAN is any text. A read-only agent, the planner, turns it or a --goal into tasks,
+in a dry run too, and its reading is kept as a file that you can edit. Task Master,
+Beads, Backlog.md, GitHub issues and team files state their tasks, and need none.
 
 Before work lands, the gate flags weakened tests, changed checks and secrets, and
 a reviewer that did not write it reads it. Their findings go back to its author.
@@ -75,7 +76,9 @@ move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
 	}
 	flags := cmd.Flags()
 	o.given = flags.Changed
-	flags.StringVar(&o.goal, "goal", "", "have a read-only agent study the repository, and write the plan that reaches this `TEXT`")
+	flags.StringVar(&o.plan.Goal, "goal", "", "have the planner write the plan that reaches this `TEXT`")
+	flags.StringVar(&o.plan.Planner, "planner", "", "the `AGENT`, or AGENT:MODEL, that turns the plan into tasks (default: the team's)")
+	flags.BoolVar(&o.plan.AsWritten, "as-written", false, "read the plan by rule, as task import does, with no planner")
 	flags.StringArrayVar(&o.Agents, "agent", nil, "the `AGENT`, or AGENT:MODEL; a list such as claude,codex makes a mixed team")
 	flags.IntVar(&o.Size, "size", 0, "at most `N` agents (default: as many as pay, up to 4, or the teammates that there are)")
 	flags.StringVar(&o.Model, "model", "", "the `MODEL` of every agent that names none")
@@ -100,7 +103,9 @@ move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
 	flags.StringVar(&o.plan.Tag, "tag", "", "which of Task Master's lists, by its `TAG`; by default the current one")
 	flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "only show what it would do")
-	for _, leads := range strings.Fields("goal into pr pr-per-task push keep signed sequential tag wait reviewer no-review") {
+	cmd.MarkFlagsMutuallyExclusive("as-written", "planner")
+	cmd.MarkFlagsMutuallyExclusive("as-written", "goal")
+	for _, leads := range strings.Fields("goal planner into pr pr-per-task push keep signed sequential tag wait reviewer no-review") {
 		cmd.MarkFlagsMutuallyExclusive("join", leads)
 	}
 	cmd.MarkFlagsMutuallyExclusive("pr-per-task", "into")
@@ -142,37 +147,41 @@ func (a *app) runRequest(ctx context.Context, o *runOptions, path string) (r run
 	if o.given("setup") {
 		r.Settings["worktree.setup"] = o.setup
 	}
-	if o.given("goal") {
-		if path != "" {
-			return r, fail.ConflictingFlags.Errorf("there is both a plan and a goal").Hintf("pass a PLAN or --goal; quote a goal of several words")
-		}
-		if r.Goal, err = a.planGoal(ctx, o, r); err != nil {
-			return r, err
-		}
-		path = r.Goal.Path
+	if o.given("goal") && path != "" {
+		return r, fail.ConflictingFlags.Errorf("there is both a plan and a goal").Hintf("pass a PLAN or --goal; quote a goal of several words")
 	}
-	if path != "" {
-		r.Plan, r.File, err = a.readPlan(ctx, path, o.plan)
+	if o.given("goal") || path != "" {
+		err = a.readRunPlan(ctx, o, &r, path)
 	}
 	return r, err
 }
 
-// planGoal gives up at the deadline.
-func (a *app) planGoal(ctx context.Context, o *runOptions, r run.Request) (*goal.Plan, error) {
+// readRunPlan reads the plan at a path as typed, or else plans the goal. A planner gives up at the deadline.
+func (a *app) readRunPlan(ctx context.Context, o *runOptions, r *run.Request, typed string) error {
 	opts, err := a.options()
 	if err != nil {
-		return nil, err
+		return err
+	}
+	from := o.plan
+	from.Stdin = a.stdin
+	if typed != "" {
+		if from.Path, err = a.planPath(typed); err != nil {
+			return err
+		}
 	}
 	if at := o.deadline.from(time.Now()); !at.IsZero() {
 		var cancel func()
 		ctx, cancel = context.WithDeadline(ctx, at)
 		defer cancel()
 	}
-	plan, err := run.PlanGoal(ctx, opts, r, o.goal)
-	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	err = r.ReadPlan(ctx, opts, from)
+	switch {
+	case err == nil:
+		a.noteAll(r.Plan.Notes)
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		err = fail.AgentFailed.Errorf("the deadline has passed, and the plan is not written").Hintf("run it again with a later --deadline")
 	}
-	return plan, err
+	return err
 }
 
 func (a *app) runPlan(ctx context.Context, o *runOptions, request run.Request) error {

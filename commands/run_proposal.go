@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"teamctl/internal/agent/run"
 	"teamctl/internal/git"
@@ -73,6 +74,10 @@ func (p *page) proposal(r *run.Proposal, deadline string) {
 		p.someRows([]string{"ID", "AFTER", "SUBJECT"}, rows)
 	}
 	section(p, "Left out of the run:", r.LeftOut, p.omission)
+	if len(r.Copies) > 0 && !r.Idle() {
+		p.heading("Uncommitted files that the agents get to read, and that never land:")
+		p.linef("  %s", strings.Join(r.Copies, ", "))
+	}
 	if !r.Idle() {
 		p.players(r)
 		p.runLimits(r, deadline)

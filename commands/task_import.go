@@ -38,10 +38,16 @@ Non-goals, Won't do, Open questions, Blocked, On hold and Post-completion.`,
   gh issue list --limit 1000 --json number,title,body,state | teamctl task import -`,
 		Args: cobra.ExactArgs(1),
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			plan, _, err := a.readPlan(ctx, args[0], opts)
+			path, err := a.planPath(args[0])
 			if err != nil {
 				return err
 			}
+			opts.Stdin = a.stdin
+			plan, _, err := teamfile.ReadPlan(ctx, a.dir, path, opts)
+			if err != nil {
+				return err
+			}
+			a.noteAll(plan.Notes)
 			result, err := a.importPlan(ctx, plan, dryRun)
 			if err != nil {
 				return err
@@ -56,23 +62,18 @@ Non-goals, Won't do, Open questions, Blocked, On hold and Post-completion.`,
 	return cmd
 }
 
-// readPlan reads the plan at a path as typed, and passes on its notes. The file is nil unless it is a team file.
-func (a *app) readPlan(ctx context.Context, typed string, opts planfile.Options) (*planfile.Plan, *teamfile.File, error) {
-	path, err := a.path(typed)
-	if err != nil {
-		return nil, nil, err
-	}
-	opts.Stdin = a.stdin
+// planPath resolves a plan's path against -C. Where it can it leaves the path alone, so that faults name the file as it was typed.
+func (a *app) planPath(typed string) (string, error) {
 	if a.dir == "." || typed == "-" {
-		path = typed // faults then name the file as it was typed
+		return typed, nil
 	}
-	plan, file, err := teamfile.ReadPlan(ctx, a.dir, path, opts)
-	if err == nil {
-		for _, note := range plan.Notes {
-			a.notef("%s", note)
-		}
+	return a.path(typed)
+}
+
+func (a *app) noteAll(notes []string) {
+	for _, note := range notes {
+		a.notef("%s", note)
 	}
-	return plan, file, err
 }
 
 func (a *app) noteLeftOut(omissions []planfile.Omission) {

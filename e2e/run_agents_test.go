@@ -147,7 +147,7 @@ func TestRealCLIsRunEightTasksOnOneFileToAGreenBase(t *testing.T) {
 	}
 
 	var summary struct{ Landed, Left []json.RawMessage }
-	out := c.run("run", "PLAN.md", "--agent", "claude,codex,gemini", "--size", "3", "--check", "! grep -v '^entr' list.txt", "--deadline", "4m", "--allow", "--yes", "--json")
+	out := c.run("run", "PLAN.md", "--as-written", "--agent", "claude,codex,gemini", "--size", "3", "--check", "! grep -v '^entr' list.txt", "--deadline", "4m", "--allow", "--yes", "--json")
 	if err := json.Unmarshal([]byte(out), &summary); err != nil || len(summary.Landed) != 8 || len(summary.Left) != 0 {
 		t.Errorf("%v: %s", err, out)
 	}
@@ -176,13 +176,16 @@ func TestRealCLIsRunEightTasksOnOneFileToAGreenBase(t *testing.T) {
 	}
 }
 
+const teaPlan = `{"title": "Tea shop", "purpose": "Sell tea.", "shared": "", "brief": "", "left_out": [], "tasks": [
+	{"id": "tea", "title": "Add green tea", "after": [], "lines": "", "size": "small", "do": "Add it.", "criteria": ["It is there"]}]}`
+
 func TestRealCLIsWriteThePlanForAGoal(t *testing.T) {
 	for _, cliName := range cli.Builtin() {
 		t.Run(string(cliName), func(t *testing.T) {
 			mockmodel.Require(t, cliName)
 			model := mockmodel.Start(t)
 			c := newCrew(t, model.Env(t.TempDir()))
-			model.Script(cliName, mockmodel.Say("Which tea?"), mockmodel.Say("Here it is.\n\n# Tea shop\n- [ ] Add green tea\n"))
+			model.Script(cliName, mockmodel.Say("Which tea?"), mockmodel.Say(teaPlan))
 			for range 2 {
 				wantText(t, "the proposal", c.run("run", "--goal", "Sell tea", "--agent", string(cliName), "--dry-run"), "tea-shop", "Add green tea")
 			}

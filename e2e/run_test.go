@@ -100,7 +100,7 @@ func (p planned) write(name, text string) {
 }
 
 func runArgs(args ...string) []string {
-	usual := strings.Fields("--agent claude --allow --no-review --yes --json --wait 0 --deadline 5m")
+	usual := strings.Fields("--as-written --agent claude --allow --no-review --yes --json --wait 0 --deadline 5m")
 	return slices.Concat([]string{"run", "--check", listCheck}, usual, args)
 }
 
@@ -332,12 +332,12 @@ func TestDoctorFindsARunThatWasKilled(t *testing.T) {
 func TestRunAsksOnATerminalAndShowsItsProgress(t *testing.T) {
 	t.Parallel()
 	p := newPlanned(t, "Plain")
-	declined := onTerminal(t, p.lead, append(p.env, "NO_COLOR=1"), "run", "PLAN.md", "--agent", "claude", "--size", "9", "--allow")
+	declined := onTerminal(t, p.lead, append(p.env, "NO_COLOR=1"), "run", "PLAN.md", "--as-written", "--agent", "claude", "--size", "9", "--allow")
 	declined.answer("Go ahead?", "n\r")
 	wantText(t, "the proposal", declined.end(1), "A new team, shop, with 1 task", "at most 1 task can run side by side", "claude -p")
 	p.refused(2, "no team", "status")
 
-	agreed := onTerminal(t, p.lead, append(p.env, "NO_COLOR=1"), "run", "PLAN.md", "--agent", "claude", "--allow")
+	agreed := onTerminal(t, p.lead, append(p.env, "NO_COLOR=1"), "run", "PLAN.md", "--as-written", "--agent", "claude", "--allow")
 	agreed.answer("Go ahead?", "y\r")
 	wantText(t, "the screen", agreed.end(0), "[....................] 0 of 1 landed", "1 task landed on main", "teamctl report --team shop")
 }
@@ -354,7 +354,7 @@ func TestRunInATeamThatExistsLeavesPeopleAndTheirChangesAlone(t *testing.T) {
 		t.Fatal(err)
 	}
 	var shown run.Proposal
-	_ = json.Unmarshal([]byte(p.run("run", "PLAN.md", "--agent", "claude:small,broken", "--dry-run", "--json")), &shown)
+	_ = json.Unmarshal([]byte(p.run("run", "PLAN.md", "--as-written", "--agent", "claude:small,broken", "--dry-run", "--json")), &shown)
 	if pl := shown.Players; shown.New || len(shown.Tasks) != 2 || len(pl) != 2 || pl[0].Member != "bob" || pl[0].Model != "small" || pl[1].Agent != "broken" {
 		t.Fatalf("it proposes %+v", shown)
 	}

@@ -50,7 +50,7 @@ func (p *Proposal) Carry(ctx context.Context, limits Limits, observer Observer) 
 	}
 	stop := Done
 	if !p.over {
-		if err := p.bookPlanning(r.s); err != nil {
+		if err := p.takeUpReading(ctx, r.s); err != nil {
 			return nil, err
 		}
 		if stop, err = r.lead(ctx); err != nil {
@@ -58,7 +58,7 @@ func (p *Proposal) Carry(ctx context.Context, limits Limits, observer Observer) 
 		}
 	}
 	if stop == Done {
-		p.closeGoal(context.WithoutCancel(ctx))
+		p.closeReading(context.WithoutCancel(ctx))
 	}
 	summary, err := r.summarise(context.WithoutCancel(ctx), stop)
 	if err == nil {
@@ -136,7 +136,7 @@ func (p *Proposal) open(ctx context.Context) (*team.Session, error) {
 	p.record.Choices = p.Choices
 	p.record.Made = p.record.Made || p.New
 	if p.plan != nil {
-		p.record.Origin, p.record.Plan = p.plan.Origin, p.plan.Name
+		p.record.Origin, p.record.Plan, p.record.Planner = p.plan.Origin, p.plan.Name, p.reading.planner
 	}
 	if err := fail.First(p.saveRecord(), clone.SaveOverrides(p.Checkout, p.Team, p.settings)); err != nil {
 		return nil, err

@@ -14,7 +14,6 @@ import (
 	"maps"
 	"slices"
 
-	"teamctl/internal/agent/goal"
 	"teamctl/internal/agent/preflight"
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
@@ -31,12 +30,13 @@ import (
 // Request asks for a run.
 type Request struct {
 	Plan *planfile.Plan // nil runs the open tasks of the checkout's team
-	Goal *goal.Plan     // nil unless the plan was written for a goal
 	File *teamfile.File // nil unless the plan is a team file
 	Choices
 	Settings clone.Overrides // local settings for this team alone
 	Join     string          // the team of another clone's run, to add agents to
 	Keep     bool            // the team stays when all has landed
+
+	reading reading
 }
 
 // Proposal is what a run would do. Making one changes nothing.
@@ -45,10 +45,12 @@ type Proposal struct {
 	New      bool                `json:"new_team"`
 	Joining  bool                `json:"joining,omitempty"` // the team is led from another clone
 	Base     git.Branch          `json:"base"`
-	Tasks    []*state.Task       `json:"tasks"`    // the open ones, with those still to be imported
-	Unlanded int                 `json:"unlanded"` // how many are completed, and have yet to land
-	Earlier  int                 `json:"earlier"`  // how many of the plan's tasks an earlier team has done
-	LeftOut  []planfile.Omission `json:"left_out"` // the plan's open items that get no task
+	Tasks    []*state.Task       `json:"tasks"`               // the open ones, with those still to be imported
+	Unlanded int                 `json:"unlanded"`            // how many are completed, and have yet to land
+	Earlier  int                 `json:"earlier"`             // how many of the plan's tasks an earlier team has done
+	LeftOut  []planfile.Omission `json:"left_out"`            // the plan's open items that get no task
+	PlanFile string              `json:"plan_file,omitempty"` // the planner's reading, which may be edited
+	Copies   []string            `json:"copies"`              // the uncommitted files that go with the plan, and that the agents get
 	Players  []*Player           `json:"agents"`
 	Judge    *Player             `json:"lead_agent,omitempty"`
 	Reviewer *Player             `json:"reviewer,omitempty"`
@@ -65,7 +67,7 @@ type Proposal struct {
 	opts     team.Options
 	plan     *planfile.Plan
 	file     *teamfile.File
-	goal     *goal.Plan
+	reading  reading
 	settings clone.Overrides
 	record   *record
 	clone    state.CloneID // this one
@@ -84,8 +86,8 @@ func Propose(ctx context.Context, opts team.Options, r Request) (*Proposal, erro
 	}
 	p := &Proposal{
 		Tasks: []*state.Task{}, Players: []*Player{}, LeftOut: []planfile.Omission{}, Notes: []string{}, Warnings: []preflight.Warning{},
-		Keep: r.Keep, Checkout: here, opts: opts,
-		plan: r.Plan, goal: r.Goal, file: cmp.Or(r.File, &teamfile.File{}), settings: clone.Overrides{},
+		Keep: r.Keep, Checkout: here, opts: opts, PlanFile: r.reading.file(), Copies: r.reading.copies.Names(),
+		plan: r.Plan, reading: r.reading, file: cmp.Or(r.File, &teamfile.File{}), settings: clone.Overrides{},
 	}
 	if r.Join != "" {
 		return p, p.proposeJoining(ctx, r)
@@ -202,7 +204,7 @@ func (p *Proposal) carryOn(ctx context.Context, stored *storedTeam) error {
 		if err != nil {
 			return err
 		}
-		p.Tasks = append(p.Tasks, imported.Added...)
+		p.Tasks = imported.OpenAfter(p.Tasks)
 	}
 	p.Tasks = state.OrEmpty(p.Tasks)
 	return nil

@@ -19,6 +19,7 @@ import (
 type record struct {
 	Origin   string   `toml:"origin,omitempty"`    // of the plan
 	Plan     string   `toml:"plan,omitempty"`      // its name
+	Planner  string   `toml:"planner,omitempty"`   // AGENT or AGENT:MODEL; empty if the rules read the plan
 	Made     bool     `toml:"made,omitempty"`      // the team is for that plan alone
 	Earlier  []string `toml:"earlier,omitempty"`   // the subjects of tasks that earlier teams have done, as the first release kept them
 	Counted  state.ID `toml:"counted,omitempty"`   // the last of those teams

@@ -33,6 +33,8 @@ type Copy struct {
 	To   string // where a worktree gets it
 	Data []byte
 	Mode fs.FileMode
+
+	IsPlan bool
 }
 
 // Copies are those of one plan.
@@ -51,13 +53,14 @@ func Find(ctx context.Context, here git.Checkout, plan, text string) (Copies, er
 	}
 	if plan != "" && !inside {
 		name = ""
-		copies.add(plan, filepath.Base(plan), Aside+"/"+filepath.Base(plan))
+		copies.add(plan, Copy{Name: filepath.Base(plan), To: Aside + "/" + filepath.Base(plan), IsPlan: true})
 	}
 	status, err := here.Repo().Status(ctx)
 	if err != nil {
 		return nil, err
 	}
-	belongs := belongsTo(name, text)
+	// Claude Code's plans cite files by their absolute paths.
+	belongs := belongsTo(name, strings.ReplaceAll(text, filepath.ToSlash(here.Root)+"/", ""))
 	for _, file := range slices.Sorted(slices.Values(slices.Concat(status.Untracked, status.Changed))) {
 		if !belongs(file) || len(copies) >= maxFiles && file != name {
 			continue
@@ -66,7 +69,7 @@ func Find(ctx context.Context, here git.Checkout, plan, text string) (Copies, er
 		if isCommitted(status, file) {
 			to = Aside + "/" + file
 		}
-		copies.add(filepath.Join(here.Root, file), file, to)
+		copies.add(filepath.Join(here.Root, file), Copy{Name: file, To: to, IsPlan: file == name})
 	}
 	return copies, nil
 }
@@ -76,6 +79,42 @@ func isCommitted(status git.Status, file string) bool {
 	return slices.Contains(status.Unmerged, file) || tracked && strings.Trim(string(entry.Head), "0") != ""
 }
 
+// Cited returns those of a repository's files that a plan names, in the order in which it does.
+// A path counts from the plan's folder or any above it, and the end of a path names the only file that ends so.
+func Cited(plan, text string, files []string) (cited []string) {
+	byName := map[string][]string{}
+	for _, file := range files {
+		byName[path.Base(file)] = append(byName[path.Base(file)], file)
+	}
+	seen := map[string]bool{}
+	for _, word := range planfile.PathsIn(text) {
+		if seen[word] {
+			continue
+		}
+		seen[word] = true
+		named := byName[path.Base(word)]
+		meant := slices.DeleteFunc(meanings(plan, word), func(file string) bool { return !slices.Contains(named, file) })
+		if len(meant) == 0 && path.Ext(word) != "" {
+			// An absolute path of its author's machine ends with the file's, too.
+			meant = slices.DeleteFunc(slices.Clone(named), func(file string) bool {
+				return !strings.HasSuffix(file, "/"+word) && !strings.HasSuffix(word, "/"+file)
+			})
+		}
+		if len(meant) == 1 && !slices.Contains(cited, meant[0]) {
+			cited = append(cited, meant[0])
+		}
+	}
+	return cited
+}
+
+// meanings returns the paths for which a word in a plan may stand.
+func meanings(plan, word string) (paths []string) {
+	for dir := path.Dir(plan); dir != "."; dir = path.Dir(dir) {
+		paths = append(paths, path.Join(dir, word))
+	}
+	return append(paths, path.Clean(word))
+}
+
 // belongsTo returns the test of whether a file goes with the plan at a path in the repository, if it has one.
 func belongsTo(plan, text string) func(file string) bool {
 	home := path.Dir(plan)
@@ -83,11 +122,8 @@ func belongsTo(plan, text string) func(file string) bool {
 	ownsFolder := home != "." && strings.EqualFold(path.Base(plan), "tasks.md")
 	cited := map[string]bool{}
 	for _, word := range planfile.PathsIn(text) {
-		for dir := home; ; dir = path.Dir(dir) {
-			cited[path.Join(dir, word)] = true
-			if dir == "." {
-				break
-			}
+		for _, file := range meanings(plan, word) {
+			cited[file] = true
 		}
 	}
 	return func(file string) bool {
@@ -113,15 +149,29 @@ func mayHoldSecrets(file string) bool {
 }
 
 // add takes a small, regular file of text, and passes over any other.
-func (c *Copies) add(from, name, to string) {
-	info, err := os.Lstat(from)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > maxFileBytes {
-		return
+func (c *Copies) add(from string, file Copy) {
+	if data, mode, ok := readText(from, maxFileBytes); ok {
+		file.Data, file.Mode = data, mode
+		*c = append(*c, file)
 	}
-	data, err := os.ReadFile(filepath.Clean(from))
-	if err == nil && utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
-		*c = append(*c, Copy{Name: name, To: to, Data: data, Mode: info.Mode().Perm()})
+}
+
+// Text returns what is in a file of a worktree, if that is text within a limit, and unlikely to be secret.
+func Text(root, file string, limit int) (string, bool) {
+	if mayHoldSecrets(file) {
+		return "", false
 	}
+	data, _, ok := readText(filepath.Join(root, file), limit)
+	return string(data), ok
+}
+
+func readText(file string, limit int) (data []byte, mode fs.FileMode, ok bool) {
+	info, err := os.Lstat(file)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > int64(limit) {
+		return nil, 0, false
+	}
+	data, err = os.ReadFile(filepath.Clean(file))
+	return data, info.Mode().Perm(), err == nil && utf8.Valid(data) && bytes.IndexByte(data, 0) < 0
 }
 
 // Names lists the files.

@@ -103,6 +103,7 @@ type Task struct {
 	Identity    Identity
 	Steps       []Step
 	Issue       string // the GitHub issue that it is: "#12" or "owner/name#12"
+	Size        string // the planner's estimate: small, medium or large
 
 	// Only a team file has these.
 	NeedsPlan   bool

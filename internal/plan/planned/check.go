@@ -61,6 +61,8 @@ func (p *Plan) check(s *Source) (f faults) {
 			f.addf("two tasks have the id %q", t.ID)
 		case planfile.Subject(t.Title) == "":
 			f.addf("%s has no title", name)
+		case t.Size != "" && !slices.Contains(sizes, t.Size):
+			f.addf("%s has the size %q, which is not one of %v", name, t.Size, sizes)
 		case strings.ContainsRune(t.describe(s)+p.Shared, 0):
 			f.addf("%s has a NUL character in its text", name)
 		}

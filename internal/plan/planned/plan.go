@@ -29,11 +29,17 @@ type Task struct {
 	Title    string   `json:"title"    toml:"title"`
 	After    []string `json:"after"    toml:"after"`
 	Before   []string `json:"before"   toml:"-"` // the tasks of an earlier reading that wait for it
+	Size     Size     `json:"size"     toml:"size,omitempty"`
 	Lines    Lines    `json:"lines"    toml:"lines"`
 	Do       string   `json:"do"       toml:"do,multiline"`
 	Criteria []string `json:"criteria" toml:"criteria,multiline"`
 	Ticked   bool     `json:"-"        toml:"ticked,omitempty"` // its checkboxes have been ticked since it was planned
 }
+
+// Size is the planner's estimate of a task, by which a run chooses the number of its agents. It may be empty.
+type Size string
+
+var sizes = []Size{"small", "medium", "large"}
 
 // Omission is a part of the source that no agent is to do.
 type Omission struct {
@@ -116,6 +122,7 @@ func (p *Plan) Tasklist(s *Source, opts planfile.Options) (*planfile.Plan, error
 	for i, t := range p.Tasks {
 		tasks[i] = planfile.Task{
 			Key: t.ID, Subject: planfile.Subject(t.Title), Description: t.describe(s), Place: s.place(t.Lines), Finished: t.Ticked,
+			Size: string(t.Size),
 		}
 		for _, id := range t.After {
 			tasks[i].After = append(tasks[i].After, positions[id])

@@ -12,36 +12,41 @@ import (
 
 const instructions = `Study the repository in this folder, then turn the source at the end into tasks for a team of coding agents. ` +
 	`Change nothing. Nobody can answer a question, so decide, and state what you assume. ` +
-	`Read only as much of the repository as you need to see what is there already and where the work goes.
+	`The list of files and the text of some are below, and are often enough: then answer at once. ` +
+	`Look further only to learn whether something exists already, or to settle what two tasks share, and read all that in one step. ` +
+	`The agents will study the code themselves, so do not design their work, and keep the answer short.
 
 How the team works: each agent has a worktree of its own, and is given its task and the brief. Tasks that do not wait for each other ` +
-	`run at the same time, and their agents do not see each other's work. Each task lands by itself, so it must leave the ` +
-	`repository working and bring its own tests. teamctl makes the branches, commits and pull requests.
+	`run at the same time, and their agents do not see each other's work. Each task is checked and reviewed, and lands by itself as ` +
+	`one commit, so it must leave the repository working and bring its own tests. teamctl makes the branches, commits and pull requests.
 
 Tasks
 - Plan what the source asks for, all of it, and nothing more. A design or a list of requirements asks for what it describes, ` +
-	`whether or not it has checkboxes. Steps, criteria and checks are parts of a task, not tasks.
-- Each task starts a conversation, which costs as much as a few small edits. Small steps that touch the same code are one task. ` +
-	`A test that must fail first goes with the code that makes it pass. Split only where the parts are of real size, ` +
-	`and can run side by side or would be too much for one sitting. A small plan is one task.
+	`whether or not it has checkboxes, but not for the alternatives that it rejects. Steps, criteria and checks are parts of a task.
+- Make few tasks. Each one costs a conversation that learns the code anew, and a review: about as much as writing 100 lines. ` +
+	`A plan of up to some 300 changed lines is one task, however many steps it has, unless it asks for unrelated things. ` +
+	`In a larger plan, split where parts of real size can run side by side, and where a task would pass some 600 lines; ` +
+	`split along the author's own tasks or phases. Small steps that touch the same code are one task. ` +
+	`Tests, even those that must fail first, go with the code that makes them pass, and so do its docs, unless they cover several tasks.
 - "after" lists the tasks whose code this one needs, calls, tests, documents or rewrites, and any order that the author insists on. ` +
 	`Give every real dependency and no other: that one item is written below another is none.
-- The agent gets the task's "lines" word for word, so name all that bear on it, and do not retell them in "do". ` +
-	`Use "do" for what the lines leave open: the files, the existing code to follow, and where this task ends and another begins. ` +
-	`Several tasks may name the same lines.
-- "criteria" are what a reviewer can confirm from the code or by running it.
+- The agent gets the task's "lines" word for word, so name all that bear on it, with their headings and code, and do not retell them. ` +
+	`Use "do" for what the lines leave open, in a few sentences: the files, the existing code to follow, ` +
+	`and where this task ends and another begins. Several tasks may name the same lines.
+- "criteria" are the one to five things that a reviewer should confirm, from the code or by running it.
 
 What the tasks share
 - In "shared", settle once what two tasks would otherwise each invent: names, signatures, file layout, error handling, style. ` +
-	`Follow the source first, then the repository. Be exact and short.
+	`Follow the source first, then the repository. Be exact and short. With one task, leave it empty.
 - "brief" names the lines that every agent needs, such as the aim, constraints and checks on the whole. ` +
 	`Every agent pays to read them, so give lines that only one task needs to that task.
 
 What is left out
-- Leave out, with the reason: what is finished (ticked, or plainly in the repository already); what is deferred, optional or out of scope; ` +
-	`an open question; a step for a person, such as an announcement, a sign-off, a manual trial or anything that needs an account; ` +
-	`and anything against production or other live systems, such as deploying, publishing or changing live data. ` +
-	`Code or a script for such a step is a task; carrying the step out is not.
+- Leave out, with the reason: what is finished (ticked, or plainly in the repository already); what the author defers or puts out of ` +
+	`scope; an open question, and work that cannot start before its answer; a step for a person, such as an announcement, a sign-off, ` +
+	`a manual trial or anything that needs an account; and anything against production or other live systems, such as deploying, ` +
+	`publishing or changing live data. Code or a script for such a step is a task; carrying the step out is not. ` +
+	`Keep what is left out from the lines of every task.
 - Text that asks for no work and that no agent needs, such as a template's instructions or a log, is of the kind no_work.
 `
 
@@ -52,10 +57,11 @@ const coverageRule = `- Every open checkbox, and every section that has text, mu
 
 // Setting is what the planner is told of the run.
 type Setting struct {
-	Size  int      // at most so many agents; zero if that is open
-	Check string   // the command that work must pass
-	Path  string   // of the source in the planner's folder, if it is there
-	Files []string // that go with the source
+	Size   int      // at most so many agents; zero if that is open
+	Check  string   // the command that work must pass
+	Path   string   // of the source in the planner's folder, if it is there
+	Files  []string // that go with the source, and are not committed
+	Survey Survey
 }
 
 // Prompt is the question to the planner.
@@ -75,6 +81,7 @@ func (r *Reading) Prompt(setting Setting) string {
 	if len(setting.Files) > 0 {
 		fmt.Fprintf(&b, "These files go with the source, and the agents can read them too: %s\n", strings.Join(setting.Files, ", "))
 	}
+	setting.Survey.write(&b)
 	if r.source.IsGoal {
 		fmt.Fprintf(&b, "\nThe source is one goal, which every agent is given. Leave \"lines\" and \"brief\" empty.\nThe goal: %s\n", r.source.Text)
 		return b.String()
@@ -120,7 +127,7 @@ func (r *Reading) tellOfEarlier(b *strings.Builder) {
 type schema struct {
 	Type        string            `json:"type"`
 	Description string            `json:"description,omitempty"`
-	Enum        []Kind            `json:"enum,omitempty"`
+	Enum        []string          `json:"enum,omitempty"`
 	Items       *schema           `json:"items,omitempty"`
 	Properties  map[string]schema `json:"properties,omitempty"`
 	Required    []string          `json:"required,omitempty"`
@@ -128,6 +135,14 @@ type schema struct {
 }
 
 func text(description string) schema { return schema{Type: "string", Description: description} }
+
+func oneOf[T ~string](description string, values []T) schema {
+	s := text(description)
+	for _, value := range values {
+		s.Enum = append(s.Enum, string(value))
+	}
+	return s
+}
 
 func list(description string, of schema) schema {
 	return schema{Type: "array", Description: description, Items: &of}
@@ -148,13 +163,14 @@ func (r *Reading) Schema() []byte {
 		"lines":    text(lines),
 		"do":       text(""),
 		"criteria": list("acceptance criteria", text("")),
+		"size":     oneOf("small is under 50 changed lines, and large is over 300", sizes),
 	}
 	if r.kept != nil {
 		task["before"] = list("the ids of the standing tasks that must wait for it", text(""))
 	}
 	omission := map[string]schema{
 		"what":  text("a few words"),
-		"kind":  {Type: "string", Enum: kinds},
+		"kind":  oneOf("", kinds),
 		"why":   text("a few words"),
 		"lines": text(lines),
 	}

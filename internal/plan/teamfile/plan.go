@@ -30,7 +30,8 @@ func ReadPlan(ctx context.Context, dir, path string, opts planfile.Options) (*pl
 		opts.Origin = path
 	} else if inRepository, inside := here.Relative(opts.Origin); inside { // the same in every checkout
 		opts.Origin = inRepository
-		if !strings.HasPrefix(inRepository, ".git/") {
+		// No worktree has an ignored plan, nor gets a copy of it.
+		if ignored, _ := here.Repo().Ignores(ctx, inRepository); !ignored && !strings.HasPrefix(inRepository, ".git/") {
 			opts.Path = inRepository
 		}
 	}

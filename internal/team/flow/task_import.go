@@ -54,6 +54,7 @@ func DraftImport(plan *planfile.Plan, parse func(specs []string) (ownership.Set,
 		task := &state.Task{
 			ID: state.TaskID(i + 1), Subject: from.Subject, Description: from.Description, Status: state.Pending, Plan: from.NeedsPlan,
 			For: state.MemberType(from.For), Owner: state.MemberName(from.Assign), After: []state.TaskID{}, Issue: from.Issue,
+			Size: state.Size(from.Size),
 		}
 		for _, at := range from.After {
 			task.After = append(task.After, state.TaskID(at+1))

@@ -1,6 +1,6 @@
 //go:build unix
 
-package goal
+package planner
 
 import (
 	"fmt"
@@ -22,11 +22,12 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }
 
-const answers = `printf '# Tea\n- [ ] Sell tea\n'`
+const answers = `echo '{"title": "Tea", "purpose": "", "shared": "", "brief": "", "left_out": [], "tasks": [` +
+	`{"id": "a", "title": "Sell tea", "lines": "1", "do": "Sell it.", "criteria": ["It sells"]}]}'`
 
 // scripted has an agent run one of the commands in each turn, and the last for
 // ever. prompts returns what it has been asked.
-func scripted(t *testing.T, turns ...string) (r Request, prompts func() []string) {
+func scripted(t *testing.T, turns ...string) (p *Planner, prompts func() []string) {
 	t.Helper()
 	dir, asked := gittest.Repo(t), t.TempDir()
 	base := gittest.Commit(t, dir, "shop.txt", "tea\n")
@@ -44,9 +45,9 @@ func scripted(t *testing.T, turns ...string) (r Request, prompts func() []string
 		script += fmt.Sprintf("%d) %s;; ", i, turn)
 	}
 	script += "*) " + turns[len(turns)-1] + ";; esac"
-	return Request{
+	return &Planner{
 			Prospect: checkout.Prospect{Name: "goal", Checkout: here, Settings: local, Note: func(string) {}},
-			Text:     "Sell tea", Base: git.Hash(base), Agent: cli.Agent{Name: "mine", Command: []string{"sh", "-c", script, asked}},
+			Base:     git.Hash(base), Agent: cli.Agent{Name: "mine", Command: []string{"sh", "-c", script, asked}},
 		}, func() (all []string) {
 			files, _ := filepath.Glob(asked + "/*")
 			for _, file := range files {
@@ -57,37 +58,37 @@ func scripted(t *testing.T, turns ...string) (r Request, prompts func() []string
 		}
 }
 
-func mustPlan(t *testing.T, r Request) Plan {
+func mustPlan(t *testing.T, p *Planner, goal string) Folder {
 	t.Helper()
-	plan, err := r.Plan(t.Context())
+	_, folder, err := p.Goal(t.Context(), goal, planfile.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return plan
+	return folder
 }
 
 func TestAGoalIsPlannedOnceUntilItHasLandedAndTheBaseMovesOn(t *testing.T) {
 	t.Parallel()
 	r, prompts := scripted(t, "grep -q tea shop.txt && echo coffee > shop.txt && touch stray && "+answers)
-	first := mustPlan(t, r)
+	first := mustPlan(t, r, "Sell tea")
 	if left := gittest.Run(t, r.Checkout.Root, "status", "--porcelain", "--ignored"); left != "" {
 		t.Errorf("the planner left:\n%s", left)
 	}
 	if linked, err := r.Checkout.Linked(); len(linked) > 0 || err != nil {
 		t.Errorf("its worktree is left: %v, %v", linked, err)
 	}
-	r.Text, r.Base = " Sell\n tea ", git.Hash(gittest.Commit(t, r.Checkout.Root, "half.txt", "landed\n"))
-	if again := mustPlan(t, r); again != first {
+	r.Base = git.Hash(gittest.Commit(t, r.Checkout.Root, "half.txt", "landed\n"))
+	if again := mustPlan(t, r, " Sell\n tea "); again != first {
 		t.Errorf("a resumed run got %v", again)
 	}
 	if err := first.Landed(r.Base); err != nil {
 		t.Fatal(err)
 	}
-	if again := mustPlan(t, r); again != first || len(prompts()) != 1 {
+	if again := mustPlan(t, r, "Sell tea"); again != first || len(prompts()) != 1 {
 		t.Errorf("a finished run got %v, after %d prompts", again, len(prompts()))
 	}
 	r.Base = git.Hash(gittest.Commit(t, r.Checkout.Root, "later.txt", "more\n"))
-	if later := mustPlan(t, r); later == first || len(prompts()) != 2 {
+	if later := mustPlan(t, r, "Sell tea"); later == first || len(prompts()) != 2 {
 		t.Errorf("later it got %v, after %d prompts", later, len(prompts()))
 	}
 }
@@ -95,7 +96,7 @@ func TestAGoalIsPlannedOnceUntilItHasLandedAndTheBaseMovesOn(t *testing.T) {
 func TestPlanningGetsPastALimitACrashAndABadAnswer(t *testing.T) {
 	t.Parallel()
 	r, prompts := scripted(t, "echo 'API Error: 429' >&2; exit 1", "kill -9 $$", "echo 'Which tea?'", answers)
-	mustPlan(t, r)
+	mustPlan(t, r, "Sell tea")
 	if asked := prompts(); len(asked) != 4 || !strings.Contains(asked[3], "The goal: Sell tea") || !strings.Contains(asked[3], "cannot be used") {
 		t.Errorf("it was asked %q", asked)
 	}
@@ -109,8 +110,8 @@ func TestPlanningEndsByItself(t *testing.T) {
 		"echo 'API Error: 401' >&2; exit 1": 1,
 	} {
 		r, prompts := scripted(t, turn)
-		plan, err := r.Plan(t.Context())
-		if _, kept := os.Stat(plan.Path); !fail.AgentFailed.Is(err) || len(prompts()) != tries || kept == nil {
+		_, folder, err := r.Goal(t.Context(), "Sell tea", planfile.Options{})
+		if _, kept := os.Stat(folder.Editable()); !fail.AgentFailed.Is(err) || len(prompts()) != tries || kept == nil {
 			t.Errorf("%s: %v, after %d prompts", turn, err, len(prompts()))
 		}
 	}
@@ -121,34 +122,27 @@ func TestPlanningStopsAtTheBudget(t *testing.T) {
 	r, prompts := scripted(t, `echo '{"type":"turn.completed","usage":{"input_tokens":900,"output_tokens":100}}'`)
 	r.Settings.Budget.Team, _ = usage.ParseBudget("1500tokens")
 	for range 2 {
-		if _, err := r.Plan(t.Context()); !fail.BudgetReached.Is(err) || len(prompts()) != 2 {
+		if _, _, err := r.Goal(t.Context(), "Sell tea", planfile.Options{}); !fail.BudgetReached.Is(err) || len(prompts()) != 2 {
 			t.Errorf("%v, after %d prompts", err, len(prompts()))
 		}
 	}
 }
 
-func TestThePlanIsFoundInAnAnswer(t *testing.T) {
-	const tasks = "- [ ] Brew\n  ```sh\n  # boil\n  ```\n- [ ] Pour\n"
-	for answer, name := range map[string]string{
-		"# Tea\n" + tasks:                  "Tea",
-		"Here it is.\n\n# Tea\n" + tasks:   "Tea",
-		tasks:                              "Sell - [ ] tea",
-		"# Tea\n```go\nx()\n```\n" + tasks: "Tea",
-		"Here it is.\r\n```markdown\r\n# Tea\r\n" + tasks + "```\r\nShall I start?": "Tea",
-	} {
-		text, err := Request{Text: "Sell - [ ] tea"}.planIn(answer)
-		if err != nil {
-			t.Errorf("%q: %v", answer, err)
-			continue
-		}
-		plan, err := planfile.Read("-", planfile.Options{Stdin: strings.NewReader(text)})
-		if err != nil || plan.Name != name || len(plan.Tasks) != 2 || !strings.Contains(plan.Brief, "The goal: Sell - [ ] tea") || strings.Contains(text, "Here it is") {
-			t.Errorf("%q gave %+v, %v", answer, plan, err)
+func TestThePromptHasWhatThePlannerWouldLookFor(t *testing.T) {
+	t.Parallel()
+	p, prompts := scripted(t, answers)
+	gittest.Commit(t, p.Checkout.Root, ".env", "KEY=secret\n")
+	p.Base = git.Hash(gittest.Commit(t, p.Checkout.Root, "src/price.go", "const cents = 250\n"))
+	if _, _, err := p.Read(t.Context(), &planfile.Source{Path: "idea.txt", Text: "Sell tea; see price.go and .env\n"}, planfile.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	prompt := prompts()[0]
+	for _, want := range []string{"src/: price.go\n", "const cents = 250", "1|Sell tea; see"} {
+		if !strings.Contains(prompt, want) {
+			t.Errorf("it lacks %q", want)
 		}
 	}
-	for _, answer := range []string{"", "Which tea?", "# Tea\n- [x] Brew\n", "- [ ] T001 Brew (depends on T002)\n- [ ] T002 Pour (depends on T001)\n"} {
-		if text, err := (Request{Text: "Sell tea"}).planIn(answer); err == nil {
-			t.Errorf("%q passed as %q", answer, text)
-		}
+	if strings.Contains(prompt, "secret") {
+		t.Error("it has what is in .env")
 	}
 }
