@@ -38,6 +38,8 @@ type app struct {
 	session *team.Session
 	edited  editor.Draft // what the user typed in their editor, if anything
 
+	relayable map[string]relayedOperation // those of the commands that have been built
+
 	noteLock sync.Mutex
 	notes    []string
 }

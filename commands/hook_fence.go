@@ -13,7 +13,7 @@ import (
 // calls. The arguments are git's, so they never reach cobra.
 func (a *app) wrapGit(program string, args []string) int {
 	ctx := context.Background()
-	status, err := fence.Git(ctx, program, args)
+	status, err := fence.Git(ctx, program, withRelayedSigner(args))
 	if err != nil {
 		return a.report(ctx, err)
 	}

@@ -29,6 +29,10 @@ func Main() int {
 		return a.wrapGit(args[2], args[3:])
 	}
 	fence.Leave()
+	if len(os.Args) > 1 && os.Args[1] == signerFlag {
+		ctx := untilInterrupted()
+		return a.report(ctx, a.signOutside(ctx))
+	}
 	return a.execute(untilInterrupted(), os.Args[1:])
 }
 
@@ -45,7 +49,8 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	a.settleDraft(err == nil)
 	if a.session != nil {
 		a.remindOfMail(ctx)
-		if !a.quiet {
+		// In a sandbox notify.command would fail, so the supervisor runs it.
+		if _, sandboxed := relayIn(a.session.Here()); !a.quiet && !sandboxed {
 			announce.News(ctx, a.session)
 		}
 		a.session.Close()

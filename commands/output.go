@@ -40,7 +40,8 @@ func emit[T any](a *app, value T, text func(p *page)) error {
 // has to remember which of its strings came from a teammate. On a terminal they
 // also add colour, and change nothing else.
 type page struct {
-	out bytes.Buffer
+	out     bytes.Buffer
+	verbose bool // as with --verbose
 	painter
 }
 

@@ -85,7 +85,9 @@ move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
 	flags.StringVar(&o.Lead, "lead", "", "give judgements to this `AGENT`, or AGENT:MODEL, before you; with --join, the lead's key")
 	flags.StringVar(&o.ReviewBy, "reviewer", "", "the `AGENT`, or AGENT:MODEL, that reviews the work (default: the first that is no custom command)")
 	flags.BoolVar(&o.NoReview, "no-review", false, "land work without a model's review; the gate's rules still apply")
-	flags.BoolVar(&o.allow, "allow", false, "let the agents edit their worktrees, use teamctl and commit without asking you")
+	flags.BoolVar(&o.allow, "allow", false, "let the agents work without asking you: edit their worktrees, and run any command in a sandbox")
+	flags.StringArrayVar(&o.AllowCmd, "allow-cmd", nil, "where no sandbox can run, also allow this `COMMAND`, such as 'make *'")
+	flags.BoolVarP(&a.verbose, "verbose", "v", false, "also show each agent's whole command line")
 	flags.StringVar(&o.check, "check", "", "the shell `COMMAND` that work must pass, at done and before it lands")
 	flags.StringVar(&o.setup, "setup", "", "the shell `COMMAND` that prepares each worktree")
 	flags.StringVar(&o.budget, "budget", "", "stop when the team has used this `AMOUNT` of money or tokens, such as 20usd or 5M")
@@ -201,7 +203,10 @@ func (a *app) runPlan(ctx context.Context, o *runOptions, request run.Request) e
 	if err != nil {
 		return err
 	}
-	show := func(p *page) { p.proposal(proposal, o.deadline.text) }
+	show := func(p *page) {
+		p.verbose = a.verbose
+		p.proposal(proposal, o.deadline.text)
+	}
 	refusal := preflight.Refusal(proposal.Warnings)
 	switch {
 	case o.dryRun || !a.json && refusal != nil:

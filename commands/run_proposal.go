@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/run"
 	"teamctl/internal/git"
 	"teamctl/internal/usage"
@@ -121,7 +122,7 @@ func nothingLeft(r *run.Proposal) string {
 
 func (p *page) players(r *run.Proposal) {
 	var rows [][]string
-	var commands []string
+	var commands, rights []string
 	for _, player := range slices.DeleteFunc(append(slices.Clone(r.Players), r.Judge, r.Reviewer), func(pl *run.Player) bool { return pl == nil }) {
 		may := "what its own settings allow"
 		if player == r.Reviewer {
@@ -132,8 +133,12 @@ func (p *page) players(r *run.Proposal) {
 			may = "edit, commit and use teamctl"
 		}
 		rows = append(rows, []string{string(player.Member), string(player.Agent), player.Model, may})
-		// Those of one kind differ only in their worktree.
-		if kind := []string{string(player.Agent), player.Model, may}; !slices.ContainsFunc(rows[:len(rows)-1], func(row []string) bool { return slices.Equal(row[1:], kind) }) {
+		if right := fmt.Sprintf("%s may %s.", player.Agent, player.May); player.May != "" && !slices.Contains(rights, right) {
+			rights = append(rights, right)
+		}
+		// Those of one kind differ only in their worktree. A custom command says what no words could.
+		sameKind := func(row []string) bool { return slices.Equal(row[1:], rows[len(rows)-1][1:]) }
+		if (p.verbose || !cli.IsBuiltin(player.Agent)) && !slices.ContainsFunc(rows[:len(rows)-1], sameKind) {
 			commands = append(commands, "  "+string(player.Agent), words.Shell(player.Command...))
 		}
 	}
@@ -143,12 +148,18 @@ func (p *page) players(r *run.Proposal) {
 		p.linef("No model reviews the work before it lands; --reviewer AGENT has one do so.")
 	}
 	p.heading("Commands")
+	for _, right := range rights {
+		p.linef("  %s", right)
+	}
 	p.fields(commands...)
 	check := cmp.Or(r.Local.Merge.Check, "none, so work lands unchecked")
 	if p.fields("  setup", r.Local.Worktree.Setup, "  check", check); r.Local.Done.Check != r.Local.Merge.Check {
 		p.fields("  check at done", r.Local.Done.Check)
 	}
 	p.fields("  notify", r.Local.Notify.Command)
+	if cmp.Or(r.Local.Worktree.Setup, r.Local.Merge.Check, r.Local.Done.Check) != "" {
+		p.linef("  Set-up and checks run the agents' code as you, unconfined.")
+	}
 }
 
 func (p *page) runLimits(r *run.Proposal, deadline string) {

@@ -18,7 +18,16 @@ import (
 // change the input first, with what only a command line has.
 func serve[In, Out any](a *app, op ops.Op[In, Out], cmd *cobra.Command, show func(p *page, in In, out Out), adjust ...func(context.Context, *In) error) *cobra.Command {
 	read := bind(a, op, cmd)
-	cmd.RunE = a.withTeam(func(ctx context.Context, _ *team.Session, args []string) error {
+	if isRelayed(op.Spec) {
+		a.offerRelayed(op.Name, func(ctx context.Context, fields inputFields) error {
+			in, err := inputFrom[In](fields)
+			if err != nil {
+				return err
+			}
+			return perform(ctx, a, op, in, show)
+		})
+	}
+	cmd.RunE = a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
 		in, err := read(ctx, args)
 		for _, change := range adjust {
 			if err == nil {
@@ -27,6 +36,9 @@ func serve[In, Out any](a *app, op ops.Op[In, Out], cmd *cobra.Command, show fun
 		}
 		if err != nil {
 			return err
+		}
+		if r, served := relayIn(s.Here()); served && isRelayed(op.Spec) && a.team == "" && a.as == "" {
+			return performOutside(ctx, a, r, op.Spec, in)
 		}
 		return perform(ctx, a, op, in, show)
 	})

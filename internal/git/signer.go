@@ -54,6 +54,46 @@ func (r Repo) signTree(ctx context.Context, message string, args []string) (Hash
 	return Hash(strings.TrimSpace(string(out))), err
 }
 
+// SignatureFor signs the text of a commit as the user's git would. Git has no command
+// for that alone, so the commit is made again, and the signature is taken out of it.
+func (r Repo) SignatureFor(ctx context.Context, unsigned []byte) (string, error) {
+	head, message, _ := strings.Cut(string(unsigned), "\n\n")
+	if !strings.HasPrefix(head, "tree ") {
+		return "", &SignerError{"only commits are signed for an agent"}
+	}
+	args := []string{"commit-tree"}
+	for _, line := range strings.Split(head, "\n") {
+		field, value, _ := strings.Cut(line, " ")
+		name, rest, _ := strings.Cut(value, " <")
+		email, date, _ := strings.Cut(rest, "> ")
+		switch role := "GIT_" + strings.ToUpper(field); {
+		case field == "author" || field == "committer":
+			r = r.WithEnv(role+"_NAME="+name, role+"_EMAIL="+email, role+"_DATE=@"+date)
+		case strings.HasPrefix(value, "-"): // no object, but an option
+		case field == "tree":
+			args = append(args, value)
+		case field == "parent":
+			args = append(args, "-p", value)
+		}
+	}
+	commit, err := r.signTree(ctx, message, args)
+	if err != nil {
+		return "", err
+	}
+	signed, err := r.output(ctx, nil, "cat-file", "commit", string(commit))
+	if err != nil {
+		return "", err
+	}
+	// The signature is the last field, and its further lines are indented.
+	field, sameHead := strings.CutPrefix(string(signed), head+"\ngpgsig")
+	field, sameMessage := strings.CutSuffix(field, "\n"+message)
+	if !sameHead || !sameMessage {
+		return "", &SignerError{"it has fields that git commit-tree does not write"}
+	}
+	_, signature, _ := strings.Cut(field, " ")
+	return strings.ReplaceAll(signature, "\n ", "\n"), nil
+}
+
 // commit runs `git commit`, within a limit if it signs.
 func (r Repo) commit(ctx context.Context, stdin io.Reader, args ...string) error {
 	config, err := r.commitConfig(ctx)

@@ -41,7 +41,7 @@ func (claude) Traits() Traits {
 	return Traits{
 		Name: Claude, Terminal: true, Resumes: true, Forks: true, Toolless: true, Server: true, GivesCost: true,
 		TakesSchema:  func([]byte) bool { return true },
-		CutOffShell:  "SANDBOX_RUNTIME",
+		CutOffShell:  []string{"SANDBOX_RUNTIME"},
 		Instructions: []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**/*.md"},
 		Hooks:        hooks,
 		Files: []File{

@@ -7,7 +7,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -60,8 +59,8 @@ type Traits struct {
 	TypedResume bool
 	// TakesSchema reports whether its own option holds an answer to a schema. It may be nil.
 	TakesSchema func(schema []byte) bool
-	// CutOffShell names a variable that is set in its shell when that lacks the network or git's credentials.
-	CutOffShell string
+	// CutOffShell names variables, of which one is set in its shell when that is confined or lacks git's credentials.
+	CutOffShell []string
 
 	Hooks Hooks
 	Files []File // what setup writes for it
@@ -157,7 +156,7 @@ func ServerVariables() []string {
 const ToolsFirst = "Use the teamctl MCP tools first, also to commit: your shell may lack the network, git's credentials or its hooks. " +
 	"A command such as teamctl own take is the tool own_take.\n"
 
-// InCutOffShell reports whether this process runs in a CLI's shell that lacks the network or git's credentials.
+// InCutOffShell reports whether this process runs in a CLI's shell that is confined or lacks git's credentials.
 func InCutOffShell() bool {
-	return slices.ContainsFunc(builtin, func(c CLI) bool { return os.Getenv(c.Traits().CutOffShell) != "" })
+	return slices.ContainsFunc(builtin, func(c CLI) bool { return anySet(c.Traits().CutOffShell...) })
 }

@@ -39,7 +39,7 @@ func (codex) Traits() Traits {
 	return Traits{
 		Name: Codex, Terminal: true, Resumes: true, Forks: true, Server: true,
 		TakesSchema:  func(schema []byte) bool { return isStrict(gjson.ParseBytes(schema)) },
-		CutOffShell:  "CODEX_SANDBOX_NETWORK_DISABLED",
+		CutOffShell:  []string{"CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_SANDBOX", "CODEX_THREAD_ID"},
 		Instructions: []string{"AGENTS.md", "AGENTS.override.md"},
 		Hooks:        hooks,
 		Files: []File{

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"cmp"
+	"crypto/rand"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -77,8 +79,8 @@ func (codex) Confine(a Agent, t Turn) Confinement {
 		return Confinement{May: "run any command under your own permission profile " + user.Profile}
 	}
 	confined := Confinement{
-		May:  "run any command in a sandbox, which writes only its worktree, temporary folders and the tools' caches",
-		Told: "You may run any command but rm -f, in a sandbox: it writes only your worktree, /tmp and the tools' caches",
+		May:  "run any command in a sandbox, which writes only its worktree, a temporary folder and the tools' caches",
+		Told: "You may run any command but rm -f, in a sandbox: it writes only your worktree, $TMPDIR and the tools' caches",
 	}
 	if !user.hasChosen() {
 		confined.May += ", hides stored credentials"
@@ -110,6 +112,11 @@ func (codex) teammate(command *Command, a Agent, t Turn) {
 	b, c := t.bounds(), t.Consent.Checkout
 	command.Folders = b.write
 	if !user.hasChosen() {
+		// All of the system's temporary folder would include the worktrees for checks, which run unconfined.
+		temporary := filepath.Join(os.TempDir(), "teamctl-agent-"+rand.Text()[:10])
+		b.write = append(b.write, temporary)
+		command.Folders, command.Tidy = b.write, func() { _ = os.RemoveAll(temporary) }
+		set("shell_environment_policy.set.TMPDIR=" + string(marshal(temporary)))
 		set(`default_permissions="teamctl"`)
 		set("permissions.teamctl=" + codexProfile(b, t))
 		return
@@ -127,7 +134,7 @@ func (codex) teammate(command *Command, a Agent, t Turn) {
 
 // codexProfile is the sandbox workspace-write as a TOML table, in the only form that can also hide and protect paths.
 func codexProfile(b bounds, t Turn) string {
-	c, access := t.Consent.Checkout, map[string]string{}
+	c, access := t.Consent.Checkout, map[string]string{":slash_tmp": "read", ":tmpdir": "read"}
 	others := filepath.Join(c.CommonDir, "worktrees")
 	if present(others) {
 		b.readOnly = append(b.readOnly, others)
@@ -152,12 +159,12 @@ func codexProfile(b bounds, t Turn) string {
 	return `{extends=":workspace",filesystem={` + strings.Join(entries, ",") + "},network={enabled=" + network + "}}"
 }
 
-// keepFence lets the variables of the agent's git wrapper through, if the user's settings filter its shell's environment.
+// keepFence lets teamctl's variables, and those of the agent's git wrapper, through, if the user's settings filter its shell's environment.
 func (codex) keepFence(command *Command, a Agent, t Turn) {
 	if readCodexChoices(a, t).Environment == nil {
 		return
 	}
-	for _, name := range fence.Variables() {
+	for _, name := range append(fence.Variables(), "TEAMCTL_MEMBER", "TEAMCTL_TEAM", "TEAMCTL_PORT") {
 		if value := t.getenv(name); value != "" {
 			command.Args = append(command.Args, "-c", "shell_environment_policy.set."+name+"="+string(marshal(value)))
 		}

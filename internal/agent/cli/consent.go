@@ -15,6 +15,7 @@ import (
 	"teamctl/internal/agentspec"
 	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/fence"
 	"teamctl/internal/words"
 )
 
@@ -152,13 +153,20 @@ func (t Turn) bounds() bounds {
 			b.hidden = append(b.hidden, path)
 		}
 	}
-	// A commit needs the shared git directory. These name commands that run outside the sandbox, or are the user's checkout.
-	kept := []string{filepath.Join(c.CommonDir, "config"), filepath.Join(c.CommonDir, "hooks"), clone.LocalPath(c)}
-	if c.GitDir != c.CommonDir {
-		kept = append(kept, filepath.Join(c.CommonDir, "index"), filepath.Join(c.CommonDir, "HEAD"))
-	}
-	b.readOnly = slices.DeleteFunc(kept, func(path string) bool { return !present(path) })
+	b.readOnly = protected(c)
 	return b
+}
+
+// protected lists what must not be written in the git directory, though a commit needs the
+// rest. Each is the user's checkout, or names or vouches for a command that runs unconfined.
+func protected(c git.Checkout) []string {
+	paths := globIn(c.CommonDir, "config", "hooks", "modules", "teamctl/config.toml", "teamctl/checks", "teamctl/teams/*/settings.toml")
+	paths = append(paths, globIn(c.GitDir, "config.worktree", "teamctl-hooks")...)
+	paths = append(paths, globIn(fence.Folder(c), "*/bin", "*/libexec", "*/hooks", "*/.zshenv")...)
+	if c.GitDir != c.CommonDir {
+		paths = append(paths, globIn(c.CommonDir, "index", "HEAD", "config.worktree", "teamctl-hooks")...)
+	}
+	return paths
 }
 
 // bubblewrapFault says why bubblewrap, which is installed, cannot make a sandbox here, or is nil.

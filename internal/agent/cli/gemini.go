@@ -43,7 +43,7 @@ func (gemini) Traits() Traits {
 		Name: Gemini, Terminal: true, Resumes: true, Toolless: true, Server: true,
 		// It would send a prompt from its command line before it has loaded the conversation, and then forget that turn.
 		TypedResume:  true,
-		CutOffShell:  "GEMINI_CLI",
+		CutOffShell:  []string{"GEMINI_CLI"},
 		Instructions: []string{"GEMINI.md", "AGENTS.md"},
 		Hooks:        hooks,
 		Files: []File{

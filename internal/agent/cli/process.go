@@ -33,9 +33,6 @@ type Command struct {
 }
 
 func (c Command) prepare(ctx context.Context, t Turn) (cmd *exec.Cmd, cleanUp func(), err error) {
-	for _, folder := range c.Folders {
-		_ = os.MkdirAll(folder, 0o700) // the tool that needs one says so
-	}
 	var dir string
 	cleanUp = func() {
 		_ = os.RemoveAll(dir)
@@ -44,6 +41,9 @@ func (c Command) prepare(ctx context.Context, t Turn) (cmd *exec.Cmd, cleanUp fu
 		}
 	}
 	cleanUp()
+	for _, folder := range c.Folders {
+		_ = os.MkdirAll(folder, 0o700) // the tool that needs one says so
+	}
 	if len(c.Files) > 0 {
 		if dir, err = os.MkdirTemp("", "teamctl-turn-"); err != nil {
 			return nil, nil, err

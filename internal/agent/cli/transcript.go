@@ -139,10 +139,12 @@ func inOneFolder(folders, name, helpers string) Finder {
 }
 
 // globIn matches a pattern below a folder whose own name is no pattern.
-func globIn(folder, pattern string) []string {
-	paths, _ := fs.Glob(os.DirFS(folder), pattern)
-	for i, path := range paths {
-		paths[i] = filepath.Join(folder, path)
+func globIn(folder string, patterns ...string) (paths []string) {
+	for _, pattern := range patterns {
+		names, _ := fs.Glob(os.DirFS(folder), pattern)
+		for _, name := range names {
+			paths = append(paths, filepath.Join(folder, name))
+		}
 	}
 	return paths
 }

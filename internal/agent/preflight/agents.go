@@ -37,6 +37,9 @@ func (j Job) agents(context.Context) (warnings []Warning, err error) {
 			unallowed = append(unallowed, agent.Name)
 		}
 	}
+	for _, lack := range j.Lacks {
+		warnings = append(warnings, Warning{Kind: NoSandbox, Message: lack.What, Hint: lack.Step})
+	}
 	if len(unallowed) > 0 {
 		warnings = append(warnings, Warning{
 			Kind: NotAllowed, Message: "nobody is there to let " + words.Join(unallowed) + " edit and commit",

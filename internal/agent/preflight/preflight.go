@@ -24,6 +24,7 @@ type Job struct {
 	Readers  []cli.Agent      // those that change nothing, and so need no permission
 	Member   state.MemberName // one of the teammates, for a hint that needs a worktree
 	Allow    bool
+	Lacks    []cli.Obstacle // what keeps the teammates from a sandbox, or from ordinary work in one
 }
 
 // Kind says what a Warning is about.
@@ -34,6 +35,7 @@ const (
 	SignedOut     Kind = "signed_out"
 	Untrusted     Kind = "untrusted"
 	NotAllowed    Kind = "not_allowed"
+	NoSandbox     Kind = "no_sandbox"
 	NoIdentity    Kind = "no_identity"
 	NoSignature   Kind = "no_signature"
 	HookFails     Kind = "hook_fails"

@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"slices"
 
 	"teamctl/internal/git"
 	"teamctl/internal/team/state/progress"
@@ -17,6 +18,8 @@ type Choices struct {
 	Into   git.Branch `toml:"into,omitempty"`
 	PR     bool       `toml:"pr,omitempty"`
 	Push   bool       `toml:"push,omitempty"`
+
+	AllowCmd []string `toml:"allow_cmd,omitempty"` // more commands for a teammate without a sandbox
 
 	PerTask bool `toml:"pr_per_task,omitempty"` // with PR, each task gets its own
 
@@ -41,6 +44,9 @@ func (c Choices) over(earlier Choices) Choices {
 	c.Lead = cmp.Or(c.Lead, earlier.Lead)
 	c.Size = cmp.Or(c.Size, earlier.Size)
 	c.Allow = cmp.Or(c.Allow, earlier.Allow)
+	if c.Allow != nil && *c.Allow {
+		c.AllowCmd = slices.Compact(slices.Sorted(slices.Values(slices.Concat(earlier.AllowCmd, c.AllowCmd))))
+	}
 	c.Push = c.Push || earlier.Push
 	return c
 }

@@ -37,6 +37,9 @@ func (p *Proposal) Inspect(ctx context.Context) (err error) {
 		}
 		job.Agents = append(job.Agents, agent)
 		job.Member = cmp.Or(job.Member, player.Member)
+		if player.lack != nil && !slices.Contains(job.Lacks, *player.lack) {
+			job.Lacks = append(job.Lacks, *player.lack)
+		}
 		job.Allow = job.Allow && player.Allow
 	}
 	job.Base, err = p.Checkout.Repo().Resolve(ctx, cmp.Or(string(p.startAt), string(p.Base.Ref())))

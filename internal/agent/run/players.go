@@ -27,6 +27,11 @@ type Player struct {
 	Model   string           `json:"model,omitempty"`
 	Allow   bool             `json:"allow"`
 	Command []string         `json:"command"` // of one turn
+	// May says in words what a teammate with Allow may do. It goes on from "NAME may".
+	May string `json:"may,omitempty"`
+
+	allowCmd []string
+	lack     *cli.Obstacle // what keeps it from a sandbox or from ordinary work
 
 	memberType state.MemberType // of a member that is still to be added; empty for the default
 	readOnly   bool
@@ -34,7 +39,7 @@ type Player struct {
 
 func (pl *Player) request() supervise.Request {
 	return supervise.Request{
-		Member: string(pl.Member), Agent: string(pl.Agent), Model: &pl.Model, Allow: &pl.Allow,
+		Member: string(pl.Member), Agent: string(pl.Agent), Model: &pl.Model, Allow: &pl.Allow, AllowCmd: pl.allowCmd,
 		Headless: new(true), ByRun: new(true), Errand: new(""),
 	}
 }
@@ -204,6 +209,9 @@ func (st *storedTeam) playable(ctx context.Context, m *state.Member) (bool, erro
 func (p *Proposal) player(stored *storedTeam, name state.MemberName, asked, errand string) (*Player, error) {
 	agent, model, _ := strings.Cut(asked, ":")
 	r := supervise.Request{Member: string(name), Agent: agent, Allow: p.Allow, Headless: new(true), Errand: &errand}
+	if errand == "" {
+		r.AllowCmd = p.AllowCmd
+	}
 	model = cmp.Or(model, p.file.Models[name], p.Model)
 	if model != "" {
 		r.Model = &model
@@ -224,5 +232,10 @@ func (p *Proposal) player(stored *storedTeam, name state.MemberName, asked, erra
 	if cli.IsBuiltin(record.CLI) || record.State == "" { // any other may have given prices of its own by now
 		err = supervise.RequirePrice(p.Local, record.CLI, record.Model, true)
 	}
-	return &Player{Member: name, Agent: record.CLI, Model: record.Model, Allow: record.Allow, Command: launch.Command()}, err
+	launch.Beside(p.Checkout)
+	confined := launch.Confinement()
+	return &Player{
+		Member: name, Agent: record.CLI, Model: record.Model, Allow: record.Allow, Command: launch.Command(),
+		May: confined.May, allowCmd: r.AllowCmd, lack: confined.Lack,
+	}, err
 }

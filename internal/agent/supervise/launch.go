@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -99,6 +100,12 @@ func Sketch(local clone.Local, run *clone.Agent, r Request) (*Launch, error) {
 		return p, err
 	}
 	return p, RequirePrice(local, run.CLI, run.Model, run.Headless)
+}
+
+// Beside lets the user's checkout stand in for the worktree of a Sketch, so that its tools and settings are found.
+func (p *Launch) Beside(users git.Checkout) {
+	p.Checkout = users
+	p.Checkout.GitDir = filepath.Join(users.CommonDir, "worktrees", string(p.Record.Member))
 }
 
 // settle lays a request over the way in which the agent last ran.

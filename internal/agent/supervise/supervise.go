@@ -73,6 +73,11 @@ func (m *member) work(ctx context.Context, a *clone.Agent, log io.Writer) (end *
 	if err := m.prepare(ctx, a, log); err != nil {
 		return crashed(*a, err), err
 	}
+	endRelay, err := m.serveRelay(ctx, a)
+	if err != nil {
+		return crashed(*a, err), err
+	}
+	defer endRelay()
 	go func() { stop(monitor(ctx, m.s)) }()
 	end, cause = m.loop.Run(ctx)
 	if m.window != nil {

@@ -8,6 +8,7 @@ import (
 
 	"teamctl/internal/agent/roster"
 	"teamctl/internal/fail"
+	"teamctl/internal/git"
 	"teamctl/internal/plan/teamfile"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
@@ -45,7 +46,11 @@ func PlanUp(ctx context.Context, opts team.Options, file *teamfile.File, common 
 	}
 	opts.Team = string(name)
 	up := &Up{Team: name, opts: opts, spec: file.Spec}
-	local, err := clone.LocalAt(opts.Dir)
+	here, err := git.Discover(opts.Dir)
+	if err != nil {
+		return nil, err
+	}
+	local, err := clone.LoadLocal(here)
 	if err != nil {
 		return nil, err
 	}
@@ -89,6 +94,7 @@ func PlanUp(ctx context.Context, opts team.Options, file *teamfile.File, common 
 		if err != nil {
 			return nil, err
 		}
+		plan.Beside(here)
 		if member != nil && i > 0 {
 			up.members = append(up.members, spec)
 		}
