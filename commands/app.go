@@ -160,11 +160,20 @@ func (a *app) maintainCommand() *cobra.Command {
 	}
 }
 
-// openIfAny is open for a command that also works where there is no team.
+// openIfAny is open for a command that needs no team, and uses the caller's if it has one.
 func (a *app) openIfAny(ctx context.Context) (*team.Session, error) {
 	s, err := a.open(ctx)
-	if a.team == "" && (fail.NoTeam.Is(err) || fail.NoRepository.Is(err)) {
+	switch {
+	case a.team != "":
+		return s, err
+	case fail.NoTeam.Is(err) || fail.NoRepository.Is(err) || fail.SeveralTeams.Is(err):
 		return nil, nil
+	case err != nil:
+		return nil, err
 	}
-	return s, err
+	v, err := s.ReadLocalAny(ctx)
+	if err != nil || v.Charter.Deleted() {
+		return nil, err
+	}
+	return s, nil
 }

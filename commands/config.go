@@ -8,7 +8,6 @@ import (
 
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/supervise"
-	"teamctl/internal/fail"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/lifecycle"
@@ -40,8 +39,12 @@ func (a *app) configListCommand() *cobra.Command {
 		Example: `  teamctl config list`,
 		Args:    cobra.NoArgs,
 		RunE: a.run(func(ctx context.Context, _ []string) error {
-			list, err := a.settings(ctx, lifecycle.ScopeTeam)
-			if err != nil && !fail.NoTeam.Is(err) {
+			var list []lifecycle.Setting
+			s, err := a.openIfAny(ctx)
+			if s != nil {
+				list, err = lifecycle.PolicySettings(ctx, s)
+			}
+			if err != nil {
 				return err
 			}
 			local, err := a.settings(ctx, lifecycle.ScopeLocal)

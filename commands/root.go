@@ -90,6 +90,7 @@ func catalogue() []group {
 		{"Care", []entry{
 			{"doctor", (*app).doctorCommand},
 			{"config", (*app).configCommand},
+			{"clean", (*app).cleanCommand},
 			{"demo", (*app).demoCommand},
 			{"version", (*app).versionCommand},
 			{"maintain", (*app).maintainCommand},

@@ -134,6 +134,12 @@ func copyEntry(from, to string, kind fs.FileMode) error {
 // excludeMark precedes each rule that exclude adds, so that Unexclude can find it.
 const excludeMark = "\n# added by teamctl\n"
 
+// HasExcludes reports whether Unexclude has anything to do.
+func HasExcludes(c git.Checkout) bool {
+	data, _ := os.ReadFile(filepath.Join(c.CommonDir, "info", "exclude")) // without it there are none
+	return strings.Contains(string(data), excludeMark)
+}
+
 // Unexclude takes the rules that were added for copies and links out of info/exclude.
 func Unexclude(c git.Checkout) error {
 	file := filepath.Join(c.CommonDir, "info", "exclude")

@@ -20,28 +20,14 @@ import (
 // were copied from, has too. The folder's name is empty when there was nothing
 // to keep.
 func keepIgnored(ctx context.Context, c git.Checkout, status git.Status, leftovers []string) (folder string, err error) {
-	if !exists(c.Root) {
-		return "", nil
-	}
-	paths, err := unwatchedPaths(ctx, c)
+	paths, err := uniqueUnwatched(ctx, c, status, leftovers)
 	if err != nil {
 		return "", err
 	}
-	l, mainRoot := readInventory(c), filepath.Dir(c.CommonDir)
-	for _, name := range leftovers {
-		// A repository's fingerprint does not cover its other branches.
-		if _, tracked := status.Entries[name]; !tracked && (l.notes[name].origin != bySetup || isFolder(name)) {
-			paths = append(paths, name)
-		}
-	}
 	for _, name := range paths {
 		from := filepath.Join(c.Root, name)
-		if inCache(c.Root, from) || sameContent(from, filepath.Join(mainRoot, name)) ||
-			l.source != "" && sameContent(from, filepath.Join(l.source, name)) || isLink(from) && l.holds(ctx, c, status, name) {
-			continue
-		}
 		if folder == "" {
-			folder = freePath(c.Root + ".kept")
+			folder = freePath(c.Root + keptSuffix)
 		}
 		to := filepath.Join(folder, name)
 		if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
@@ -55,6 +41,29 @@ func keepIgnored(ctx context.Context, c git.Checkout, status git.Status, leftove
 		}
 	}
 	return folder, nil
+}
+
+// uniqueUnwatched lists what keepIgnored moves.
+func uniqueUnwatched(ctx context.Context, c git.Checkout, status git.Status, leftovers []string) ([]string, error) {
+	if !exists(c.Root) {
+		return nil, nil
+	}
+	paths, err := unwatchedPaths(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	l, mainRoot := readInventory(c), filepath.Dir(c.CommonDir)
+	for _, name := range leftovers {
+		// A repository's fingerprint does not cover its other branches.
+		if _, tracked := status.Entries[name]; !tracked && (l.notes[name].origin != bySetup || isFolder(name)) {
+			paths = append(paths, name)
+		}
+	}
+	return slices.DeleteFunc(paths, func(name string) bool {
+		from := filepath.Join(c.Root, name)
+		return inCache(c.Root, from) || sameContent(from, filepath.Join(mainRoot, name)) ||
+			l.source != "" && sameContent(from, filepath.Join(l.source, name)) || isLink(from) && l.holds(ctx, c, status, name)
+	}), nil
 }
 
 func unwatchedPaths(ctx context.Context, c git.Checkout) ([]string, error) {

@@ -85,7 +85,7 @@ func MoveAside(ctx context.Context, c git.Checkout) (newPath string, err error) 
 	// pointers to their git directories stay right.
 	endServers(c.Root)
 	moved := c
-	moved.Root = freePath(c.Root + ".saved")
+	moved.Root = freePath(c.Root + savedSuffix)
 	if err := os.Rename(c.Root, moved.Root); err != nil {
 		return "", err
 	}

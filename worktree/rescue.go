@@ -25,11 +25,7 @@ type Saved struct {
 // secrets, and nested repositories are left out: MoveAside keeps those.
 func Rescue(ctx context.Context, c git.Checkout, prefix git.Ref) (Saved, error) {
 	repo := git.Inside(c.GitDir)
-	staged, files, err := snapshotTrees(ctx, c)
-	if err != nil {
-		return Saved{}, err
-	}
-	tip, err := repo.Resolve(ctx, "HEAD")
+	head, index, files, err := snapshot(ctx, c)
 	if err != nil {
 		return Saved{}, err
 	}
@@ -42,22 +38,35 @@ func Rescue(ctx context.Context, c git.Checkout, prefix git.Ref) (Saved, error) 
 		dir := git.Ref(fmt.Sprintf("%s/%d/", prefix, n))
 		saved = Saved{Head: dir + "head", Index: dir + "index", Files: dir + "files"}
 	}
-	refs := map[git.Ref]git.Hash{}
-	var parents []git.Hash
-	if tip == "" {
+	refs := map[git.Ref]git.Hash{saved.Index: index, saved.Files: files}
+	if head == "" {
 		saved.Head = ""
 	} else {
-		refs[saved.Head], parents = tip, []git.Hash{tip}
-	}
-	refs[saved.Index], err = repo.CommitTree(ctx, git.NewCommit{Tree: staged, Parents: parents, Message: "chore: save the index of a worktree"})
-	if err != nil {
-		return Saved{}, err
-	}
-	refs[saved.Files], err = repo.CommitTree(ctx, git.NewCommit{Tree: files, Parents: []git.Hash{refs[saved.Index]}, Message: "chore: save the files of a worktree"})
-	if err != nil {
-		return Saved{}, err
+		refs[saved.Head] = head
 	}
 	return saved, repo.CreateRefs(ctx, refs)
+}
+
+// snapshot stores the index as a commit on HEAD, and the files as one on that.
+func snapshot(ctx context.Context, c git.Checkout) (head, index, files git.Hash, err error) {
+	repo := git.Inside(c.GitDir)
+	indexTree, filesTree, err := snapshotTrees(ctx, c)
+	if err != nil {
+		return "", "", "", err
+	}
+	if head, err = repo.Resolve(ctx, "HEAD"); err != nil {
+		return "", "", "", err
+	}
+	var parents []git.Hash
+	if head != "" {
+		parents = append(parents, head)
+	}
+	index, err = repo.CommitTree(ctx, git.NewCommit{Tree: indexTree, Parents: parents, Message: "chore: save the index of a worktree"})
+	if err != nil {
+		return "", "", "", err
+	}
+	files, err = repo.CommitTree(ctx, git.NewCommit{Tree: filesTree, Parents: []git.Hash{index}, Message: "chore: save the files of a worktree"})
+	return head, index, files, err
 }
 
 // snapshotTrees stores the index and the files as trees, through a copy of the index.

@@ -46,12 +46,17 @@ func ScratchIn(ctx context.Context, repo git.Checkout, dir string, commit git.Ha
 	return scratch, done, nil
 }
 
+// IsScratch reports whether root is named like a scratch working tree.
+func IsScratch(root string) bool {
+	return filepath.Base(root) == "scratch" && strings.HasPrefix(filepath.Base(filepath.Dir(root)), scratchPrefix)
+}
+
 // SweepScratch discards the scratch working trees whose process has died.
 func SweepScratch(ctx context.Context, repo git.Checkout) {
 	linked, _ := repo.Linked() // leftovers do no harm
 	for _, c := range linked {
 		parent := filepath.Dir(c.Root)
-		if filepath.Base(c.Root) != "scratch" || !strings.HasPrefix(filepath.Base(parent), scratchPrefix) {
+		if !IsScratch(c.Root) {
 			continue
 		}
 		inUse := scratchLock(parent)

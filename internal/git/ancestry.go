@@ -71,6 +71,12 @@ func (r Repo) MergeBase(ctx context.Context, a, b Hash) (Hash, error) {
 	return Hash(out), err
 }
 
+// HasPatch reports whether tip has a copy of a commit, as a rebase or a cherry-pick makes one.
+func (r Repo) HasPatch(ctx context.Context, tip, commit Hash) (bool, error) {
+	out, err := r.run(ctx, "cherry", string(tip), string(commit), string(commit)+"^")
+	return out == "- "+string(commit), err
+}
+
 // CommonAncestor is MergeBase for any number of commits.
 func (r Repo) CommonAncestor(ctx context.Context, commits []Hash) (Hash, error) {
 	args := []string{"merge-base", "--octopus"}

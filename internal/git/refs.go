@@ -67,6 +67,16 @@ func (r Repo) DeleteRef(ctx context.Context, ref Ref, commit Hash) error {
 	return r.WithoutHooks().do(ctx, "update-ref", "-d", string(ref), string(commit))
 }
 
+// DeleteRefs deletes all the refs, or none if one has moved from its commit. It runs no hook.
+func (r Repo) DeleteRefs(ctx context.Context, refs map[Ref]Hash) error {
+	var stdin strings.Builder
+	for ref, commit := range refs {
+		stdin.WriteString("delete " + string(ref) + " " + string(commit) + "\n")
+	}
+	_, err := r.WithoutHooks().output(ctx, strings.NewReader(stdin.String()), "update-ref", "--no-deref", "--stdin")
+	return err
+}
+
 // MoveRef points ref at commit if it still points at old, or does not exist
 // when old is empty. It runs no hook.
 func (r Repo) MoveRef(ctx context.Context, ref Ref, commit, old Hash) error {

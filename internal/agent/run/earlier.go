@@ -70,10 +70,10 @@ func (st *storedTeam) hasRun(plan *planfile.Plan) bool {
 	if st.record.Origin != plan.Origin {
 		return false
 	}
-	if st.view == nil {
-		return true // the run was cut short before it had a team
-	}
 	had := knownOf(st.record.ended())
+	if st.view == nil { // the run was cut short before it had a team, or the team has been cleaned away
+		return continues(plan, st.record.Plan, had, false)
+	}
 	imported, importsErr := flow.ImportsOf(st.view, plan.Origin)
 	open, err := state.Tasks.OpenNumbers(st.view)
 	if importsErr == nil && err == nil { // a damaged record fails whatever is done next
@@ -99,10 +99,7 @@ func continues(plan *planfile.Plan, title string, had []planfile.Known, live boo
 // inherit notes what the deleted team of this name has done, unless the base has lost it since.
 func (st *storedTeam) inherit(ctx context.Context, base git.Branch) error {
 	r, v := st.record, st.view
-	if v == nil {
-		return nil
-	}
-	if r.Counted != v.Charter.ID {
+	if v != nil && r.Counted != v.Charter.ID {
 		ended, endedErr := endedIn(v, r.Origin)
 		mark, err := v.Landed()
 		if err := fail.First(endedErr, err); err != nil {
@@ -114,7 +111,7 @@ func (st *storedTeam) inherit(ctx context.Context, base git.Branch) error {
 	if r.LandedIn == "" {
 		return nil
 	}
-	repo := st.s.Here().Repo()
+	repo := st.here.Repo()
 	tip, err := repo.Resolve(ctx, string(base.Ref()))
 	if shared, _ := repo.MergeBase(ctx, r.LandedIn, tip); shared != r.LandedIn && err == nil { // it may be gone altogether
 		r.Earlier, r.Ended, r.LandedIn = nil, nil, ""

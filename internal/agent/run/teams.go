@@ -25,13 +25,14 @@ import (
 // storedTeam is a team's name, and what the clone has under it.
 type storedTeam struct {
 	name   state.Name
+	here   git.Checkout
 	record *record
 	s      *team.Session // nil, like view, if there has never been such a team
 	view   *state.View
 }
 
 func (p *Proposal) visit(ctx context.Context, name state.Name) (*storedTeam, error) {
-	st, opts := &storedTeam{name: name}, p.opts
+	st, opts := &storedTeam{name: name, here: p.Checkout}, p.opts
 	opts.Team = string(name)
 	var err error
 	if st.record, err = readRecord(p.Checkout, name); err != nil {

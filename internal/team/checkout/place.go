@@ -67,11 +67,19 @@ func PlaceFile(s Session, name state.MemberName) string {
 	return filepath.Join(clone.StateDir(s.Here(), s.Team()), "places", string(name))
 }
 
+// LastSeat returns that copy, also after the worktree has gone, or nil.
+func LastSeat(s Session, name state.MemberName) *clone.Seat {
+	last := &clone.Seat{Team: s.Team()}
+	if _, err := toml.DecodeFile(PlaceFile(s, name), last); err != nil {
+		return nil
+	}
+	return last
+}
+
 // PrunedSeat finds the worktree of a member without a seat, if it is still
 // there and only git has forgotten it.
 func PrunedSeat(s Session, name state.MemberName) *clone.Seat {
-	last := &clone.Seat{Team: s.Team()}
-	if _, err := toml.DecodeFile(PlaceFile(s, name), last); err == nil && last.TeamID == s.ID() && s.Here().Forgot(last.Root) {
+	if last := LastSeat(s, name); last != nil && last.TeamID == s.ID() && s.Here().Forgot(last.Root) {
 		return last
 	}
 	if usual, err := DefaultPath(s, name); err == nil && s.Here().Forgot(usual) {

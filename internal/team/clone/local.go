@@ -59,6 +59,9 @@ type LocalPublish struct {
 	Unpushed bool `toml:"unpushed,omitempty" help:"let handovers and pull requests take along your own unpushed commits on the base"`
 }
 
+// Dir is the folder of the clone's settings and of every team's local state.
+func Dir(c git.Checkout) string { return localDir(c) }
+
 // localDir holds all that teamctl keeps in a clone outside the bus.
 func localDir(c git.Checkout) string { return filepath.Join(c.CommonDir, "teamctl") }
 

@@ -9,10 +9,32 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
+	"teamctl/internal/team/state"
 )
 
 // makerFile names the fence of the agent that has added a worktree.
 func makerFile(c git.Checkout) string { return filepath.Join(c.GitDir, "teamctl-made-by") }
+
+// AddedBy returns the team whose agent has added a worktree, or "".
+func AddedBy(c git.Checkout) state.ID {
+	maker, _ := os.ReadFile(makerFile(c)) // the user's worktrees have none
+	id, _, _ := strings.Cut(filepath.Base(string(maker)), ".")
+	return state.ID(id)
+}
+
+// FoldersOf lists the fences of a team's agents, in all the checkouts of a repository.
+func FoldersOf(repo git.Checkout, team state.ID) (folders []string, err error) {
+	linked, err := repo.Linked()
+	for _, c := range append(linked, git.Checkout{GitDir: repo.CommonDir}) {
+		entries, _ := os.ReadDir(Folder(c)) // most have no agent
+		for _, entry := range entries {
+			if strings.HasPrefix(entry.Name(), string(team)+".") {
+				folders = append(folders, filepath.Join(Folder(c), entry.Name()))
+			}
+		}
+	}
+	return folders, err
+}
 
 func (f *Fence) hasAdded(c git.Checkout) bool {
 	maker, _ := os.ReadFile(makerFile(c)) // the user's worktrees have none

@@ -83,6 +83,11 @@ func namedFor(team state.Name, member state.MemberName, branch git.Branch) bool 
 	return slices.Contains(team.BranchesOf(member), git.Branch(name)) && strings.Trim(number, "0123456789") == ""
 }
 
+// MadeBranch reports whether teamctl named a branch for the member or for a task of its.
+func MadeBranch(team state.Name, m *state.Member, branch git.Branch) bool {
+	return m.HasBranch(branch) && (m.TaskOn(branch) != 0 || namedFor(team, m.Name, branch))
+}
+
 // hasTaskBranches reports whether any branch is that of a task, named after own.
 func (b branchList) hasTaskBranches(own git.Branch) bool {
 	for ref := range b.tips {
