@@ -17,6 +17,7 @@ import (
 type LandedWork struct {
 	repo         git.Repo
 	base, bridge git.Hash
+	linear       bool
 	gathered     []git.Hash // the handovers that a gathered branch has, as they are or as copies
 	// Unlanded is the open handovers that the base lacks.
 	Unlanded []*state.Handover
@@ -24,7 +25,7 @@ type LandedWork struct {
 
 // ReadLandedWork looks at the base. A damaged team must not stop the clearing up, so it never fails.
 func ReadLandedWork(ctx context.Context, s Session, v *state.View) *LandedWork {
-	l := &LandedWork{repo: git.Inside(s.Here().CommonDir)}
+	l := &LandedWork{repo: git.Inside(s.Here().CommonDir), linear: v.Charter.Linear()}
 	l.Unlanded, _ = state.Handovers.Open(v)
 	if l.base, _ = BaseTip(ctx, s, v); l.base == "" {
 		return l
@@ -66,11 +67,16 @@ func (l *LandedWork) Has(ctx context.Context, commit git.Hash) bool {
 // IsGathered reports whether a commit is that of a handover whose work is on a gathered branch.
 func (l *LandedWork) IsGathered(commit git.Hash) bool { return slices.Contains(l.gathered, commit) }
 
-// LandedPins lists the team's pinned commits that the base has.
+// LandedPins lists the team's pinned commits that the base has. Where tasks land as
+// one commit each, their own commits stay pinned until the team is cleaned away.
 func (l *LandedWork) LandedPins(ctx context.Context, team state.Name) []git.Hash {
 	pins, _ := l.repo.Refs(ctx, team.Pins())
 	commits := slices.Sorted(maps.Values(pins))
-	apart, err := l.repo.Beyond(ctx, commits, revisions(state.NonEmpty(l.base, l.bridge))...)
+	landed := state.NonEmpty(l.base)
+	if !l.linear {
+		landed = state.NonEmpty(l.base, l.bridge)
+	}
+	apart, err := l.repo.Beyond(ctx, commits, revisions(landed)...)
 	if err != nil || l.base == "" {
 		return nil
 	}

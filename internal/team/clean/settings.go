@@ -102,7 +102,9 @@ func (c *cleaner) removeLocalFolder() error {
 	return os.RemoveAll(clone.Dir(c.here))
 }
 
-func isLock(path string) bool { return strings.HasSuffix(path, ".lock") || filepath.Base(path) == "lock" }
+func isLock(path string) bool {
+	return strings.HasSuffix(path, ".lock") || filepath.Base(path) == "lock"
+}
 
 // awaitQuiet waits for the processes that still hold a lock among what is to go,
 // such as a finished team's housekeeping, a check or a planner.

@@ -154,12 +154,7 @@ func (c *cleaner) listTeam(f *finished) {
 		}
 	}
 	records := map[git.Ref]git.Hash{name.Ref(): c.refs[name.Ref()]}
-	if link, linked := f.s.Link(); linked {
-		c.keep(Item{
-			Kind: KindTeam, Name: string(name), Team: name, About: "its copy on " + link.Name + ", from which other clones learn that it has ended",
-			Hint: words.Sprintf("once they have, remove it with `git push %s --delete %s`", link.Name, link.Ref),
-		})
-	}
+	c.noteRemoteCopy(f)
 	for ref, commit := range c.refs {
 		if strings.HasPrefix(string(ref), "refs/remotes/") && ref.Namesake().Ref() == name.Ref() {
 			records[ref] = commit
@@ -181,6 +176,25 @@ func (c *cleaner) listTeam(f *finished) {
 			return err
 		}
 		return removeAll(append(c.stateOf(name), fences...))
+	})
+}
+
+// noteRemoteCopy says how to remove a team from its remote. Only the user knows whether other clones still need it.
+func (c *cleaner) noteRemoteCopy(f *finished) {
+	link, linked := f.s.Link()
+	if !linked {
+		return
+	}
+	refs := []string{string(link.Ref)}
+	for _, ref := range sortedKeys(c.refs) {
+		if strings.HasPrefix(string(ref), string(f.s.Team().Pins())+"/") {
+			refs = append(refs, string(ref))
+		}
+	}
+	c.keep(Item{
+		Kind: KindTeam, Name: string(f.s.Team()), Team: f.s.Team(),
+		About: "its copy on " + link.Name + ", from which other clones learn that it has ended",
+		Hint:  words.Sprintf("once they have, remove it with `git push %s --delete %s`", link.Name, refs),
 	})
 }
 
