@@ -12,6 +12,7 @@ import (
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/insight"
+	"teamctl/internal/team/recap"
 	"teamctl/internal/ui/report"
 )
 
@@ -23,10 +24,11 @@ func (a *app) reportCommand() *cobra.Command {
 	var output string
 	cmd := &cobra.Command{
 		Use:   "report",
-		Short: "Write the team's story as one HTML page",
-		Long: `Write a page with the team's timeline, task graph, waiting times, plans and
-refused commits. It works on a deleted team. Without --output the page goes to a
-pipe or file as it is; on a terminal, or with --json, into the git directory.`,
+		Short: "Write the review and the timeline as one HTML page",
+		Long: `Write a page with what "teamctl review" shows and each task's diff, then the
+timeline, task graph, waiting times, teammates' plans and refused commits. It works on a
+finished team. Without --output the page goes to a pipe or file as it is; on a
+terminal, or with --json, into the git directory.`,
 		Example: `  teamctl report
   teamctl report --team shop --output ../shop.html`,
 		Args: cobra.NoArgs,
@@ -35,8 +37,12 @@ pipe or file as it is; on a terminal, or with --json, into the git directory.`,
 			if err != nil {
 				return err
 			}
+			review, err := recap.Read(ctx, s, report.PatchBytes)
+			if err != nil {
+				return err
+			}
 			var html bytes.Buffer
-			if err := report.Write(&html, chronicle); err != nil {
+			if err := report.Write(&html, review, chronicle); err != nil {
 				return err
 			}
 			if !a.json && (output == "-" || output == "" && !isTerminal(a.stdout)) {

@@ -23,6 +23,7 @@ func catalogue() []group {
 	return []group{
 		{"Team", []entry{
 			{"run", (*app).runCommand},
+			{"review", (*app).reviewCommand},
 			{"init", (*app).initCommand},
 			{"presets", (*app).presetsCommand},
 			{"add", (*app).addCommand},

@@ -10,16 +10,14 @@ import (
 	"teamctl/internal/plan/planfile"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/insight"
-	"teamctl/internal/team/state"
+	"teamctl/internal/team/recap"
 	"teamctl/internal/words"
 )
 
 func (p *page) runSummary(s *run.Summary, r *run.Proposal) {
 	if r.New && r.Idle() {
 		p.proposal(r, "")
-		if s.Report != "" {
-			p.linef("See how it went with `teamctl report --team %s`.", s.Team)
-		}
+		p.howToReview(s, false)
 		return
 	}
 	section(p, "Landed:", s.Landed, func(task run.Landed) {
@@ -28,22 +26,36 @@ func (p *page) runSummary(s *run.Summary, r *run.Proposal) {
 			p.linef("  %s", safetext.Excerpt(task.Summary, longestSummary))
 		}
 	})
-	section(p, "Left:", s.Left, func(task run.Left) {
-		p.linef("%s %s: %s", cmp.Or(number(task.ID), "-"), task.Subject, task.Why)
-		p.fields("  hint", task.Hint)
-	})
-	section(p, "Left out of the run:", s.LeftOut, p.omission)
-	p.gateRecord(s.GateRecord)
-	section(p, "From the agents:", s.Remarks, p.remark)
-	section(p, "Kept in this clone, and not landed:", s.Leftovers, func(l run.Leftover) {
-		p.linef("%s: %s", l.Member, l.What)
-		p.fields("  in", l.Where)
-	})
+	p.forPerson(s)
 	p.linef("")
 	for _, pr := range s.PullRequests {
 		p.linef("Pull request %d, %s: %s (%s)", pr.Number, pr.Outcome, pr.URL, pr.Branch)
 	}
 	p.runOutcome(s, r)
+}
+
+// forPerson writes what a person should answer or read, the most pressing first.
+func (p *page) forPerson(s *recap.Summary) {
+	section(p, "Left:", s.Left, func(task recap.Left) {
+		p.linef("%s %s: %s", cmp.Or(number(task.ID), "-"), task.Subject, task.Why)
+		p.fields("  hint", task.Hint)
+	})
+	p.gateRecord(s.GateRecord)
+	section(p, "From the agents:", s.Remarks, p.remark)
+	section(p, "Kept in this clone, and not landed:", s.Leftovers, func(l recap.Leftover) {
+		p.linef("%s: %s", l.Member, l.What)
+		p.fields("  in", l.Where)
+	})
+	section(p, "Left out of the run:", s.LeftOut, p.omission)
+}
+
+// howToReview names the command that shows a run's work.
+func (p *page) howToReview(s *recap.Summary, isLast bool) {
+	if isLast {
+		p.linef("See what has changed with `teamctl review`.")
+	} else if s.LastingName != "" {
+		p.linef("See what has changed with `teamctl review --team %s`.", s.LastingName)
+	}
 }
 
 // longestSummary is how much is shown of what an agent has written. The JSON has all.
@@ -85,27 +97,11 @@ func (p *page) remark(r insight.Remark) {
 
 func (p *page) runOutcome(s *run.Summary, r *run.Proposal) {
 	base := r.Base
-	outcome := fmt.Sprintf("%s landed on %s", words.Count(len(s.Landed), "task"), s.Branch)
-	if s.Branch == "" {
-		outcome = words.Count(len(s.Landed), "task") + " pushed for review"
-	}
-	if len(s.Unchanged) > 0 {
-		outcome += fmt.Sprintf(", %d unchanged", len(s.Unchanged))
-	}
-	if len(s.Proposed) > 0 {
-		outcome += fmt.Sprintf(", %d proposed", len(s.Proposed))
-	}
-	if len(s.Cancelled) > 0 {
-		outcome += fmt.Sprintf(", %d %s", len(s.Cancelled), state.Cancelled)
-	}
-	if len(s.Left) > 0 {
-		outcome += fmt.Sprintf(", %d left", len(s.Left))
-	}
 	cost := "No usage was reported"
 	if s.Usage.Total > 0 {
 		cost = "Cost: " + s.Usage.String()
 	}
-	p.linef("%s, in %s. %s.", outcome, words.Span(time.Duration(s.Seconds+0.5)*time.Second), cost)
+	p.linef("%s, in %s. %s.", s.Tally(), words.Span(time.Duration(s.Seconds+0.5)*time.Second), cost)
 	if s.StoppedBy == run.Done && s.Branch != "" && s.Branch != base && len(s.Landed) > 0 {
 		p.linef("To bring it to %s, open a pull request, or run `git merge %s` there.", base, s.Branch)
 	}
@@ -124,5 +120,5 @@ func (p *page) runOutcome(s *run.Summary, r *run.Proposal) {
 	case s.Kept:
 		p.linef("The team and its worktrees are kept; `teamctl run --team %s` winds it up.", s.Team)
 	}
-	p.linef("See how it went with `teamctl report --team %s`.", s.Team)
+	p.howToReview(s, true)
 }

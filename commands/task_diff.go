@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/git"
 	"teamctl/internal/ops"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/branches"
@@ -29,21 +30,26 @@ other tasks are left out. Into a pipe or a file it writes a patch that git appli
 		case len(d.Files) == 0 && !in.Stat:
 			fmt.Fprintf(a.stderr, "Task %d has no committed changes to show.\n", d.Task)
 		case in.Stat:
-			p.diffStat(d)
+			p.diffStat(d.Files)
 		case isTerminal(a.stdout):
-			for line := range strings.Lines(safetext.Block(d.Patch)) {
-				p.out.WriteString(p.paint(tint.OfPatch(line), strings.TrimSuffix(line, "\n")) + "\n")
-			}
+			p.patch(d.Patch)
 		default:
 			p.out.WriteString(d.Patch)
 		}
 	})
 }
 
-func (p *page) diffStat(d *branches.TaskDiff) {
+// patch writes a diff for a person to read.
+func (p *page) patch(text string) {
+	for line := range strings.Lines(safetext.Block(text)) {
+		p.out.WriteString(p.paint(tint.OfPatch(line), strings.TrimSuffix(line, "\n")) + "\n")
+	}
+}
+
+func (p *page) diffStat(files []git.FileStat) {
 	var rows [][]string
 	added, deleted := 0, 0
-	for _, file := range d.Files {
+	for _, file := range files {
 		row := []string{file.Path, fmt.Sprintf("+%d -%d", file.Added, file.Deleted)}
 		if file.From != "" {
 			row[0] = file.From + " => " + file.Path
@@ -54,7 +60,7 @@ func (p *page) diffStat(d *branches.TaskDiff) {
 		rows, added, deleted = append(rows, row), added+file.Added, deleted+file.Deleted
 	}
 	p.table(nil, rows)
-	p.linef("%s changed, %s(+), %s(-)", words.Count(len(d.Files), "file"), words.Count(added, "insertion"), words.Count(deleted, "deletion"))
+	p.linef("%s changed, %s(+), %s(-)", words.Count(len(files), "file"), words.Count(added, "insertion"), words.Count(deleted, "deletion"))
 }
 
 // underReview writes the changes that a reviewer is given with its task.
@@ -64,7 +70,7 @@ func (p *page) underReview(diffs []*branches.TaskDiff) {
 			p.quote(fmt.Sprintf("changes of task %d", d.Task), d.Patch)
 		}
 		if d.Cut {
-			p.diffStat(d)
+			p.diffStat(d.Files)
 			p.linef("That is not all of task %d; read the rest with `teamctl task diff %[1]d`.", d.Task)
 		}
 	}

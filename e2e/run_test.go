@@ -339,7 +339,7 @@ func TestRunAsksOnATerminalAndShowsItsProgress(t *testing.T) {
 
 	agreed := onTerminal(t, p.lead, append(p.env, "NO_COLOR=1"), "run", "PLAN.md", "--as-written", "--agent", "claude", "--allow")
 	agreed.answer("Go ahead?", "y\r")
-	wantText(t, "the screen", agreed.end(0), "[....................] 0 of 1 landed", "1 task landed on main", "teamctl report --team shop")
+	wantText(t, "the screen", agreed.end(0), "[....................] 0 of 1 landed", "1 task landed on main", "teamctl review")
 }
 
 func TestRunInATeamThatExistsLeavesPeopleAndTheirChangesAlone(t *testing.T) {

@@ -66,7 +66,8 @@ type Spent struct {
 	Seconds  float64 `json:"seconds"` // in turns
 }
 
-func (s *Spent) add(o Spent) {
+// Add adds to the sum.
+func (s *Spent) Add(o Spent) {
 	round := func(x, steps float64) float64 { return math.Round(x*steps) / steps }
 	*s = Spent{s.Plus(o.Tokens), s.Total + o.Total, s.Unpriced + o.Unpriced, round(s.CostUSD+o.CostUSD, 1e9), round(s.Seconds+o.Seconds, 1e3)}
 }
@@ -83,6 +84,17 @@ func (s Spent) Cost() string {
 		return "no price"
 	case s.Unpriced > 0:
 		return "at least " + Dollars(s.CostUSD)
+	}
+	return Dollars(s.CostUSD)
+}
+
+// Brief is the money if all of it is known, or else the tokens, and empty if nothing was reported.
+func (s Spent) Brief() string {
+	switch {
+	case s.Total == 0:
+		return ""
+	case s.CostUSD == 0 || s.Unpriced > 0:
+		return Count(s.Total) + " tokens"
 	}
 	return Dollars(s.CostUSD)
 }
@@ -130,8 +142,8 @@ func Sum(ledgers map[string]*Ledger, prices Prices) *Summary {
 					spent.Unpriced = l.Unpriced.Sum()
 				}
 				task := tasks[id]
-				task.add(spent)
-				member.add(spent)
+				task.Add(spent)
+				member.Add(spent)
 				tasks[id] = task
 			}
 			for id, l := range c.Tasks {
@@ -142,7 +154,7 @@ func Sum(ledgers map[string]*Ledger, prices Prices) *Summary {
 			}
 		}
 		if member.Agent != "" {
-			summary.Total.add(member.Spent)
+			summary.Total.Add(member.Spent)
 			summary.Members = append(summary.Members, member)
 		}
 	}

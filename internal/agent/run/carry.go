@@ -13,6 +13,7 @@ import (
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/recap"
 	"teamctl/internal/team/state"
 )
 
@@ -50,6 +51,9 @@ func (p *Proposal) Carry(ctx context.Context, limits Limits, observer Observer) 
 	}
 	stop := Done
 	if !p.over {
+		if err := recap.BeginRun(ctx, r.s); err != nil {
+			return nil, err
+		}
 		if err := p.takeUpReading(ctx, r.s); err != nil {
 			return nil, err
 		}
@@ -61,10 +65,17 @@ func (p *Proposal) Carry(ctx context.Context, limits Limits, observer Observer) 
 		p.closeReading(context.WithoutCancel(ctx))
 	}
 	summary, err := r.summarise(context.WithoutCancel(ctx), stop)
-	if err == nil {
-		summary.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
+	if err != nil {
+		return nil, err
 	}
-	return summary, err
+	summary.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
+	if p.over {
+		return summary, nil
+	}
+	if err := summary.Save(r.s); err != nil {
+		r.s.Notef("this summary could not be kept for `teamctl review`: %v", err)
+	}
+	return summary, nil
 }
 
 // lead returns with no agent of the run's left running.

@@ -280,7 +280,7 @@ func TestFromAnyStateEveryTaskEndsOrAPersonIsTold(t *testing.T) {
 		case stop == Done && !s.Progress.Done(), kind && stop != Done:
 			t.Fatalf("seed %d: it stops with %s, and %d items are left", seed, stop, len(s.Progress.Items))
 		case stop == Done:
-		case !stop.unasked() || slices.ContainsFunc(s.Judgements, untold):
+		case !stop.Unasked() || slices.ContainsFunc(s.Judgements, untold):
 			t.Fatalf("seed %d: it stops with %s, and the person is not told of all of %+v", seed, stop, s.Judgements)
 		case slices.ContainsFunc(w.agents, couldGoOn):
 			t.Fatalf("seed %d: it stops with %s, although an agent could go on", seed, stop)

@@ -8,16 +8,8 @@ import (
 
 	"teamctl/internal/git"
 	"teamctl/internal/team/branches"
-	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
-
-// Leftover is work of an agent's that belongs to no task which is left, and is kept only in this clone.
-type Leftover struct {
-	Member state.MemberName `json:"member"`
-	What   string           `json:"what"`
-	Where  string           `json:"where"` // a branch, a ref or a folder
-}
 
 // lateCommits finds the commits that agents with no task have not handed over. It needs a team that has not been deleted.
 func (r *runner) lateCommits(ctx context.Context) (all []Leftover) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"teamctl/internal/fail"
-	"teamctl/internal/safetext"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/progress"
@@ -101,15 +100,4 @@ func (r *runner) whyUnclaimed(s Situation, task *state.Task, stop Stop) (why, hi
 		return "it is ready, and was not reached", ""
 	}
 	return why, words.Sprintf("see `teamctl task show %d`, and give it to an agent with `teamctl task assign %[1]d NAME`", task.ID)
-}
-
-// whyCancelled gives the lead's reason, which is the first note made as it was closed.
-func whyCancelled(task *state.Task) string {
-	why := fmt.Sprintf("task %d was cancelled", task.ID)
-	for _, note := range task.Notes {
-		if note.At.Equal(task.ClosedAt) && note.Parked == "" {
-			return why + ": " + safetext.Excerpt(note.Text, 300)
-		}
-	}
-	return why
 }

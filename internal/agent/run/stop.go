@@ -1,41 +1,28 @@
 package run
 
-// Stop is why a run has ended.
-type Stop string
+import "teamctl/internal/team/recap"
+
+// The types in which a run ends.
+type (
+	Stop     = recap.Stop
+	Summary  = recap.Summary
+	Left     = recap.Left
+	Landed   = recap.Landed
+	Leftover = recap.Leftover
+)
 
 // The ways in which a run ends.
 const (
-	Done        Stop = "done"
-	Judgement   Stop = "judgement"
-	Budget      Stop = "budget"
-	Deadline    Stop = "deadline"
-	AgentsDown  Stop = "agents_down"
-	BaseBroken  Stop = "base_broken"
-	Landing     Stop = "landing"
-	Blocked     Stop = "blocked"
-	LeadSilent  Stop = "lead_silent" // of a run that has joined
-	Paused      Stop = "paused"
-	Deleted     Stop = "deleted"
-	Interrupted Stop = "interrupted"
+	Done        = recap.Done
+	Judgement   = recap.Judgement
+	Budget      = recap.Budget
+	Deadline    = recap.Deadline
+	AgentsDown  = recap.AgentsDown
+	BaseBroken  = recap.BaseBroken
+	Landing     = recap.Landing
+	Blocked     = recap.Blocked
+	LeadSilent  = recap.LeadSilent
+	Paused      = recap.Paused
+	Deleted     = recap.Deleted
+	Interrupted = recap.Interrupted
 )
-
-// Words puts it as a clause.
-func (s Stop) Words() string {
-	return map[Stop]string{
-		Done:        "all has landed",
-		Judgement:   "a decision waits for the lead",
-		Budget:      "the budget is used up",
-		Deadline:    "no time is left",
-		AgentsDown:  "the agents are down",
-		BaseBroken:  "the base fails the check",
-		Landing:     "finished work cannot land",
-		Blocked:     "no agent can take what is left",
-		LeadSilent:  "the lead's clone has been silent for stale_after",
-		Paused:      "the team was paused",
-		Deleted:     "the team was deleted",
-		Interrupted: "it was interrupted",
-	}[s]
-}
-
-// unasked reports whether work is left although nobody has ended the run.
-func (s Stop) unasked() bool { return s != Done && s != Interrupted && s != Paused && s != Deleted }

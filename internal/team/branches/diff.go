@@ -46,7 +46,7 @@ func Diff(ctx context.Context, s Session, id state.TaskID, opts DiffOptions) (*T
 	if len(task.FollowUps) > 0 {
 		s.Notef("task %d is followed up by task %s, which this leaves out", id, words.Join(task.FollowUps))
 	}
-	return diffOf(ctx, s, v, task, opts)
+	return DiffOf(ctx, s, v, task, opts)
 }
 
 // UnderReview returns what the tasks that a review comes after have changed, with
@@ -62,7 +62,7 @@ func UnderReview(ctx context.Context, s Session, v *state.View, review *state.Ta
 			continue
 		}
 		ids = append(ids, slices.DeleteFunc(slices.Clone(task.FollowUps), func(id state.TaskID) bool { return slices.Contains(ids, id) })...)
-		d, err := diffOf(ctx, s, v, task, DiffOptions{Limit: room})
+		d, err := DiffOf(ctx, s, v, task, DiffOptions{Limit: room})
 		switch {
 		case err != nil:
 			s.Notef("the changes of task %d cannot be shown: %v", task.ID, err)
@@ -74,7 +74,8 @@ func UnderReview(ctx context.Context, s Session, v *state.View, review *state.Ta
 	return diffs
 }
 
-func diffOf(ctx context.Context, s Session, v *state.View, task *state.Task, opts DiffOptions) (*TaskDiff, error) {
+// DiffOf is Diff for a task that has been read.
+func DiffOf(ctx context.Context, s Session, v *state.View, task *state.Task, opts DiffOptions) (*TaskDiff, error) {
 	pieces, err := piecesOf(ctx, s, v, task)
 	if err != nil {
 		return nil, err
@@ -111,6 +112,15 @@ func WorkDiff(ctx context.Context, s Session, work []*state.Handover, opts DiffO
 	}
 	d.Patch, d.Cut = patch.String(), patch.Cut
 	return d, nil
+}
+
+// DiffBetween shows how two commits differ, with at most limit bytes of patch.
+func DiffBetween(ctx context.Context, s Session, from, to git.Hash, limit int) (*TaskDiff, error) {
+	files, err := s.Here().Repo().ChangedPaths(ctx, from, to)
+	if err != nil {
+		return nil, err
+	}
+	return WorkDiff(ctx, s, []*state.Handover{{From: []git.Hash{from}, Commit: to, Files: files}}, DiffOptions{Limit: limit})
 }
 
 // piecesOf lists a task's handovers, and as one more what its holder has committed since.

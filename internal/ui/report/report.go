@@ -1,5 +1,5 @@
 // Package report writes a team's life as one HTML page that needs no other
-// file, no network and no script. It is given a Chronicle and reads nothing.
+// file, no network and no script. It is given a Review and a Chronicle, and reads nothing.
 package report
 
 import (
@@ -14,6 +14,7 @@ import (
 	h "maragu.dev/gomponents/html"
 
 	"teamctl/internal/team/insight"
+	"teamctl/internal/team/recap"
 	"teamctl/internal/team/state"
 	"teamctl/internal/usage"
 )
@@ -24,6 +25,7 @@ var stylesheet string
 // page is a chronicle with what has been worked out from it.
 type page struct {
 	*insight.Chronicle
+	review   *recap.Review
 	members  []*state.Member // unlike the roster, with those who were removed
 	byTask   spans[state.TaskID]
 	byMember spans[state.MemberName]
@@ -32,8 +34,8 @@ type page struct {
 }
 
 // Write writes the page. Its times are in the local zone.
-func Write(out io.Writer, c *insight.Chronicle) error {
-	p := page{Chronicle: c}
+func Write(out io.Writer, r *recap.Review, c *insight.Chronicle) error {
+	p := page{Chronicle: c, review: r}
 	p.members = slices.SortedFunc(maps.Values(c.Charter.Members), func(a, b *state.Member) int { return cmp.Compare(a.Order, b.Order) })
 	p.byTask, p.byMember = replay(c)
 	for _, moment := range c.Moments {
@@ -53,6 +55,9 @@ func Write(out io.Writer, c *insight.Chronicle) error {
 		),
 		h.Body(
 			p.header(),
+			section("What needs you", "Nothing needs you.", !r.NeedsPerson(), p.forPerson()),
+			g.If(len(r.LeftOut) > 0, section("Left out of the run", "", false, h.Ul(h.Class("card needs"), g.Map(r.LeftOut, leftOut)))),
+			section("Changes", "No tasks.", len(r.Tasks) == 0, g.Map(r.Tasks, changes)),
 			section("Timeline", "", false, p.timeline(), legend()),
 			section("Task graph", "No tasks.", len(c.Tasks) == 0, p.graph()),
 			section("Where the time went", "No tasks.", len(c.Tasks) == 0, p.accounts()),
@@ -73,12 +78,15 @@ func (p page) header() g.Node {
 	}
 	state := badge(state.Approved, "live")
 	if p.Charter.Deleted() {
-		state = badge("", "deleted")
+		state = badge("", "finished")
 	}
 	figure := func(label string, value ...g.Node) g.Node { return h.Div(h.Dt(text(label)), h.Dd(value...)) }
 	return h.Header(
 		h.H1(textf("Team %s ", p.Charter.Name), state),
-		h.P(textf("Led by %s, on %s. From %s to %s %s.", p.Charter.Lead, p.Charter.Base, when(p.Charter.CreatedAt), when(p.End), p.End.Local().Format("MST"))),
+		h.P(
+			textf("%s. Led by %s, ", p.review.Tally(), p.Charter.Lead),
+			textf("from %s to %s %s.", when(p.Charter.CreatedAt), when(p.End), p.End.Local().Format("MST")),
+		),
 		h.Dl(
 			figure("Tasks completed", textf("%d ", completed), h.Small(textf("of %d", len(p.Tasks)))),
 			figure("Members", textf("%d", len(p.members))),

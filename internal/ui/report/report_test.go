@@ -6,11 +6,13 @@ import (
 	"testing"
 	"time"
 
+	"teamctl/internal/git"
 	"teamctl/internal/team"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/mail"
+	"teamctl/internal/team/recap"
 	"teamctl/internal/team/state"
 	"teamctl/internal/testing/gittest"
 )
@@ -19,8 +21,8 @@ func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }
 
 const hostile = `</pre></div>"><script>alert(1)</script>`
 
-// story plays a team on a clock of its own, deletes it, and returns its chronicle.
-func story(t *testing.T) *insight.Chronicle {
+// story plays a team on a clock of its own, deletes it, and returns its review and its chronicle.
+func story(t *testing.T) (*recap.Review, *insight.Chronicle) {
 	t.Helper()
 	ctx, start := t.Context(), time.Date(2030, 1, 1, 9, 0, 0, 0, time.UTC)
 	now := start
@@ -63,11 +65,13 @@ func story(t *testing.T) *insight.Chronicle {
 	at(9000)
 	c, err := insight.ReadChronicle(ctx, lead)
 	at(9000)
-	return c
+	review, err := recap.Read(ctx, lead, PatchBytes)
+	at(9000)
+	return review, c
 }
 
 func TestReportOfADeletedTeam(t *testing.T) {
-	c := story(t)
+	review, c := story(t)
 	t.Run("accounts for every minute", func(t *testing.T) {
 		const minute = time.Minute
 		byTask, byMember := replay(c)
@@ -89,10 +93,11 @@ func TestReportOfADeletedTeam(t *testing.T) {
 	})
 	t.Run("keeps text as text", func(t *testing.T) {
 		var html strings.Builder
-		if err := Write(&html, c); err != nil {
+		review.Tasks[0].Files, review.Tasks[0].Patch = []git.FileStat{{Path: hostile}}, "+"+hostile+"\x1b[2J\n"
+		if err := Write(&html, review, c); err != nil {
 			t.Fatal(err)
 		}
-		for _, forbidden := range []string{"<script", "src=", "href=", "\x1b", "%!"} {
+		for _, forbidden := range []string{"<script", "src=", `href="h`, "\x1b", "%!"} {
 			if strings.Contains(html.String(), forbidden) {
 				t.Errorf("the page has %s", forbidden)
 			}

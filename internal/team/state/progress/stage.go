@@ -37,6 +37,7 @@ const (
 // The stages at which a task ends.
 const (
 	Landed    Stage = "landed"
+	Unchanged Stage = "unchanged" // it needed no change
 	Cancelled Stage = "cancelled"
 )
 

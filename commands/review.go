@@ -1,0 +1,191 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"teamctl/internal/git"
+	"teamctl/internal/team"
+	"teamctl/internal/team/branches"
+	"teamctl/internal/team/recap"
+	"teamctl/internal/team/state"
+	"teamctl/internal/ui/pager"
+	"teamctl/internal/words"
+)
+
+func (a *app) reviewCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "review [ID]",
+		Short: "See what the last run did, and what needs you",
+		Long: `Show the last run of this clone, or that of --team. What needs a person comes
+first: what is left, flags, proposals, the agents' warnings and the commands that
+they were refused. Each task follows with its commit, changed files, check, verdict
+and cost. With an ID it shows that task's text and diff, through git's pager.
+It works during a run, after one, and on a team that is led by hand.`,
+		Example: `  teamctl review
+  teamctl review 3
+  teamctl review --team shop --json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: a.withLastRun(func(ctx context.Context, s *team.Session, args []string) error {
+			if len(args) == 1 {
+				return a.reviewTask(ctx, s, args[0])
+			}
+			patchBytes := 0
+			if a.json {
+				patchBytes = branches.DiffForPeople
+			}
+			review, err := recap.Read(ctx, s, patchBytes)
+			if err != nil {
+				return err
+			}
+			return emit(a, review, func(p *page) { p.review(review, a.team != "") })
+		}),
+	}
+}
+
+// withLastRun is withTeam for a command that means the last run unless a team is named.
+func (a *app) withLastRun(body func(ctx context.Context, s *team.Session, args []string) error) runFunc {
+	return a.run(func(ctx context.Context, args []string) error {
+		opts, err := a.options()
+		if err == nil {
+			a.session, err = recap.Open(ctx, opts)
+		}
+		if err != nil {
+			return err
+		}
+		return body(ctx, a.session, args)
+	})
+}
+
+func (a *app) reviewTask(ctx context.Context, s *team.Session, typed string) error {
+	id, err := state.ParseTaskID(typed)
+	if err != nil {
+		return err
+	}
+	task, err := recap.ReadTask(ctx, s, id, branches.DiffForPeople)
+	if err != nil {
+		return err
+	}
+	write := func(p *page) { p.reviewedTask(task) }
+	if a.json || !isTerminal(a.stdout) {
+		return emit(a, task, write)
+	}
+	command, err := s.Here().Repo().Pager(ctx)
+	if err != nil || command == "" {
+		return cmp.Or(err, emit(a, task, write))
+	}
+	p := page{painter: painterFor(a.stdout)}
+	write(&p)
+	if err := pager.Show(command, p.out.Bytes(), a.stdout, a.stderr); err != nil {
+		a.notef("git's pager, %s, failed: %v", command, err)
+		return emit(a, task, write)
+	}
+	return nil
+}
+
+func (p *page) review(r *recap.Review, teamNamed bool) {
+	p.heading(fmt.Sprintf("Team %s: %s", r.Team, r.Headline()))
+	p.fields("Why", r.Cause, "hint", r.Hint)
+	p.linef("%s.%s", r.Tally(), spentOn(r))
+	for _, pr := range r.PullRequests {
+		p.linef("Pull request %d: %s", pr.Number, pr.URL)
+	}
+	if !r.NeedsPerson() {
+		p.linef("Nothing needs you.")
+	}
+	p.forPerson(r.Summary)
+	if len(r.Tasks) == 0 {
+		return
+	}
+	p.heading("Tasks")
+	var rows [][]string
+	for _, task := range r.Tasks {
+		rows = append(rows, []string{
+			number(task.ID), string(task.Stage), task.Commit.Short(), changeSize(task),
+			string(task.Check), task.Verdict, task.Usage.Brief(), task.Subject,
+		})
+	}
+	p.table([]string{"ID", "STATE", "COMMIT", "CHANGES", "CHECK", "VERDICT", "COST", "SUBJECT"}, rows)
+	p.heading("Changed files")
+	for _, task := range r.Tasks {
+		if len(task.Files) > 0 {
+			p.linef("%d %s", task.ID, words.Some(pathsOf(task.Files)))
+		}
+	}
+	which := ""
+	if teamNamed {
+		which = " --team " + string(r.LastingName) // a name needs no quoting
+	}
+	p.linef("")
+	p.block("Read a task's diff with `teamctl review ID" + which + "`, or take it back with `teamctl undo ID" + which + "`.")
+}
+
+func spentOn(r *recap.Review) string {
+	text := ""
+	if r.Seconds > 0 {
+		text = " The last run took " + words.Span(time.Duration(r.Seconds+0.5)*time.Second) + "."
+	}
+	if r.Usage.Total > 0 {
+		text += " Cost: " + r.Usage.String() + "."
+	}
+	return text
+}
+
+func changeSize(task *recap.Task) string {
+	if len(task.Files) == 0 {
+		return ""
+	}
+	added, deleted := task.Lines()
+	return fmt.Sprintf("+%d -%d", added, deleted)
+}
+
+func pathsOf(files []git.FileStat) []string {
+	paths := make([]string, len(files))
+	for i, file := range files {
+		paths[i] = file.Path
+	}
+	return paths
+}
+
+func (p *page) reviewedTask(task *recap.Task) {
+	p.heading(fmt.Sprintf("Task %d: %s", task.ID, task.Subject))
+	p.fields("State", string(task.Stage), "By", string(task.By))
+	for _, landing := range task.Landings {
+		if landing.Commit != "" {
+			p.linef("Commit: %s on %s", landing.Commit.Short(), landing.Branch)
+		}
+	}
+	p.fields("Check", string(task.Check), "Verdict", task.Verdict, "Cost", task.Usage.Brief())
+	for _, flag := range task.Flags {
+		p.linef("Flag: %s", flag)
+	}
+	if task.Description != "" {
+		p.quote("the task", task.Description)
+	}
+	if task.Summary != "" {
+		p.quote(fmt.Sprint("the summary of ", task.By), task.Summary)
+	}
+	for _, verdict := range task.Verdicts {
+		for _, finding := range verdict.Findings {
+			p.quote(fmt.Sprintf("a finding of %s (%s)", verdict.By, verdict.Verdict), finding)
+		}
+	}
+	for _, next := range task.FollowUps {
+		p.quote(fmt.Sprintf("follow-up %d: %s", next.ID, next.Subject), cmp.Or(next.Summary, "It is not finished."))
+	}
+	p.linef("")
+	if len(task.Files) == 0 {
+		p.linef("It has no committed changes.")
+		return
+	}
+	p.diffStat(task.Files)
+	p.linef("")
+	p.patch(task.Patch)
+	if task.Cut {
+		p.linef("The diff is too long to show whole.")
+	}
+}
