@@ -166,6 +166,14 @@ func LeftBySetup(ctx context.Context, c git.Checkout, paths []string) []string {
 	})
 }
 
+// MadeBySetup returns those of the paths that Settle found untracked, whatever has become of them since.
+func MadeBySetup(c git.Checkout, paths []string) []string {
+	l, untracked := readInventory(c), fmt.Sprint(" ", git.Entry{})
+	return slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
+		return l.notes[name].origin != bySetup || !strings.HasSuffix(l.notes[name].fingerprint, untracked)
+	})
+}
+
 func isFolder(entry string) bool { return strings.HasSuffix(entry, "/") }
 
 func isLink(file string) bool {

@@ -7,6 +7,7 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
+	"teamctl/internal/team/gate"
 	"teamctl/internal/team/gate/inspect"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
@@ -77,11 +78,52 @@ func (w *Work) inspect(ctx context.Context, s Session, v *state.View, m *state.M
 		return inspect.Result{}, err
 	}
 	result, err := Inspect(ctx, s, v, before, last.Commit, known)
+	if err == nil {
+		result.Flags, err = w.withSetupFlags(ctx, s, v, m, result.Flags)
+	}
 	result.Changed = result.Changed || len(pieces) > 1
 	if err == nil && len(w.Changes) > 0 && slices.ContainsFunc(result.Flags, state.Flag.NeedsPerson) {
 		w.beneath, err = repo.Independent(ctx, known)
 	}
 	return result, err
+}
+
+// SetupFiles returns those of the paths that a worktree's set-up has made there. They
+// may hold what is private to this machine, unless they are lock files.
+func SetupFiles(c git.Checkout, paths []string) []string {
+	return slices.DeleteFunc(worktree.MadeBySetup(c, paths), gate.IsLockFile)
+}
+
+// AddedFromSetup lists the set-up's files that any of the work's commits adds.
+func (w *Work) AddedFromSetup(ctx context.Context, s Session, m *state.Member) ([]string, error) {
+	seat, err := s.WorkplaceOf(m)
+	if seat == nil {
+		return nil, err
+	}
+	made := SetupFiles(seat.Checkout, w.Files)
+	if len(made) == 0 {
+		return nil, err
+	}
+	commits, err := s.Here().Repo().EditsBeyond(ctx, w.Tip, worktree.Below(w.Changes))
+	added := map[string]bool{}
+	for _, edit := range slices.Concat(commits...) {
+		added[edit.Path] = added[edit.Path] || edit.Before == ""
+	}
+	return slices.DeleteFunc(made, func(file string) bool { return !added[file] }), err
+}
+
+// withSetupFlags treats the set-up's files as ignored ones, which is what they would be in a tidier project.
+func (w *Work) withSetupFlags(ctx context.Context, s Session, v *state.View, m *state.Member, flags []state.Flag) ([]state.Flag, error) {
+	added, err := w.AddedFromSetup(ctx, s, m)
+	if len(added) == 0 || err != nil {
+		return flags, err
+	}
+	var history gate.History
+	for _, file := range added {
+		history.AddFromSetup(file)
+	}
+	unpassed, err := v.Unpassed(state.FlagsBeyond(history.Flags(), flags))
+	return append(flags, unpassed...), err
 }
 
 // Withheld lists the flags that keep the work's commits in their clone.

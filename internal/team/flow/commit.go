@@ -12,6 +12,7 @@ import (
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/state"
+	"teamctl/internal/words"
 	"teamctl/internal/words/stray"
 	"teamctl/worktree"
 )
@@ -34,6 +35,11 @@ func Commit(ctx context.Context, s Session, message string, paths []string) (git
 	files := slices.Concat(w.Unsaved.Changed, w.Unsaved.Untracked)
 	if w.Seat != nil && len(paths) > 0 {
 		if files, err = changedBelow(ctx, w.Seat.Checkout, paths); err != nil {
+			return "", err
+		}
+	}
+	if w.Seat != nil && len(paths) == 0 {
+		if err := requireNoneMade(w.Seat.Checkout, w.Unsaved); err != nil {
 			return "", err
 		}
 	}
@@ -60,6 +66,17 @@ func Commit(ctx context.Context, s Session, message string, paths []string) (git
 			Hintf("mend what it names and try again, or tell the lead with `teamctl send %s TEXT`", v.Charter.Lead)
 	}
 	return hash, err
+}
+
+// requireNoneMade stops a commit of everything from taking in the set-up's files. Those
+// that are as it left them do not count as changed, but a test may have written to one.
+func requireNoneMade(c git.Checkout, unsaved worktree.Work) error {
+	made := branches.SetupFiles(c, unsaved.Untracked)
+	if len(made) == 0 {
+		return nil
+	}
+	return fail.SetupStaged.Errorf("nothing was committed, because files that this worktree's set-up made have changed: %s", words.Some(made)).
+		Hintf("name them in .gitignore, or remove them, and run this again")
 }
 
 func changedBelow(ctx context.Context, c git.Checkout, paths []string) ([]string, error) {

@@ -9,6 +9,7 @@ import (
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/template"
+	"teamctl/internal/words"
 	"teamctl/worktree"
 )
 
@@ -49,6 +50,11 @@ func screen(ctx context.Context, s Session, v *state.View, me *state.Member, tas
 	}
 	if err := requireChange(v, me, task, w, result.Changed, c); err != nil {
 		return nil, err
+	}
+	if !w.Gated() && c.Because == "" {
+		if err := requireNoSetup(ctx, s, me, w); err != nil {
+			return nil, err
+		}
 	}
 	private, err := w.Withheld()
 	if err != nil {
@@ -91,6 +97,16 @@ func requireChange(v *state.View, me *state.Member, task *state.Task, w *branche
 	return fail.NothingChanged.Errorf("task %d is not done: your commits change nothing", task.ID).
 		Hintf("commit your work and run this again. If you cannot do the task, give it up with `teamctl task release --note TEXT`. " +
 			"Only if it truly needs no change, say why with `teamctl done --no-change REASON`")
+}
+
+// requireNoSetup keeps the set-up's files out of a team that has no gate to flag them.
+func requireNoSetup(ctx context.Context, s Session, me *state.Member, w *branches.Work) error {
+	added, err := w.AddedFromSetup(ctx, s, me)
+	if len(added) == 0 {
+		return err
+	}
+	return fail.SetupStaged.Errorf("your commits add what this worktree's set-up made, which is not your work: %s", words.Some(added)).
+		Hintf("%s; or if it belongs in the repository, say why with `teamctl done --summary TEXT --because REASON`", w.HowToRewrite())
 }
 
 func (sc *screened) refusal() error {

@@ -55,6 +55,11 @@ func (h *History) AddIgnored(path string) {
 	h.raise(state.FlagIgnored, path, detail, "ignored")
 }
 
+// AddFromSetup takes an added file that was left by the set-up of its author's worktree.
+func (h *History) AddFromSetup(path string) {
+	h.raise(state.FlagIgnored, path, "adds a file that the worktree's set-up made", "ignored")
+}
+
 // AddScanned takes what an installed scanner has found by one of its rules. The line that it is on serves as its mark.
 func (h *History) AddScanned(path, scanner, rule string, line int, text string) {
 	detail := fmt.Sprintf("adds what %s takes for a secret (%s), on line %d", scanner, rule, line)
@@ -84,6 +89,12 @@ func holdsCredentials(file string) bool {
 	return isOneOf(name, ".netrc _netrc .pypirc .pgpass .htpasswd .git-credentials .dev.vars id_rsa id_dsa id_ecdsa id_ed25519") ||
 		isOneOf(path.Ext(name), ".p12 .pfx .jks .keystore .ppk .kdbx .tfstate") ||
 		strings.HasSuffix("/"+file, "/.aws/credentials")
+}
+
+// IsLockFile reports whether a package manager writes a file, to pin the versions of dependencies.
+func IsLockFile(file string) bool {
+	return isOneOf(path.Ext(file), ".lock .lockb .lockfile") ||
+		isOneOf(path.Base(file), "go.sum go.work.sum package-lock.json npm-shrinkwrap.json pnpm-lock.yaml packages.lock.json Package.resolved")
 }
 
 // isOneOf reports whether a list, with spaces between its items, has the word.

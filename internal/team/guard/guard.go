@@ -141,14 +141,14 @@ func (g *Guard) isUserBesideRun() bool {
 }
 
 // requireNoSetup refuses what set-up left among the member's own changes, where
-// `git add -A` puts it. A commit of nothing else is taken to be meant.
+// `git add -A` puts it. A commit of nothing else may be meant, and done asks why.
 func (g *Guard) requireNoSetup(ctx context.Context, staged []string) error {
 	left := worktree.LeftBySetup(ctx, g.s.Here(), staged)
 	if len(left) == 0 || len(left) == len(staged) {
 		return nil
 	}
 	return fail.SetupStaged.Errorf("the commit has what this worktree's set-up left, which is not your work: %s", words.Some(left)).
-		Hintf("%s, and commit without -a; if any of it belongs in the repository, commit that on its own", howToUnstage(left))
+		Hintf("%s, and commit without -a; only if the task asks for one of them, commit that on its own", howToUnstage(left))
 }
 
 // aboutToCommit lists the staged paths that count as m's own changes. The
