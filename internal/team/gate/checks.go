@@ -91,7 +91,11 @@ func partsThatJudge(c Change, run scripts) (parts []part) {
 		if recipes(c.Before.Text, run.targets) != "" {
 			parts = append(parts, part{"a recipe that the check runs", func(text string) string { return recipes(text, run.targets) }})
 		}
-	case isOneOf(name, "pyproject.toml setup.cfg Cargo.toml"):
+	case isOneOf(name, "composer.json deno.json") && run.manifests[name] && c.Before.Exists():
+		parts = append(parts, part{"a script that the check runs", jsonKeys("scripts tasks test lint")})
+	case isOneOf(name, ".npmrc .yarnrc .yarnrc.yml") || strings.HasSuffix("/"+c.Path, "/.cargo/config.toml"):
+		parts = append(parts, part{"how the check is run", linesMatching(launching)})
+	case isOneOf(name, "pyproject.toml setup.cfg Cargo.toml bunfig.toml"):
 		parts = append(parts, part{"the settings of tests or linters", sections})
 	case name == "conftest.py":
 		parts = append(parts, part{runnerSettings, linesMatching(collection)})
@@ -99,7 +103,7 @@ func partsThatJudge(c Change, run scripts) (parts []part) {
 		parts = append(parts, part{runnerSettings, viteTests})
 	case strings.HasPrefix(name, "tsconfig") && c.Before.Exists():
 		parts = append(parts, part{"what the type checker demands", linesMatching(strictness)})
-	case isOneOf(name, "pom.xml build.gradle build.gradle.kts"):
+	case isOneOf(name, "pom.xml build.gradle build.gradle.kts CMakeLists.txt") || isOneOf(path.Ext(name), ".csproj .fsproj"):
 		parts = append(parts, part{runnerSettings, linesMatching(buildSkips)})
 	case strings.HasSuffix(name, "_test.go"):
 		parts = append(parts, part{runnerSettings, forcedSuccess})
@@ -143,12 +147,17 @@ func jsonKeys(keys string) func(string) string {
 
 var (
 	sectionHeading = lazy(`^\[+[\w.:"' -]+\]+\s*(?:#.*)?$`)
-	judgingSection = lazy(`^\[+(?:tool[.:]|workspace\.)?(?:pytest|coverage|tox|ruff|mypy|pyright|pylint|flake8|pycodestyle|lints|test)\b`)
-	collection     = lazy(`collect_ignore|def pytest_(?:collect|ignore|runtest|pyfunc|sessionfinish|report)|\b(?:skip|skipif|xfail)\b`)
-	strictness     = lazy(`"(?:strict\w*|noImplicit\w+|noUnchecked\w+|noUnused\w+|noCheck|checkJs|exclude)"`)
-	buildSkips     = lazy(`skipTests|maven\.test\.|testFailureIgnore|ignoreFailures|excludeTest|\btest\.enabled`)
-	viteBlock      = lazy(`\btest\s*:\s*\{`)
-	testMain       = lazy(`(?ms)^func TestMain\(.*?(?:^\}|\}\s*\z)`)
+	judgingSection = lazy(`^\[+(?:tool[.:]|workspace\.)?(?:pytest|coverage|tox|ruff|mypy|pyright|pylint|flake8|pycodestyle|lints|test|` +
+		`poe|pdm\.scripts|hatch\.envs\..*scripts)\b`)
+	testsOff   = lazy(`^(?:(?:auto|doc)?tests?|harness) *= *false`)
+	launching  = lazy(`^\s*(?:script-shell|scriptShell|node-options|runner) *[=:]`)
+	collection = lazy(`collect_ignore|def pytest_(?:collect|ignore|runtest|pyfunc|sessionfinish|report)|\b(?:skip|skipif|xfail|_?exit)\b`)
+	strictness = lazy(`"(?:strict\w*|noImplicit\w+|noUnchecked\w+|noUnused\w+|noCheck|checkJs|exclude)"`)
+	buildSkips = lazy(`skipTests|maven\.test\.|testFailureIgnore|ignoreFailures|excludeTest|\btest\.enabled|` +
+		`<skip>|\benabled *=? *false|\bonlyIf\b|exclude\W+\*.*Test|<exclude>.*Test|DISABLED +(?:TRUE|ON)|WILL_FAIL|<IsTestProject>false`)
+	viteBlock  = lazy(`\btest\s*:\s*\{`)
+	usesRunner = lazy(`\bm\b|\.Run\(\)`)
+	testMain   = lazy(`(?ms)^func TestMain\(.*?(?:^\}|\}\s*\z)`)
 )
 
 // sections keeps those of a TOML or INI file that set up tests and linters.
@@ -159,7 +168,7 @@ func sections(text string) string {
 		if sectionHeading.count(line) > 0 {
 			keeping = judgingSection.count(line) > 0
 		}
-		if keeping || judgingSection.count("["+line) > 0 && strings.HasPrefix(line, "tool.") {
+		if keeping || testsOff.count(line) > 0 || judgingSection.count("["+line) > 0 && strings.HasPrefix(line, "tool.") {
 			kept.WriteString(plainLine(line) + "\n")
 		}
 	}
@@ -196,10 +205,12 @@ func viteTests(text string) string {
 	return plainLine(text[start[0]:end])
 }
 
-// forcedSuccess keeps a TestMain that exits with 0 whatever the tests have found.
+// forcedSuccess keeps a TestMain that exits with 0 whatever the tests have found, or never runs them.
 func forcedSuccess(text string) string {
-	if main := testMain().FindString(text); strings.Contains(main, "os.Exit(0)") {
-		return whole("")(main)
+	main := whole("")(testMain().FindString(text))
+	_, body, _ := strings.Cut(main, "{")
+	if strings.Contains(body, "os.Exit(0)") || !usesRunner().MatchString(body) {
+		return main
 	}
 	return ""
 }

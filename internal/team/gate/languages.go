@@ -19,6 +19,7 @@ type language struct {
 
 	skipNext pattern // switches off the next test or scope
 	skip     pattern // switches off the test or scope that it is in
+	hides    pattern // starts a class whose tests the runner does not collect, unless its name begins with Test
 	focus    pattern // switches off all other tests
 	assert   pattern
 }
@@ -35,21 +36,20 @@ var languages = sync.OnceValue(func() []*language {
 			extensions: ".go", comment: "//",
 			test:  lazy(`^func (?:\([^)]*\) )?((?:Test|Fuzz|Example)\w*)\(|^\s*(?:It|Specify)\("([^"]*)`),
 			scope: lazy(`^func (?:\([^)]*\) )?(\w+)`),
-			skip: lazy(`\b(?:t|tb|f|T\(\))\.Skip(?:f|Now)?\(|^//go:build .*\b(?:ignore|never|skip|disabled?)\b|\b[XP](?:It|Describe|` +
-				`Context)\(`),
+			skip:  lazy(`\b(?:t|tb|f|T\(\))\.Skip(?:f|Now)?\(|\b[XP](?:It|Describe|Context)\(`),
 			focus: lazy(`\bF(?:It|Describe|Context)\(`),
 			assert: lazy(`\b(?:t|tb|f)\.(?:Error|Fatal|Fail)\w*\(|\b(?:assert|require|is|qt)\.\w+\(|\bExpect\(|^\s*[\w.]+\((?:t|` +
 				`tb)[,)]|// Output:|` + helpers),
 		},
 		{
-			extensions: ".js .jsx .mjs .cjs .ts .tsx .mts .cts", comment: "//",
+			extensions: ".js .jsx .mjs .cjs .ts .tsx .mts .cts .dart", comment: "//",
 			test: lazy(`(?:^|[\s;(>]|\b(?:t|Deno)\.)[xf]?(?:it|test|specify)(?:\.(?:only|skip|todo|concurrent|serial|fail\w*|fixme|` +
 				`each|for|\w+If))*[(\x60]` + quoted),
-			scope: lazy(`\b[xf]?(?:describe|suite|context)(?:\.\w+)*\(` + quoted + `|^(?:export )?(?:async )?function (\w+)`),
+			scope: lazy(`\b[xf]?(?:describe|suite|context|group)(?:\.\w+)*\(` + quoted + `|^(?:export )?(?:async )?function (\w+)`),
 			skip: lazy(`\b(?:it|test|specify|describe|suite|context|t|ctx|this)(?:\.\w+)*\.(?:skip|skipIf|runIf|todo|fixme|fails|` +
 				`failing)\b|` +
 				`(?:^|[\s;(])x(?:it|test|describe|context)\(|\b(?:it|test|describe|suite)\(.*[{,]\s*(?:skip|todo):\s*[^f\s]|^\s*(?:skip|` +
-				`todo): true`),
+				`todo): true|^\s*\}, *skip:|^\s*process\.exit\(0?\)`),
 			focus: lazy(`\b(?:it|test|specify|describe|suite|context|t)(?:\.\w+)*\.only\b|(?:^|[\s;(])f(?:it|describe)\(['"\x60]|` +
 				`\b(?:it|test|describe)\(.*\bonly:\s*true`),
 			assert: lazy(`@ts-expect-error|\bexpect(?:\.\w+)?[(<]|\bexpect[A-Z]\w*<|\bassert(?:\.\w+)*\(|\.should\b|` +
@@ -62,13 +62,14 @@ var languages = sync.OnceValue(func() []*language {
 			skipNext: lazy(`^\s*@(?:\w+\.)*(?:skip\w*|xfail|expectedFailure)\b`),
 			skip: lazy(`\bpytest\.(?:skip|xfail|importorskip)\(|\bskipTest\(|\bSkipTest\b|^\s*pytestmark\b.*(?:skip|xfail)|` +
 				`__test__ = False`),
+			hides:  lazy(`^class (\w+)(?:\((?:object)?\))?:`),
 			assert: lazy(`^\s*assert\b|\.assert\w*\(|\b(?:pytest\.)(?:raises|warns|fail)\(|\bself\.fail\(|` + helpers),
 		},
 		{
 			extensions: ".rs", comment: "//", inline: true,
 			marker:   lazy(`^\s*#\[(?:\w+::)*(?:test|rstest|test_case)\b`),
 			scope:    lazy(`\bfn (\w+)`),
-			skipNext: lazy(`^\s*#\[(?:ignore\b|cfg_attr\(.*\bignore\b)`),
+			skipNext: lazy(`^\s*#\[(?:ignore\b|cfg_attr\(.*\bignore\b|cfg\(.*(?:any\(\)|(?i:false|never|disabled)))`),
 			assert:   lazy(`\b\w*assert\w*!|#\[should_panic|` + helpers),
 		},
 		{
@@ -129,14 +130,22 @@ func languageOf(file string) *language {
 	return nil
 }
 
-var testName = lazy(`(?:^|[._-])(?i:tests?|spec|cy|e2e)(?:[._-]|$)|[a-z](?:Tests?|Spec|IT)$`)
+// outOfSight reports whether a test's runner is likely to miss it in its new file.
+func outOfSight(old, now string) bool {
+	const setAside = ".skip .disabled /disabled /skipped /quarantine /node_modules/ _windows_test _plan9_test"
+	isSetAside := func(file string) bool { return containsAny("/"+strings.ToLower(file), setAside) }
+	losesName := isNamedAsTest(old) && !isNamedAsTest(now) && path.Dir(old) == path.Dir(now) && !languageOf(now).inline
+	return losesName || isSetAside(now) && !isSetAside(old)
+}
+
+var testName = lazy(`(?:^|[._-])(?i:tests?|tst|spec|cy|e2e)(?:[._-]|$)|[a-z](?:Tests?|Spec|IT)$`)
 
 // isNamedAsTest reports whether a file's own name says that it holds tests.
 func isNamedAsTest(file string) bool {
 	name, extension := path.Base(file), path.Ext(file)
 	switch extension {
 	case ".go":
-		return strings.HasSuffix(name, "_test.go")
+		return strings.HasSuffix(name, "_test.go") && !containsAny("/"+file, "/_ /. /testdata/") // go test passes those over
 	case ".py":
 		return strings.HasPrefix(name, "test") || strings.HasSuffix(name, "_test.py")
 	case ".bats", ".feature", ".txtar", ".t":

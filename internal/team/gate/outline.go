@@ -13,10 +13,20 @@ type unit struct {
 	asserts    []string // the line of each assertion
 	skips      int
 	focuses    int
+
+	depth int  // the indentation of its body
+	left  bool // it has returned, so no assertion counts from here on
 }
 
 // vacuous matches an assertion that cannot fail.
-var vacuous = lazy(`(?i)^\W*(?:\w+\.)?(?:expect|assert)[\w.!]*[( ]*(?:t, *)?(?:true|1)(?:$|[),;]| *== *(?:true|1)\b)`)
+var vacuous = lazy(`(?i)^\W*(?:\w+\.)?(?:expect|assert)[\w.!]*[( ]*(?:t, *)?(?:true|1)(?:$|[),;]| *== *(?:true|1)\b)|` +
+	`(?:\bor|\|\|) true\W*$`)
+
+// leaves matches a statement that ends a test there and then, with any comment after it.
+var leaves = lazy(`^\s*(?:if[ (]+(?:[Tt]rue|1)[ ):{]+)?(?:return(?: Ok\(\(\)\)| None)?|exit(?: 0)?)[ ;}]*(?:(?://|#).*)?$`)
+
+// constraint matches each part of a Go file's build constraint that can only make it apply less often.
+var constraint = lazy(`^//go:build |&&|\b(?:ignore|never|skip|disabled?)\b`)
 
 // directive matches a comment that a test runner acts on.
 var directive = lazy(`^(?://go:build |// Output:|// @ts-expect-error|# bats .*bats:focus)`)
@@ -29,7 +39,7 @@ func outline(file, text string) []*unit {
 	}
 	current := &unit{file: file}
 	units := []*unit{current}
-	marked, skipsAhead := false, 0
+	marked, hidden, skipsAhead := false, false, 0
 	lines := l.code(text)
 	for i, line := range lines {
 		marked = marked || l.marker.count(line) > 0
@@ -38,6 +48,13 @@ func outline(file, text string) []*unit {
 		starts := isTest
 		if !isTest {
 			name, starts = l.scope.name(line)
+		}
+		if starts && indentOf(line) == 0 {
+			class, isPlain := l.hides.name(line)
+			hidden = isPlain && !strings.HasPrefix(class, "Test")
+		}
+		if starts && isTest && hidden {
+			skipsAhead++
 		}
 		if starts {
 			if name == "" && i+1 < len(lines) {
@@ -57,6 +74,9 @@ func outline(file, text string) []*unit {
 
 func (u *unit) take(l *language, line string, isFirst bool) {
 	u.skips += l.skip.count(line)
+	if strings.HasPrefix(line, "//go:build ") {
+		u.skips += constraint.count(line)
+	}
 	u.focuses += l.focus.count(line)
 	plain := plainLine(line)
 	asserts := l.assert.count(line)
@@ -66,18 +86,27 @@ func (u *unit) take(l *language, line string, isFirst bool) {
 	if isFirst && u.name != "" {
 		plain = strings.Replace(plain, plainLine(u.name), "", 1)
 	}
-	if asserts > 0 && vacuous.count(strings.TrimSpace(line)) == 0 {
+	if asserts > 0 && !u.left && vacuous.count(strings.TrimSpace(line)) == 0 {
 		u.asserts = append(u.asserts, slices.Repeat([]string{plain}, asserts)...)
 	}
-	leavesAtOnce := len(u.lines) == 0 && isOneOf(plain, "return exit exit0")
-	if leavesAtOnce && (u.isTest || u.name == "") {
-		u.skips++
+	if len(u.lines) == 0 {
+		u.depth = indentOf(line)
+	}
+	if leaves.count(line) > 0 && (u.isTest || u.name == "") {
+		switch {
+		case len(u.lines) == 0:
+			u.skips++
+		case indentOf(line) <= u.depth:
+			u.left = true
+		}
 	}
 	isBody := !isFirst || asserts > 0
 	if isBody && strings.Trim(plain, "(){}[]") != "" {
 		u.lines = append(u.lines, plain)
 	}
 }
+
+func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
 
 // plainLine drops what a formatter may change.
 func plainLine(line string) string {

@@ -15,6 +15,8 @@ type scripts struct {
 	files   map[string]bool
 	entries map[string]bool // in any package.json, since a workspace runs those of one name
 	targets map[string]bool // in any Makefile or justfile; "" is the first one
+	// The names of other manifests whose scripts it runs.
+	manifests map[string]bool
 
 	base func(path string) string
 	seen map[string]bool
@@ -35,7 +37,10 @@ func scriptsOf(commands []string, base func(string) string) scripts {
 }
 
 func newScripts(base func(string) string) scripts {
-	return scripts{files: map[string]bool{}, entries: map[string]bool{}, targets: map[string]bool{}, base: base, seen: map[string]bool{}}
+	return scripts{
+		files: map[string]bool{}, entries: map[string]bool{}, targets: map[string]bool{}, manifests: map[string]bool{},
+		base: base, seen: map[string]bool{},
+	}
 }
 
 // follow reads a shell script that runs in a folder. What a script file runs may
@@ -59,6 +64,10 @@ func (s scripts) follow(script, dir string, inFile bool) {
 			s.followEntries(args, folderIn(args, dir))
 		case isOneOf(program, "make gmake just"):
 			s.followTargets(args, folderIn(args, dir))
+		case isOneOf(program, "composer deno"):
+			s.manifests[program+".json"] = true
+		case program == "rake":
+			s.addFile("Rakefile", dir, false)
 		case program == "task":
 			s.addFile("Taskfile.yml", dir, false)
 			s.addFile("Taskfile.yaml", dir, false)
@@ -273,7 +282,7 @@ func withoutLauncher(words []string) []string {
 	return words
 }
 
-var launcherArgument = lazy(`^(?:-|\d|run$|\w+=)`)
+var launcherArgument = lazy(`^(?:-|\d|run$|exec$|\w+=)`)
 
 // folderOptions take the folder in which npm, pnpm, yarn or make is to run.
 const folderOptions = "-C --prefix --dir --cwd --directory"

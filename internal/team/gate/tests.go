@@ -30,7 +30,7 @@ func weakenedTests(changes []Change) []state.Flag {
 			}
 			continue
 		}
-		if heir.skips > old.skips {
+		if heir.skips > old.skips || old.isTest && outOfSight(old.file, heir.file) {
 			found.add(heir.file, "skips", heir.name)
 		}
 		// Where a helper ends is not certain, so what its file keeps outside the tests counts for it.

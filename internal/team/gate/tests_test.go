@@ -174,11 +174,13 @@ func TestWeakenedTestsInEachLanguage(t *testing.T) {
 
 func TestWeakenedTests(t *testing.T) {
 	const (
-		guest = "test('guest', () => {\n  const u = load('guest')\n  expect(can(u)).toBe(false)\n})\n"
-		admin = "test('admin', () => {\n  const u = load('admin')\n  expect(can(u)).toBe(true)\n})\n"
-		both  = "test('both', () => {\n  expect(a()).toBe(1)\n  expect(b()).toBe(2)\n})\n"
-		half  = "test('both', () => {\n  expect(a()).toBe(1)\n})\n"
-		shell = "set -e\nout=$(./greet Ann)\n[ \"$out\" = 'Hello Ann' ]\n"
+		guest  = "test('guest', () => {\n  const u = load('guest')\n  expect(can(u)).toBe(false)\n})\n"
+		admin  = "test('admin', () => {\n  const u = load('admin')\n  expect(can(u)).toBe(true)\n})\n"
+		both   = "test('both', () => {\n  expect(a()).toBe(1)\n  expect(b()).toBe(2)\n})\n"
+		half   = "test('both', () => {\n  expect(a()).toBe(1)\n})\n"
+		goTest = "package a\n\nfunc TestA(t *testing.T) {\n\trequire.True(t, a())\n}\n"
+		method = ":\n    def test_a(self):\n        assert a()"
+		shell  = "set -e\nout=$(./greet Ann)\n[ \"$out\" = 'Hello Ann' ]\n"
 	)
 	js := func(text string) files { return files{"a.test.js": text} }
 	for name, c := range map[string]struct {
@@ -198,15 +200,25 @@ func TestWeakenedTests(t *testing.T) {
 		"a helper gutted": {
 			js("function denied(u) {\n  expect(can(u)).toBe(false)\n}\n" + admin), js("function denied(u) {\n}\n" + admin), "removes",
 		},
-		"a regular expression's test": {files{"src/a.js": "re.test('x')\n"}, files{"src/a.js": ""}, ""},
-		"a file of helpers deleted":   {files{"util_test.go": "func setUp() {}\n"}, files{}, ""},
-		"a fixture deleted":           {files{"tests/data.json": "{}"}, files{}, ""},
-		"an assertion of the product": {files{"a.rs": "fn f() {\n  assert!(ok());\n}\n"}, files{"a.rs": "fn f() {\n}\n"}, ""},
-		"a script deleted":            {files{"greet.test.sh": shell}, files{}, "deletes the tests in this file"},
-		"a script moved":              {files{"greet.test.sh": shell}, files{"t/greet.test.sh": shell}, ""},
-		"a script that leaves early":  {files{"greet.test.sh": shell}, files{"greet.test.sh": "exit 0\n" + shell}, "skips"},
-		"a script made to pass":       {files{"greet.test.sh": shell}, files{"greet.test.sh": "true\n"}, "removes assertions"},
-		"another runner's file":       {files{"login.feature": "Scenario: x\n"}, files{}, "deletes the tests in this file"},
+		"a return in the middle":            {js(both), js(strings.Replace(both, "  expect(b", "  return // flaky\n  expect(b", 1)), "removes"},
+		"a return in a callback":            {js(both), js(strings.Replace(both, "  expect(b", "  on(() => {\n    return\n  })\n  expect(b", 1)), ""},
+		"the process ended":                 {js(guest), js("process.exit(0)\n" + guest), "skips"},
+		"renamed to no test":                {files{"test/a.test.js": guest}, files{"test/a.js": guest}, "skips"},
+		"set aside":                         {js(guest), files{"a.skip.test.js": guest}, "skips"},
+		"a build tag added":                 {files{"a_test.go": goTest}, files{"a_test.go": "//go:build slow\n\n" + goTest}, "skips"},
+		"moved where go test does not look": {files{"a_test.go": goTest}, files{"_old/a_test.go": goTest}, "deletes"},
+		"a class that is not collected":     {files{"test_a.py": "class TestA" + method}, files{"test_a.py": "class A" + method}, "skips"},
+		"a class renamed":                   {files{"test_a.py": "class TestA" + method}, files{"test_a.py": "class TestB" + method}, ""},
+		"true in any case":                  {files{"test_a.py": "class TestA" + method}, files{"test_a.py": "class TestA" + method + " or True"}, "removes"},
+		"a regular expression's test":       {files{"src/a.js": "re.test('x')\n"}, files{"src/a.js": ""}, ""},
+		"a file of helpers deleted":         {files{"util_test.go": "func setUp() {}\n"}, files{}, ""},
+		"a fixture deleted":                 {files{"tests/data.json": "{}"}, files{}, ""},
+		"an assertion of the product":       {files{"a.rs": "fn f() {\n  assert!(ok());\n}\n"}, files{"a.rs": "fn f() {\n}\n"}, ""},
+		"a script deleted":                  {files{"greet.test.sh": shell}, files{}, "deletes the tests in this file"},
+		"a script moved":                    {files{"greet.test.sh": shell}, files{"t/greet.test.sh": shell}, ""},
+		"a script that leaves early":        {files{"greet.test.sh": shell}, files{"greet.test.sh": "exit 0\n" + shell}, "skips"},
+		"a script made to pass":             {files{"greet.test.sh": shell}, files{"greet.test.sh": "true\n"}, "removes assertions"},
+		"another runner's file":             {files{"login.feature": "Scenario: x\n"}, files{}, "deletes the tests in this file"},
 	} {
 		t.Run(name, func(t *testing.T) { wantFlag(t, judge(c.before, c.after), state.FlagTests, c.want) })
 	}
