@@ -30,7 +30,8 @@ func (a *app) logsCommand() *cobra.Command {
 		Use:   "logs NAME",
 		Short: "Show what a member's agent said and did",
 		Long: `Show the latest steps of the agent that was started for NAME in this clone: its
-words, its tool calls and the start of their results, and why it stopped.`,
+words, its tool calls and the start of their results, and why it stopped. The
+name reviewer gives those of run's reviewer.`,
 		Example: `  teamctl logs alice
   teamctl logs alice --follow`,
 		Args: cobra.ExactArgs(1),

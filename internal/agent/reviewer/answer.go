@@ -53,6 +53,9 @@ func parseAnswer(text string) (answer, error) {
 
 var taskPrefix = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^\W*task\s*#?(\d+)\b`) })
 
+// anotherTask matches what follows the first number in "task 2 and task 4: ...".
+var anotherTask = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^[\s,&/+-]*(?:and|or)?\s*(?:task\s*)?#?\d`) })
+
 // verdictsOn deals the findings out to the reviews. Where changes are asked for,
 // the work that no finding names is approved. It returns nil if a finding that
 // asks for changes could be about any of several.
@@ -63,7 +66,7 @@ func (a answer) verdictsOn(reviews []*state.Request) []flow.ReviewerVerdict {
 	}
 	for _, finding := range a.Findings {
 		named := -1
-		if match := taskPrefix().FindStringSubmatch(finding); match != nil {
+		if match := taskPrefix().FindStringSubmatch(finding); match != nil && !anotherTask().MatchString(finding[len(match[0]):]) {
 			named = slices.IndexFunc(reviews, func(r *state.Request) bool { return strconv.Itoa(int(r.Task)) == match[1] })
 			if rest, plain := strings.CutPrefix(finding[len(match[0]):], ": "); plain && named >= 0 {
 				finding = rest

@@ -36,10 +36,15 @@ func TestFindingsGoToTheirTasks(t *testing.T) {
 		{both, "changes", `"**Task #1** is empty"`, "[{review-1 false [**Task #1** is empty]} {review-2 true []}]"},
 		{both, "changes", `"task 1: empty", "a.js is empty"`, "[]"},
 		{both, "changes", `"task 2: empty"`, "[]"},
+		{both, "changes", `"Task 1 and task 12: empty"`, "[]"},
 		{both[:1], "changes", `"a.js is empty", "task 2: has it too"`, "[{review-1 false [a.js is empty task 2: has it too]}]"},
 	} {
 		a, err := parseAnswer(fmt.Sprintf(`{"verdict": %q, "findings": [%s]}`, c.verdict, c.text))
-		if got := fmt.Sprint(a.verdictsOn(c.reviews)); err != nil || got != c.want {
+		verdicts := []string{}
+		for _, v := range a.verdictsOn(c.reviews) {
+			verdicts = append(verdicts, fmt.Sprintf("{%s %t %s}", v.Request, v.Approve, v.Findings))
+		}
+		if got := fmt.Sprint(verdicts); err != nil || got != c.want {
 			t.Errorf("%s %s: got %s (%v), want %s", c.verdict, c.text, got, err, c.want)
 		}
 	}

@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/branches"
+	"teamctl/internal/team/gate"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
@@ -237,7 +237,7 @@ func (r *Reviewer) checkResult(v *state.View, request *state.Request) string {
 
 func (r *Reviewer) describeDiff(ctx context.Context, work []*state.Handover, room int) (string, error) {
 	files := state.FilesOf(work)
-	diff, err := branches.WorkDiff(ctx, r.s, work, branches.DiffOptions{Limit: room, Paths: func(file string) bool { return !isGenerated(file) }})
+	diff, err := branches.WorkDiff(ctx, r.s, work, branches.DiffOptions{Limit: room, Paths: func(file string) bool { return !gate.IsLockFile(file) }})
 	if err != nil {
 		return "", err
 	}
@@ -245,16 +245,10 @@ func (r *Reviewer) describeDiff(ctx context.Context, work []*state.Handover, roo
 	if diff.Cut || room <= 0 {
 		return text + safetext.Frame("the diff is cut short, so open what you need of these files", clip(strings.Join(files, "\n"), 8<<10)), nil
 	}
-	if generated := slices.DeleteFunc(files, func(file string) bool { return !isGenerated(file) }); len(generated) > 0 {
+	if generated := slices.DeleteFunc(files, func(file string) bool { return !gate.IsLockFile(file) }); len(generated) > 0 {
 		text += "It also changes " + safetext.Line(words.Some(generated)) + ".\n"
 	}
 	return text, nil
-}
-
-// isGenerated reports whether a file's diff is long and says nothing.
-func isGenerated(file string) bool {
-	name := path.Base(file)
-	return path.Ext(name) == ".lock" || slices.Contains([]string{"go.sum", "package-lock.json", "pnpm-lock.yaml"}, name)
 }
 
 // addWhole asks about the whole change. The tasks that the conversation has been given
@@ -293,6 +287,14 @@ func (r *Reviewer) addWhole(ctx context.Context, v *state.View, q *question) err
 	}
 	q.prompt += "\n" + wholeQuestion
 	return nil
+}
+
+// twinNote saves the reviewer a look into each folder of numbered files, which no diff shows.
+func twinNote(twins []string) string {
+	if len(twins) == 0 {
+		return ""
+	}
+	return safetext.Frame("files in one folder that begin with the same number", clip(strings.Join(twins, "\n"), 4<<10))
 }
 
 func conflictNote(conflicts []string) string {

@@ -20,9 +20,6 @@ import (
 	"teamctl/internal/usage"
 )
 
-// Payer is the name under which the reviewer's spending and log are kept. No member can have it.
-const Payer state.MemberName = "(reviewer)"
-
 // Config says who reviews, and what.
 type Config struct {
 	Agent    cli.Agent
@@ -52,7 +49,7 @@ type Reviewer struct {
 func New(s *team.Session, c Config) *Reviewer {
 	return &Reviewer{Config: c, s: s, shown: map[state.TaskID]bool{}, shownWork: map[state.HandoverID]bool{}, advisor: &supervise.Advisor{
 		Role: string(state.Reviewer), Agent: c.Agent, Model: c.Model, Settings: c.Settings,
-		Ledger: clone.Ledger(s, Payer), Log: clone.AgentLog(s, Payer),
+		Ledger: clone.Ledger(s, state.ReviewerSeat), Log: clone.AgentLog(s, state.ReviewerSeat),
 		Spending: func() (*usage.Summary, error) { return insight.Spending(s) },
 		Note:     func(text string) { s.Notef("%s", text) },
 	}}
@@ -147,7 +144,8 @@ func (r *Reviewer) ask(ctx context.Context, v *state.View, open []*state.Request
 	before := r.advisor.Session
 	r.advisor.Dir, r.advisor.Briefing = r.tree.checkout.Root, q.briefing
 	_, err = r.advisor.Ask(ctx, supervise.Question{
-		Prompt: q.prompt + conflictNote(conflicts), Schema: []byte(schema), Tasks: q.tasks,
+		Prompt: q.prompt + twinNote(r.tree.twinsOf(state.FilesOf(q.work))) + conflictNote(conflicts),
+		Schema: []byte(schema), Tasks: q.tasks,
 		Accept: func(text string) (fault error) {
 			got, fault = parseAnswer(text)
 			return fault

@@ -5,8 +5,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/fail"
@@ -59,6 +61,29 @@ func (t *tree) show(ctx context.Context, s *team.Session, v *state.View, work []
 	return conflicts, t.checkout.Repo().Restore(ctx, base, settings)
 }
 
+var numbered = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[Vv]?0*(\d+(?:[._-]\d+)*)[_-]+([^.]*)`) })
+
+// twinsOf lists these files together with those beside them that have the same number and another name.
+func (t *tree) twinsOf(files []string) (twins []string) {
+	folders := map[string][]os.DirEntry{}
+	for _, file := range files {
+		dir, own := path.Dir(file), numbered().FindStringSubmatch(path.Base(file))
+		if _, err := os.Lstat(filepath.Join(t.checkout.Root, file)); own == nil || err != nil {
+			continue
+		}
+		if folders[dir] == nil {
+			folders[dir], _ = os.ReadDir(filepath.Join(t.checkout.Root, dir)) // the reviewer can look for itself
+		}
+		for _, entry := range folders[dir] {
+			if other := numbered().FindStringSubmatch(entry.Name()); other != nil && other[1] == own[1] && other[2] != own[2] {
+				twins = append(twins, file, path.Join(dir, entry.Name()))
+			}
+		}
+	}
+	slices.Sort(twins)
+	return slices.Compact(twins)
+}
+
 // runs reports whether a custom agent's command names a file of the repository.
 func runs(agent cli.Agent, file string) bool {
 	command := strings.Fields(strings.Join(slices.Concat(agent.Command, agent.Resume, agent.ACP), " "))
@@ -85,7 +110,7 @@ func mergeAll(ctx context.Context, repo git.Repo, commits []git.Hash) (git.Hash,
 }
 
 func (t *tree) create(ctx context.Context, s *team.Session, commit git.Hash) error {
-	seat, err := checkout.DefaultPath(s, Payer)
+	seat, err := checkout.DefaultPath(s, state.ReviewerSeat)
 	if err != nil {
 		return err
 	}

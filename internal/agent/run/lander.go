@@ -68,7 +68,8 @@ func (r *runner) keepLanding(ctx context.Context) {
 		if e.PullRequest != nil {
 			l.note(*e.PullRequest)
 		}
-		if e.Kind != merge.EventWatching && e.Kind != merge.EventAllDone {
+		awaitsReviewer := e.Kind == merge.EventHeld && e.WithReviewer
+		if e.Kind != merge.EventWatching && e.Kind != merge.EventAllDone && !awaitsReviewer {
 			r.tell(eventOfMerge(e))
 		}
 	}

@@ -103,7 +103,7 @@ func (r *runner) seatReviewer(ctx context.Context) error {
 
 // dismissReviewer leaves a team that outlives the run with the policy that it had.
 func (r *runner) dismissReviewer(ctx context.Context) error {
-	if !r.record.Reviews {
+	if !r.record.Reviews || r.deletion != nil {
 		return nil
 	}
 	if err := flow.SetReviewing(ctx, r.s, false); err != nil {

@@ -31,9 +31,11 @@ func (r *runner) windUp(ctx context.Context) error {
 	if err := r.dismissGuests(ctx); err != nil {
 		r.s.Notef("the agents of other clones stay on the team: %v", err)
 	}
-	if err := r.dismissReviewer(ctx); err != nil {
-		r.s.Notef("the policy review stays on: %v", err)
-	}
+	defer func() {
+		if err := r.dismissReviewer(ctx); err != nil {
+			r.s.Notef("the policy review stays on: %v", err)
+		}
+	}()
 	if r.Keep {
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"strings"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
@@ -63,6 +64,12 @@ func LastAgent(ctx context.Context, s Session, name string) (*clone.Agent, error
 		return nil, err
 	}
 	m, err := v.Charter.Find(name)
+	if err != nil && state.MemberName(strings.Trim(name, "()")) == state.Reviewer {
+		log := clone.AgentLog(s, state.ReviewerSeat)
+		if _, missing := os.Stat(log); missing == nil {
+			return &clone.Agent{Member: state.Reviewer, Log: log}, nil
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -104,5 +104,6 @@ func (holds *holds) awaitedVerdict(h *state.Handover) (string, error) {
 	if at < 0 {
 		return "", err
 	}
+	holds.withReviewer[h.ID] = !holds.v.Charter.WaitsForLead(open[at])
 	return holds.v.Charter.Wait(open[at]), nil
 }

@@ -15,6 +15,8 @@ type holds struct {
 	open    []*state.Task
 	planned []state.TaskID // the tasks that were open when the batches were made
 	reasons map[state.HandoverID]string
+
+	withReviewer map[state.HandoverID]bool
 }
 
 // holds reads the team again, since a check can take long enough for someone to
@@ -26,7 +28,8 @@ func (m *merger) holds(ctx context.Context) (*holds, error) {
 	}
 	open, openErr := v.OpenTasks()
 	planned, err := state.Tasks.OpenNumbers(m.v)
-	return &holds{v: v, open: open, planned: planned, reasons: map[state.HandoverID]string{}}, fail.First(openErr, err)
+	h := &holds{v: v, open: open, planned: planned, reasons: map[state.HandoverID]string{}, withReviewer: map[state.HandoverID]bool{}}
+	return h, fail.First(openErr, err)
 }
 
 // hold decides that a batch is held, if anything in it must wait or has failed.
@@ -46,7 +49,7 @@ func (m *merger) hold(holds *holds, b *batch) (bool, error) {
 		if reason == "" {
 			continue
 		}
-		b.Outcome, b.Reason = FateHeld, "it "+reason
+		b.Outcome, b.Reason, b.WithReviewer = FateHeld, "it "+reason, holds.withReviewer[h.ID]
 		if !b.owns(h) {
 			b.Reason = "it was built on " + state.DescribeWork([]*state.Handover{h}) + ", which " + reason
 		}

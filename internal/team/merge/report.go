@@ -63,6 +63,9 @@ type Landing struct {
 	NeededBy  []state.TaskID   `json:"needed_by,omitempty"`  // it was not asked for, and these tasks were built on it
 	FailsWith []state.TaskID   `json:"fails_with,omitempty"` // it passes the check without these
 
+	// WithReviewer is set if it is held only as all work is, until run's reviewer has read it.
+	WithReviewer bool `json:"-"`
+
 	cause fail.Cause
 	stuck bool // its follow-up is left to the lead
 }

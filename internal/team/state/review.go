@@ -31,6 +31,9 @@ const (
 // Reviewer is the name on the verdicts and findings of run's reviewer, which is no member.
 const Reviewer MemberName = "reviewer"
 
+// ReviewerSeat is the name under which the reviewer's spending and log are kept. No member can have it.
+const ReviewerSeat MemberName = "(reviewer)"
+
 // Review is what a request of the kind ReviewRequest is about. The request's Task
 // is the original one, never a follow-up, and its Body is the reason for its flags.
 type Review struct {
