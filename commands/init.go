@@ -28,7 +28,24 @@ func (a *app) initCommand() *cobra.Command {
 		Use:   "init [TEAM]",
 		Short: "Start a team, with this checkout as the lead's",
 		Long: `Start a team. Each teammate gets a worktree and a branch beside the repository.
-On a terminal with no arguments, init asks for the team's name and teammates.`,
+On a terminal with no arguments, init asks for the team's name and teammates.
+
+A team file is TOML, of at most 4 MiB, 200 members and 5,000 tasks. The name and
+flags given here override it, and --member adds to it. Its keys:
+
+  name, base        the team's name, and the branch that work lands on
+  lead              a name, or a table with name, agent and model
+  [policy]          any team setting of config list
+  [[members]]       name, type, owns, read_only, branch, no_worktree, agent, model;
+                    or, in short, members = ["alice", "tess:tester"]
+  [[tasks]]         subject, description, owns, id, after (ids or positions),
+                    plan (it needs an approved one), assign (a member) or for (a type)
+  [templates.NAME]  fields, title, broadcast, question; a field is "KEY", "KEY?",
+                    "KEY=A|B", or a table with key, label, about, choices, optional
+
+From an Agent Team, a task in progress becomes pending and stays with its owner,
+and planModeRequired makes a member's tasks need a plan. Each renaming,
+renumbering and dropped link is noted.`,
 		Example: `  teamctl init shop --member alice --member bob --member carol:tester
   teamctl init --from team.toml
   teamctl init --preset review --target main..feature/auth`,
