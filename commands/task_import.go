@@ -35,7 +35,7 @@ Non-goals, Won't do, Open questions, Blocked, On hold and Post-completion.`,
 		Example: `  teamctl task import PLAN.md --dry-run
   teamctl task import specs/001-shop/tasks.md
   teamctl task import backlog --sequential
-  gh issue list --limit 1000 --json number,title,body,state | teamctl task import -`,
+  gh issue list --state all --limit 1000 --json number,title,body,state | teamctl task import -`,
 		Args: cobra.ExactArgs(1),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			path, err := a.planPath(args[0])

@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/tidwall/gjson"
-
-	"teamctl/internal/words"
 )
 
 var issueText = sync.OnceValue(func() (m struct{ link, ref, part, address *regexp.Regexp }) {
@@ -50,7 +47,7 @@ func (d *draft) readGitHub(src *Source, records []gjson.Result) {
 	for _, r := range records {
 		n := &node{Task: Task{Subject: textOf(r, "title"), Place: src.at(r.Index)}, body: textOf(r, "body")}
 		if !field(r, "title").Exists() {
-			d.faults = faultf(n.Place, "this issue has no title; export with gh issue list --limit 1000 --json number,title,body,state")
+			d.faults = faultf(n.Place, "this issue has no title; export with gh issue list --state all --limit 1000 --json number,title,body,state")
 			return
 		}
 		address, name := cmp.Or(textOf(r, "html_url"), textOf(r, "url")), refOf(r)
@@ -73,14 +70,10 @@ func (d *draft) readGitHub(src *Source, records []gjson.Result) {
 		}
 		return issues[name[strings.LastIndexByte(name, '#'):]]
 	}
-	var absent []string
+	// What the list lacks may be closed, or open beyond its limit, or a pull request.
 	lacks := func(n *node, ref string) {
-		if mayBeCutOff(records, ref) {
-			n.state, n.awaited = shelved, true
-			n.why = "it waits for " + ref + ", which may be open beyond the end of the list; export again with a higher --limit"
-		} else {
-			absent = append(absent, ref+" ("+n.Place.String()+")")
-		}
+		n.state, n.awaited = shelved, true
+		n.why = "it waits for " + ref + ", which is not in the list; export with --state all and a higher --limit"
 	}
 	for at, r := range records {
 		n := d.nodes[at]
@@ -102,8 +95,6 @@ func (d *draft) readGitHub(src *Source, records []gjson.Result) {
 			case n.state != open, status == "closed":
 			case find(refOf(blocker)) != nil:
 				n.waitFor(find(refOf(blocker)))
-			case status == "open":
-				n.state, n.why, n.awaited = shelved, "it waits for "+refOf(blocker)+", which is not in the list", true
 			default:
 				lacks(n, refOf(blocker))
 			}
@@ -112,17 +103,6 @@ func (d *draft) readGitHub(src *Source, records []gjson.Result) {
 			lacks(n, ref)
 		}
 	}
-	if len(absent) > 0 {
-		d.notef("taken as closed, since they are waited for and not in the list: %s", words.Some(absent))
-	}
-}
-
-// mayBeCutOff reports whether an issue may be missing only because of the list's
-// limit. gh gives the newest 30 unless told otherwise, and people ask for round numbers.
-func mayBeCutOff(oldestFirst []gjson.Result, ref string) bool {
-	number, _ := strconv.ParseInt(ref[strings.LastIndexAny(ref, "#/")+1:], 10, 64)
-	isFull := len(oldestFirst) == 30 || len(oldestFirst)%50 == 0
-	return isFull && number < field(oldestFirst[0], "number").Int()
 }
 
 func linked(issue gjson.Result, name string) []gjson.Result {

@@ -64,7 +64,7 @@ T010 Run quickstart.md validation <6>`, []string{"a customer collects items", "E
 			[]string{"Page by 50.", "Test strategy:\nCall each route.", "A shop for one street.", "it is deferred", "it waits for task 5", "--tag"}},
 		{"issues.jsonl", "beads testdata 2", "Prices\nPay at the café <0> = pay/card.go\nReceipt <0>\nCheckout <0 1 2>\nAnnounce <1 2>",
 			[]string{"Acceptance criteria:\nA declined card keeps the basket."}},
-		{"gh.json", "github gh 1", "Index\nSearch <0>\nCafé menu <0> = web/menu.tsx\nRelease <1 2>", []string{"GitHub issue #8", "not in the list: #2"}},
+		{"gh.json", "github gh 2", "Index\nSearch <0>\nCafé menu <0> = web/menu.tsx\nRelease <1 2>", []string{"GitHub issue #8"}},
 		{"backlog", "backlog Shop 1", "Menu: the café's list = web/menu.ts\nForm <0>\nTake orders <0 1>", []string{"Acceptance Criteria\n- [ ] #1 Sold-out items are grey"}},
 	} {
 		plan := mustRead(t, filepath.Join("testdata", c.file), Options{})
@@ -114,13 +114,6 @@ func TestAnExportMeansWhatItsToolMeans(t *testing.T) {
 		return fmt.Sprintf(`{"id":%q,"title":%[1]q,"status":%q%s}`+"\n", id, status, more)
 	}
 	blockedBy := func(id string) string { return `,"dependencies":[{"depends_on_id":"` + id + `","type":"blocks"}]` }
-	issues := func(count int) string {
-		list := `[{"number":100,"title":"A","body":"Depends on #7"}`
-		for n := 1; n < count; n++ {
-			list += fmt.Sprintf(`,{"number":%d,"title":"B","state":"CLOSED"}`, 100+n)
-		}
-		return list + "]"
-	}
 	for _, c := range []struct{ text, tasks, leftOut string }{
 		{`{"tasks": [{"id": "1", "title": "A", "dependencies": [2]}, {"id": 2, "title": "B"}]}`, "B\nA <0>", ""},
 		{`{"tasks": [{"id": 1.0, "title": "A"}, {"id": 2, "title": "B", "dependencies": [1.0]}]}`, "A\nB <0>", ""},
@@ -129,8 +122,7 @@ func TestAnExportMeansWhatItsToolMeans(t *testing.T) {
 		{`[{"title": "A"}, {"title": "B"}]`, "A\nB", ""},
 		{`[{"number": 2, "title": "B", "body": "### Blocked by\n\n- #1"}, {"number": 1, "title": "A"}]`, "A\nB <0>", ""},
 		{`[{"number": 2, "title": "B", "parent": {"number": 1}, "body": "after #1"}, {"number": 1, "title":"A"}]`, "A\nB", ""},
-		{issues(29), "A", ""},
-		{issues(30), "", "A"},
+		{`[{"number":9,"title":"A","body":"Depends on #7"},{"number":10,"title":"B","body":"Blocked by #9"}]`, "", "A, B"},
 		{"[]", "", ""},
 		{bead("a", "open", blockedBy("")), "a", ""},
 		{bead("a-1", "in_progress", "") + bead("a-1.1", "open", "") + bead("a-1.2", "open", blockedBy("a-1.1")), "a-1.1\na-1.2 <0>\na-1 <0 1>", ""},
