@@ -24,6 +24,8 @@ func catalogue() []group {
 		{"Team", []entry{
 			{"run", (*app).runCommand},
 			{"review", (*app).reviewCommand},
+			{"undo", (*app).undoCommand},
+			{"tell", (*app).tellCommand},
 			{"init", (*app).initCommand},
 			{"presets", (*app).presetsCommand},
 			{"add", (*app).addCommand},

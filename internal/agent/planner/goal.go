@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,6 +15,7 @@ import (
 	"teamctl/internal/plan/planfile"
 	"teamctl/internal/plan/planned"
 	"teamctl/internal/plan/teamfile"
+	"teamctl/internal/team/clone"
 )
 
 // maxGoalBytes keeps a goal within the part of a brief that every agent is given.
@@ -62,17 +64,26 @@ func checkGoal(goal string) error {
 func (p *Planner) goalFolder(goal string) Folder {
 	for n := 1; ; n++ {
 		folder := Folder(filepath.Join(home(p.Checkout), "goals", fmt.Sprintf("%.6x-%d", sha256.Sum256([]byte(goal)), n)))
-		if landed, err := os.ReadFile(folder.ending()); err != nil || git.Hash(landed) == p.Base {
+		if landed, err := os.ReadFile(folder.ending()); err != nil || git.Hash(landed) == p.Base || p.hasUndoneSince(folder) {
 			return folder
 		}
 	}
 }
 
+// hasUndoneSince reports whether a task was taken back after a plan had landed. That moves
+// the base, but the next run is then to carry out the feedback, or to leave the task out.
+func (p *Planner) hasUndoneSince(folder Folder) bool {
+	info, err := os.Stat(folder.ending())
+	undos, _ := clone.Undos(p.Checkout) // the run meets a fault too, and tells of it
+	return err == nil && slices.ContainsFunc(undos, func(u clone.Undo) bool { return u.At.After(info.ModTime()) })
+}
+
 // asChecklist returns an answer with the goal in its opening text, or nothing unless the rules find tasks in it.
 func asChecklist(answer, goal string) string {
 	title, rest := "", strings.TrimSpace(answer)
-	if strings.HasPrefix(rest, "# ") {
-		title, rest, _ = strings.Cut(rest, "\n")
+	// What comes before the title is addressed to the reader.
+	if before, titled, found := strings.Cut("\n"+rest, "\n# "); found && !strings.Contains(before, "[ ]") {
+		title, rest, _ = strings.Cut("# "+titled, "\n")
 	}
 	text := strings.TrimSpace(title+"\n\nThe goal: "+goal+"\n\n"+rest) + "\n"
 	if plan, err := planfile.Read("-", planfile.Options{Stdin: strings.NewReader(text)}); err != nil || len(plan.Tasks) == 0 {

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/supervise"
@@ -113,7 +112,7 @@ func (p *Planner) ask(ctx context.Context, folder Folder, reading *planned.Readi
 	accept := func(answer string) (fault error) {
 		plan, fault = reading.Accept(answer)
 		// A command that is no model's CLI may know no JSON, and a goal has no lines to account for.
-		if fault != nil && source.IsGoal && p.Agent.Templated() && !strings.HasPrefix(strings.TrimSpace(answer), "{") {
+		if fault != nil && source.IsGoal && p.Agent.Templated() {
 			if checklist = asChecklist(answer, source.Text); checklist != "" {
 				return nil
 			}

@@ -32,7 +32,9 @@ func (o outcome) reason() string {
 // An endedItem is an item of the plan that an earlier team has closed.
 type endedItem struct {
 	planfile.Identity
-	Outcome outcome `toml:"outcome"`
+	Outcome outcome      `toml:"outcome"`
+	Team    state.ID     `toml:"team,omitempty"`
+	Task    state.TaskID `toml:"task,omitzero"`
 }
 
 // ended returns all that earlier teams have closed, those known only by their subjects first.
@@ -50,19 +52,6 @@ func knownOf(items []endedItem) []planfile.Known {
 		known[i] = planfile.Known{Identity: item.Identity, Closed: true}
 	}
 	return known
-}
-
-// without leaves out of a plan what earlier teams have closed, and says how many tasks that were.
-func without(plan *planfile.Plan, r *record) (*planfile.Plan, int) {
-	ended := r.ended()
-	found := plan.Recognise(knownOf(ended))
-	rest := plan.Without(func(task int) string {
-		if found[task] < 0 {
-			return ""
-		}
-		return ended[found[task]].Outcome.reason()
-	})
-	return rest, len(plan.Tasks) - len(rest.Tasks)
 }
 
 // hasRun reports whether the runs under this name were of this plan.
@@ -85,6 +74,7 @@ func (st *storedTeam) hasRun(plan *planfile.Plan) bool {
 // continues tells a plan that had this title and these items, even if it was
 // edited since, from another that has taken its file.
 func continues(plan *planfile.Plan, title string, had []planfile.Known, live bool) bool {
+	had = slices.DeleteFunc(slices.Clone(had), func(k planfile.Known) bool { return k.Again })
 	kept := len(slices.DeleteFunc(plan.Recognise(had), func(at int) bool { return at < 0 }))
 	sameTitle := plan.Name == title
 	switch {
@@ -102,9 +92,12 @@ func (st *storedTeam) inherit(ctx context.Context, base git.Branch) error {
 	if v != nil && r.Counted != v.Charter.ID {
 		ended, endedErr := endedIn(v, r.Origin)
 		mark, err := v.Landed()
-		if err := fail.First(endedErr, err); err != nil {
+		changes, changesErr := v.Changes()
+		if err := fail.First(endedErr, err, changesErr); err != nil {
 			return err
 		}
+		r.Teams = append(r.Teams, v.Charter.ID)
+		r.Changes = append(r.Changes, slices.DeleteFunc(changes, func(c state.Change) bool { return c.Because == state.BecauseBlocker })...)
 		r.Ended = append(r.Ended, ended...)
 		r.Counted, r.LandedIn = v.Charter.ID, cmp.Or(mark.Base, r.LandedIn)
 	}
@@ -114,7 +107,7 @@ func (st *storedTeam) inherit(ctx context.Context, base git.Branch) error {
 	repo := st.here.Repo()
 	tip, err := repo.Resolve(ctx, string(base.Ref()))
 	if shared, _ := repo.MergeBase(ctx, r.LandedIn, tip); shared != r.LandedIn && err == nil { // it may be gone altogether
-		r.Earlier, r.Ended, r.LandedIn = nil, nil, ""
+		r.Earlier, r.Ended, r.Teams, r.LandedIn = nil, nil, nil, ""
 	}
 	return fail.First(err, ctx.Err())
 }
@@ -133,9 +126,9 @@ func endedIn(v *state.View, origin string) ([]endedItem, error) {
 		case err != nil:
 			return nil, err
 		case task.Status == state.Cancelled:
-			ended = append(ended, endedItem{Identity: item.Identity, Outcome: itemCancelled})
+			ended = append(ended, endedItem{Identity: item.Identity, Outcome: itemCancelled, Team: v.Charter.ID, Task: task.ID})
 		case !task.Open() && (p.Item(task.ID) == nil || p.Item(task.ID).Settled()):
-			ended = append(ended, endedItem{Identity: item.Identity, Outcome: itemDone})
+			ended = append(ended, endedItem{Identity: item.Identity, Outcome: itemDone, Team: v.Charter.ID, Task: task.ID})
 		}
 	}
 	return ended, nil

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"teamctl/internal/plan/planfile"
+	"teamctl/internal/team/clone"
+	"teamctl/internal/team/state"
 )
 
 func readPlan(t *testing.T, text string) *planfile.Plan {
@@ -17,12 +19,43 @@ func readPlan(t *testing.T, text string) *planfile.Plan {
 	return plan
 }
 
+func TestAnUndoneTaskIsDoneAgainOnceForEachFeedback(t *testing.T) {
+	plan := readPlan(t, "- [ ] Tea\n- [ ] Cups\n- [ ] Spoons")
+	r := &record{Teams: []state.ID{"a"}}
+	for i, task := range plan.Tasks {
+		r.Ended = append(r.Ended, endedItem{Identity: task.Identity, Outcome: itemDone, Team: "a", Task: state.TaskID(i + 1)})
+	}
+	undos := []clone.Undo{
+		{Team: "a", Task: 2, Feedback: "Blue", Subject: "Cups", After: []state.TaskID{1}},
+		{Team: "a", Task: 1, Feedback: "Green", Subject: "Tea"},
+		{Team: "a", Task: 3},
+		{Team: "another plan's", Task: 1, Feedback: "Red"},
+	}
+	rest, earlier := remainder(plan, r, undos)
+	if len(rest.Tasks) != 2 || rest.Tasks[1].Subject != "Cups" || !slices.Equal(rest.Tasks[1].After, []int{0}) || earlier != 0 {
+		t.Fatalf("%d are done, and left are %+v", earlier, rest.Tasks)
+	}
+	if len(rest.LeftOut) != 1 || rest.LeftOut[0].Subject != "Spoons" {
+		t.Errorf("left out: %+v", rest.LeftOut)
+	}
+	r.Teams = append(r.Teams, "b")
+	for i, task := range rest.Tasks {
+		r.Ended = append(r.Ended, endedItem{Identity: task.Identity, Outcome: itemDone, Team: "b", Task: state.TaskID(i + 1)})
+	}
+	if rest, earlier = remainder(plan, r, undos); len(rest.Tasks) != 0 || earlier != 2 {
+		t.Errorf("afterwards %d are done, and left are %+v", earlier, rest.Tasks)
+	}
+	if !continues(plan, plan.Name, knownOf(r.Ended), false) {
+		t.Error("the repeats make it another plan")
+	}
+}
+
 func TestWhatEarlierRunsClosedIsLeftOutWithItsReason(t *testing.T) {
 	plan := readPlan(t, "## One\n- [ ] Test\n- [ ] New\n## Two\n- [ ] Old\n## Three\n- [ ] Test")
-	rest, dropped := without(plan, &record{
+	rest, dropped := remainder(plan, &record{
 		Earlier: []string{"Test", "Gone"},
 		Ended:   []endedItem{{Identity: plan.Tasks[2].Identity, Outcome: itemCancelled}},
-	})
+	}, nil)
 	if dropped != 2 || rest.Tasks[0].Subject != "New" || !slices.Equal(rest.Tasks[1].After, []int{0}) {
 		t.Errorf("dropped %d, and left %+v", dropped, rest.Tasks)
 	}

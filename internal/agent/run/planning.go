@@ -37,6 +37,7 @@ type reading struct {
 	folder  planner.Folder // empty if no planner was involved
 	planner string         // AGENT or AGENT:MODEL
 	copies  companion.Copies
+	isFresh bool // this run has read the plan
 }
 
 func (r reading) file() string {
@@ -52,6 +53,7 @@ func (r *Request) ReadPlan(ctx context.Context, opts team.Options, from Source) 
 	if err != nil {
 		return err
 	}
+	r.reading.isFresh = true
 	if from.Path == "" {
 		err = r.planGoal(ctx, opts, here, from)
 	} else {
@@ -230,7 +232,7 @@ func (p *Proposal) takeUpReading(ctx context.Context, s *team.Session) error {
 			return err
 		}
 	}
-	if p.plan == nil {
+	if !p.reading.isFresh {
 		return nil
 	}
 	folder := checkout.PlanFiles(s)

@@ -100,6 +100,11 @@ func Propose(ctx context.Context, opts team.Options, r Request) (*Proposal, erro
 	p.Team, p.opts.Team = stored.name, string(stored.name)
 	p.New, p.record = !stored.live(), stored.record
 	p.Choices = r.over(stored.record.Choices)
+	if p.New && p.plan == nil {
+		if p.plan, err = p.planOfRepeats(stored); err != nil {
+			return nil, err
+		}
+	}
 	switch {
 	case !p.New:
 		err = p.carryOn(ctx, stored)
@@ -167,7 +172,9 @@ func (p *Proposal) startAfresh(ctx context.Context, stored *storedTeam) (err err
 	if err := stored.inherit(ctx, p.Base); err != nil {
 		return err
 	}
-	p.plan, p.Earlier = without(p.plan, stored.record)
+	if err := p.keepWhatIsLeft(stored.record); err != nil {
+		return err
+	}
 	p.Gathered = stored.gathered(ctx)
 	patterns, err := team.PatternsAt(ctx, p.opts.Dir)
 	if err != nil {
@@ -199,7 +206,9 @@ func (p *Proposal) carryOn(ctx context.Context, stored *storedTeam) error {
 	}
 	p.Tasks, p.Unlanded = left.OpenTasks(), len(left.Unlanded())
 	if p.plan != nil {
-		p.plan, p.Earlier = without(p.plan, stored.record)
+		if err := p.keepWhatIsLeft(stored.record); err != nil {
+			return err
+		}
 		imported, err := flow.Import(ctx, stored.s, p.plan, true)
 		if err != nil {
 			return err

@@ -27,7 +27,9 @@ type record struct {
 	Reviews  bool     `toml:"reviews,omitempty"`   // a run has switched the policy review on, and the user has not
 	Choices  Choices  `toml:"choices"`
 
-	Ended []endedItem `toml:"ended,omitempty"` // the items that earlier teams have closed
+	Ended   []endedItem    `toml:"ended,omitempty"`  // the items that earlier teams have closed
+	Teams   []state.ID     `toml:"teams,omitempty"`  // those teams
+	Changes []state.Change `toml:"change,omitempty"` // what their lead has told everybody
 
 	found bool // there has been a run
 }

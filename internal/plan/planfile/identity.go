@@ -17,10 +17,17 @@ type Identity struct {
 	Under string `toml:"under,omitempty"` // the headings above it; the first release stored none
 	Text  string `toml:"text,omitempty"`  // its details
 	Twin  int    `toml:"twin,omitzero"`   // how many with its title and headings come before it, the finished ones first
+	Again bool   `toml:"again,omitempty"` // it is no item of the plan, but a task that is done once more
 }
 
 // IdentityOfSubject is the identity of a task of which only the subject was kept.
 func IdentityOfSubject(subject string) Identity { return Identity{Title: titleDigest(subject)} }
+
+// IdentityOfRepeat is the identity of a task that is done once more. Its name tells it from any other.
+func IdentityOfRepeat(name string) Identity {
+	digest := Digest(name)
+	return Identity{Key: digest, Title: digest, Under: digest, Text: digest, Again: true}
+}
 
 // Known is an item that has become a task.
 type Known struct {

@@ -32,13 +32,41 @@ func overridesPath(c git.Checkout, team state.Name) string {
 	return filepath.Join(StateDir(c, team), "settings.toml")
 }
 
+// endedOverridesPath is in a folder, which moves with the team to its lasting name.
+func endedOverridesPath(c git.Checkout, team state.Name) string {
+	return filepath.Join(StateDir(c, team), "ended", "settings.toml")
+}
+
 // OverridesOf reads a team's overrides. Most teams have none.
 func OverridesOf(c git.Checkout, team state.Name) (Overrides, error) {
+	return readOverrides(overridesPath(c, team))
+}
+
+// EndedOverrides reads those that a finished team had, by which its work was checked.
+func EndedOverrides(c git.Checkout, team state.Name) (Overrides, error) {
+	return readOverrides(endedOverridesPath(c, team))
+}
+
+func readOverrides(path string) (Overrides, error) {
 	o := Overrides{}
-	if _, err := readTOML(overridesPath(c, team), &o); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fail.BadConfig.Errorf("%s: %v", overridesPath(c, team), err).Hintf("correct or remove the file")
+	if _, err := readTOML(path, &o); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fail.BadConfig.Errorf("%s: %v", path, err).Hintf("correct or remove the file")
 	}
 	return o, nil
+}
+
+// EndOverrides takes a team's overrides out of effect, and keeps them for EndedOverrides.
+func EndOverrides(c git.Checkout, team state.Name) error {
+	data, err := os.ReadFile(overridesPath(c, team))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if err := WriteFile(endedOverridesPath(c, team), data); err != nil {
+		return err
+	}
+	return SaveOverrides(c, team, nil)
 }
 
 // SaveOverrides replaces a team's overrides.

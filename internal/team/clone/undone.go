@@ -27,6 +27,7 @@ type Undo struct {
 	Reopened    state.TaskID   `toml:"reopened,omitzero"`
 	Subject     string         `toml:"subject,omitempty"`
 	Description string         `toml:"description,omitempty"`
+	Size        state.Size     `toml:"size,omitempty"`
 	Issue       string         `toml:"issue,omitempty"`
 	After       []state.TaskID `toml:"after,omitempty"`
 }

@@ -179,7 +179,7 @@ func cleanUp(ctx context.Context, s *team.Session, charter *state.Charter, lande
 				Hintf("nothing was lost; mend the cause and run `teamctl delete` again")
 		}
 	}
-	return d, fail.First(clone.SaveOverrides(s.Here(), s.Team(), nil), os.RemoveAll(filepath.Join(s.StateDir(), "seen")))
+	return d, fail.First(clone.EndOverrides(s.Here(), s.Team()), os.RemoveAll(filepath.Join(s.StateDir(), "seen")))
 }
 
 // dismantle removes one member's hooks, and its worktree and branch where that loses nothing.
