@@ -1,14 +1,12 @@
 package flow
 
 import (
-	"cmp"
 	"context"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
-	"teamctl/internal/team/template"
 )
 
 // Outcome is a task that is done, and what its holder is to do next.
@@ -26,7 +24,7 @@ func CommitAndDone(ctx context.Context, s Session, id state.TaskID, message stri
 	var o Outcome
 	var err error
 	if message != "" {
-		o.Commit, err = commitChanges(ctx, s, id, message, cmp.Or(c.Summary, c.NoChange))
+		o.Commit, err = commitChanges(ctx, s, id, message, c)
 	}
 	if err == nil {
 		o.Finished, err = Done(ctx, s, id, c)
@@ -35,8 +33,8 @@ func CommitAndDone(ctx context.Context, s Session, id state.TaskID, message stri
 }
 
 // commitChanges first says what Done would refuse anyway. To have nothing to commit is no error.
-func commitChanges(ctx context.Context, s Session, id state.TaskID, message, summary string) (git.Hash, error) {
-	if err := template.CheckSummary(summary); err != nil {
+func commitChanges(ctx context.Context, s Session, id state.TaskID, message string, c Completion) (git.Hash, error) {
+	if err := c.Check(); err != nil {
 		return "", err
 	}
 	v, me, err := s.ReadAsActor(ctx)
