@@ -34,6 +34,9 @@ func (s *server) wait(ctx context.Context, c ops.Caller, in ops.WaitInput) (*sdk
 	}
 	s.out.settled(ctx)
 	if _, err := ops.Wait().Run(ctx, c, in); err != nil && fail.Explain(err).Class == fail.Nothing {
+		if s.isSupervised() {
+			return text("No mail arrived in time. End your turn: mail wakes you."), nil
+		}
 		return text("No mail arrived in time."), nil
 	} else if err != nil {
 		return nil, err
@@ -47,11 +50,11 @@ func (s *server) show(ctx context.Context, c ops.Caller, in ops.ShowInput) (*sdk
 	case err != nil:
 		return nil, err
 	case found.Task != nil:
-		return s.present(found.Task)
+		return s.present("show", found.Task)
 	case found.Briefs != nil:
-		return s.present(found.Briefs)
+		return s.present("show", found.Briefs)
 	case found.Request != nil:
-		return s.present(found.Request)
+		return s.present("show", found.Request)
 	}
 	m, id := found.Message, found.Message.ID
 	pages, page := m.Pages(c.Reader, cli.ContextLimit), max(in.Page, 1)

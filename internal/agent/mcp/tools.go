@@ -7,9 +7,12 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/ops"
+	"teamctl/internal/safetext"
+	"teamctl/internal/team/flow"
 	"teamctl/internal/team/mail"
 )
 
@@ -73,6 +76,13 @@ func schemaOf(spec ops.Spec) *jsonschema.Schema {
 
 // answer is an operation's result, its error, or the error and then the result.
 func (s *server) answer(spec ops.Spec, value any, err error) *sdk.CallToolResult {
+	if fail.NoTask.Is(err) { // to have no work is no failure, and a model takes an error for something to mend
+		next := "call wait, and you will be told when a task is ready"
+		if s.isSupervised() {
+			next = "end your turn; the next task will be claimed for you"
+		}
+		return text(safetext.Block(fail.Explain(err).Message) + "\nNext: " + next)
+	}
 	hasResult := ops.HasResult(err)
 	if err != nil {
 		failure := *fail.Explain(err)
@@ -82,7 +92,7 @@ func (s *server) answer(spec ops.Spec, value any, err error) *sdk.CallToolResult
 	if !hasResult {
 		return s.failed(err)
 	}
-	result, unshown := s.present(value)
+	result, unshown := s.present(spec.Name, value)
 	if unshown != nil {
 		return s.failed(unshown)
 	}
@@ -93,7 +103,7 @@ func (s *server) answer(spec ops.Spec, value any, err error) *sdk.CallToolResult
 }
 
 // present gives the JSON of the command line, except where a model is better served.
-func (s *server) present(value any) (*sdk.CallToolResult, error) {
+func (s *server) present(tool string, value any) (*sdk.CallToolResult, error) {
 	switch v := value.(type) {
 	case *sdk.CallToolResult:
 		return v, nil
@@ -102,5 +112,10 @@ func (s *server) present(value any) (*sdk.CallToolResult, error) {
 	case *mail.Receipt:
 		value = receipt{ID: v.ID, To: v.To, Queued: v.Queued, Duplicate: v.Duplicate}
 	}
-	return asJSON(value, nil)
+	data, err := safetext.JSON(value, "")
+	result := text(without(gjson.ParseBytes(data), leftOutOf(tool, s.options.Agent != "")))
+	if done, ok := value.(*flow.Outcome); ok && whatFollows(done) != "" {
+		result.Content = append(result.Content, &sdk.TextContent{Text: whatFollows(done)})
+	}
+	return result, err
 }

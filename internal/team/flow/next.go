@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/queue"
@@ -148,6 +149,9 @@ func claimAsAgent(ctx context.Context, s Session, agent *clone.Agent, id state.T
 		only = agent.Conversation.Task
 	}
 	claimed, err := claim(ctx, s, id, only)
+	if fail.NoTask.Is(err) {
+		return nil, fail.Explain(err).Hintf("end your turn; the next task will be claimed for you")
+	}
 	if err == nil {
 		// At worst the conversation is told of its task again.
 		_, _ = clone.UpdateAgent(s, s.Me(), func(a *clone.Agent) { a.Conversation.Task = claimed.ID })

@@ -9,6 +9,7 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
@@ -86,6 +87,13 @@ func (p *primer) otherTasks(own *state.Task) error {
 }
 
 func (p *primer) builtOn(own *state.Task) error {
+	if own.Follows != 0 {
+		first, err := p.Task(own.Follows)
+		if err != nil {
+			return err
+		}
+		p.frame(fmt.Sprintf("task %d, whose work yours mends", first.ID), first.Subject+"\n"+first.Description, 4*noteBytes)
+	}
 	for _, id := range own.After[max(0, len(own.After)-mostBuiltOn):] {
 		task, err := p.Task(id)
 		if err != nil {
@@ -105,6 +113,9 @@ func (p *primer) builtOn(own *state.Task) error {
 func (p *primer) describe(task *state.Task) {
 	p.linef("Your task: %d %q.", task.ID, task.Subject)
 	whole := task.Description == "" || p.frame("what task "+fmt.Sprint(task.ID)+" asks for", task.Description, taskBytes)
+	if output := clone.WithOutput(p.session, task).Output; output != "" {
+		p.text.WriteString(safetext.Frame("the end of the check's output", output))
+	}
 	whole = whole && len(task.Notes) <= mostNotes
 	for _, note := range task.Notes[max(0, len(task.Notes)-mostNotes):] {
 		whole = p.frame("note by "+string(note.By), note.Text, noteBytes) && whole

@@ -59,6 +59,7 @@ func Prime(ctx context.Context, s Session, r words.Reader) (string, error) {
 
 type primer struct {
 	*state.View
+	session    Session
 	me         *state.Member
 	members    []*MemberInfo
 	supervised bool
@@ -76,7 +77,7 @@ func newPrimer(ctx context.Context, s Session, r words.Reader) (*primer, error) 
 	if err != nil {
 		return nil, err
 	}
-	p := &primer{View: v, me: me, reader: r}
+	p := &primer{View: v, session: s, me: me, reader: r}
 	p.members, err = members(s, v)
 	p.supervised = slices.ContainsFunc(p.members, func(m *MemberInfo) bool { return m.Name == me.Name && m.Agent.Running() })
 	return p, err
