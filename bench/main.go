@@ -24,9 +24,10 @@ type row struct {
 
 func rows() []row {
 	return []row{
-		{"send", sendRow}, {"read", readRow}, {"backlog", backlogRow}, {"history", historyRow}, {"objects", objectsRow},
+		{"send", sendRow}, {"read", readRow}, {"mcp", mcpRow}, {"backlog", backlogRow}, {"history", historyRow}, {"objects", objectsRow},
 		{"wake", wakeRow}, {"writers", writersRow}, {"commit", commitRow},
-		{"lead-git", leadGitRow}, {"teammate-git", teammateGitRow}, {"crowd", crowdRow}, {"share", shareRow}, {"import", importRow}, {"cancel", cancelRow}, {"merge", mergeRow}, {"disk", diskRow}, {"remote", remoteRow},
+		{"lead-git", leadGitRow}, {"teammate-git", teammateGitRow}, {"crowd", crowdRow}, {"share", shareRow},
+		{"import", importRow}, {"cancel", cancelRow}, {"merge", mergeRow}, {"disk", diskRow}, {"remote", remoteRow},
 		{"conversation", conversationRow}, {"signed", signedRow},
 	}
 }

@@ -60,8 +60,12 @@ func (r *result) print(out io.Writer, name string) {
 		if s.peak > 0 {
 			peak = fmt.Sprintf("%.1f", megabytes(s.peak))
 		}
-		fmt.Fprintf(out, "| %s | %.2f | %.2f | %.2f | %s |\n", s.name,
-			milliseconds(s.median()), milliseconds(s.quantile(0.99, wall)), milliseconds(s.quantile(0.5, cpu)), peak)
+		processor := "-"
+		if used := s.quantile(0.5, cpu); used > 0 {
+			processor = fmt.Sprintf("%.2f", milliseconds(used))
+		}
+		fmt.Fprintf(out, "| %s | %.2f | %.2f | %s | %s |\n", s.name,
+			milliseconds(s.median()), milliseconds(s.quantile(0.99, wall)), processor, peak)
 	}
 	if len(r.figures) > 0 {
 		fmt.Fprint(out, "\n| figure | measured | target | |\n|---|--:|--:|---|\n")

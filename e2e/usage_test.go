@@ -52,7 +52,7 @@ func TestAFreshConversationForEachTask(t *testing.T) {
 	eventually(t, "both tasks are done", func() bool { return c.status().Counts.Completed == 2 })
 	requests := model.Requests(cli.Claude)
 	wantText(t, "the answer to its second claim", requests[3].Text, "end your turn")
-	wantText(t, "the next prompt", requests[4].Text, "You are alice on team crew", "Task 2 has been claimed for you")
+	wantText(t, "the next prompt", requests[4].Text, "You are alice, implementer on team crew", "Task 2 has been claimed for you")
 }
 
 func TestTheTeamsBudgetStopsItsAgentsAndKeepsTheirWork(t *testing.T) {

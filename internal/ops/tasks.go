@@ -142,7 +142,7 @@ func Done() Op[DoneInput, *flow.Outcome] {
 			// A script that commits for itself also claims for itself.
 			done.GoOn(ctx, c.Session, in.Commit != "" || c.Reader != nil)
 			if done.Next != nil {
-				done.Assignment, err = insight.Assignment(ctx, c.Session, c.Reader)
+				done.Assignment, err = insight.Assignment(ctx, c.Session, c.Reader, false)
 			}
 			return done, err
 		})

@@ -20,6 +20,7 @@ type Standpoint interface {
 	Here() git.Checkout
 	Seat() *clone.Seat
 	Options() Options
+	OwnAgent() *clone.Agent
 	Link() (gitbus.RemoteState, bool)
 	Local() (clone.Local, error)
 	StateDir() string

@@ -27,6 +27,11 @@ type claude struct{ Base }
 
 const claudeEditTools = "Edit|MultiEdit|Write|NotebookEdit"
 
+// claudeIdleTools are of no use to a headless member, and their descriptions would be a third of
+// its first request. They wait for later, leave the worktree, or talk to agents outside the team.
+const claudeIdleTools = "ScheduleWakeup,CronCreate,CronDelete,CronList,Monitor,TaskStop,EnterWorktree,ExitWorktree," +
+	"ListAgents,SendMessage,Workflow,ReportFindings"
+
 func (claude) Traits() Traits {
 	hooks := Hooks{
 		Names: map[Event]string{
@@ -34,7 +39,7 @@ func (claude) Traits() Traits {
 			Stop: "Stop", Ask: "PermissionRequest", Fail: "StopFailure", Interrupt: "Interrupt",
 		},
 		EditTools: claudeEditTools, TimeUnit: time.Second, Failure: claudeHookFailure,
-		KeepsStartContext: true, KeepsFailedContext: true, AnnouncesCompaction: true,
+		KeepsStartContext: true, KeepsFailedContext: true, AnnouncesCompaction: true, EndsTurn: true,
 	}
 	// Unless its tools are loaded at once, each conversation opens with a search for them.
 	server := serverOptions{AlwaysLoad: true, Timeout: toolTimeout.Milliseconds()}
@@ -72,6 +77,9 @@ func (c claude) Command(a Agent, t Turn) Command {
 	if t.MaxCostUSD > 0 && !t.terminal {
 		add("--max-budget-usd", strconv.FormatFloat(max(t.MaxCostUSD, 0.0001), 'f', 4, 64))
 	}
+	if !t.terminal && t.Rights != NoTools && t.Rights != ReadOnly {
+		add("--disallowedTools", claudeIdleTools)
+	}
 	switch t.Rights {
 	case NoTools:
 		add("--tools", "", "--strict-mcp-config")
@@ -92,6 +100,8 @@ func (claude) env(t Turn) []string {
 	env := slices.DeleteFunc([]string{
 		// It would wait ten minutes for a background command, or end its turn before a check has.
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
+		// Every request would list the skills that it ships with. The user's and the project's stay.
+		"CLAUDE_CODE_DISABLE_BUNDLED_SKILLS=1",
 		// Its shell gives up after two minutes, and can be asked for ten: less than a check may take.
 		fmt.Sprint("BASH_DEFAULT_TIMEOUT_MS=", (10 * time.Minute).Milliseconds()),
 		fmt.Sprint("BASH_MAX_TIMEOUT_MS=", toolTimeout.Milliseconds()),

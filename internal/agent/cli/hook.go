@@ -43,6 +43,7 @@ type Hooks struct {
 	KeepsStartContext   bool // what the Start hook adds is still there when the conversation is resumed
 	KeepsFailedContext  bool // what a hook adds stays although the request that carries it fails
 	AnnouncesCompaction bool // the Start hook runs again once a conversation is compacted
+	EndsTurn            bool // the AfterTool hook can end a turn, with no further request to the model
 	// CompactionMark is what its transcript gains then, if it does not announce that.
 	CompactionMark string
 }
@@ -189,4 +190,12 @@ func (c Call) Tell(output io.Writer, text string) error {
 		answer.Specific = hookSpecific{Event: event, Context: text}
 	}
 	return json.NewEncoder(output).Encode(answer)
+}
+
+// EndTurn answers an AfterTool call of a CLI whose Hooks say that it can. The model reads the reason in its next turn.
+func (c Call) EndTurn(output io.Writer, reason string) error {
+	return json.NewEncoder(output).Encode(struct {
+		Continue bool   `json:"continue"`
+		Reason   string `json:"stopReason"`
+	}{false, reason})
 }

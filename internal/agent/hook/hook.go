@@ -65,6 +65,8 @@ func (h *hook) answer(ctx context.Context) error {
 		return h.memory.set(func(f *facts) { f.Setback = nil }) // it may have been the helper that asked
 	case h.call.Event == cli.Stop:
 		return h.stop(ctx)
+	case h.call.Event == cli.AfterTool && h.isDismissed(ctx):
+		return h.call.EndTurn(h.out, "the earlier task was finished")
 	}
 	prompted := h.call.Event == cli.Prompt
 	known, _ := h.memory.update(func(f *facts) { // mail must come even where .git is read-only
@@ -86,6 +88,17 @@ func (h *hook) answer(ctx context.Context) error {
 	}
 	_, err := h.tell(ctx, briefing)
 	return err
+}
+
+// isDismissed reports whether the model would be asked only to say that it has finished.
+// Its supervisor knows which mail is worth another turn.
+func (h *hook) isDismissed(ctx context.Context) bool {
+	agent := h.session.OwnAgent()
+	if agent == nil || !agent.Turn.Dismissed || !cli.For(h.call.CLI).Traits().Hooks.EndsTurn {
+		return false
+	}
+	standing, err := insight.ReadStanding(ctx, h.session)
+	return err == nil && standing.Task == 0 // it may have claimed one by itself since
 }
 
 func (h *hook) briefing(ctx context.Context) (string, error) {

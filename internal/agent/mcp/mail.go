@@ -34,7 +34,7 @@ func (s *server) wait(ctx context.Context, c ops.Caller, in ops.WaitInput) (*sdk
 	}
 	s.out.settled(ctx)
 	if _, err := ops.Wait().Run(ctx, c, in); err != nil && fail.Explain(err).Class == fail.Nothing {
-		if s.isSupervised() {
+		if s.session.OwnAgent() != nil {
 			return text("No mail arrived in time. End your turn: mail wakes you."), nil
 		}
 		return text("No mail arrived in time."), nil

@@ -19,7 +19,6 @@ import (
 	"teamctl/internal/ops"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
-	"teamctl/internal/team/clone"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/mail"
 	"teamctl/internal/words"
@@ -32,6 +31,7 @@ type server struct {
 	me      *insight.MemberInfo
 	tools   *sdk.Server
 	out     *outlet
+	defers  bool // all but the taskTools
 
 	pagesShown sync.Map     // of pageOf
 	inputs     sync.Map     // from a tool's name to its ops.Spec
@@ -55,7 +55,8 @@ func Serve(ctx context.Context, opts team.Options, version string, in io.ReadClo
 		return err
 	}
 	instructions := fmt.Sprintf("You are %s on team %s. Call prime to learn your task, your files and the rules.", s.me.Name, s.me.Team)
-	if s.isSupervised() {
+	if agent := s.session.OwnAgent(); agent != nil {
+		s.defers = agent.Headless && !s.me.Lead
 		instructions = "These tools act for you on your team. Your briefing, your task and your mail come to you unasked."
 	} else if !hook.Hooked(s.session) {
 		instructions = fmt.Sprintf("These tools act as %s on team %s. Use them only if the user asks you to work with that team.", s.me.Name, s.me.Team)
@@ -77,12 +78,6 @@ func asJSON[T any](value T, err error) (*sdk.CallToolResult, error) {
 	}
 	data, err := safetext.JSON(value, "")
 	return text(string(data)), err
-}
-
-// isSupervised reports whether the client is an agent whose supervisor briefs it and wakes it.
-func (s *server) isSupervised() bool {
-	agent, _ := clone.AgentOf(s.session, s.session.Me()) // its supervisor reports a record that cannot be read
-	return s.options.Agent != "" && agent.Running()
 }
 
 // reader words hints as calls of the tools that the member has now.

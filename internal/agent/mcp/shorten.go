@@ -18,6 +18,7 @@ var (
 	processes   = []string{"pid"} // which no tool has a use for
 	bookkeeping = []string{"created_by", "created_at", "claimed_at", "closed_at", "asked_at", "answered_at", "last_seen", "start", "merged"}
 	echoes      = []string{"description", "summary", "notes", "body", "files", "no_change", "because"}
+	setting     = []string{"subject", "owner", "owns", "after", "blocked_by", "unblocked", "plan", "awaits_plan", "branch", "commit"}
 	machinery   = []string{"agent", "worktree", "branch", "team", "local", "merging"}
 )
 
@@ -29,7 +30,7 @@ func leftOutOf(tool string, started bool) []string {
 	case tool == "status":
 		return slices.Concat(processes, bookkeeping, echoes, machinery)
 	case tool == "done":
-		return slices.Concat(bookkeeping, echoes, []string{"assignment"})
+		return slices.Concat(bookkeeping, echoes, setting, []string{"assignment"})
 	case slices.Contains([]string{"task_add", "task_edit", "task_assign", "task_release", "task_cancel", "plan_submit"}, tool):
 		return slices.Concat(bookkeeping, echoes)
 	case tool == "claim":

@@ -47,11 +47,18 @@ func (s *server) offer(lead bool) {
 	}
 }
 
+// taskTools are what an agent needs whose tasks and mail are brought to it. Claude Code
+// leaves its others out of each request until the model asks for them.
+var taskTools = []string{"done", "send", "pull", "own_take", "plan_submit", "findings_add"}
+
 func (s *server) add(op ops.Operation) {
 	spec, no := op.Describe(), false
 	tool := &sdk.Tool{Name: spec.Name, Description: spec.About, InputSchema: schemaOf(spec), Annotations: &sdk.ToolAnnotations{
 		ReadOnlyHint: spec.Reads, DestructiveHint: &no, OpenWorldHint: &no,
 	}}
+	if s.defers && !slices.Contains(taskTools, spec.Name) {
+		tool.Meta = sdk.Meta{"anthropic/alwaysLoad": false}
+	}
 	sdk.AddTool(s.tools, tool, func(ctx context.Context, _ *sdk.CallToolRequest, arguments json.RawMessage) (*sdk.CallToolResult, any, error) {
 		value, err := op.Call(ctx, ops.Caller{Session: s.session, Options: s.options, Reader: s.reader()}, func(input any) error { return json.Unmarshal(arguments, input) })
 		result := s.answer(spec, value, err)
@@ -78,7 +85,7 @@ func schemaOf(spec ops.Spec) *jsonschema.Schema {
 func (s *server) answer(spec ops.Spec, value any, err error) *sdk.CallToolResult {
 	if fail.NoTask.Is(err) { // to have no work is no failure, and a model takes an error for something to mend
 		next := "call wait, and you will be told when a task is ready"
-		if s.isSupervised() {
+		if s.session.OwnAgent() != nil {
 			next = "end your turn; the next task will be claimed for you"
 		}
 		return text(safetext.Block(fail.Explain(err).Message) + "\nNext: " + next)
@@ -113,7 +120,7 @@ func (s *server) present(tool string, value any) (*sdk.CallToolResult, error) {
 		value = receipt{ID: v.ID, To: v.To, Queued: v.Queued, Duplicate: v.Duplicate}
 	}
 	data, err := safetext.JSON(value, "")
-	result := text(without(gjson.ParseBytes(data), leftOutOf(tool, s.options.Agent != "")))
+	result := text(without(gjson.ParseBytes(data), leftOutOf(tool, s.session.OwnAgent() != nil)))
 	if done, ok := value.(*flow.Outcome); ok && whatFollows(done) != "" {
 		result.Content = append(result.Content, &sdk.TextContent{Text: whatFollows(done)})
 	}

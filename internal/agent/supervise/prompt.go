@@ -61,7 +61,7 @@ func (m *member) briefing(ctx context.Context, a *clone.Agent, step life.Step) (
 			return "", err
 		}
 	}
-	assignment, err := insight.Assignment(ctx, m.s, nil)
+	assignment, err := insight.Assignment(ctx, m.s, nil, a.Session == "")
 	if m.claimed != nil && m.claimed.ID == step.Task && m.claimed.FilesHint != "" {
 		assignment += m.claimed.FilesHint + "\n"
 	}
@@ -76,10 +76,10 @@ func (m *member) order(a *clone.Agent, step life.Step) string {
 	case a.Errand != "" && a.Session == "":
 		return fmt.Sprintf("You are %s, the lead of team %s. %s", a.Member, m.s.Team(), a.Errand)
 	case a.Session == "":
-		say("You are %s on team %s. For a server, use the ten ports from %s.", a.Member, m.s.Team(), m.port)
 		if m.window != nil {
-			say("If you see no briefing, call the teamctl prime tool or run teamctl prime.")
+			say("You are %s on team %s. If you see no briefing, call the teamctl prime tool or run teamctl prime.", a.Member, m.s.Team())
 		}
+		say("For a server, use the ten ports from %s.", m.port)
 	case step.Again && m.window != nil && m.window.isOpen():
 		return "Carry on where the API error stopped you"
 	case step.Again || step.Reason == life.ForQuestion:

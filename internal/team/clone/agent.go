@@ -101,6 +101,7 @@ type Turn struct {
 	Counted    int       `toml:"counted,omitzero"`      // Agent.Turns when it began
 	Unread     int       `toml:"unread,omitzero"`       // messages when it began
 	QuietSince time.Time `toml:"quiet_since,omitempty"` // its model's last sign of work, once its task is done
+	Dismissed  bool      `toml:"dismissed,omitempty"`   // done has told it to end the turn
 	EndedAt    time.Time `toml:"ended_at,omitempty"`
 }
 

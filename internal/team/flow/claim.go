@@ -30,7 +30,7 @@ type Claimed struct {
 // and brings the code it builds on into the caller's branch. Claiming the task
 // one holds only does the latter, so an interrupted claim can be run again.
 func Claim(ctx context.Context, s Session, id state.TaskID) (*Claimed, error) {
-	if agent := ownAgent(s); agent != nil {
+	if agent := s.OwnAgent(); agent != nil {
 		return claimAsAgent(ctx, s, agent, id)
 	}
 	return claim(ctx, s, id, 0)

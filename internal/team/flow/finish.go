@@ -56,7 +56,7 @@ func commitChanges(ctx context.Context, s Session, id state.TaskID, message stri
 // the next task if this conversation is the one to do it. Otherwise, and after any
 // failure, that is left to the supervisor, which has ways to report one.
 func (o *Outcome) GoOn(ctx context.Context, s Session, mayClaim bool) {
-	agent := ownAgent(s)
+	agent := s.OwnAgent()
 	if agent == nil {
 		return
 	}
@@ -64,19 +64,28 @@ func (o *Outcome) GoOn(ctx context.Context, s Session, mayClaim bool) {
 	if err != nil || s.Me() == v.Charter.Lead {
 		return
 	}
-	o.EndTurn = true
-	if !mayClaim || agent.Custom || !agent.TakesAnotherTask() || v.Pauses().Current() {
-		return
+	if mayClaim && !agent.Custom && agent.TakesAnotherTask() && !v.Pauses().Current() {
+		o.Next = claimNext(ctx, s, v)
 	}
+	o.EndTurn = o.Next == nil
+	// At worst the conversation is told of its task again, or takes a step to end its turn.
+	_, _ = clone.UpdateAgent(s, s.Me(), func(a *clone.Agent) {
+		a.Turn.Dismissed = o.EndTurn && a.TurnsPerTask && a.Headless
+		if o.Next != nil {
+			a.Conversation.Task, a.ClaimedFor = o.Next.ID, o.Next.ID
+		}
+	})
+}
+
+// claimNext returns nil if there is no task for the caller, or it cannot be claimed.
+func claimNext(ctx context.Context, s Session, v *state.View) *Claimed {
 	next, err := NextTask(s, v)
 	if err != nil || next.Task == 0 {
-		return
+		return nil
 	}
 	claimed, err := claim(ctx, s, next.Task, 0)
 	if err != nil {
-		return
+		return nil
 	}
-	o.Next, o.EndTurn = claimed, false
-	// At worst the conversation is told of its task again.
-	_, _ = clone.UpdateAgent(s, s.Me(), func(a *clone.Agent) { a.Conversation.Task, a.ClaimedFor = claimed.ID, claimed.ID })
+	return claimed
 }

@@ -119,18 +119,6 @@ func ClaimForAgent(ctx context.Context, s Session, id state.TaskID) (*Claimed, e
 	return claim(ctx, s, id, 0)
 }
 
-// ownAgent returns the supervised agent that is the caller, or nil.
-func ownAgent(s Session) *clone.Agent {
-	if s.Options().Agent == "" {
-		return nil
-	}
-	agent, _ := clone.AgentOf(s, s.Me()) // its supervisor reports a record that cannot be read
-	if !agent.Running() {
-		return nil
-	}
-	return agent
-}
-
 // claimAsAgent is Claim by a supervised agent. A task that was claimed for it is only shown.
 func claimAsAgent(ctx context.Context, s Session, agent *clone.Agent, id state.TaskID) (*Claimed, error) {
 	v, me, err := s.ReadAsActor(ctx)

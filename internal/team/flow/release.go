@@ -6,7 +6,6 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/team/branches"
-	"teamctl/internal/team/clone"
 	"teamctl/internal/team/filequeue"
 	"teamctl/internal/team/state"
 	"teamctl/worktree"
@@ -189,8 +188,8 @@ func Release(ctx context.Context, s Session, id state.TaskID, note string, force
 		id = task.ID
 	}
 	// With nobody watching, two agents could pass a task to and fro for ever.
-	run, _ := clone.AgentOf(s, s.Me())
-	rationed := s.Options().Agent != "" && run.Running() && run.ByRun
+	agent := s.OwnAgent()
+	rationed := agent != nil && agent.ByRun
 	var released *state.Task
 	op := takeBack{task: id, event: state.EventRelease, what: "release someone else's task", mine: true, force: force, note: note}
 	err := op.run(ctx, s, func(t *state.Txn, task *state.Task) error {

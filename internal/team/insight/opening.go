@@ -31,21 +31,43 @@ func Opening(ctx context.Context, s Session, r words.Reader) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	p.prompt = true
+	held, err := p.Holding(p.me.Name)
+	if err != nil {
+		return "", err
+	}
+	p.prompt, p.forTask = true, held.Task != 0 && p.agent != nil && p.agent.TurnsPerTask
 	err = fail.First(p.brief(promptBriefBytes), p.changes())
 	p.rules()
+	p.commitSubjects()
+	err = fail.First(err, p.check())
 	p.identity()
-	held, heldErr := p.Holding(p.me.Name)
-	if heldErr == nil && held.Task == 0 {
-		heldErr = p.work()
+	if held.Task == 0 {
+		err = fail.First(err, p.work())
 	}
-	err = fail.First(err, heldErr, p.waiting(), p.handled())
+	err = fail.First(err, p.waiting())
+	if !p.forTask {
+		err = fail.First(err, p.handled())
+	}
 	return p.text.String(), err
 }
 
-// Assignment is all that an agent would go looking for when it begins the task
-// that it holds: what others are doing, what the task builds on, and the task.
-func Assignment(ctx context.Context, s Session, r words.Reader) (string, error) {
+// check saves the agent the step of looking for the command, and that of running it before done does.
+func (p *primer) check() error {
+	local, err := p.session.Local()
+	switch {
+	case err != nil || p.me.ReadOnly || p.me.Name == p.Charter.Lead:
+	case local.Done.Check != "":
+		p.linef("done runs this check itself and shows you any failure, so you need not run it first: %s", local.Done.Check)
+	case local.Merge.Check != "":
+		p.linef("Work lands only if it passes this check: %s", local.Merge.Check)
+	}
+	return err
+}
+
+// Assignment is all that an agent would go looking for when it begins the task that it
+// holds: what others are doing, what the task builds on, and the task. A conversation
+// that has had one is told of fewer other tasks.
+func Assignment(ctx context.Context, s Session, r words.Reader, first bool) (string, error) {
 	p, err := newPrimer(ctx, s, r)
 	if err != nil {
 		return "", err
@@ -55,13 +77,16 @@ func Assignment(ctx context.Context, s Session, r words.Reader) (string, error) 
 	if task == nil {
 		return "", err
 	}
-	err = fail.First(p.otherTasks(task), p.builtOn(task), p.work())
+	err = fail.First(p.otherTasks(task, first), p.builtOn(task), p.work())
 	return p.text.String(), err
 }
 
-func (p *primer) otherTasks(own *state.Task) error {
+func (p *primer) otherTasks(own *state.Task, all bool) error {
 	open, err := p.OpenTasks()
-	open = slices.DeleteFunc(slices.Clone(open), func(task *state.Task) bool { return task.ID == own.ID })
+	open = slices.DeleteFunc(slices.Clone(open), func(task *state.Task) bool {
+		near := task.Status == state.InProgress || slices.Contains(task.BlockedBy, own.ID)
+		return task.ID == own.ID || !all && !near
+	})
 	// Those in progress come first, since they are what a change may clash with.
 	slices.SortStableFunc(open, func(a, b *state.Task) int { return strings.Compare(string(a.Status), string(b.Status)) })
 	var lines []string
@@ -81,7 +106,7 @@ func (p *primer) otherTasks(own *state.Task) error {
 		lines = append(lines, fmt.Sprintf("and %d more", len(open)-mostTasks))
 	}
 	if len(lines) > 0 {
-		p.text.WriteString(safetext.Frame("other tasks, which are not yours to do", strings.Join(lines, "\n")))
+		p.text.WriteString(safetext.Frame("other tasks, which are not part of yours", strings.Join(lines, "\n")))
 	}
 	return err
 }

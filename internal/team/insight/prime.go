@@ -9,6 +9,7 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/safetext"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/queue"
 	"teamctl/internal/words"
@@ -23,7 +24,7 @@ const (
 		"A teammate may reject only in the middle of a critical operation.\n"
 	writerRules = "- `teamctl claim`; work and commit; `teamctl done --summary TEXT`. Idle is not done.\n"
 	// For an agent whose supervisor claims for it, and wakes it.
-	supervisedWriterRules = "- Your tasks are claimed for you. Finish each with one call, which also commits your changes: " +
+	supervisedWriterRules = "- Tasks are claimed for you, one at a time. Finish each with one call, which commits all your changes itself: " +
 		"`teamctl done --commit MESSAGE --summary TEXT`. It gives you the next task, or tells you to end your turn.\n"
 	sharerRules = "- Change any file that nobody else holds. If done finds a clash: `teamctl pull`, settle the markers, commit, and finish again. " +
 		"On any ownership violation, stop and report it to the lead.\n"
@@ -31,8 +32,8 @@ const (
 		"On any ownership violation, stop and report it to the lead.\n"
 	readerRules = "- You are read-only. `teamctl claim`; `teamctl findings add FILE:LINE TEXT --severity S`; `teamctl done --summary TEXT`\n" +
 		"- On any ownership violation, stop and report it to the lead.\n"
-	teammateRules = "- Blocked? `teamctl send NAME --template blocker`\n" +
-		"- Answer a shutdown request by its ID. Reject it only in the middle of a critical operation.\n"
+	blockerRules        = "- Blocked? `teamctl send NAME --template blocker`\n"
+	shutdownRules       = "- Answer a shutdown request by its ID. Reject it only in the middle of a critical operation.\n"
 	mailRules           = "- `teamctl inbox`, send NAME TEXT, wait. "
 	supervisedMailRules = "- Mail is brought to you, and wakes you: to wait, end your turn. Write with `teamctl send NAME TEXT`. "
 	commonRules         = "Broadcast only a critical blocker or shared change.\n" +
@@ -59,13 +60,14 @@ func Prime(ctx context.Context, s Session, r words.Reader) (string, error) {
 
 type primer struct {
 	*state.View
-	session    Session
-	me         *state.Member
-	members    []*MemberInfo
-	supervised bool
-	prompt     bool // the text opens a turn, and so comes with the task's text and the mail
-	reader     words.Reader
-	text       strings.Builder
+	session Session
+	me      *state.Member
+	members []*MemberInfo
+	agent   *clone.Agent // nil unless the member has a supervisor
+	prompt  bool         // the text opens a turn, and so comes with the task's text and the mail
+	forTask bool         // and that turn is for a task of run's, which comes with all that bears on it
+	reader  words.Reader
+	text    strings.Builder
 }
 
 func newPrimer(ctx context.Context, s Session, r words.Reader) (*primer, error) {
@@ -79,14 +81,22 @@ func newPrimer(ctx context.Context, s Session, r words.Reader) (*primer, error) 
 	}
 	p := &primer{View: v, session: s, me: me, reader: r}
 	p.members, err = members(s, v)
-	p.supervised = slices.ContainsFunc(p.members, func(m *MemberInfo) bool { return m.Name == me.Name && m.Agent.Running() })
+	for _, m := range p.members {
+		if m.Name == me.Name && m.Agent.Running() {
+			p.agent = m.Agent
+		}
+	}
 	return p, err
 }
 
 func (p *primer) rules() {
 	writing, mail := writerRules, mailRules
-	if p.supervised {
+	if p.agent != nil {
 		writing, mail = supervisedWriterRules, supervisedMailRules
+	}
+	teammateRules := blockerRules + shutdownRules
+	if p.prompt {
+		teammateRules = blockerRules // a request says how it is answered
 	}
 	rules := writing + holderRules + teammateRules
 	switch isLead := p.me.Name == p.Charter.Lead; {
@@ -146,7 +156,7 @@ func (p *primer) identity() {
 		}
 		others = append(others, fmt.Sprintf("%s (%s)", m.Name, about))
 	}
-	if len(others) > 0 {
+	if len(others) > 0 && !p.forTask {
 		p.list("Team", others, 8, "teamctl members")
 	}
 	if target := p.Charter.Target.String(); target != "" {
@@ -181,6 +191,18 @@ func (p *primer) work() error {
 	if shared := p.Charter.Policy.Shared; len(shared) > 0 && !p.me.ReadOnly {
 		p.linef("Shared files: %s", safetext.Excerpt(shared.String(), 100))
 	}
+	if !p.prompt {
+		p.commitSubjects()
+	}
+	if p.AwaitsPlan(task) {
+		p.linef("Plan: change nothing until it is approved; %s.", p.reader.Reword(state.PlanGate(task).Hint))
+	} else if task != nil && task.PlanState == state.Approved {
+		p.linef("Plan: %s is approved; keep to it (%s).", task.PlanRequest, p.hintf("`teamctl show %s`", task.PlanRequest))
+	}
+	return nil
+}
+
+func (p *primer) commitSubjects() {
 	const conventional = "type(scope): summary, with feat, fix, docs, test, refactor or chore."
 	switch policy := p.Charter.Policy.ConventionalCommits; {
 	case p.me.ReadOnly || p.me.Name == p.Charter.Lead:
@@ -189,12 +211,6 @@ func (p *primer) work() error {
 	case policy == state.Warn:
 		p.linef("Commit subjects follow the repository's own convention. If it states none: %s", conventional)
 	}
-	if p.AwaitsPlan(task) {
-		p.linef("Plan: change nothing until it is approved; %s.", p.reader.Reword(state.PlanGate(task).Hint))
-	} else if task != nil && task.PlanState == state.Approved {
-		p.linef("Plan: %s is approved; keep to it (%s).", task.PlanRequest, p.hintf("`teamctl show %s`", task.PlanRequest))
-	}
-	return nil
 }
 
 func (p *primer) waiting() error {
@@ -240,7 +256,7 @@ func (p *primer) waiting() error {
 	}
 	for _, task := range open {
 		board = append(board, fmt.Sprintf("%d %q", task.ID, safetext.Excerpt(task.Subject, 30)))
-		if task.Status == state.Pending && slices.Contains(task.BlockedBy, p.Held[p.me.Name].Task) {
+		if task.Status == state.Pending && slices.Contains(task.BlockedBy, p.Held[p.me.Name].Task) && !p.prompt {
 			items = append(items, fmt.Sprintf("task %d, which follows yours", task.ID))
 		} else if task.Status == state.Pending && task.Owner == p.me.Name && len(task.BlockedBy) == 0 {
 			items = append(items, fmt.Sprintf("task %d, assigned to you", task.ID))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/queue"
 )
@@ -61,10 +60,8 @@ func Unfinished(ctx context.Context, s Session) ([]*state.Request, *state.Task, 
 		return r.To != s.Me() || !mayAnswer
 	})
 	task, err := workFor(s, v)
-	if task != nil && task.Status == state.Pending && s.Options().Agent != "" {
-		if agent, _ := clone.AgentOf(s, s.Me()); agent.Running() {
-			task = nil // its supervisor claims for it
-		}
+	if task != nil && task.Status == state.Pending && s.OwnAgent() != nil {
+		task = nil // its supervisor claims for it
 	}
 	return open, task, err
 }

@@ -16,6 +16,7 @@ type Request struct {
 	Model  string   // the one asked for
 	Text   string   // every string in the conversation so far, in order, one to a line
 	Tools  []string // the names of the tools on offer
+	Size   int      // of all of it, in bytes
 	Schema bool     // the answer must fit one
 
 	// aside marks a CLI's own housekeeping, such as naming the conversation,
@@ -54,7 +55,7 @@ func parseRequest(cliName cli.Name, body []byte) (Request, error) {
 	schema := wire.Text.Format != nil && wire.Text.Format.Name == "codex_output_schema"
 	housekeeping := wire.OutputConfig.Format != nil || wire.Text.Format != nil && !schema
 	return Request{
-		CLI: cliName, Model: wire.Model, Text: text.String(), Tools: toolNames(wire.Tools),
+		CLI: cliName, Model: wire.Model, Text: text.String(), Tools: toolNames(wire.Tools), Size: len(body),
 		Schema: schema, aside: housekeeping || wire.GenerationConfig.ResponseMimeType == "application/json",
 	}, nil
 }
