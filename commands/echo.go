@@ -64,7 +64,21 @@ func (a *app) echoStepCommand() *cobra.Command {
 		Short: "Carry out one reply of a worker",
 		Long: `Read one reply on standard input, carry out its action as NAME, and print the text
 to resume the worker with. It exits 0 whenever there is such a text. While the
-status is "waiting", run it again with no input to look for the answer.`,
+status is "waiting", run it again with no input to look for the answer. A
+worker that is resumed meanwhile gets the answer with a later step.
+
+A leading <think> block is passed over. An unusable reply has one of these codes:
+
+  no_action        it has no object with an "action" field
+  several_actions  it has more than one, even the same one twice
+  cut_off          it ends inside an object
+  bad_json         it has a broken action, even beside a whole one
+  unknown_action   it names no such action
+  missing_field    it lacks a field
+  bad_field        a field is repeated, empty or of the wrong type, or write or
+                   bash has an unknown one that would matter, such as "cwd"
+  too_large        it is over 1 MiB
+  not_text         it is not UTF-8`,
 		Example: `  echo '{"action":"read","path":"README.md"}' | teamctl echo step alice
   teamctl echo step alice --json < /dev/null`,
 		Args: cobra.ExactArgs(1),

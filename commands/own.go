@@ -121,7 +121,7 @@ func (a *app) ownTakeCommand() *cobra.Command {
 at the repository's root.
 
 With --queue it takes what nobody holds and queues for the rest. It then exits 3,
-and mail tells you when your turn has come. If the holder in turn waits for a file
+and mail tells you when the rest is yours. If the holder itself waits for a file
 of yours, you yield that one: your commits to it are handed on, and you queue for it.
 
 Without --queue it takes nothing if any file is held, or awaited by a pending task.

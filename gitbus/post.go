@@ -21,7 +21,7 @@ const (
 // Post makes an operation that can wait: Options.Replay applied to payload. If
 // Replay fails, its error is returned and nothing is stored. A queued operation
 // is on the disk, shows in this clone's snapshots, and reaches the remote once,
-// in its turn. Without a remote nothing is ever queued.
+// in order. Without a remote nothing is ever queued.
 func (b *Bus) Post(ctx context.Context, payload []byte, how Delivery) (queued bool, err error) {
 	if b.opts.Replay == nil {
 		return false, errors.New("gitbus: Post needs Options.Replay")

@@ -13,7 +13,7 @@ import (
 	"teamctl/internal/git"
 )
 
-// session is one process's turn to talk to the remote. While it lasts nothing
+// session is one process's sole use of the remote. While it lasts nothing
 // else moves the local branch, which holds only what the remote has confirmed.
 type session struct {
 	*Bus

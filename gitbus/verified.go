@@ -61,14 +61,14 @@ func (s *session) advance(ctx context.Context, from, to Hash, p pins, commits in
 }
 
 // reclaim puts the branch back if something else has moved it to a forgery, which
-// it keeps under a ref. The caller has the turn.
+// it keeps under a ref. The caller has the session.
 func (b *Bus) reclaim(ctx context.Context) error {
 	if _, linked, _ := b.readLink(); !linked || b.opts.Verify == nil {
 		return nil
 	}
 	t, unread := b.readTips(ctx)
 	if unread != nil || t.actual == "" {
-		return nil //nolint:nilerr // Repair takes the turn too, and other callers meet the error again
+		return nil //nolint:nilerr // Repair takes the session too, and other callers meet the error again
 	}
 	if t.trusted == t.actual {
 		if t.verified != t.actual {

@@ -45,7 +45,7 @@ func (e *exam) examineFiles() {
 			f.Members = append(f.Members, w.Member)
 		case holder == nil && w.HolderTask == 0 && e.vitals(w.Member) != nil && (w.For >= e.Charter.Policy.EscalateAfter || e.asked):
 			f = newFinding(FileWait, w.Member, "%s waits for %s", w.Member, w).
-				prescribeFor(e.vitals(w.Member), "It takes its turn when it next reads its mail.", "inbox")
+				prescribeFor(e.vitals(w.Member), "It takes the file when it next reads its mail.", "inbox")
 		case holder != nil && (w.For >= e.Charter.Policy.EscalateAfter || e.asked):
 			f = newFinding(FileWait, w.Member, "%s waits for %s", w.Member, w).
 				prescribeFor(holder, fmt.Sprintf("It passes on when %s is done. To pass it on sooner, have %[1]s commit and run this.", w.Holder), "own", "release", w.Grants().Typed())

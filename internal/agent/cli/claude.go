@@ -41,8 +41,7 @@ func (claude) Traits() Traits {
 		EditTools: claudeEditTools, TimeUnit: time.Second, Failure: claudeHookFailure,
 		KeepsStartContext: true, KeepsFailedContext: true, AnnouncesCompaction: true, EndsTurn: true,
 	}
-	// Unless its tools are loaded at once, each conversation opens with a search for them.
-	server := serverOptions{AlwaysLoad: true, Timeout: toolTimeout.Milliseconds()}
+	server := serverOptions{Timeout: toolTimeout.Milliseconds()}
 	return Traits{
 		Name: Claude, Terminal: true, Resumes: true, Forks: true, Toolless: true, Server: true, GivesCost: true,
 		TakesSchema:  func([]byte) bool { return true },
@@ -102,6 +101,8 @@ func (claude) env(t Turn) []string {
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
 		// Every request would list the skills that it ships with. The user's and the project's stay.
 		"CLAUDE_CODE_DISABLE_BUNDLED_SKILLS=1",
+		// On a busy machine, its first request could otherwise lack teamctl's tools.
+		"CLAUDE_CODE_MCP_STARTUP_WAIT_MS=5000",
 		// Its shell gives up after two minutes, and can be asked for ten: less than a check may take.
 		fmt.Sprint("BASH_DEFAULT_TIMEOUT_MS=", (10 * time.Minute).Milliseconds()),
 		fmt.Sprint("BASH_MAX_TIMEOUT_MS=", toolTimeout.Milliseconds()),

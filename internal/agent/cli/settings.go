@@ -72,9 +72,8 @@ type jsonFile struct {
 
 // serverOptions are what a server's entry has besides its command.
 type serverOptions struct {
-	AlwaysLoad bool              `json:"alwaysLoad,omitempty"`
-	Timeout    int64             `json:"timeout,omitempty"` // in milliseconds
-	Env        map[string]string `json:"env,omitempty"`     // written only with Program.Credentials
+	Timeout int64             `json:"timeout,omitempty"` // in milliseconds
+	Env     map[string]string `json:"env,omitempty"`     // written only with Program.Credentials
 }
 
 func (f jsonFile) Add(current, committed []byte, program Program) ([]byte, error) {

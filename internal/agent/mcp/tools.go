@@ -47,8 +47,8 @@ func (s *server) offer(lead bool) {
 	}
 }
 
-// taskTools are what an agent needs whose tasks and mail are brought to it. Claude Code
-// leaves its others out of each request until the model asks for them.
+// taskTools are what an agent needs whose tasks and mail are brought to it.
+// Its others are left out of each request until the model asks for them.
 var taskTools = []string{"done", "send", "pull", "own_take", "plan_submit", "findings_add"}
 
 func (s *server) add(op ops.Operation) {
@@ -56,8 +56,9 @@ func (s *server) add(op ops.Operation) {
 	tool := &sdk.Tool{Name: spec.Name, Description: spec.About, InputSchema: schemaOf(spec), Annotations: &sdk.ToolAnnotations{
 		ReadOnlyHint: spec.Reads, DestructiveHint: &no, OpenWorldHint: &no,
 	}}
-	if s.defers && !slices.Contains(taskTools, spec.Name) {
-		tool.Meta = sdk.Meta{"anthropic/alwaysLoad": false}
+	// Without this, Claude Code has the model spend a step on searching for the tool.
+	if !s.defers || slices.Contains(taskTools, spec.Name) {
+		tool.Meta = sdk.Meta{"anthropic/alwaysLoad": true}
 	}
 	sdk.AddTool(s.tools, tool, func(ctx context.Context, _ *sdk.CallToolRequest, arguments json.RawMessage) (*sdk.CallToolResult, any, error) {
 		value, err := op.Call(ctx, ops.Caller{Session: s.session, Options: s.options, Reader: s.reader()}, func(input any) error { return json.Unmarshal(arguments, input) })

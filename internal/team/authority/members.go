@@ -52,7 +52,7 @@ func (j *judge) charter(signer state.Fingerprint) error {
 	if err != nil {
 		return err
 	}
-	// The lead's turn in the queue comes with whichever commit frees the file.
+	// The lead's place in the queue is served by whichever commit frees the file.
 	if path, grown, err := state.Example(absorbed(now).Minus(absorbed(j.before.Charter)).Minus(line.AwaitedBy(want.Lead).Region().Fold())); grown || err != nil {
 		return fail.First(err, breach("keeps %q out of all tasks, which is for the lead's clone to do", path))
 	}

@@ -40,7 +40,7 @@ func TakeOrQueue(ctx context.Context, s Session, specs []string) (*Moved, error)
 		if moved.Intake, received = receive(ctx, s, s.Me()); !received {
 			if err := s.Decide(ctx, func(t *state.Txn) error {
 				queue.Inherit(t, t.Me.Name, joined.Taken)
-				t.Describe(queue.EventTurn, "note that the work on %s is still to be pulled", joined.Taken)
+				t.Describe(queue.EventServe, "note that the work on %s is still to be pulled", joined.Taken)
 				return nil
 			}); err != nil {
 				return nil, err
@@ -83,7 +83,7 @@ func inLine(joined *queue.Joined, in filequeue.Intake, y filequeue.Yielded) erro
 type Released struct {
 	Released string             `json:"released"` // what it held
 	Left     string             `json:"left"`     // what it was in line for
-	To       []state.MemberName `json:"to"`       // whose turn came
+	To       []state.MemberName `json:"to"`       // who were next in line
 	Files    []string           `json:"files"`    // those of them that its commits had changed
 }
 

@@ -63,7 +63,7 @@ func NextBatch(ctx context.Context, s Session, r words.Reader, size int) (Batch,
 	return batch, nil
 }
 
-// listBehind names the mail that waits its turn behind a long message, as far as
+// listBehind names the mail that waits behind a long message, as far as
 // size allows, so that something urgent can be read first.
 func listBehind(text *strings.Builder, behind []*state.Message, size int) {
 	for _, m := range behind[:min(len(behind), 10)] {

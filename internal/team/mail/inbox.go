@@ -91,8 +91,8 @@ func Unread(ctx context.Context, s Session) (int, error) {
 	return box.Count, nil
 }
 
-// Awaited is Unread for a caller who polls for mail. It first takes its turn for
-// files, which nobody else may have given it.
+// Awaited is Unread for a caller who polls for mail. It first takes the files
+// that it has queued for, which nobody else may have given it.
 func Awaited(ctx context.Context, s Session) (int, error) {
 	if v, err := s.ReadLocal(ctx); err == nil {
 		filequeue.Take(ctx, s, v)

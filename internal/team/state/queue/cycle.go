@@ -98,7 +98,7 @@ func AskToYield(t *state.Txn) error {
 		return err
 	}
 	if l.askToYield(t, func(name state.MemberName) bool { return name == t.Me.Name }); l.changed && t.Subject == "" {
-		t.Describe(EventTurn, "wait for a commit, to break a cycle")
+		t.Describe(EventServe, "wait for a commit, to break a cycle")
 	}
 	return l.save(t)
 }

@@ -1,5 +1,5 @@
 // Package queue is the line in which members wait for files: who stands where,
-// whose turn it is, and who yields when members would wait for each other. Like
+// who is next, and who yields when members would wait for each other. Like
 // package state it needs only a snapshot. It moves no commit.
 package queue
 
@@ -126,7 +126,7 @@ func (l *Line) Waiters() (names []state.MemberName) {
 	return names
 }
 
-// Awaits reports whether a member stands in line. It will be sent mail when its turn comes.
+// Awaits reports whether a member stands in line. It will be sent mail when it is served.
 func Awaits(v *state.View, name state.MemberName) bool {
 	l, err := Read(v)
 	return err == nil && slices.Contains(l.Waiters(), name)

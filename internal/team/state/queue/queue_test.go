@@ -26,8 +26,8 @@ func TestAFileGoesToTheFirstInLineAndEveryoneIsToldOnce(t *testing.T) {
 	m.do("ann", finish)
 	m.wantHolder("src/a.go", "cy")
 	m.wantHolder("src/b.go")
-	m.wantMail("cy", turnHasCome+"src/a.go", 1)
-	m.wantMail("bob", turnHasCome, 0)
+	m.wantMail("cy", waitIsOver+"src/a.go", 1)
+	m.wantMail("bob", waitIsOver, 0)
 
 	m.do("bob", finish)
 	m.do("cy", finish)
@@ -49,7 +49,7 @@ func TestWhoeverClosesACycleYieldsAndGoesToTheBack(t *testing.T) {
 	m.wantHolder("c/x.go", "bob")
 	m.wantHolder("c/y.go", "cy")
 	m.wantMail("cy", "You have yielded c/x.go", 1)
-	m.wantMail("bob", turnHasCome+"c/x.go", 1)
+	m.wantMail("bob", waitIsOver+"c/x.go", 1)
 
 	m.do("bob", finish)
 	m.wantHolder("c/x.go", "di")

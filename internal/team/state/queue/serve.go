@@ -12,12 +12,12 @@ import (
 // The events of the line.
 const (
 	EventQueue state.Event = "queue"
-	EventTurn  state.Event = "turn"
+	EventServe state.Event = "turn"
 	EventYield state.Event = "yield"
 	EventLetGo state.Event = "let_go"
 )
 
-const turnHasCome = "Your turn has come: you now hold "
+const waitIsOver = "Your wait is over: you now hold "
 
 // Serving makes an operation serve the line with what it frees, ahead of any task
 // that needs those files.
@@ -42,7 +42,7 @@ func Serving(op func(*state.Txn) error) func(*state.Txn) error {
 			return err
 		}
 		if moved && t.Subject == "" {
-			t.Describe(EventTurn, "move the queue for files on")
+			t.Describe(EventServe, "move the queue for files on")
 		}
 		return nil
 	}
@@ -57,7 +57,7 @@ func (l *Line) Due(name state.MemberName) bool {
 	if stalled || !slices.Contains(l.Waiters(), name) {
 		return stalled
 	}
-	// The turn may be another's, who is not looking, and who stands in this one's way.
+	// The file may be due to another, who is not looking, and who stands in this one's way.
 	return l.cycleClosedBy(name) != nil || slices.ContainsFunc(l.Places, func(p *place) bool {
 		if p.Member == "" {
 			return false
@@ -165,12 +165,12 @@ func (l *Line) grant(t *state.Txn, name state.MemberName, files Files) {
 	l.forget()
 }
 
-// announce wakes a member whose turn has come.
+// announce wakes a member who has been served.
 func (l *Line) announce(t *state.Txn, m *state.Member, files Files) {
 	unlanded, err := state.Handovers.Open(t.View)
 	l.err = fail.First(l.err, err)
 	region := t.Fold(files.Region())
-	news := state.Message{Kind: state.KindOwnership, Task: l.holding(m.Name).Task, Body: turnHasCome + files.String() + "."}
+	news := state.Message{Kind: state.KindOwnership, Task: l.holding(m.Name).Task, Body: waitIsOver + files.String() + "."}
 	if still := l.AwaitedBy(m.Name); len(still) > 0 {
 		news.Body += " You are still in the queue for " + still.String() + "."
 	}

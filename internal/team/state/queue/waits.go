@@ -55,7 +55,7 @@ func Refusal(v *state.View, m *state.Member, verdicts []state.Verdict) error {
 	if !state.Every(verdicts, queued) {
 		return refusal
 	}
-	return fail.Explain(refusal).Hintf("you are in the queue, and will be told when it is your turn; go on with your other files, or run `teamctl wait`")
+	return fail.Explain(refusal).Hintf("you are in the queue, and will be told when the file is yours; go on with your other files, or run `teamctl wait`")
 }
 
 // Describe puts waits into words.
