@@ -3,6 +3,7 @@ package flow
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"teamctl/internal/fail"
@@ -49,11 +50,12 @@ func NextTask(s Session, v *state.View) (Next, error) {
 		return Next{}, err
 	}
 	var next Next
-	for _, task := range inOrderFor(me.Name, lastTaskOf(v, me.Name), open) {
+	last := lastTaskOf(v, me.Name)
+	for _, task := range inOrderFor(me.Name, last, open) {
 		justReleased := task.Owner == "" && len(task.Notes) > 0 && task.Notes[len(task.Notes)-1].By == me.Name
 		switch {
 		case justReleased || v.ReasonToPass(me, task, others) != nil:
-		case task.Owner == "" && isSpokenFor(s, v, task):
+		case task.Owner == "" && !buildsOn(task, last) && isSpokenFor(s, v, task):
 			next.Yields = true
 		default:
 			return Next{Task: task.ID}, nil
@@ -80,13 +82,23 @@ func inOrderFor(name state.MemberName, last *state.Task, open []*state.Task) []*
 		if task.Status != state.Pending || len(task.BlockedBy) > 0 {
 			continue
 		}
-		buildsOn := last != nil && slices.Contains(task.After, last.ID)
-		sameFiles := last != nil && slices.ContainsFunc(last.Files, ownership.Of(task.Owns).Match)
-		merits[task.ID] = []int{oneIf(task.Owner == name), oneIf(buildsOn || sameFiles), chains[task.ID]}
+		merits[task.ID] = []int{oneIf(task.Owner == name), oneIf(buildsOn(task, last) || sharesFiles(task, last)), chains[task.ID]}
 		ready = append(ready, task)
 	}
 	slices.SortStableFunc(ready, func(a, b *state.Task) int { return slices.Compare(merits[b.ID], merits[a.ID]) })
 	return ready
+}
+
+func buildsOn(task, last *state.Task) bool {
+	return last != nil && slices.Contains(task.After, last.ID)
+}
+
+// sharesFiles reports whether a task owns or names a file that the last one changed. Most tasks of a plan own none.
+func sharesFiles(task, last *state.Task) bool {
+	owned := ownership.Of(task.Owns)
+	return last != nil && slices.ContainsFunc(last.Files, func(file string) bool {
+		return owned.Match(file) || strings.Contains(task.Subject, file) || strings.Contains(task.Description, file)
+	})
 }
 
 func oneIf(holds bool) int {
