@@ -19,10 +19,10 @@ func (e *exam) examineReach(m *insight.Vitals) {
 	c := m.Seat.Checkout
 	home, _ := os.UserHomeDir() // without one there are no settings of the user's to read
 	place := cli.Workplace{Root: c.Root, Main: filepath.Dir(c.CommonDir), CommonDir: c.CommonDir, Home: home}
-	served := m.Run != nil && m.Run.Allow && cli.IsBuiltin(m.Run.CLI)
+	served := m.Agent != nil && m.Agent.Allow && cli.IsBuiltin(m.Agent.CLI)
 	for _, cliName := range cli.Builtin() {
 		// What a spawned agent is allowed on its command line is in no file.
-		if m.Run != nil && (m.Run.CLI != cliName || m.Run.Allow) {
+		if m.Agent != nil && (m.Agent.CLI != cliName || m.Agent.Allow) {
 			continue
 		}
 		reach := cli.For(cliName).Reach(place)
@@ -52,9 +52,9 @@ func (e *exam) examineReach(m *insight.Vitals) {
 	}
 	switch {
 	case served:
-	case m.Run != nil:
-		if running(m) && m.Run.Path != "" && !onPath(m.Run.Path) {
-			e.reportPath(m, "it was spawned with "+m.Run.Path)
+	case m.Agent != nil:
+		if running(m) && m.Agent.Path != "" && !onPath(m.Agent.Path) {
+			e.reportPath(m, "it was spawned with "+m.Agent.Path)
 		}
 	case e.asked && m.Life == "" && !onPath(os.Getenv("PATH")):
 		e.reportPath(m, "it has never run teamctl, which is not on the PATH that this shell hands on")

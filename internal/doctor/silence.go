@@ -52,9 +52,9 @@ func (e *exam) examineSilence(m *insight.Vitals) {
 	}
 	// A lead or a founder is often a person, who may be away without being lost.
 	self, dispensable := m.Name == e.session.Me(), !m.Lead && !m.Founder
-	switch run := m.Run; {
-	case run.HeldUp() || run.Returning():
-		if m.Mail != nil && m.MailAge >= policy.EscalateAfter || e.asked || run.Until.IsZero() {
+	switch agent := m.Agent; {
+	case agent.HeldUp() || agent.Returning():
+		if m.Mail != nil && m.MailAge >= policy.EscalateAfter || e.asked || agent.Until.IsZero() {
 			e.report(e.heldUp(m))
 		}
 	case !self && dispensable && (m.Mail != nil || m.Holding != nil || m.State == insight.Down) && e.isGone(m):
@@ -81,14 +81,14 @@ func (e *exam) examineSilence(m *insight.Vitals) {
 	}
 }
 
-func running(m *insight.Vitals) bool { return m.Run.Running() }
+func running(m *insight.Vitals) bool { return m.Agent.Running() }
 
-func working(m *insight.Vitals) bool { return m.Run.Working() || m.Run.HeldUp() }
+func working(m *insight.Vitals) bool { return m.Agent.Working() || m.Agent.HeldUp() }
 
 // agentEnded is false once someone has carried on as the member by hand.
 func agentEnded(m *insight.Vitals) bool {
-	return m.Run != nil && !running(m) && !m.Run.Paused() && !m.Waiting &&
-		(m.Run.Crashed() || !m.LastSeen.After(m.Run.Since.Add(clone.StartupTime)))
+	return m.Agent != nil && !running(m) && !m.Agent.Paused() && !m.Waiting &&
+		(m.Agent.Crashed() || !m.LastSeen.After(m.Agent.Since.Add(clone.StartupTime)))
 }
 
 // isGone allows a member who has just been written to, and holds nothing, time to come back.
@@ -108,21 +108,21 @@ func (e *exam) isGone(m *insight.Vitals) bool {
 
 // heldUp explains an agent that waits for its provider, or for the person at its window.
 func (e *exam) heldUp(m *insight.Vitals) *Finding {
-	f := e.silent(m, MidExecution, "the agent of %s stands still: %s", m.Name, m.Run.Condition(e.session.Now())).cite(m.Run.Log, "%s", cmp.Or(m.Run.Problem, "its turn was cut short"))
-	if m.Run.Until.IsZero() {
+	f := e.silent(m, MidExecution, "the agent of %s stands still: %s", m.Name, m.Agent.Condition(e.session.Now())).cite(m.Agent.Log, "%s", cmp.Or(m.Agent.Problem, "its turn was cut short"))
+	if m.Agent.Until.IsZero() {
 		return f.prescribe("Answer it in its tmux window. This shows what it was doing.", "teamctl", "logs", string(m.Name))
 	}
 	return f.prescribe("Wait. It goes on by itself.", "teamctl", "logs", string(m.Name), "--follow")
 }
 
 func (e *exam) gone(m *insight.Vitals) *Finding {
-	if agentEnded(m) && m.Run.Needs() == clone.NeedsBudget {
+	if agentEnded(m) && m.Agent.Needs() == clone.NeedsBudget {
 		return e.silent(m, Gone, "%s is gone: the team has reached its budget", m.Name).
-			cite(m.Run.Log, "%s", m.Run.Problem).prescribe("Raise the setting budget.team, and then start the agents again.", clone.CarryOn(e.session, e.session.Team(), e.Charter)...)
+			cite(m.Agent.Log, "%s", m.Agent.Problem).prescribe("Raise the setting budget.team, and then start the agents again.", clone.CarryOn(e.session, e.session.Team(), e.Charter)...)
 	}
 	if agentEnded(m) {
 		advice := "Start it again; it keeps its files and conversation."
-		switch m.Run.Needs() {
+		switch m.Agent.Needs() {
 		case clone.NeedsSignIn:
 			advice = "Sign in to its CLI. " + advice
 		case clone.NeedsCredit:
@@ -131,8 +131,8 @@ func (e *exam) gone(m *insight.Vitals) *Finding {
 		if m.Holding != nil {
 			advice += words.Sprintf(" Or reassign the task, keeping its work, with `teamctl task assign %d NAME --force`.", m.Holding.ID)
 		}
-		return e.silent(m, Gone, "%s is gone: its agent's state is %s", m.Name, m.Run.State).
-			cite(m.Run.Log, "%s", cmp.Or(m.Run.Problem, "it is not running")).prescribe(advice, "teamctl", "spawn", string(m.Name))
+		return e.silent(m, Gone, "%s is gone: its agent's state is %s", m.Name, m.Agent.State).
+			cite(m.Agent.Log, "%s", cmp.Or(m.Agent.Problem, "it is not running")).prescribe(advice, "teamctl", "spawn", string(m.Name))
 	}
 	if m.Holding == nil {
 		return e.silent(m, Gone, "%s is gone, and mail to it goes unread", m.Name).

@@ -95,11 +95,11 @@ func RequirePrices(ctx context.Context, s *team.Session, before, after clone.Loc
 		return err
 	}
 	for _, m := range v.Charter.Roster() {
-		run, _ := clone.AgentOf(s, m.Name) // a record that cannot be read starts no agent
-		if !run.Running() && !run.Paused() || requireCounted(before, spent, run) != nil {
+		record, _ := clone.AgentOf(s, m.Name) // a record that cannot be read starts no agent
+		if !record.Running() && !record.Paused() || requireCounted(before, spent, record) != nil {
 			continue
 		}
-		if err := requireCounted(after, spent, run); err != nil {
+		if err := requireCounted(after, spent, record); err != nil {
 			refusal := fail.Explain(err)
 			refusal.Message = fmt.Sprintf("nothing was changed, since that would end the agent of %s: %s", m.Name, refusal.Message)
 			return refusal
@@ -109,22 +109,22 @@ func RequirePrices(ctx context.Context, s *team.Session, before, after clone.Loc
 }
 
 // requireCounted is RequirePrice, except for an agent that has shown that it gives prices.
-func requireCounted(local clone.Local, spent *usage.Summary, run *clone.Agent) error {
-	if run.Headless && spent.Priced(string(run.CLI)) {
+func requireCounted(local clone.Local, spent *usage.Summary, record *clone.Agent) error {
+	if record.Headless && spent.Priced(string(record.CLI)) {
 		return nil
 	}
-	return RequirePrice(local, run.CLI, run.Model, run.Headless)
+	return RequirePrice(local, record.CLI, record.Model, record.Headless)
 }
 
 // requireBudget refuses an agent that the team cannot pay for, or whose cost
 // would go uncounted.
-func requireBudget(local clone.Local, spent *usage.Summary, run *clone.Agent) error {
-	if err := requireCounted(local, spent, run); err != nil {
+func requireBudget(local clone.Local, spent *usage.Summary, record *clone.Agent) error {
+	if err := requireCounted(local, spent, record); err != nil {
 		return err
 	}
 	if budget := local.Budget.Team; budget.ReachedBy(spent.Total) {
 		refusal, raised := fail.BudgetReached.Errorf("the team has reached its budget of %s: it has used %s", budget, spent.Total), budget.Raised(spent.Total).String()
-		if run.ByRun { // only a run lands its agents' work
+		if record.ByRun { // only a run lands its agents' work
 			return refusal.Hintf("all work is kept; to go on, run `teamctl run --budget %s`", raised)
 		}
 		return refusal.Hintf("all work is kept; to go on, run `teamctl config set budget.team %s` and then `teamctl resume`", raised)

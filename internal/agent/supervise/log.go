@@ -14,7 +14,7 @@ import (
 // ReadLog gives show the latest steps of an agent's log, or all with a limit of
 // zero. Unless running is nil it then gives it those that follow, for as long as
 // the agent runs.
-func ReadLog(ctx context.Context, run *clone.Agent, limit int, running func() bool, show func([]cli.Step)) error {
+func ReadLog(ctx context.Context, agent *clone.Agent, limit int, running func() bool, show func([]cli.Step)) error {
 	steps := []cli.Step{}
 	lines := &cli.Lines{To: cli.EachLine(func(line []byte) {
 		for _, step := range cli.Steps(line) {
@@ -39,7 +39,7 @@ func ReadLog(ctx context.Context, run *clone.Agent, limit int, running func() bo
 			return running()
 		}
 	}
-	if err := logfile.Copy(ctx, lines, run.Log, more); err != nil {
+	if err := logfile.Copy(ctx, lines, agent.Log, more); err != nil {
 		return err
 	}
 	err := lines.Flush()

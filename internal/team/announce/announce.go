@@ -29,7 +29,7 @@ func News(ctx context.Context, s *team.Session) {
 		return
 	}
 	// An agent's sandbox may have no network, and its supervisor has none of that.
-	if run, _ := clone.AgentOf(s, s.Me()); s.Options().Agent != "" && run.Running() && run.PID != os.Getpid() {
+	if agent, _ := clone.AgentOf(s, s.Me()); s.Options().Agent != "" && agent.Running() && agent.PID != os.Getpid() {
 		return
 	}
 	v, err := s.ReadLocal(ctx)
@@ -98,13 +98,13 @@ func questionEvents(s *team.Session, v *state.View) (events []notify.Event) {
 }
 
 // AgentDown tells of an agent that has ended unasked, once for each supervisor.
-func AgentDown(s *team.Session, run *clone.Agent) notify.Event {
+func AgentDown(s *team.Session, agent *clone.Agent) notify.Event {
 	event := notify.Event{
-		Kind: notify.AgentDown, Key: fmt.Sprint(run.Member, "@", run.StartedAt.UnixMilli()), Member: string(run.Member), Until: run.Until,
-		Message: strings.TrimSuffix(fmt.Sprintf("The agent of %s is down (%s): %s", run.Member, run.Condition(s.Now()), run.Problem), ": "),
-		Hint:    words.Sprintf("read `teamctl logs %s`, and start it again with `teamctl spawn %[1]s`", run.Member),
+		Kind: notify.AgentDown, Key: fmt.Sprint(agent.Member, "@", agent.StartedAt.UnixMilli()), Member: string(agent.Member), Until: agent.Until,
+		Message: strings.TrimSuffix(fmt.Sprintf("The agent of %s is down (%s): %s", agent.Member, agent.Condition(s.Now()), agent.Problem), ": "),
+		Hint:    words.Sprintf("read `teamctl logs %s`, and start it again with `teamctl spawn %[1]s`", agent.Member),
 	}
-	if run.Returning() {
+	if agent.Returning() {
 		event.Hint = "it starts again by itself"
 	}
 	return event
@@ -112,8 +112,8 @@ func AgentDown(s *team.Session, run *clone.Agent) notify.Event {
 
 func crashEvents(s *team.Session, v *state.View) (events []notify.Event) {
 	for _, m := range v.Charter.Roster() {
-		if run, _ := clone.AgentOf(s, m.Name); run.Crashed() && !m.Stopped {
-			events = append(events, AgentDown(s, run))
+		if agent, _ := clone.AgentOf(s, m.Name); agent.Crashed() && !m.Stopped {
+			events = append(events, AgentDown(s, agent))
 		}
 	}
 	return events

@@ -176,9 +176,9 @@ func ableTeammates(s Session, v *state.View) []*state.Member {
 		if m.Name == s.Me() || m.Name == v.Charter.Lead || !state.IsActive(m) {
 			continue
 		}
-		if run, _ := clone.AgentOf(s, m.Name); run == nil {
+		if agent, _ := clone.AgentOf(s, m.Name); agent == nil {
 			others = append(others, m)
-		} else if run.Able() {
+		} else if agent.Able() {
 			running = append(running, m)
 		}
 	}

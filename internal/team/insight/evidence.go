@@ -42,7 +42,6 @@ type Vitals struct {
 	HeldFor  time.Duration
 	Shutdown *state.Shutdown
 
-	Run     *clone.Agent  // its spawned agent, if it has had one in this clone
 	Waiting bool          // it is in Wait now
 	Life    string        // its latest sign of life, or "" if it has shown none
 	Silence time.Duration // since then; without one, since it was first needed
@@ -150,7 +149,7 @@ func readVitals(s Session, v *state.View, m *Vitals) (err error) {
 	if m.Holding != nil {
 		m.HeldFor = v.Age(m.Holding.ClaimedAt)
 	}
-	if m.Run, err = clone.AgentOf(s, m.Name); err != nil {
+	if m.Agent, err = clone.AgentOf(s, m.Name); err != nil {
 		return err
 	}
 	if m.Shutdown, err = v.Shutdown(m.Name); err != nil {

@@ -59,14 +59,14 @@ func ReadOverview(ctx context.Context, s Session, recent int) (*Overview, error)
 func (o *Overview) readLife(s Session, v *state.View) {
 	limit := v.Charter.Policy.StaleAfter
 	for _, m := range o.Members {
-		run := m.Agent
+		agent := m.Agent
 		waits := slices.ContainsFunc(o.Waits, func(w queue.Wait) bool { return w.Member == m.Name }) ||
 			slices.ContainsFunc(o.Requests, func(r *state.Request) bool { return r.From == m.Name }) ||
 			slices.ContainsFunc(o.Blockers, func(b *state.Blocker) bool { return b.From == m.Name })
 		switch {
-		case m.State == ShutDown || run.Running():
-		case run.Down():
-			o.Halted = append(o.Halted, run)
+		case m.State == ShutDown || agent.Running():
+		case agent.Down():
+			o.Halted = append(o.Halted, agent)
 		case m.State == Idle || m.Task == 0 || m.Lead || waits || m.LastSeen.IsZero():
 		case limit > 0 && v.Age(m.LastSeen) > limit && !clone.IsWaiting(s, m.Name):
 			o.Silent = append(o.Silent, m.Name)

@@ -38,8 +38,8 @@ func Stop(ctx context.Context, s *team.Session, name string) (*Stopped, error) {
 	if err != nil {
 		return nil, err
 	}
-	run, err := clone.StopAgent(ctx, s, m.Name)
-	if run == nil && err == nil {
+	agent, err := clone.StopAgent(ctx, s, m.Name)
+	if agent == nil && err == nil {
 		err = fail.NoAgent.Errorf("%s has no agent running in this clone", m.Name).
 			Hintf("ask it to leave with `teamctl shutdown request %s`, or make it with `teamctl stop %[1]s --force`", m.Name)
 	}
@@ -70,11 +70,11 @@ func ForceStop(ctx context.Context, s *team.Session, name string, deadline time.
 		}
 	}
 	// The process goes first, so that nothing is written after the copy is made.
-	run, err := clone.StopAgent(ctx, s, m.Name)
+	agent, err := clone.StopAgent(ctx, s, m.Name)
 	if err != nil {
 		return nil, err
 	}
-	stopped := &Stopped{Member: m.Name, Ended: run != nil}
+	stopped := &Stopped{Member: m.Name, Ended: agent != nil}
 	if v, err = s.Read(ctx); err != nil {
 		return nil, err
 	}
@@ -168,5 +168,5 @@ func endAgents(ctx context.Context, s *team.Session, c *state.Charter, end agent
 		}
 	}
 	err := group.Wait()
-	return slices.DeleteFunc(ended, func(run *clone.Agent) bool { return run == nil }), err
+	return slices.DeleteFunc(ended, func(agent *clone.Agent) bool { return agent == nil }), err
 }

@@ -89,10 +89,10 @@ func (s *scene) memberReader(m *insight.MemberInfo) *reader {
 			r.field("Waits on", fmt.Sprintf("%s: %s", b.On, b.About))
 		}
 	}
-	if run := m.Agent; run != nil {
-		r.field("Agent", strings.TrimSpace(string(run.CLI)+" "+run.Model)+", "+run.Condition(s.now))
-		r.field("Problem", run.Problem)
-		r.field("Log", run.Log)
+	if agent := m.Agent; agent != nil {
+		r.field("Agent", strings.TrimSpace(string(agent.CLI)+" "+agent.Model)+", "+agent.Condition(s.now))
+		r.field("Problem", agent.Problem)
+		r.field("Log", agent.Log)
 	}
 	r.spent(s.Usage.Member(string(m.Name)))
 	r.field("Holds", m.Holds)

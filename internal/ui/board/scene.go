@@ -53,7 +53,7 @@ func (s *scene) seen(m *insight.MemberInfo) time.Time {
 }
 
 func (s *scene) halted(member state.MemberName) *clone.Agent {
-	if at := slices.IndexFunc(s.Halted, func(run *clone.Agent) bool { return run.Member == member }); at >= 0 {
+	if at := slices.IndexFunc(s.Halted, func(agent *clone.Agent) bool { return agent.Member == member }); at >= 0 {
 		return s.Halted[at]
 	}
 	return nil

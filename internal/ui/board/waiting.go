@@ -109,19 +109,19 @@ func (s *scene) troubles() (rows []row) {
 
 // agentNeeds says what a person must do before a member's agent can go on.
 func (s *scene) agentNeeds(m *insight.MemberInfo) string {
-	switch run := m.Agent; {
-	case run == nil || run.Returning():
-	case run.Needs() == clone.NeedsAnswer:
-		return "answer in its window: " + run.Problem
-	case run.Needs() == clone.NeedsDirection:
+	switch agent := m.Agent; {
+	case agent == nil || agent.Returning():
+	case agent.Needs() == clone.NeedsAnswer:
+		return "answer in its window: " + agent.Problem
+	case agent.Needs() == clone.NeedsDirection:
 		return "tell it in its window how to go on"
 	case s.halted(m.Name) == nil:
-	case run.Needs() == clone.NeedsBudget:
+	case agent.Needs() == clone.NeedsBudget:
 		return "raise budget.team, then run teamctl resume"
-	case run.Needs() == clone.NeedsCredit:
-		return fmt.Sprintf("add credit for %s, then run teamctl spawn %s", run.CLI, m.Name)
-	case run.Needs() == clone.NeedsSignIn:
-		return fmt.Sprintf("sign in to %s, then run teamctl spawn %s", run.CLI, m.Name)
+	case agent.Needs() == clone.NeedsCredit:
+		return fmt.Sprintf("add credit for %s, then run teamctl spawn %s", agent.CLI, m.Name)
+	case agent.Needs() == clone.NeedsSignIn:
+		return fmt.Sprintf("sign in to %s, then run teamctl spawn %s", agent.CLI, m.Name)
 	default:
 		return "its agent has ended: run teamctl spawn " + string(m.Name)
 	}
