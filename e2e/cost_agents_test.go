@@ -92,7 +92,7 @@ func teamOnThePlan(t *testing.T, size string) traffic {
 	model.Otherwise(cli.Claude, obey)
 	c := newCrew(t, model.Env(t.TempDir()))
 	gittest.Write(t, c.lead, "PLAN.md", costPlan())
-	c.run("run", "PLAN.md", "--agent", "claude", "--size", size, "--check", "true", "--no-review", "--allow", "--yes")
+	c.run("run", "PLAN.md", "--agent", "claude", "--size", size, "--check", "true", "--as-written", "--no-review", "--allow", "--yes")
 	wantItems(t, c.lead)
 	requests := model.Requests(cli.Claude)
 	// A real model would have to search for a tool that is not loaded, and pays for each one that is.
