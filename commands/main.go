@@ -7,8 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
+	"syscall"
 
 	"teamctl/gitbus"
 	"teamctl/internal/agent/cli"
@@ -66,6 +68,24 @@ func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)
 // interrupted is the shell's exit code for a command ended by Ctrl-C.
 const interrupted = 130
 
+// cutOff is the shell's exit code for a command whose reader has gone, as head does once it has enough.
+const cutOff = 141
+
+// exitWith returns nil for success.
+func exitWith(status int) error {
+	if status == 0 {
+		return nil
+	}
+	return exitStatus(status)
+}
+
+// readerHasGone reports whether err is from writing to a pipe of the user's that nobody reads any more.
+func (a *app) readerHasGone(err error) bool {
+	const closingOnWindows = syscall.Errno(232) // ERROR_NO_DATA
+	failed, ofFile := errors.AsType[*fs.PathError](err)
+	return ofFile && failed.Path == a.stdout.Name() && (errors.Is(err, syscall.EPIPE) || errors.Is(err, closingOnWindows))
+}
+
 // report prints an error and returns its exit code.
 func (a *app) report(ctx context.Context, err error) int {
 	status, reported := errors.AsType[exitStatus](err)
@@ -76,6 +96,8 @@ func (a *app) report(ctx context.Context, err error) int {
 	case ctx.Err() != nil && (errors.Is(err, context.Canceled) || fail.Unexplained.Is(err)):
 		// After Ctrl-C, a failure with no known cause is a step that was cut short.
 		return interrupted
+	case a.readerHasGone(err):
+		return cutOff
 	}
 	failure := fail.Explain(err)
 	if (fail.RemoteUnreachable.Is(failure) || errors.Is(err, gitbus.ErrSignIn)) && cli.InCutOffShell() {

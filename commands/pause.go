@@ -21,11 +21,18 @@ func (a *app) pauseCommand() *cobra.Command {
 		Use:   "pause",
 		Short: "Stop the agents and the timers until resume",
 		Long: `End every agent's process and freeze the team's timers. Claims, uncommitted files,
-mail and each agent's conversation are kept.`,
+mail and each agent's conversation are kept. A run ends too, also one in the
+background. In a clone whose run has joined the team, only that run ends.`,
 		Example: `  teamctl pause`,
 		Args:    cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, _ []string) error {
+			if s.Seat() == nil && clone.RunIsOn(s) {
+				return a.leaveRun(ctx, s)
+			}
 			ended, err := lifecycle.Pause(ctx, s)
+			if err == nil {
+				err = clone.StopRun(ctx, s)
+			}
 			if err != nil {
 				return err
 			}
@@ -41,6 +48,19 @@ mail and each agent's conversation are kept.`,
 			})
 		}),
 	}
+}
+
+// leaveRun ends a run that has joined a team, which is not this clone's to pause.
+func (a *app) leaveRun(ctx context.Context, s *team.Session) error {
+	if err := s.RequireNoAgent("stop a run"); err != nil {
+		return err
+	}
+	if err := clone.StopRun(ctx, s); err != nil {
+		return err
+	}
+	return emit(a, []*clone.Agent{}, func(p *page) {
+		p.linef("This clone's run has stopped, and team %s goes on without it. Join again with `teamctl run --join %[1]s`.", s.Team())
+	})
 }
 
 func (a *app) resumeCommand() *cobra.Command {

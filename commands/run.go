@@ -1,19 +1,18 @@
 package commands
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"fmt"
+	"io"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"teamctl/internal/agent/preflight"
 	"teamctl/internal/agent/run"
 	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
@@ -35,6 +34,9 @@ type runOptions struct {
 	deadline                 deadlineFlag
 	wait                     time.Duration
 	allow, keep, yes, dryRun bool
+	noCheck, detach          bool
+	background               bool         // this is the process that --detach has started
+	piped                    bytes.Buffer // a plan from standard input, for that process
 	given                    func(flag string) bool
 }
 
@@ -46,7 +48,8 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `Make a team for PLAN, start its agents headless, land their work as it is
 finished, and clear the team away. Without a PLAN, run the open tasks of this
 checkout's team. It shows the tasks, agents, commands and limits first, with
-whatever it finds that would spoil the run, and asks.
+whatever it finds that would spoil the run, and asks. It proposes the check and
+the set-up from the project's manifests, and remembers your answers in this clone.
 
 PLAN is any text. A read-only agent, the planner, turns it or a --goal into tasks,
 in a dry run too, and its reading is kept as a file that you can edit. Task Master,
@@ -60,11 +63,11 @@ agent of --lead, or else to you. That task waits, and the rest go on.
 
 It exits 0 when all has landed, and 6 when work is left and nothing more can
 move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
-		Example: `  teamctl run PLAN.md --agent claude --size 4 --check 'go test ./...' --budget 20usd --allow
-  teamctl run specs/001-shop/tasks.md --agent claude,codex --budget 30M --dry-run
-  teamctl run --goal 'Let users export their orders as CSV' --allow
-  teamctl run PLAN.md --allow --yes --pr --deadline 07:00
-  teamctl run --join shop --agent claude --size 2 --allow`,
+		Example: `  teamctl run PLAN.md
+  teamctl run PLAN.md --detach --pr --budget 20usd --deadline 07:00
+  teamctl run PLAN.md --agent claude,codex --size 4 --check 'make test' --allow --yes
+  teamctl run --goal 'Let users export their orders as CSV'
+  teamctl run --join shop --agent claude --size 2`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			request, err := a.runRequest(ctx, &o, optional(args, 0))
@@ -88,8 +91,9 @@ move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
 	flags.BoolVar(&o.allow, "allow", false, "let the agents work without asking you: edit their worktrees, and run any command in a sandbox")
 	flags.StringArrayVar(&o.AllowCmd, "allow-cmd", nil, "where no sandbox can run, also allow this `COMMAND`, such as 'make *'")
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "also show each agent's whole command line")
-	flags.StringVar(&o.check, "check", "", "the shell `COMMAND` that work must pass, at done and before it lands")
-	flags.StringVar(&o.setup, "setup", "", "the shell `COMMAND` that prepares each worktree")
+	flags.StringVar(&o.check, "check", "", "the shell `COMMAND` that work must pass (default: as last time, or the project's tests)")
+	flags.BoolVar(&o.noCheck, "no-check", false, "land the work unchecked")
+	flags.StringVar(&o.setup, "setup", "", "the shell `COMMAND` that prepares each worktree (default: as last time, or by the lock files)")
 	flags.StringVar(&o.budget, "budget", "", "stop when the team has used this `AMOUNT` of money or tokens, such as 20usd or 5M")
 	flags.Var(&o.deadline, "deadline", "stop at this `TIME`, such as 8h or 07:00")
 	flags.Var(durationFlag{&o.wait}, "wait", "wait this `DURATION` for you once nothing else can move (default 30s for an answer, if you can be told)")
@@ -103,8 +107,12 @@ move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
 	flags.BoolVar(&o.keep, "keep", false, "keep the team and its worktrees at the end")
 	flags.BoolVar(&o.plan.Sequential, "sequential", false, "make each task wait for the one before")
 	flags.StringVar(&o.plan.Tag, "tag", "", "which of Task Master's lists, by its `TAG`; by default the current one")
-	flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask")
+	flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask, and grant nothing that you have not granted before")
+	flags.BoolVar(&o.detach, "detach", false, "run in the background; the same command shows the progress, and pause stops it")
+	flags.BoolVar(&o.background, backgroundFlag, false, "")
+	flags.Lookup(backgroundFlag).Hidden = true
 	flags.BoolVar(&o.dryRun, "dry-run", false, "only show what it would do")
+	cmd.MarkFlagsMutuallyExclusive("check", "no-check")
 	cmd.MarkFlagsMutuallyExclusive("as-written", "planner")
 	cmd.MarkFlagsMutuallyExclusive("as-written", "goal")
 	for _, leads := range strings.Fields("goal planner into pr pr-per-task push keep signed sequential tag wait reviewer no-review") {
@@ -117,7 +125,7 @@ move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
 // runRequest checks the flags, and reads the plan at a path as typed, if there is one.
 func (a *app) runRequest(ctx context.Context, o *runOptions, path string) (r run.Request, err error) {
 	r = run.Request{Choices: o.Choices, Join: o.join, Keep: o.keep, Settings: clone.Overrides{}}
-	r.Agents = state.SplitList(o.Agents...)
+	r.Agents, r.Asks = state.SplitList(o.Agents...), !o.yes && isTerminal(a.stdin)
 	r.PR = o.PR || o.PerTask
 	if o.given("allow") {
 		r.Allow = &o.allow
@@ -131,6 +139,11 @@ func (a *app) runRequest(ctx context.Context, o *runOptions, path string) (r run
 	if name, _, _ := strings.Cut(o.ReviewBy, ":"); o.given("reviewer") && name == "" {
 		return r, fail.Usage.Errorf("--reviewer names no agent").Hintf("pass --reviewer AGENT or AGENT:MODEL, or --no-review")
 	}
+	if o.detach {
+		if err := a.requireRereadable(path); err != nil {
+			return r, err
+		}
+	}
 	if o.Signed && o.Remote == "" {
 		return r, fail.Usage.Errorf("only a team on a remote is signed").Hintf("pass --remote REMOTE too")
 	}
@@ -143,7 +156,7 @@ func (a *app) runRequest(ctx context.Context, o *runOptions, path string) (r run
 		}
 		r.Settings["budget.team"] = o.budget
 	}
-	if o.given("check") {
+	if o.given("check") || o.noCheck {
 		r.Settings["done.check"], r.Settings["merge.check"] = o.check, o.check
 	}
 	if o.given("setup") {
@@ -165,7 +178,7 @@ func (a *app) readRunPlan(ctx context.Context, o *runOptions, r *run.Request, ty
 		return err
 	}
 	from := o.plan
-	from.Stdin = a.stdin
+	from.Stdin = io.TeeReader(a.stdin, &o.piped)
 	if typed != "" {
 		if from.Path, err = a.planPath(typed); err != nil {
 			return err
@@ -197,52 +210,60 @@ func (a *app) runPlan(ctx context.Context, o *runOptions, request run.Request) e
 		}
 	}
 	proposal, err := run.Propose(ctx, opts, request)
-	if err == nil {
-		err = proposal.Inspect(ctx)
+	if running, is := errors.AsType[*run.RunningError](err); is && running.Journal.IsOpen() && !o.dryRun && !o.background {
+		return a.attach(ctx, running.Journal)
 	}
 	if err != nil {
 		return err
 	}
-	show := func(p *page) {
-		p.verbose = a.verbose
-		p.proposal(proposal, o.deadline.text)
+	if o.background {
+		return a.carryInBackground(ctx, o, proposal)
 	}
-	refusal := preflight.Refusal(proposal.Warnings)
-	switch {
-	case o.dryRun || !a.json && refusal != nil:
-		return fail.First(emit(a, proposal, show), refusal)
-	case refusal != nil:
-		return refusal
+	if err := a.approve(ctx, o, proposal); err != nil || o.dryRun {
+		return err
 	}
-	if !proposal.Idle() || !proposal.New && !o.keep {
-		if err := a.agree(ctx, o.yes, show); err != nil {
-			return err
-		}
+	if err := proposal.Remember(); err != nil {
+		return err
 	}
-	if a.json { // nothing has shown them
-		for _, w := range proposal.Warnings {
-			a.notef("%s; %s", w.Message, w.Hint)
-		}
+	a.flushNotes()
+	if o.detach && !proposal.Idle() {
+		return a.detach(ctx, o, proposal)
 	}
+	ctx, stop := outliveScreen(ctx)
+	defer stop()
+	screen := a.newRunScreen()
+	summary, err := proposal.Carry(ctx, a.runLimits(o, proposal), screen)
+	screen.clear()
+	return a.endRun(summary, proposal, err)
+}
+
+func (a *app) runLimits(o *runOptions, proposal *run.Proposal) run.Limits {
 	limits := run.Limits{Deadline: o.deadline.from(time.Now()), Answer: o.wait, Remedy: o.wait}
 	if !o.given("wait") && (isTerminal(a.stdout) || proposal.Local.Notify.Command != "") {
 		limits.Answer = usualWait
 	}
-	a.flushNotes()
-	ctx, stop := outliveScreen(ctx)
-	defer stop()
-	screen := a.newRunScreen()
-	summary, err := proposal.Carry(ctx, limits, screen)
-	if screen.clear(); err == nil {
+	return limits
+}
+
+// endRun prints the summary. The exit status is the run's, whether or not anybody still reads.
+func (a *app) endRun(summary *run.Summary, proposal *run.Proposal, err error) error {
+	if err == nil {
 		err = emit(a, summary, func(p *page) { p.runSummary(summary, proposal) })
 	}
-	switch {
-	case err != nil || summary.StoppedBy == run.Done:
+	if err != nil && !a.readerHasGone(err) {
 		return err
-	case summary.StoppedBy == run.Interrupted:
-		return exitStatus(interrupted)
 	}
-	return exitStatus(workLeft)
+	return exitWith(statusOf(summary.StoppedBy))
+}
+
+func statusOf(stop run.Stop) int {
+	switch stop {
+	case run.Done:
+		return 0
+	case run.Interrupted:
+		return interrupted
+	}
+	return workLeft
 }
 
 // outliveScreen keeps a run from dying, with its agents still at work, when its
@@ -253,31 +274,6 @@ func outliveScreen(ctx context.Context) (context.Context, func()) {
 		return ctx, func() {}
 	}
 	return signal.NotifyContext(ctx, syscall.SIGHUP)
-}
-
-// agree shows a proposal, and unless yes is set gets the user's consent to it.
-func (a *app) agree(ctx context.Context, yes bool, show func(*page)) error {
-	if !a.json {
-		if err := emit(a, "", func(p *page) { show(p); p.linef("") }); err != nil {
-			return err
-		}
-	}
-	if yes {
-		return nil
-	}
-	if !isTerminal(a.stdin) {
-		return fail.NeedsConfirmation.Errorf("there is no terminal to ask at, and nothing was started").Hintf("run it again with --yes; --dry-run only shows what it would do")
-	}
-	if a.json || !isTerminal(a.stdout) {
-		var p page
-		show(&p)
-		fmt.Fprintln(a.stderr, p.out.String())
-	}
-	answer, err := a.ask(ctx, "Go ahead? [y/N] ")
-	if err == nil && !slices.Contains([]string{"y", "yes"}, strings.ToLower(answer)) {
-		return fail.Declined.Errorf("nothing was started").Hintf("run it again and answer y")
-	}
-	return err
 }
 
 // deadlineFlag is a span from the start of the work, a time of day, or a date and time.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"teamctl/internal/agent/cli"
+	"teamctl/internal/agent/preflight"
 	"teamctl/internal/agent/run"
 	"teamctl/internal/git"
 	"teamctl/internal/usage"
@@ -93,10 +94,14 @@ func (p *page) proposal(r *run.Proposal, deadline string) {
 	} else {
 		p.linef("Once all has landed, everyone is shut down, and the team and its worktrees are removed.")
 	}
-	if len(r.Warnings) > 0 {
+	p.warnings(r.Warnings)
+}
+
+func (p *page) warnings(all []preflight.Warning) {
+	if len(all) > 0 {
 		p.heading("Warnings")
 	}
-	for _, w := range r.Warnings {
+	for _, w := range all {
 		p.linef("  %s", w.Message)
 		p.linef("    %s", w.Hint)
 		if w.Output != "" {
@@ -157,8 +162,31 @@ func (p *page) players(r *run.Proposal) {
 		p.fields("  check at done", r.Local.Done.Check)
 	}
 	p.fields("  notify", r.Local.Notify.Command)
+	p.origins(r.Commands)
 	if cmp.Or(r.Local.Worktree.Setup, r.Local.Merge.Check, r.Local.Done.Check) != "" {
 		p.linef("  Set-up and checks run the agents' code as you, unconfined.")
+	}
+}
+
+// origins says where the commands come from that the user has not just typed.
+func (p *page) origins(c run.Commands) {
+	tell := func(from run.Origin, how string) {
+		switch {
+		case c.CheckFrom == from && c.SetupFrom == from && c.Setup != "":
+			p.linef("  The check and the set-up were %s; --check and --setup give others.", how)
+		case c.CheckFrom == from:
+			p.linef("  The check was %s; --check gives another.", how)
+		case c.SetupFrom == from && c.Setup != "":
+			p.linef("  The set-up was %s; --setup gives another.", how)
+		}
+	}
+	tell(run.FromAnswers, "remembered from an earlier run")
+	tell(run.FromProject, "found in "+words.Some(c.FoundIn))
+	if c.CheckFrom == run.FromNowhere {
+		p.linef("  No tests were found in the project's manifests; --check COMMAND gives a check.")
+	}
+	if c.Untried {
+		p.linef("  What was found has not been run. Once you agree, it is tried before any agent starts.")
 	}
 }
 

@@ -21,7 +21,6 @@ import (
 type runScreen struct {
 	a      *app
 	live   bool
-	began  time.Time
 	footer []string // as it stands on the terminal
 }
 
@@ -30,7 +29,7 @@ func (a *app) newRunScreen() *runScreen {
 	if live {
 		lipgloss.EnableLegacyWindowsANSI(a.stdout)
 	}
-	return &runScreen{a: a, live: live, began: time.Now()}
+	return &runScreen{a: a, live: live}
 }
 
 func (s *runScreen) Event(e run.Event) {
@@ -63,7 +62,7 @@ func (s *runScreen) Progress(now run.Progress) {
 	if now.Waiting > 0 {
 		facts = append(facts, fmt.Sprint(now.Waiting, " for the lead"))
 	}
-	facts = append(facts, words.Span(time.Since(s.began).Truncate(time.Second)))
+	facts = append(facts, words.Span(time.Since(now.Began).Truncate(time.Second)))
 	if now.Spent.Total > 0 {
 		facts = append(facts, now.Spent.String())
 	}

@@ -102,6 +102,13 @@ func (p *page) runOutcome(s *run.Summary, r *run.Proposal) {
 		cost = "Cost: " + s.Usage.String()
 	}
 	p.linef("%s, in %s. %s.", s.Tally(), words.Span(time.Duration(s.Seconds+0.5)*time.Second), cost)
+	if s.Unchecked {
+		why := "as you asked"
+		if r.CheckFrom == run.FromNowhere {
+			why = "no tests were found, and --check COMMAND gives a check"
+		}
+		p.linef("The work is unchecked: %s.", why)
+	}
 	if s.StoppedBy == run.Done && s.Branch != "" && s.Branch != base && len(s.Landed) > 0 {
 		p.linef("To bring it to %s, open a pull request, or run `git merge %s` there.", base, s.Branch)
 	}

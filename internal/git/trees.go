@@ -16,10 +16,15 @@ func (r Repo) FilesInHead(ctx context.Context, under []string) ([]string, error)
 	if err != nil || head == "" {
 		return nil, err
 	}
+	return r.FilesIn(ctx, head, under)
+}
+
+// FilesIn is FilesInHead for any commit.
+func (r Repo) FilesIn(ctx context.Context, commit Hash, under []string) ([]string, error) {
 	if len(under) > 100 || slices.Contains(under, "") { // too many for a command line
 		under = nil
 	}
-	out, err := r.literal().run(ctx, append([]string{"ls-tree", "-z", "-r", "--name-only", "--full-tree", string(head), "--"}, under...)...)
+	out, err := r.literal().run(ctx, append([]string{"ls-tree", "-z", "-r", "--name-only", "--full-tree", string(commit), "--"}, under...)...)
 	files := split(out, 0)
 	slices.Sort(files)
 	return files, err

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -39,18 +40,23 @@ func Find(configured map[string]agentspec.Settings, name string) (Agent, error) 
 	return agent, nil
 }
 
-// Default names the agent that is started when none is asked for: the one that
-// the user has chosen, or else the first that is installed.
+// Default names the agent that is started when none is asked for: the one that the user
+// has chosen, or else the first that is installed and signed in, or else the first that is installed.
 func Default(chosen string) string {
 	if chosen != "" {
 		return chosen
 	}
-	for _, name := range Builtin() {
-		if _, err := exec.LookPath(string(name)); err == nil {
+	installed := slices.DeleteFunc(Builtin(), func(name Name) bool {
+		_, err := exec.LookPath(string(name))
+		return err != nil
+	})
+	home, _ := os.UserHomeDir() // without one, only a key in the environment counts
+	for _, name := range installed {
+		if len(installed) == 1 || For(name).SignIn(home) == nil {
 			return string(name)
 		}
 	}
-	return string(Builtin()[0])
+	return string(append(installed, Builtin()...)[0])
 }
 
 // Names lists the built-in agents, then the configured ones.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os/exec"
 	"slices"
 	"strings"
 
@@ -14,6 +15,15 @@ import (
 
 // worktree tries the checks, and then a commit.
 func (j Job) worktree(ctx context.Context) ([]Warning, error) {
+	for _, program := range j.Programs {
+		if _, missing := exec.LookPath(program); missing != nil {
+			message := fmt.Sprintf("the project's check needs %s, which is not installed", program)
+			return []Warning{fatal(CheckFails, fail.SetupFailed, message, "put it on PATH, or pass --check COMMAND or --no-check")}, nil
+		}
+	}
+	if j.NoTrials {
+		return nil, nil
+	}
 	warnings, err := j.checks(ctx)
 	if err == nil && len(j.Tasks) > 0 {
 		var hooks []Warning
@@ -21,7 +31,7 @@ func (j Job) worktree(ctx context.Context) ([]Warning, error) {
 		warnings = append(warnings, hooks...)
 	}
 	if fail.SetupFailed.Is(err) {
-		return nil, fail.Explain(err).Hintf("nothing was started; mend the cause, or pass another --setup")
+		return nil, fail.Explain(err).Hintf("nothing was started; mend the cause, or pass another --setup, or --setup '' for none")
 	}
 	return warnings, err
 }
@@ -36,7 +46,9 @@ func (j Job) checks(ctx context.Context) (warnings []Warning, err error) {
 		}
 		shown := safetext.WithoutSecrets(checker.Command, checker.Command, nil)
 		j.Note("trying the check on the base, in a fresh worktree: " + shown)
+		done := WhileSlow("trying the check", j.Note)
 		failure, err := checker.Run(ctx, j, j.Base, func(int) {})
+		done()
 		if err != nil {
 			return nil, err
 		}
@@ -45,7 +57,7 @@ func (j Job) checks(ctx context.Context) (warnings []Warning, err error) {
 				Kind: CheckFails, Output: lastLines(failure.Output, 10),
 				Message: fmt.Sprintf("the check fails on the base in a fresh worktree, and nothing lands until it passes: %s: %s",
 					shown, failure.Reason),
-				Hint: "mend it first, unless a task does; if it needs what git does not track, pass --setup COMMAND " +
+				Hint: "mend it first, unless a task does, or pass another --check; if it needs what git does not track, pass --setup COMMAND " +
 					"or run `teamctl config set worktree.copy GLOBS`",
 			})
 		}

@@ -40,6 +40,7 @@ const hookLimit = time.Minute
 
 // hooks makes a commit as an agent would, in a worktree that has been set up.
 func (j Job) hooks(ctx context.Context, checkFails bool) (warnings []Warning, err error) {
+	defer WhileSlow("trying a commit in a fresh worktree", j.Note)()
 	scratch, discard, err := worktree.Scratch(ctx, j.Checkout, j.Base)
 	if err != nil {
 		return nil, err

@@ -25,6 +25,9 @@ type Job struct {
 	Member   state.MemberName // one of the teammates, for a hint that needs a worktree
 	Allow    bool
 	Lacks    []cli.Obstacle // what keeps the teammates from a sandbox, or from ordinary work in one
+
+	Programs []string // that the check is known to need
+	NoTrials bool     // the set-up and the check may not be run yet
 }
 
 // Kind says what a Warning is about.
@@ -40,6 +43,7 @@ const (
 	NoSignature   Kind = "no_signature"
 	HookFails     Kind = "hook_fails"
 	NoPullRequest Kind = "no_pull_request"
+	SetupFails    Kind = "setup_fails"
 	CheckFails    Kind = "check_fails"
 	Uncommitted   Kind = "uncommitted"
 )

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,7 +21,9 @@ const lockPatience = 2 * time.Second
 func ClearLocks(ctx context.Context, s *team.Session, name state.MemberName, branches ...git.Branch) {
 	var paths []string
 	if seat, _ := s.SeatOf(name); seat != nil && seat.Created {
-		paths = locksIn(seat.Checkout.GitDir, "")
+		// Our own lock files stay when they are released, and the system frees those of a process that has died.
+		ours := func(path string) bool { return strings.HasPrefix(filepath.Base(path), "teamctl") }
+		paths = slices.DeleteFunc(locksIn(seat.Checkout.GitDir, ""), ours)
 	}
 	for _, branch := range branches {
 		ref := filepath.Join(s.Here().CommonDir, string(branch.Ref()))

@@ -9,6 +9,7 @@ import (
 
 	"teamctl/internal/agent/roster"
 	"teamctl/internal/fail"
+	"teamctl/internal/sys/awake"
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/flow"
@@ -34,6 +35,7 @@ func (p *Proposal) Carry(ctx context.Context, limits Limits, observer Observer) 
 		return nil, err
 	}
 	defer end()
+	defer awake.Hold(fmt.Sprint("team ", p.Team, " is at work"))()
 	r := newRunner(p, limits, observer)
 	p.opts.Notify = func(note string) { r.tell(Event{Kind: EventNote, Message: note}) }
 	if p.New {
@@ -90,7 +92,9 @@ func (r *runner) lead(ctx context.Context) (Stop, error) {
 	if r.Joining {
 		prepare = r.join
 	}
+	done := r.whileSlow("preparing the first worktrees")
 	stop, err := Interrupted, prepare(working)
+	done()
 	if err == nil {
 		stop, err = r.loop(working)
 	} else if r.New && working.Err() == nil {
@@ -105,6 +109,7 @@ func (r *runner) lead(ctx context.Context) (Stop, error) {
 		stop, err = Deadline, nil
 	}
 	ctx = context.WithoutCancel(ctx)
+	defer r.whileSlow("ending the agents and putting their work in order")()
 	if r.Joining {
 		return stop, fail.First(err, r.leave(ctx, stop))
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"teamctl/internal/agent/preflight"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/announce"
 	"teamctl/internal/team/clone"
@@ -47,6 +48,7 @@ type Progress struct {
 	Check                             string // the one that is running, in words
 	Waiting                           int    // judgements
 	Spent                             usage.Spent
+	Began                             time.Time
 }
 
 // Activity is what one agent is doing.
@@ -67,6 +69,11 @@ func (r *runner) tell(e Event) {
 	defer r.telling.Unlock()
 	e.At, e.Hint = time.Now().UTC().Truncate(time.Millisecond), r.aim(e.Hint)
 	r.observer.Event(e)
+}
+
+// whileSlow tells of a step for as long as it takes, if that is long.
+func (r *runner) whileSlow(doing string) (done func()) {
+	return preflight.WhileSlow(doing, func(note string) { r.tell(Event{Kind: EventNote, Message: note}) })
 }
 
 // aim makes the commands of a hint work where the checkout has several teams.
@@ -145,7 +152,7 @@ func eventOfMerge(e merge.Event) Event {
 
 // show tells of the agents' setbacks, and how the run stands.
 func (r *runner) show(s Situation) {
-	p := Progress{Landing: len(s.Progress.Unlanded()), Waiting: len(s.Judgements), Spent: r.last.spent.Total}
+	p := Progress{Landing: len(s.Progress.Unlanded()), Waiting: len(s.Judgements), Spent: r.last.spent.Total, Began: r.began}
 	p.Landed = max(0, s.Progress.Tally.Completed-p.Landing)
 	for _, task := range s.Progress.OpenTasks() {
 		if task.Status == state.InProgress {

@@ -7,14 +7,34 @@ import (
 
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/preflight"
+	"teamctl/internal/fail"
 	"teamctl/internal/team/checkout"
 )
 
-// Inspect fills in the Warnings. It runs the set-up and the check.
-func (p *Proposal) Inspect(ctx context.Context) (err error) {
+// Inspect fills in the Warnings. It runs the set-up and the check, but none that
+// were only found in the project before the user has agreed to them.
+func (p *Proposal) Inspect(ctx context.Context, agreed bool) error {
 	if p.Idle() {
 		return nil
 	}
+	p.Untried = p.anyFound() && !agreed
+	err := p.inspect(ctx)
+	if !fail.SetupFailed.Is(err) || p.SetupFrom != FromProject {
+		return err
+	}
+	dropped := preflight.Warning{
+		Kind: preflight.SetupFails, Message: "the set-up that was found fails, so the run goes without: " + p.Setup,
+		Hint: "if the project needs one, pass --setup COMMAND", Output: fail.Explain(err).Message,
+	}
+	if err := p.dropSetup(); err != nil {
+		return err
+	}
+	err = p.inspect(ctx)
+	p.Warnings = slices.Insert(p.Warnings, 0, dropped)
+	return err
+}
+
+func (p *Proposal) inspect(ctx context.Context) (err error) {
 	prospect := checkout.Prospect{Name: p.Team, Checkout: p.Checkout, Settings: p.Local, Note: p.opts.Notify}
 	job := preflight.Job{Prospect: prospect, Tasks: p.Tasks, Allow: true}
 	if !p.PR && !p.Joining {
@@ -42,7 +62,8 @@ func (p *Proposal) Inspect(ctx context.Context) (err error) {
 		}
 		job.Allow = job.Allow && player.Allow
 	}
-	job.Base, err = p.Checkout.Repo().Resolve(ctx, cmp.Or(string(p.startAt), string(p.Base.Ref())))
+	job.NoTrials, job.Programs = p.Untried, p.programs
+	job.Base, err = p.startingPoint(ctx)
 	if job.Base == "" {
 		return err // landing says how to get the base
 	}

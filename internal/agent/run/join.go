@@ -54,10 +54,6 @@ func (p *Proposal) proposeJoining(ctx context.Context, r Request) error {
 	if p.settings, err = clone.OverridesOf(p.Checkout, p.Team); err != nil {
 		return err
 	}
-	maps.Copy(p.settings, r.Settings)
-	if err := p.loadSettings(); err != nil {
-		return err
-	}
 	left, err := progress.Of(v, progress.AnyBranch)
 	if err != nil || v.Charter.Deleted() {
 		return err
@@ -65,6 +61,9 @@ func (p *Proposal) proposeJoining(ctx context.Context, r Request) error {
 	p.Tasks = left.OpenTasks()
 	link, _ := s.Link()
 	if p.startAt, err = startOnRemote(ctx, s, git.OnRemote(link.Name, p.Base)); err != nil {
+		return err
+	}
+	if err := p.settleSettings(ctx); err != nil {
 		return err
 	}
 	names := p.namesInClone(v.Charter, left)

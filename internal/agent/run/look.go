@@ -51,7 +51,7 @@ func (r *runner) look(ctx context.Context) (Situation, error) {
 	s := Situation{
 		Now: r.s.Now(), Limits: r.limits,
 		Bookmark: n.bookmark, Moves: r.moves, Lead: n.Charter.Lead, StaleAfter: n.Charter.Policy.StaleAfter,
-		Deleted: n.Charter.Deleted(), Paused: n.Pauses().Current(),
+		Deleted: n.Charter.Deleted(), Paused: n.Pauses().Current() || clone.RunIsToStop(r.s),
 		Progress: n.progress, Judgements: r.judgements(n), Released: r.released,
 		Budget: n.spent.Budgets.Team, OverBudget: n.spent.Budgets.Team.ReachedBy(n.spent.Total),
 		TaskOverBudget: slices.ContainsFunc(n.progress.WaitingFor(progress.Lead), n.overBudget),

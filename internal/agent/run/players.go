@@ -225,6 +225,13 @@ func (p *Proposal) player(stored *storedTeam, name state.MemberName, asked, erra
 		record = cmp.Or(last, record)
 	}
 	record.Session = "" // the command is shown as that of a new conversation
+	program, err := cli.Find(p.Local.Agents, cmp.Or(agent, string(record.CLI), cli.Default(p.Local.Spawn.Agent)))
+	if err != nil {
+		return nil, err
+	}
+	if !record.Allow || record.CLI != program.Name {
+		r.Allow = p.allowFor(program)
+	}
 	launch, err := supervise.Sketch(p.Local, record, r)
 	if err != nil {
 		return nil, err

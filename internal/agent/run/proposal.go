@@ -23,6 +23,7 @@ import (
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/remote"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/progress"
 )
@@ -35,6 +36,7 @@ type Request struct {
 	Settings clone.Overrides // local settings for this team alone
 	Join     string          // the team of another clone's run, to add agents to
 	Keep     bool            // the team stays when all has landed
+	Asks     bool            // a person will be shown the proposal, and asked
 
 	reading reading
 }
@@ -55,7 +57,9 @@ type Proposal struct {
 	Judge    *Player             `json:"lead_agent,omitempty"`
 	Reviewer *Player             `json:"reviewer,omitempty"`
 	Notes    []string            `json:"notes"`
-	Warnings []preflight.Warning `json:"warnings"` // once Inspect has looked
+	Warnings []preflight.Warning `json:"warnings"`         // once Inspect has looked
+	Grants   []string            `json:"grants,omitempty"` // the agents that get --allow if the person agrees
+	Commands
 
 	Choices  `json:"-"`
 	Keep     bool               `json:"-"`
@@ -69,6 +73,9 @@ type Proposal struct {
 	file     *teamfile.File
 	reading  reading
 	settings clone.Overrides
+	given    clone.Overrides // those of them that the request has
+	answers  clone.Answers
+	asks     bool
 	record   *record
 	clone    state.CloneID // this one
 	startAt  git.Hash      // where the agents of a run that joins begin
@@ -88,6 +95,7 @@ func Propose(ctx context.Context, opts team.Options, r Request) (*Proposal, erro
 		Tasks: []*state.Task{}, Players: []*Player{}, LeftOut: []planfile.Omission{}, Notes: []string{}, Warnings: []preflight.Warning{},
 		Keep: r.Keep, Checkout: here, opts: opts, PlanFile: r.reading.file(), Copies: r.reading.copies.Names(),
 		plan: r.Plan, reading: r.reading, file: cmp.Or(r.File, &teamfile.File{}), settings: clone.Overrides{},
+		given: r.Settings, asks: r.Asks,
 	}
 	if r.Join != "" {
 		return p, p.proposeJoining(ctx, r)
@@ -119,8 +127,7 @@ func Propose(ctx context.Context, opts team.Options, r Request) (*Proposal, erro
 	if p.plan != nil {
 		p.LeftOut = state.OrEmpty(p.plan.LeftOut)
 	}
-	maps.Copy(p.settings, r.Settings)
-	if err := p.loadSettings(); err != nil {
+	if err := p.settleSettings(ctx); err != nil {
 		return nil, err
 	}
 	switch {
@@ -129,6 +136,10 @@ func Propose(ctx context.Context, opts team.Options, r Request) (*Proposal, erro
 			Hintf("pass --into a branch of its own, such as review/%s", p.Team)
 	case p.Idle() && (p.New || !p.PR): // a review may yet bring work
 		return p, nil
+	case p.Remote != "":
+		if _, err := remote.ChooseIn(ctx, here, p.Remote); err != nil {
+			return nil, err
+		}
 	case p.PR || p.Push:
 		if remotes, err := here.Repo().RemoteNames(ctx); len(remotes) == 0 {
 			return nil, fail.First(err, fail.NoRemote.Errorf("there is no remote to push to").
@@ -139,6 +150,15 @@ func Propose(ctx context.Context, opts team.Options, r Request) (*Proposal, erro
 		return nil, err
 	}
 	return p, p.assignReviewer(stored)
+}
+
+// settleSettings adds the request's settings to the team's own, and then those that neither has.
+func (p *Proposal) settleSettings(ctx context.Context) error {
+	maps.Copy(p.settings, p.given)
+	if err := p.loadSettings(); err != nil {
+		return err
+	}
+	return p.settleCommands(ctx)
 }
 
 // loadSettings puts the team's own settings over the clone's.

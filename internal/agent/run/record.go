@@ -63,8 +63,7 @@ func lock(ctx context.Context, c git.Checkout, name state.Name) (unlock func(), 
 	// A child of a run that was just killed may have the lock for a moment.
 	unlock, err = clone.RunLock(clone.StateDir(c, name)).Take(ctx, time.Second)
 	if errors.Is(err, clone.ErrLocked) {
-		err = fail.AgentRunning.Errorf("another process is already running team %s", name).
-			Hintf("follow it with `teamctl board --team %s`, or end it with `teamctl pause --team %[1]s`", name)
+		err = alreadyRunning(JournalOf(c, name))
 	}
 	return unlock, err
 }

@@ -89,6 +89,7 @@ func (r *runner) start(ctx context.Context, a *agent, request supervise.Request)
 
 // seat sees to it that a teammate is on the team, and has a worktree that git can work in.
 func (r *runner) seat(ctx context.Context, a *agent) error {
+	defer r.whileSlow(fmt.Sprint("preparing the worktree of ", a.Member))()
 	v, err := r.s.ReadLocal(ctx)
 	if err != nil {
 		return err

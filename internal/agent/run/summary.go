@@ -45,6 +45,9 @@ func (r *runner) summarise(ctx context.Context, stop Stop) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !r.over && !r.Joining {
+		s.Check, s.Unchecked = r.Check, r.Check == "" && len(s.Landed) > 0
+	}
 	saved, err := r.savedWork(ctx)
 	if err != nil {
 		return nil, err

@@ -29,6 +29,9 @@ func Append(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 }
 
+// Remove removes a log, if there is one.
+func Remove(path string) error { return errors.Join(os.RemoveAll(older(path)), os.RemoveAll(path)) }
+
 // Writer appends to a log, from any goroutine. It never fails, because a full
 // disk is no reason to end the program whose output it takes.
 type Writer struct {

@@ -1,9 +1,12 @@
 package clone
 
 import (
+	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"teamctl/internal/team/state"
 )
@@ -42,7 +45,31 @@ func begunPath(stateDir string) string { return filepath.Join(stateDir, "run.beg
 // BeginRun notes that the holder of RunLock is at work, until end is called.
 func BeginRun(stateDir string) (end func(), err error) {
 	end = func() { _ = os.Remove(begunPath(stateDir)) }
-	return end, os.WriteFile(begunPath(stateDir), nil, 0o666)
+	return end, errors.Join(os.RemoveAll(stopPath(stateDir)), os.WriteFile(begunPath(stateDir), nil, 0o666))
+}
+
+func stopPath(stateDir string) string { return filepath.Join(stateDir, "run.stop") }
+
+// StopRun asks this clone's run to stop, and waits for that. There need not be one.
+func StopRun(ctx context.Context, s Session) error {
+	if !RunIsOn(s) {
+		return nil
+	}
+	if err := os.WriteFile(stopPath(s.StateDir()), nil, 0o666); err != nil {
+		return err
+	}
+	release, err := RunLock(s.StateDir()).Take(ctx, time.Minute)
+	release()
+	if errors.Is(err, ErrLocked) {
+		return nil // it stops once its current step is over
+	}
+	return err
+}
+
+// RunIsToStop reports whether StopRun has been called since BeginRun.
+func RunIsToStop(s Session) bool {
+	_, err := os.Stat(stopPath(s.StateDir()))
+	return err == nil
 }
 
 // RunWasKilled reports whether the run that started the team's agents has died without ending.

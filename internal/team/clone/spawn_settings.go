@@ -8,7 +8,7 @@ import (
 
 // LocalSpawn says where agents run and how long they may go on.
 type LocalSpawn struct {
-	Agent        string        `toml:"agent,omitempty"        help:"the agent to start when none is named; unless set, the first that is installed"`
+	Agent        string        `toml:"agent,omitempty"        help:"the agent to start when none is named; unless set, the first that is installed and signed in"`
 	MaxTurns     int           `toml:"max_turns,omitzero"     help:"how often an agent may be woken or given mail before a person must start it again (default 200)" default:"200"`
 	MaxCrashes   int           `toml:"max_crashes,omitzero"   help:"after how many crashes in a row an agent is no longer restarted (default 3)" default:"3"`
 	TurnTimeout  time.Duration `toml:"turn_timeout,omitzero"  help:"how long one turn of a headless agent may take (default 2h)" default:"2h"`

@@ -36,6 +36,8 @@ type Summary struct {
 	Hint         string               `json:"hint,omitempty"`
 	Cancelled    []state.TaskID       `json:"cancelled,omitempty"`
 	PullRequests []*merge.PullRequest `json:"pull_requests,omitempty"`
+	Check        string               `json:"check,omitempty"`     // the command that work had to pass
+	Unchecked    bool                 `json:"unchecked,omitempty"` // work has landed, and the run had no check
 	Seconds      float64              `json:"seconds"`
 	Usage        usage.Spent          `json:"usage"`
 	Report       string               `json:"report,omitempty"` // the command

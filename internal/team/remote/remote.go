@@ -245,7 +245,12 @@ func wayPastTaken(ctx context.Context, s Session, name string, ref git.Ref) stri
 // Choose checks the name of a git remote. With none it takes origin, or
 // the only one.
 func Choose(ctx context.Context, s Session, name string) (string, error) {
-	names, err := s.Here().Repo().RemoteNames(ctx)
+	return ChooseIn(ctx, s.Here(), name)
+}
+
+// ChooseIn is Choose where there is no team yet.
+func ChooseIn(ctx context.Context, here git.Checkout, name string) (string, error) {
+	names, err := here.Repo().RemoteNames(ctx)
 	if err != nil {
 		return "", err
 	}
