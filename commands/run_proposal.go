@@ -111,7 +111,10 @@ func (p *page) warnings(all []preflight.Warning) {
 }
 
 func (p *page) gatheredEarlier(r *run.Proposal) {
-	elsewhere := slices.DeleteFunc(slices.Clone(r.Gathered), func(b git.Branch) bool { return b == r.Into && !r.Idle() })
+	elsewhere := slices.DeleteFunc(slices.Clone(r.Gathered), func(b git.Branch) bool { return b == r.Continued() && !r.Idle() })
+	if r.Continued() != "" && !r.Idle() {
+		p.linef("That work is on %s, and this run goes on from there.", r.Continued())
+	}
 	if len(elsewhere) > 0 {
 		p.linef("That work was gathered on %s, and is not on %s.", words.Join(elsewhere), r.Base)
 	}

@@ -91,7 +91,7 @@ func TestWatchLandsWorkWithNobodyThere(t *testing.T) {
 	clitest.Run(t, lead, "config", "set", "merge.check", "test ! -e broken && ! grep -s BUG *.txt")
 	addTasks(t, lead, "a.txt", "b.txt", "c.txt")
 	w := watchQueue(t, lead, nil)
-	if second := clitest.Try(lead, "merge", "--watch"); second.Code != 3 {
+	if second := clitest.Try(lead, "merge", "--watch"); second.Code != 1 {
 		t.Errorf("a second watch: %+v", second)
 	}
 	complete(t, lead, "ann", 1, "a.txt", "BUG")

@@ -46,9 +46,9 @@ func (team *team) faultsOf(task int, beside edit) []edit {
 	return []edit{beside}
 }
 
-// fixesFor mends the bugs that a follow-up's description names.
-func fixesFor(description, name string) (edits []edit) {
-	for _, bug := range bugReport.FindAllStringSubmatch(description, -1) {
+// fixesFor mends the bugs that the output of a failed check names.
+func fixesFor(output, name string) (edits []edit) {
+	for _, bug := range bugReport.FindAllStringSubmatch(output, -1) {
 		edits = append(edits, edit{file: bug[1], line: fmt.Sprint("fix ", bug[2], " in ", name)})
 	}
 	return edits
@@ -97,7 +97,9 @@ func (team *team) verifyBlame() {
 	for _, task := range tasks {
 		first[task.ID] = cmp.Or(first[task.Follows], task.ID)
 		if task.ID > *taskCount && task.CreatedBy == "team-lead" {
-			if sentBack++; !guilty[first[task.ID]] || !bugReport.MatchString(task.Description) {
+			sentBack++
+			shown := clitest.JSON[struct{ Output string }](team.t, team.lead, "task", "show", fmt.Sprint(task.ID))
+			if !guilty[first[task.ID]] || !bugReport.MatchString(shown.Output) {
 				team.t.Errorf("task %d was sent back as task %d, with no bug to answer for:\n%s", task.Follows, task.ID, task.Description)
 			}
 		}

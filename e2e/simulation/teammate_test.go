@@ -77,9 +77,9 @@ func (m *teammate) claim() outcome {
 		return waitedForTask
 	}
 	var answer struct {
-		ID          int
-		Owns        []string
-		Description string
+		ID     int
+		Owns   []string
+		Output string
 	}
 	if err := json.Unmarshal([]byte(r.Stdout), &answer); err != nil {
 		m.team.t.Errorf("%s: claim printed %q: %v", m.name, r.Stdout, err)
@@ -88,7 +88,7 @@ func (m *teammate) claim() outcome {
 	claims := m.team.claimed(answer.ID)
 	m.random = rand.New(rand.NewPCG(m.team.seed, uint64(100*answer.ID+claims)))
 	name := fmt.Sprintf("task %d claim %d", answer.ID, claims)
-	m.edits = append(fixesFor(answer.Description, name), editsFor(m.random, name, answer.Owns)...)
+	m.edits = append(fixesFor(answer.Output, name), editsFor(m.random, name, answer.Owns)...)
 	if claims == 1 {
 		m.edits = append(m.edits, m.team.faultsOf(m.task, m.edits[len(m.edits)-1])...)
 	}

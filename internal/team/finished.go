@@ -28,6 +28,27 @@ func Finished(ctx context.Context, here git.Checkout) ([]state.Name, error) {
 	return names, err
 }
 
+// ReadFinished returns the deleted teams that can be read, the last to end first. The views last until done is called.
+func ReadFinished(ctx context.Context, here git.Checkout) (views []*state.View, done func(), err error) {
+	names, err := Finished(ctx, here)
+	var sessions []*Session
+	for _, name := range names {
+		s, err := Connect(Options{}, here, name)
+		if err != nil {
+			continue
+		}
+		sessions = append(sessions, s)
+		if v, err := s.ReadLocalAny(ctx); err == nil {
+			views = append(views, v)
+		}
+	}
+	return views, func() {
+		for _, s := range sessions {
+			s.Close()
+		}
+	}, err
+}
+
 // storedCharter returns nil for a team that cannot be read. Opening that one says why.
 func storedCharter(ctx context.Context, here git.Checkout, name state.Name) *state.Charter {
 	s, err := Connect(Options{}, here, name)

@@ -64,6 +64,9 @@ func (p *Proposal) Carry(ctx context.Context, limits Limits, observer Observer) 
 		}
 	}
 	if stop == Done {
+		if err := r.refreshPullRequest(ctx); err != nil {
+			return nil, err
+		}
 		p.closeReading(context.WithoutCancel(ctx))
 	}
 	summary, err := r.summarise(context.WithoutCancel(ctx), stop)
@@ -150,6 +153,9 @@ func (p *Proposal) open(ctx context.Context) (*team.Session, error) {
 		return team.Open(ctx, p.opts)
 	}
 	p.record.Choices = p.Choices
+	if p.New {
+		p.record.Continues = p.Continued()
+	}
 	p.record.Made = p.record.Made || p.New
 	if p.plan != nil {
 		p.record.Origin, p.record.Plan, p.record.Planner = p.plan.Origin, p.plan.Name, p.reading.planner
@@ -175,6 +181,9 @@ func (r *runner) assemble(ctx context.Context) error {
 	if r.New {
 		message := fmt.Sprintf("team %s is made; work lands on %s", r.Team, cmp.Or(r.Into, r.Base))
 		r.tell(Event{Kind: EventKind(state.EventInit), Message: message})
+	}
+	if err := r.buildOnEarlier(ctx); err != nil {
+		return err
 	}
 	if err := r.seatReviewer(ctx); err != nil {
 		return err

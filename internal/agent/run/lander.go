@@ -56,23 +56,26 @@ func (l *lander) note(pr merge.PullRequest) {
 	l.pullRequests[at] = &pr
 }
 
+// hearLanding notes an event of the merge queue, and shows it.
+func (r *runner) hearLanding(e merge.Event) {
+	if e.Landing != nil {
+		r.lander.held[e.Task] = e.Reason
+	}
+	if e.PullRequest != nil {
+		r.lander.note(*e.PullRequest)
+	}
+	awaitsReviewer := e.Kind == merge.EventHeld && e.WithReviewer
+	if e.Kind != merge.EventWatching && e.Kind != merge.EventAllDone && !awaitsReviewer {
+		r.tell(eventOfMerge(e))
+	}
+}
+
 // keepLanding lands work as it is finished, until ctx ends.
 func (r *runner) keepLanding(ctx context.Context) {
 	l := &r.lander
 	l.held = map[state.TaskID]string{}
-	opts := merge.Options{Into: r.Into, PR: r.PR, ForPlan: !r.PerTask, Push: r.Push, Rest: l.rest}
-	opts.Tell = func(e merge.Event) {
-		if e.Landing != nil {
-			l.held[e.Task] = e.Reason
-		}
-		if e.PullRequest != nil {
-			l.note(*e.PullRequest)
-		}
-		awaitsReviewer := e.Kind == merge.EventHeld && e.WithReviewer
-		if e.Kind != merge.EventWatching && e.Kind != merge.EventAllDone && !awaitsReviewer {
-			r.tell(eventOfMerge(e))
-		}
-	}
+	opts := r.landingOptions()
+	opts.Rest, opts.Tell = l.rest, r.hearLanding
 	err := merge.Watch(ctx, r.s, opts)
 	l.lock.Lock()
 	defer l.lock.Unlock()

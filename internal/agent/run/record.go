@@ -31,6 +31,8 @@ type record struct {
 	Teams   []state.ID     `toml:"teams,omitempty"`  // those teams
 	Changes []state.Change `toml:"change,omitempty"` // what their lead has told everybody
 
+	Continues git.Branch `toml:"continues,omitempty"` // an earlier team's branch, until the new team has it as its stack
+
 	found bool // there has been a run
 }
 

@@ -161,7 +161,12 @@ func (st *storedTeam) gathered(ctx context.Context) (on []git.Branch) {
 	if err != nil {
 		return nil // it only adds to a message
 	}
-	unlanded := branches.ReadLandedWork(ctx, st.s, st.view).Unlanded
+	landed := branches.ReadLandedWork(ctx, st.s, st.view)
+	unlanded := landed.Unlanded
+	// It may have added nothing to an earlier team's branch.
+	if stack := mark.Stack; stack != nil && !mark.Gathers(stack.Branch) && !landed.Has(ctx, stack.Tip) {
+		on = append(on, stack.Branch)
+	}
 	for _, g := range mark.Gathered {
 		gathers := func(h *state.Handover) bool { return slices.Contains(g.Handovers, h.ID) }
 		if !slices.Contains(on, g.Branch) && slices.ContainsFunc(unlanded, gathers) {

@@ -134,9 +134,13 @@ func (j *judge) handover(e edit[*state.Handover]) error {
 // landed lets any clone record what it finds on the base. Only the lead's gathers work.
 func (j *judge) landed(file string) error {
 	old, now, err := versions[state.Landed](j, file)
-	return fail.First(err, placed(file == state.LandedPath, file), unless(state.Every(orZero(now).Gathered, func(g state.Gathering) bool {
+	addsNone := state.Every(orZero(now).Gathered, func(g state.Gathering) bool {
 		return slices.ContainsFunc(orZero(old).Gathered, func(earlier state.Gathering) bool { return same(g, earlier) })
-	}), "gathers work for landing, which is for the lead's clone to do"))
+	})
+	stack, before := orZero(now).Stack, orZero(old).Stack
+	keepsStack := stack == nil || before != nil && *stack == *before
+	return fail.First(err, placed(file == state.LandedPath, file),
+		unless(addsNone && keepsStack, "gathers work for landing, which is for the lead's clone to do"))
 }
 
 func (j *judge) finding(e edit[*state.Finding]) error {

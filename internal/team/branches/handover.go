@@ -38,7 +38,7 @@ func Trusted(ctx context.Context, s Session, v *state.View, m *state.Member) ([]
 	return state.NonEmpty(append(commits, m.Start, held.Handed)...), err
 }
 
-// trustedBefore lists the base, landed and parked work, and the handovers older than id.
+// trustedBefore lists the base, the stack, landed and parked work, and the handovers older than id.
 func trustedBefore(ctx context.Context, s Session, v *state.View, id state.HandoverID) ([]git.Hash, error) {
 	mark, err := v.Landed()
 	if err != nil {
@@ -49,6 +49,10 @@ func trustedBefore(ctx context.Context, s Session, v *state.View, id state.Hando
 		return nil, err
 	}
 	parked, err := state.Parkings.Open(v)
+	if err != nil {
+		return nil, err
+	}
+	stacked, err := stackedCommits(ctx, s, v, mark)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +67,7 @@ func trustedBefore(ctx context.Context, s Session, v *state.View, id state.Hando
 	for _, p := range parked {
 		commits = append(commits, p.All()...)
 	}
-	return state.NonEmpty(commits...), err
+	return state.NonEmpty(append(commits, stacked...)...), err
 }
 
 // ChangesOf finds a handover's own commits afresh, as this clone sees the base.

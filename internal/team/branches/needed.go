@@ -3,6 +3,7 @@ package branches
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"teamctl/internal/git"
 	"teamctl/internal/team/state"
@@ -30,9 +31,14 @@ func neededOn(ctx context.Context, s Session, v *state.View, m *state.Member, ba
 	if err != nil {
 		return nil, err
 	}
+	stacked, err := stackedCommits(ctx, s, v, mark)
+	if err != nil {
+		return nil, err
+	}
 	noteBase(s, base)
-	landed, err := LandedFor(ctx, s, mark, base, append(state.CommitsOf(work), have...)...)
-	return append(state.NonEmpty(landed, base), state.CommitsOf(work)...), err
+	unlanded := append(stacked, state.CommitsOf(work)...)
+	landed, err := LandedFor(ctx, s, mark, base, slices.Concat(unlanded, have)...)
+	return append(state.NonEmpty(landed, base), unlanded...), err
 }
 
 // NoteUnlanded stands in for TakeIn in the founder's checkout, which is the

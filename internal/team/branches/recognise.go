@@ -124,6 +124,15 @@ func findLanded(ctx context.Context, s Session, v *state.View, base git.Hash, vo
 	if a.Landings, err = landingsFound(ctx, s, v, arrived, beyond, mark.Base, base); err != nil {
 		return nil, err
 	}
+	// Work that was begun on a stack which has landed whole must find that among the landed commits.
+	if stack := mark.Stack; stack != nil && mark.Gathers(stack.Branch) {
+		whole := state.Every(mark.Gathered, func(g state.Gathering) bool {
+			return g.Branch != stack.Branch || !beyond.Has(g.Commit) || there.Has(g.Commit)
+		})
+		if whole && stack.Tip != base {
+			found = append(found, stack.Tip)
+		}
+	}
 	if len(found) > 0 {
 		a.Tip, err = worktree.Bridge(ctx, repo, base, found...)
 	}
@@ -183,6 +192,8 @@ func RecordLanded(ctx context.Context, s Session, a *Arrival) error {
 			closed, freed = append(closed, h), append(freed, h.Commit)
 			return true
 		})
+		stack := mark.Stack
+		wasStacked := stack != nil && mark.Gathers(stack.Branch)
 		mark.Gathered = slices.DeleteFunc(mark.Gathered, func(g state.Gathering) bool {
 			if slices.ContainsFunc(open, func(h *state.Handover) bool { return slices.Contains(g.Handovers, h.ID) }) {
 				needed = append(needed, g.Commit)
@@ -191,6 +202,11 @@ func RecordLanded(ctx context.Context, s Session, a *Arrival) error {
 			freed = append(freed, g.Commit)
 			return true
 		})
+		if wasStacked && !mark.Gathers(stack.Branch) {
+			mark.Stack, freed = nil, append(freed, stack.Tip)
+		} else if stack != nil {
+			needed = append(needed, stack.Tip)
+		}
 		for _, commit := range freed {
 			if !slices.Contains(needed, commit) {
 				t.Tx.Unpin(commit)

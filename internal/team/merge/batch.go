@@ -53,7 +53,7 @@ func tasksBesides(work []*state.Handover, task state.TaskID) []state.TaskID {
 
 // pile prepares to merge any of the batches onto a commit, in memory.
 func (m *merger) pile(ctx context.Context, onto git.Hash, batches []*batch) (*branches.Pile, error) {
-	seen, commits := handoverSet{}, state.NonEmpty(m.mark)
+	seen, commits := handoverSet{}, state.NonEmpty(m.mark, m.stackTip)
 	for _, b := range batches {
 		fresh := slices.DeleteFunc(slices.Clone(b.all), seen.has)
 		seen.add(fresh)
@@ -102,7 +102,7 @@ func (m *merger) addTo(ctx context.Context, pile *branches.Pile, b *batch) (git.
 func (m *merger) howToSettle(onto git.Hash, copied bool) string {
 	// Merging the base itself would bring back what it has dropped, and clash with what it has copied.
 	switch linear := m.v.Charter.Linear(); {
-	case linear && !m.gathers():
+	case linear && !m.gathers(), m.stackTip != "":
 		return "Run `teamctl pull`, and settle the conflict that it names."
 	case copied && !linear:
 		return words.Sprintf("Commits that it was built on have since been rewritten on %s. "+
@@ -123,7 +123,7 @@ func (m *merger) beneath(b *batch) ([]git.Hash, error) {
 	if noCopies && !m.v.Charter.Linear() && !m.hasCopies(b) {
 		return nil, nil
 	}
-	commits := state.NonEmpty(m.mark)
+	commits := state.NonEmpty(m.mark, m.stackTip)
 	for _, h := range b.all {
 		if !slices.Contains(b.adds, h) || m.gathered.has(h) {
 			commits = append(commits, h.Commit)

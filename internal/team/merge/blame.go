@@ -73,7 +73,7 @@ func (m *merger) culpritIn(ctx context.Context, failed *batch, todo []*batch) (*
 func (m *merger) tryCombining(ctx context.Context, onto git.Hash, commits []git.Hash) (git.Hash, error) {
 	if m.v.Charter.Linear() {
 		var err error
-		if onto, err = m.s.Here().Repo().StandIn(ctx, onto, state.NonEmpty(slices.Compact([]git.Hash{onto, m.mark})...)); err != nil {
+		if onto, err = m.s.Here().Repo().StandIn(ctx, onto, state.NonEmpty(slices.Compact([]git.Hash{onto, m.mark, m.stackTip})...)); err != nil {
 			return "", err
 		}
 	}
@@ -94,7 +94,7 @@ func (m *merger) accuse(ctx context.Context, b *batch) error {
 		why.reason = fmt.Sprintf("it passes alone, and fails only together with %s, which %s has: %s",
 			state.DescribeWork(partner), m.Branch, failure.Reason)
 		why.advice = "Claiming this task brings that work in. Make the two agree with new commits."
-		if m.gathers() {
+		if m.gathers() && m.stackTip == "" {
 			why.advice = words.Sprintf("Run `git merge %s --ff --no-edit`, and make the two agree with new commits.", m.tip.Short())
 		}
 	}
@@ -229,7 +229,8 @@ func (m *merger) sendBack(ctx context.Context, b *batch) (err error) {
 		if followUp.Output, err = clone.KeepOutput(m.s, why.output); err != nil {
 			return err
 		}
-		followUp.Feedback += " The output stays in the lead's clone, where claiming or showing this task prints its end."
+		followUp.Feedback += " The output stays in the lead's clone, where claiming or showing this task prints its end. " +
+			"In another clone, run the check yourself."
 	}
 	err = m.s.Decide(ctx, func(t *state.Txn) error {
 		task, err := flow.AddFollowUp(t, followUp)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"teamctl/internal/safetext"
+	"teamctl/internal/team/insight"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
@@ -19,67 +20,107 @@ type account struct {
 	text    string // Markdown, with headings of the second level
 }
 
-// describe writes the account of some batches, and with forPlan of the plan that they are from.
-func describe(v *state.View, batches []*batch, forPlan bool) (account, error) {
-	a := account{heading: fmt.Sprintf("Work of team %s for %s", v.Charter.Name, markdownText(string(v.Charter.Base)))}
-	tasks, described, err := describeTasks(v, batches)
-	if err != nil || tasks == "" {
-		return account{}, err
-	}
-	record, err := v.GateRecord()
-	if err != nil {
-		return account{}, err
-	}
-	looks := passedFlags(record, described)
-	if forPlan {
-		briefs, err := v.Briefs()
-		if err != nil {
-			return account{}, err
-		}
-		if len(briefs) > 0 {
-			a.title = briefs[0].Name
-			a.text = paragraph(briefs[0].Purpose)
-		}
-		missing, err := missingWork(v, record, batches)
-		if err != nil {
-			return account{}, err
-		}
-		looks = append(looks, missing...)
-	}
-	if wentUnchecked(v, batches) {
-		looks = append(looks, "No check was run on this work.")
-	}
-	a.text += section("Needs a look", looks) + tasks + section("The reviewer's findings", findings(record, described, forPlan))
-	return a, nil
-}
-
-func describeTasks(v *state.View, batches []*batch) (_ string, described []state.TaskID, err error) {
-	var text strings.Builder
+// describe writes the account of some batches.
+func describe(v *state.View, batches []*batch) (account, error) {
+	part := teamPart{v: v}
 	for _, b := range batches {
 		if b.Task == 0 {
-			fmt.Fprintf(&text, "\n## %s\nBy %s.\n", markdownText(b.Subject), b.Author)
+			part.loose = append(part.loose, b.own[0])
 		}
 		for _, id := range append([]state.TaskID{b.Task}, b.With...) {
-			if id == 0 || slices.Contains(described, id) {
-				continue
-			}
-			described = append(described, id)
-			task, err := v.Task(id)
-			if err != nil {
-				return "", nil, err
-			}
-			text.WriteString(describeTask(task))
+			part.include(id)
 		}
+		h, _ := state.Handovers.Get(v, b.own[0].ID) // of one that cannot be read nothing is said
+		part.unchecked = part.unchecked || isUnchecked(h)
 	}
-	return text.String(), described, nil
+	a := account{heading: headingOf(v)}
+	var sections sections
+	err := sections.add(part)
+	if sections.tasks != "" {
+		a.text = sections.String()
+	}
+	return a, err
 }
 
-func describeTask(task *state.Task) string {
+func headingOf(v *state.View) string {
+	return fmt.Sprintf("Work of team %s for %s", v.Charter.Name, markdownText(string(v.Charter.Base)))
+}
+
+func isUnchecked(h *state.Handover) bool {
+	return h != nil && h.Landing != nil && h.Landing.Check == state.CheckNone
+}
+
+// teamPart is what one team has on a branch.
+type teamPart struct {
+	v         *state.View
+	run       int // counts from 1 where several teams have worked on one plan
+	tasks     []state.TaskID
+	loose     []*state.Handover // work without a task
+	unchecked bool
+	whole     bool // the reviewer's words on the whole change belong here
+}
+
+func (p *teamPart) include(id state.TaskID) {
+	if id != 0 && !slices.Contains(p.tasks, id) {
+		p.tasks = append(p.tasks, id)
+	}
+}
+
+// name tells a task from those that other runs have numbered alike.
+func (p *teamPart) name(id state.TaskID) string {
+	if p.run > 1 {
+		return fmt.Sprintf("Task %d of run %d", id, p.run)
+	}
+	return fmt.Sprint("Task ", id)
+}
+
+// sections are the parts of an account. All but the tasks are lists of plain text.
+type sections struct {
+	looks, findings, takenBack []string
+	tasks                      string
+}
+
+func (s *sections) String() string {
+	return section("Needs a look", s.looks) + s.tasks + section("Taken back", s.takenBack) + section("The reviewer's findings", s.findings)
+}
+
+func (s *sections) add(p teamPart) error {
+	record, err := p.v.GateRecord()
+	if err != nil {
+		return err
+	}
+	for _, h := range p.loose {
+		s.tasks += fmt.Sprintf("\n## %s\nBy %s.\n", markdownText(subjectOf(h)), h.Member)
+	}
+	for _, id := range p.tasks {
+		task, err := p.v.Task(id)
+		if err != nil {
+			return err
+		}
+		s.tasks += describeTask(p.name(id), task)
+		if doubts := insight.Doubts(task.Summary); doubts != "" {
+			s.looks = append(s.looks, fmt.Sprintf("%s, in its author's words: %s", p.name(id), doubts))
+		}
+	}
+	for _, flag := range record.Flags {
+		if flag.Status == state.FlagPassed && slices.Contains(p.tasks, flag.Task) {
+			s.looks = append(s.looks, fmt.Sprintf("%s was flagged: %s", p.name(flag.Task), flag))
+		}
+	}
+	const unchecked = "No check was run on this work."
+	if p.unchecked && !slices.Contains(s.looks, unchecked) {
+		s.looks = append(s.looks, unchecked)
+	}
+	s.findings = append(s.findings, p.findings(record)...)
+	return nil
+}
+
+func describeTask(name string, task *state.Task) string {
 	if task.Status != state.Completed {
 		return fmt.Sprintf("\nIt includes the first commits of task %d (%s), which is not finished.\n", task.ID, markdownText(task.Subject))
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "\n## Task %d: %s\nBy %s.\n\n", task.ID, markdownText(task.Subject), task.Owner)
+	fmt.Fprintf(&text, "\n## %s: %s\nBy %s.\n\n", name, markdownText(task.Subject), task.Owner)
 	for line := range strings.Lines(safetext.ForCommit(strings.TrimSpace(task.Summary))) {
 		text.WriteString("> " + markdownText(strings.TrimRight(line, "\r\n")) + "\n")
 	}
@@ -92,51 +133,19 @@ func describeTask(task *state.Task) string {
 	return text.String()
 }
 
-func passedFlags(record *state.GateRecord, tasks []state.TaskID) (items []string) {
-	for _, flag := range record.Flags {
-		if flag.Status == state.FlagPassed && slices.Contains(tasks, flag.Task) {
-			items = append(items, fmt.Sprintf("Task %d was flagged: %s", flag.Task, flag))
-		}
-	}
-	return items
-}
-
-// missingWork names the plan's tasks that are neither among the batches nor on the base.
-func missingWork(v *state.View, record *state.GateRecord, batches []*batch) (items []string, err error) {
-	tasks, err := v.AllTasks()
-	if err != nil {
-		return nil, err
-	}
-	unlanded, err := state.Handovers.Open(v)
-	here, elsewhere := tasksIn(batches), state.TasksOf(unlanded)
-	for _, task := range tasks {
-		waits := task.Open() || slices.Contains(elsewhere, task.ID)
-		if waits && !task.Proposed() && !task.Mends && !slices.Contains(here, task.ID) {
-			items = append(items, fmt.Sprintf("Task %d is not here yet: %s", task.ID, task.Subject))
-		}
-	}
-	for _, task := range record.Unchanged {
-		items = append(items, fmt.Sprintf("Task %d (%s) changed nothing, says its author: %s", task.ID, task.Subject, task.Reason))
-	}
-	return items, err
-}
-
-func wentUnchecked(v *state.View, batches []*batch) bool {
-	return slices.ContainsFunc(batches, func(b *batch) bool {
-		h, _ := state.Handovers.Get(v, b.own[0].ID) // of one that cannot be read nothing is said
-		return h != nil && h.Landing != nil && h.Landing.Check == state.CheckNone
-	})
-}
-
-// findings lists what the reviewer has said of some tasks, and with whole of the whole change.
-func findings(record *state.GateRecord, tasks []state.TaskID, whole bool) (items []string) {
+// findings lists what the reviewer has said. An approval without a finding is said once for all.
+func (p *teamPart) findings(record *state.GateRecord) (items []string) {
+	var approved []string
 	for i, verdict := range record.Verdicts {
-		of := fmt.Sprint("Task ", verdict.Task)
+		of := p.name(verdict.Task)
 		if verdict.Whole {
 			of = "The whole change"
 		}
-		if verdict.Whole && !whole || !verdict.Whole && !slices.Contains(tasks, verdict.Task) {
+		if verdict.Whole && !p.whole || !verdict.Whole && !slices.Contains(p.tasks, verdict.Task) {
 			continue
+		}
+		if verdict.Verdict == state.VerdictApprove && !slices.Contains(approved, strings.ToLower(of)) {
+			approved = append(approved, strings.ToLower(of))
 		}
 		approvedSince := slices.ContainsFunc(record.Verdicts[i+1:], func(later state.WorkVerdict) bool {
 			return later.Task == verdict.Task && later.Verdict == state.VerdictApprove
@@ -147,6 +156,9 @@ func findings(record *state.GateRecord, tasks []state.TaskID, whole bool) (items
 		for _, finding := range verdict.Findings {
 			items = append(items, of+": "+finding)
 		}
+	}
+	if len(approved) > 0 {
+		items = append(items, "Approved: "+strings.Join(approved, ", ")+".")
 	}
 	return items
 }

@@ -35,6 +35,10 @@ type merger struct {
 	tip       git.Hash // what the next one is
 	mark      git.Hash // the landed tip
 	startMark git.Hash // what that was at start
+	stackTip  git.Hash // of the team's stack, if that is the branch
+	stacks    bool     // the branch is to become the stack
+
+	footing []state.Gathering // on other branches, of the work that this one's was built on
 
 	in       handoverSet // those that the base has, or that this merge has added to tip
 	gathered handoverSet // those that start has from earlier merges
@@ -118,7 +122,7 @@ func newMerger(s Session, v *state.View, opts Options, lock *clone.MergeLock) (*
 	if opts.watching {
 		m.checker.Limit = cmp.Or(m.checker.Limit, checkout.UnwatchedLimit)
 	}
-	m.judge = m.newJudge()
+	m.judge, m.stacks = m.newJudge(), opts.stacks(v)
 	return m, err
 }
 
@@ -158,7 +162,12 @@ func (m *merger) plan(ctx context.Context) ([]*batch, error) {
 // land adds the fate of each batch to the report.
 func (m *merger) land(ctx context.Context, batches []*batch) (err error) {
 	m.start, m.startMark, m.checker.SetUpAt = m.tip, m.mark, m.tip
-	if m.gathered, err = m.gatheredEarlier(ctx); err != nil {
+	mark, err := m.v.Landed()
+	if err != nil {
+		return err
+	}
+	m.stackTip = mark.StackedOn(m.Branch)
+	if m.gathered, err = m.gatheredEarlier(ctx, mark); err != nil {
 		return err
 	}
 	for i, b := range batches {
@@ -181,12 +190,9 @@ func (m *merger) land(ctx context.Context, batches []*batch) (err error) {
 }
 
 // gatheredEarlier finds the handovers that the branch has from earlier merges, perhaps as copies.
-func (m *merger) gatheredEarlier(ctx context.Context) (handoverSet, error) {
-	mark, err := m.v.Landed()
-	if err != nil {
-		return nil, err
-	}
+func (m *merger) gatheredEarlier(ctx context.Context, mark *state.Landed) (handoverSet, error) {
 	ours := slices.DeleteFunc(slices.Clone(mark.Gathered), func(g state.Gathering) bool { return g.Branch != m.Branch })
+	ours = append(ours, m.footing...)
 	var commits []git.Hash
 	for _, g := range ours {
 		commits = append(commits, g.Commit)
@@ -288,8 +294,11 @@ func (m *merger) openBranch(ctx context.Context) (err error) {
 	tips, err := s.Here().Repo().BranchAndUpstream(ctx, m.Branch)
 	// A branch that has been squashed starts afresh.
 	tips = slices.DeleteFunc(tips, func(tip git.Hash) bool { return branches.Superseded(ctx, s, tip) })
-	if err != nil || len(tips) == 0 {
+	if err != nil {
 		return err
+	}
+	if len(tips) == 0 {
+		return m.startOnFooting(ctx)
 	}
 	landed, err := branches.LandedFor(ctx, s, &state.Landed{Base: m.base, Tip: m.mark}, m.base, tips...)
 	if err != nil {
@@ -307,6 +316,24 @@ func (m *merger) openBranch(ctx context.Context) (err error) {
 	return err
 }
 
+// startOnFooting begins a new branch with the commits that other pull requests have of
+// its dependencies. Copies of its own would clash with the base once those are merged.
+func (m *merger) startOnFooting(ctx context.Context) error {
+	var commits []git.Hash
+	for _, g := range m.footing {
+		commits = append(commits, g.Commit)
+	}
+	if len(commits) == 0 {
+		return nil
+	}
+	tip, err := worktree.Combine(ctx, m.s.Here(), m.base, commits, m.merges)
+	if isConflict(err) {
+		return nil // the work itself has settled that
+	}
+	m.tip = tip
+	return err
+}
+
 func isConflict(err error) bool {
 	_, conflict := errors.AsType[*worktree.ConflictError](err)
 	return conflict
@@ -316,7 +343,7 @@ func isConflict(err error) bool {
 func (m *merger) end(ctx context.Context, batches []*batch) error {
 	if m.gathers() {
 		there := slices.DeleteFunc(batches, func(b *batch) bool { return b.Outcome != FateGathered && b.Outcome != FateReady })
-		account, err := describe(m.v, there, m.opts.ForPlan)
+		account, err := describe(m.v, there)
 		if err != nil {
 			return err
 		}

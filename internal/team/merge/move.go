@@ -37,11 +37,7 @@ func (m *merger) move(ctx context.Context, l line) (Fate, error) {
 	if m.gathers() {
 		return FateGathered, m.recordGathered(ctx, l)
 	}
-	var work []*state.Handover
-	for _, b := range l {
-		work = append(work, b.adds...)
-	}
-	found, err := branches.Arrive(ctx, m.s, m.v, m.mark, tip, work)
+	found, err := branches.Arrive(ctx, m.s, m.v, m.mark, tip, l.adds())
 	if err != nil {
 		return "", err
 	}
@@ -106,11 +102,21 @@ func (m *merger) recordGathered(ctx context.Context, l line) error {
 	if len(fresh) == 0 {
 		return nil
 	}
+	if err := m.raiseStack(ctx, l); err != nil {
+		return err
+	}
 	landings := m.landingsOf(l)
 	return m.s.Decide(ctx, func(t *state.Txn) error {
 		mark, err := t.Landed()
 		if err != nil {
 			return err
+		}
+		if old := mark.StackedOn(m.Branch); old != "" && old != m.stackTip && t.Charter.Linear() {
+			t.Tx.Unpin(old) // the new tip descends from it
+		}
+		if m.stackTip != "" {
+			mark.Stack = &state.Stack{Branch: m.Branch, Tip: m.stackTip}
+			t.Tx.Pin(m.stackTip)
 		}
 		for _, b := range fresh {
 			mark.Gathered = append(mark.Gathered, state.Gathering{Branch: m.Branch, Commit: b.tip, Handovers: idsOf(b.adds)})
@@ -133,6 +139,18 @@ func (m *merger) recordGathered(ctx context.Context, l line) error {
 		t.Describe(state.EventGather, "gather %s on %s", describeBatches(fresh), m.Branch)
 		return nil
 	})
+}
+
+// raiseStack gives the team's stack, if the branch is that, a line that has been gathered.
+func (m *merger) raiseStack(ctx context.Context, l line) error {
+	if !m.stacks && m.stackTip == "" {
+		return nil
+	}
+	arrival, err := branches.Arrive(ctx, m.s, m.v, m.stackTip, l.trial().commit, l.adds())
+	if err == nil {
+		m.stackTip = arrival.Tip
+	}
+	return err
 }
 
 func idsOf(work []*state.Handover) []state.HandoverID {

@@ -60,7 +60,7 @@ func planMerge(ctx context.Context, s Session, v *state.View, open []*state.Hand
 		case task != nil:
 			b.Subject = task.Subject
 		case h.Task == 0 && (h.Cause != state.EventShare || author == nil || author.Stopped):
-			b.Subject = firstLine(cmp.Or(h.Summary, "commits handed over without a task"))
+			b.Subject = subjectOf(h)
 		default:
 			continue
 		}
@@ -97,6 +97,11 @@ func closure(start []*state.Handover, related func(*state.Handover) []*state.Han
 		}
 	}
 	return slices.SortedFunc(maps.Values(found), func(a, b *state.Handover) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// subjectOf names work that has no task.
+func subjectOf(h *state.Handover) string {
+	return firstLine(cmp.Or(h.Summary, "commits handed over without a task"))
 }
 
 func firstLine(text string) string {

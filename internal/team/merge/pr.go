@@ -78,8 +78,12 @@ func (p *proposer) divide(ctx context.Context, mark *state.Landed, batches []*ba
 	p.perTask = p.opts.Into == "" && !p.opts.ForPlan && !begun && p.v.Charter.BranchesPerTask()
 	var together []*batch
 	for _, b := range batches {
+		own, err := p.branchOf(ctx, mark, b)
+		if err != nil {
+			return nil, err
+		}
 		// So does one that has been begun for a task.
-		if own := p.branchOf(b); p.perTask || p.opts.Into == "" && gatheringOf(mark, own, b.own[0]) != nil {
+		if p.perTask || p.opts.Into == "" && gatheringOf(mark, own, b.own[0]) != nil {
 			offers = append(offers, offering{own, []*batch{b}})
 		} else {
 			together = append(together, b)
@@ -95,7 +99,9 @@ func (p *proposer) divide(ctx context.Context, mark *state.Landed, batches []*ba
 const withoutGH = "gh is not installed, so no pull request was opened or read; " +
 	"install it from https://cli.github.com, or open one by hand with the description"
 
-func (p *proposer) stem() string { return "review/" + string(p.s.Team()) }
+func stemOf(team state.Name) string { return "review/" + string(team) }
+
+func (p *proposer) stem() string { return stemOf(p.s.Team()) }
 
 // ours reports whether this kind of merge gathers on a branch.
 func (p *proposer) ours(branch git.Branch) bool {
@@ -107,6 +113,9 @@ func (p *proposer) ours(branch git.Branch) bool {
 
 // ourBranches lists those of them on which work waits.
 func (p *proposer) ourBranches(mark *state.Landed) (names []git.Branch) {
+	if mark.Stack != nil && p.ours(mark.Stack.Branch) {
+		names = append(names, mark.Stack.Branch)
+	}
 	for _, g := range mark.Gathered {
 		if p.ours(g.Branch) && !slices.Contains(names, g.Branch) {
 			names = append(names, g.Branch)
@@ -115,16 +124,35 @@ func (p *proposer) ourBranches(mark *state.Landed) (names []git.Branch) {
 	return names
 }
 
-// isCommon tells a branch that commonBranch has named from one that branchOf has.
-func (p *proposer) isCommon(branch git.Branch) bool {
-	return p.opts.Into != "" || strings.Trim(strings.TrimPrefix(string(branch), p.stem()), "-0123456789") == ""
+func (p *proposer) isCommon(branch git.Branch) bool { return p.opts.GathersAllOn(p.s.Team(), branch) }
+
+// GathersAllOn reports whether a branch is one on which these options may gather all of a team's work.
+func (opts Options) GathersAllOn(team state.Name, branch git.Branch) bool {
+	if opts.Into != "" {
+		return branch == opts.Into
+	}
+	number, named := strings.CutPrefix(string(branch)+"-", stemOf(team)+"-")
+	return opts.PR && named && strings.Trim(number, "-0123456789") == ""
 }
 
-func (p *proposer) branchOf(b *batch) git.Branch {
+// branchOf names a batch's own branch. An earlier team of the same name may have left one for its task of that number.
+func (p *proposer) branchOf(ctx context.Context, mark *state.Landed, b *batch) (git.Branch, error) {
+	ending := fmt.Sprint("-task-", b.Task)
 	if b.Task == 0 {
-		return git.Branch(fmt.Sprintf("%s-%s-%d", p.stem(), b.own[0].Member, b.own[0].ID))
+		ending = fmt.Sprintf("-%s-%d", b.own[0].Member, b.own[0].ID)
 	}
-	return git.Branch(fmt.Sprintf("%s-task-%d", p.stem(), b.Task))
+	usual, apart := git.Branch(p.stem()+ending), git.Branch(fmt.Sprintf("%s%s-%.4s", p.stem(), ending, p.v.Charter.ID))
+	switch {
+	case mark.Gathers(apart):
+		return apart, nil
+	case mark.Gathers(usual) || !p.perTask:
+		return usual, nil
+	}
+	tips, err := p.s.Here().Repo().BranchAndUpstream(ctx, usual)
+	if len(tips) > 0 {
+		return apart, err
+	}
+	return usual, err
 }
 
 // commonBranch goes on with the branch on which work waits, or else starts a
@@ -216,7 +244,7 @@ func (p *proposer) offer(ctx context.Context, branch git.Branch, batches []*batc
 	if len(batches) == 0 {
 		return nil
 	}
-	account, err := describe(v, batches, p.opts.ForPlan)
+	account, err := p.accountOf(ctx, v, m, batches)
 	if err != nil {
 		return err
 	}
@@ -233,11 +261,7 @@ func (p *proposer) offer(ctx context.Context, branch git.Branch, batches []*batc
 	if err != nil {
 		return err
 	}
-	proposal := &PullRequest{Number: pr.Number, URL: pr.URL, Branch: branch, Tasks: tasksIn(batches), Outcome: did}
-	p.PullRequests = append(p.PullRequests, proposal)
-	if did != PullRequestUnchanged {
-		p.opts.tell(Event{Kind: EventPullRequest, Branch: branch, Commit: m.After, PullRequest: proposal, Message: proposal.String()})
-	}
+	p.report(m, pr, did, batches)
 	if did == PullRequestClosed {
 		return nil
 	}
@@ -246,6 +270,15 @@ func (p *proposer) offer(ctx context.Context, branch git.Branch, batches []*batc
 		defer p.host.forget(branch)
 	}
 	return p.passOnFeedback(ctx, m, batches, pr, did)
+}
+
+// report says what has become of the pull request of m's branch.
+func (p *proposer) report(m *merger, pr *gh.PullRequest, did PullRequestFate, batches []*batch) {
+	proposal := &PullRequest{Number: pr.Number, URL: pr.URL, Branch: m.Branch, Tasks: tasksIn(batches), Outcome: did}
+	p.PullRequests = append(p.PullRequests, proposal)
+	if did != PullRequestUnchanged {
+		p.opts.tell(Event{Kind: EventPullRequest, Branch: m.Branch, Commit: m.After, PullRequest: proposal, Message: proposal.String()})
+	}
 }
 
 // gather puts on m's branch what it lacks. With nothing new it leaves the branch
@@ -291,10 +324,29 @@ func (p *proposer) gather(ctx context.Context, m *merger, batches []*batch, pr *
 	if err := branches.FetchUpstreams(ctx, m.s, m.Branch); err != nil {
 		return err
 	}
+	if m.v.Charter.Linear() && !p.isCommon(m.Branch) {
+		m.footing = footingOf(mark, batches[0])
+	}
 	if err := m.openBranch(ctx); err != nil {
 		return err
 	}
 	return m.land(ctx, batches)
+}
+
+// footingOf lists the gatherings that hold only work which a batch was built on.
+func footingOf(mark *state.Landed, b *batch) []state.Gathering {
+	beneath := idsOf(slices.DeleteFunc(slices.Clone(b.adds), b.owns))
+	return slices.DeleteFunc(slices.Clone(mark.Gathered), func(g state.Gathering) bool {
+		return !state.Every(g.Handovers, func(id state.HandoverID) bool { return slices.Contains(beneath, id) })
+	})
+}
+
+// accountOf describes the pull request of m's branch.
+func (p *proposer) accountOf(ctx context.Context, v *state.View, m *merger, batches []*batch) (account, error) {
+	if p.opts.ForPlan && p.isCommon(m.Branch) {
+		return m.describePlan(ctx, v)
+	}
+	return describe(v, batches)
 }
 
 func gatheringOf(mark *state.Landed, branch git.Branch, h *state.Handover) *state.Gathering {
@@ -311,7 +363,7 @@ func (p *proposer) onBranch(branch git.Branch) (m *merger, err error) {
 		Report: &Report{Branch: branch}, s: p.s, opts: p.opts, lock: p.lock, v: p.v, backlog: p.backlog, checker: p.checker,
 		base: p.base, mark: p.mark, in: maps.Clone(p.in), failed: p.failed,
 	}
-	m.judge = m.newJudge()
+	m.judge, m.stacks = m.newJudge(), p.stacks && p.isCommon(branch)
 	m.merges, err = branches.MergeOptions(p.s, p.v, p.s.Me(), branch)
 	return m, err
 }

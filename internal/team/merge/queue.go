@@ -19,6 +19,13 @@ func (l line) trial() trial {
 	return trial{commit: l[len(l)-1].tip, of: describeBatches(l), work: l}
 }
 
+func (l line) adds() (work []*state.Handover) {
+	for _, b := range l {
+		work = append(work, b.adds...)
+	}
+	return work
+}
+
 // errRestack means that work was reopened while it was being checked, so that
 // what was merged on top of it must be merged again.
 var errRestack = errors.New("the queue has changed")

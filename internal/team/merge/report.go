@@ -18,7 +18,7 @@ type Options struct {
 	Into     git.Branch     // gather it here for a pull request, and leave the base alone
 	Push     bool
 	PR       bool // gather and push it, and keep pull requests open for it
-	ForPlan  bool // the work is one plan's, so it gets one pull request, which tells of the whole plan
+	ForPlan  bool // the work is one plan's: later tasks start from what is gathered, and one pull request tells of it all
 	DryRun   bool
 	Landed   []state.TaskID // tasks that the lead says the base already has
 	Progress func(string)   // told each step as it starts; may be nil
@@ -35,6 +35,10 @@ type Options struct {
 }
 
 func (opts Options) branch(v *state.View) git.Branch { return cmp.Or(opts.Into, v.Charter.Base) }
+
+// stacks reports whether a branch that gathers all work is to be the team's stack.
+// A member that has one branch for all its tasks keeps its earlier work there anyway.
+func (opts Options) stacks(v *state.View) bool { return opts.ForPlan && v.Charter.BranchesPerTask() }
 
 // Fate is what became of one piece of finished work.
 type Fate string

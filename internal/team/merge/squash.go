@@ -33,9 +33,18 @@ func (m *merger) wordSquash(ctx context.Context, b *batch, commits []git.Message
 	for _, commit := range commits {
 		history[commit.Commit] = commit.Parents
 	}
+	mark, err := m.v.Landed()
+	if err != nil {
+		return "", err
+	}
+	made := map[git.Hash]bool{}
+	for _, g := range mark.Gathered {
+		made[g.Commit] = true
+	}
 	leading := firstTasksPart(history, own, fresh)
 	for _, commit := range commits {
-		if len(commit.Parents) > 1 {
+		// Work that was built on a gathered branch has the commits that were made there for other tasks.
+		if len(commit.Parents) > 1 || made[commit.Commit] {
 			continue
 		}
 		s.all = append(s.all, commit)

@@ -236,6 +236,13 @@ func (w *watcher) inputs(ctx context.Context, v *state.View) (sum string, waitin
 	}
 	var text strings.Builder
 	fmt.Fprintln(&text, local.Merge, local.Worktree, v.Charter.Lead, v.Charter.Policy, asked, v.Charter.Names(state.IsActive))
+	if w.opts.PR && w.opts.ForPlan { // its description tells of these too
+		record, err := v.GateRecord()
+		if err != nil {
+			return "", false, err
+		}
+		fmt.Fprintln(&text, len(tasks), len(record.Verdicts), len(record.Unchanged), len(record.Proposed))
+	}
 	unfinished := map[state.TaskID]bool{}
 	for _, h := range work {
 		fmt.Fprintln(&text, h.ID, h.Cause, h.FollowUps)

@@ -17,6 +17,27 @@ type Landed struct {
 	Tip git.Hash `toml:"tip,omitempty"`
 	// What `merge --into` has made, by which a squashed pull request is recognised.
 	Gathered []Gathering `toml:"gathered,omitempty"`
+	Stack    *Stack      `toml:"stack,omitempty"`
+}
+
+// Stack is a branch that gathers all of a plan's work. Tasks start from it, as
+// they would from the base if the work landed there.
+type Stack struct {
+	Branch git.Branch `toml:"branch"`
+	Tip    git.Hash   `toml:"tip"` // has the branch's files, and descends from it and from all work gathered there
+}
+
+// StackedOn returns the tip of the stack if that is this branch, and else "".
+func (l *Landed) StackedOn(branch git.Branch) git.Hash {
+	if l.Stack == nil || l.Stack.Branch != branch {
+		return ""
+	}
+	return l.Stack.Tip
+}
+
+// Gathers reports whether any work waits on a branch.
+func (l *Landed) Gathers(branch git.Branch) bool {
+	return slices.ContainsFunc(l.Gathered, func(g Gathering) bool { return g.Branch == branch })
 }
 
 // Gathering is a commit that brings handovers together for a pull request.
@@ -34,6 +55,7 @@ func (l *Landed) Validate() error {
 	return fail.First(
 		Want(l.Base == "" && l.Tip == "" || l.Base.Valid() && l.Tip.Valid(), "base or tip"),
 		Want(Every(l.Gathered, func(g Gathering) bool { return g.Branch.Valid() && g.Commit.Valid() }), "gathered"),
+		Want(l.Stack == nil || l.Stack.Branch.Valid() && l.Stack.Tip.Valid(), "stack"),
 	)
 }
 
