@@ -374,25 +374,65 @@ func TestRunInATeamThatExistsLeavesPeopleAndTheirChangesAlone(t *testing.T) {
 	wantText(t, "the policy", p.run("config", "get", "unowned"), "refuse")
 }
 
+// host gives the repository a remote that refuses rewritten history, and a stand-in for GitHub.
+func (p planned) host() *ghserver.Server {
+	if _, err := exec.LookPath("gh"); err != nil {
+		p.t.Skip("gh is not installed")
+	}
+	bare := filepath.Join(p.t.TempDir(), "app.git")
+	gittest.Run(p.t, p.lead, "clone", "-q", "--bare", "-c", "receive.denyNonFastForwards=true", ".", bare)
+	gittest.Run(p.t, p.lead, "remote", "add", "origin", bare)
+	gittest.Run(p.t, p.lead, "remote", "add", "github", ghserver.URL)
+	gittest.Run(p.t, p.lead, "push", "-qu", "origin", "main")
+	host := ghserver.Start(p.t, bare)
+	p.env = slices.Concat(p.env, host.Env(), []string{"NO_PROXY=127.0.0.1"})
+	return host
+}
+
 func TestRunOpensAPullRequestForEachTask(t *testing.T) {
 	gittest.Long(t)
-	if _, err := exec.LookPath("gh"); err != nil {
-		t.Skip("gh is not installed")
-	}
 	t.Parallel()
-	p, bare := newPlanned(t, "First", "Second"), filepath.Join(t.TempDir(), "app.git")
+	p := newPlanned(t, "First", "Second")
 	p.refused(2, "no remote", runArgs("PLAN.md", "--pr")...)
-	gittest.Run(t, p.lead, "clone", "-q", "--bare", ".", bare)
-	gittest.Run(t, p.lead, "remote", "add", "origin", bare)
-	gittest.Run(t, p.lead, "remote", "add", "github", ghserver.URL)
-	gittest.Run(t, p.lead, "push", "-qu", "origin", "main")
-	host, before := ghserver.Start(t, bare), gittest.Run(t, p.lead, "rev-parse", "main")
-	p.env = slices.Concat(p.env, host.Env(), []string{"NO_PROXY=127.0.0.1"})
+	host, before := p.host(), gittest.Run(t, p.lead, "rev-parse", "main")
 
-	s := p.carry(run.Done, 2, 0, "PLAN.md", "--pr", "--sequential")
+	s := p.carry(run.Done, 2, 0, "PLAN.md", "--pr-per-task", "--sequential")
 	if opened := host.PullRequests(); len(opened) != 2 || len(s.PullRequests) != 2 || gittest.Run(t, p.lead, "rev-parse", "main") != before {
 		t.Fatalf("opened %+v, and told of %+v", opened, s.PullRequests)
 	}
-	p.wantList("origin/"+string(s.PullRequests[1].Branch), "First", "Second")
-	p.carry(run.Done, 2, 0, "PLAN.md", "--pr", "--sequential")
+	first, second := "origin/"+string(s.PullRequests[0].Branch), "origin/"+string(s.PullRequests[1].Branch)
+	p.wantList(second, "First", "Second")
+	if gittest.Run(t, p.lead, "rev-parse", second+"~") != gittest.Run(t, p.lead, "rev-parse", first) {
+		t.Error("the second pull request is not one commit on top of the first")
+	}
+	p.carry(run.Done, 2, 0, "PLAN.md", "--pr-per-task", "--sequential")
+}
+
+func TestAPlanKeepsOnePullRequest(t *testing.T) {
+	gittest.Long(t)
+	t.Parallel()
+	p := newPlanned(t, "First", "Second")
+	host, args := p.host(), []string{"PLAN.md", "--pr", "--sequential"}
+	const branch = "origin/review/shop"
+	if s := p.carry(run.Done, 2, 0, args...); len(s.PullRequests) != 1 {
+		t.Fatalf("it told of %+v", s.PullRequests)
+	}
+	wantText(t, "the description", host.PullRequests()[0].Body, "## Task 1: First", "## Task 2: Second")
+
+	// With nothing to do, the run still publishes an undo.
+	p.run("undo", "2")
+	p.try(runArgs(args...)...)
+	p.wantList(branch, "First")
+	wantText(t, "after the undo", host.PullRequests()[0].Body, "## Taken back\n\n- Task 2: Second")
+
+	p.run("undo", "2", "--feedback", "Once more")
+	p.carry(run.Done, 1, 0, args...)
+	p.wantList(branch, "First", "Second")
+	if opened := host.PullRequests(); len(opened) != 1 {
+		t.Fatalf("opened %+v", opened)
+	}
+	wantText(t, "after the second run", host.PullRequests()[0].Body, "## Task 1: First", "of run 2: Second")
+	if parents := strings.Fields(gittest.Run(t, p.lead, "log", "--format=%p", "main.."+branch)); len(parents) != 4 {
+		t.Errorf("the branch is not four commits in a line: %q", parents)
+	}
 }

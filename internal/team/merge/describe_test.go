@@ -3,6 +3,8 @@ package merge
 import (
 	"strings"
 	"testing"
+
+	"teamctl/internal/git"
 )
 
 func TestAnAccountGoesWhereTheTemplateAsksWhatChanged(t *testing.T) {
@@ -32,5 +34,16 @@ func TestPeoplesEditsToADescriptionStay(t *testing.T) {
 	}
 	if got := second.update("In my own words"); !strings.HasPrefix(got, "In my own words") || !strings.Contains(got, "Till") {
 		t.Errorf("written anew it became %q", got)
+	}
+}
+
+func TestARevertThatIsRevertedTakesNothingBack(t *testing.T) {
+	hash := func(c string) git.Hash { return git.Hash(strings.Repeat(c, 40)) }
+	revert := func(commit, of string) git.Message {
+		return git.Message{Commit: hash(commit), Body: "This reverts commit " + string(hash(of)) + "."}
+	}
+	standing := standingCommits([]git.Message{{Commit: hash("a")}, {Commit: hash("b")}, revert("c", "a"), revert("d", "b"), revert("e", "d")})
+	if standing[hash("a")] || !standing[hash("b")] {
+		t.Errorf("standing: %v", standing)
 	}
 }
