@@ -46,6 +46,11 @@ func (team *team) faultsOf(task int, beside edit) []edit {
 	return []edit{beside}
 }
 
+// outputFor returns the output of the check that a follow-up is about.
+func (team *team) outputFor(task int) string {
+	return clitest.JSON[struct{ Output string }](team.t, team.lead, "task", "show", fmt.Sprint(task)).Output
+}
+
 // fixesFor mends the bugs that the output of a failed check names.
 func fixesFor(output, name string) (edits []edit) {
 	for _, bug := range bugReport.FindAllStringSubmatch(output, -1) {
@@ -98,8 +103,7 @@ func (team *team) verifyBlame() {
 		first[task.ID] = cmp.Or(first[task.Follows], task.ID)
 		if task.ID > *taskCount && task.CreatedBy == "team-lead" {
 			sentBack++
-			shown := clitest.JSON[struct{ Output string }](team.t, team.lead, "task", "show", fmt.Sprint(task.ID))
-			if !guilty[first[task.ID]] || !bugReport.MatchString(shown.Output) {
+			if !guilty[first[task.ID]] || !bugReport.MatchString(team.outputFor(task.ID)) {
 				team.t.Errorf("task %d was sent back as task %d, with no bug to answer for:\n%s", task.Follows, task.ID, task.Description)
 			}
 		}

@@ -77,12 +77,16 @@ func (m *teammate) claim() outcome {
 		return waitedForTask
 	}
 	var answer struct {
-		ID     int
-		Owns   []string
-		Output string
+		ID      int
+		Owns    []string
+		Follows int
+		Output  string
 	}
 	if err := json.Unmarshal([]byte(r.Stdout), &answer); err != nil {
 		m.team.t.Errorf("%s: claim printed %q: %v", m.name, r.Stdout, err)
+	}
+	if m.team.faulty && answer.Follows != 0 && answer.Output == "" { // only the lead's clone has it
+		answer.Output = m.team.outputFor(answer.ID)
 	}
 	m.task = answer.ID
 	claims := m.team.claimed(answer.ID)

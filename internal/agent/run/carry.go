@@ -180,6 +180,9 @@ func (r *runner) assemble(ctx context.Context) error {
 	r.told = v.Bookmark()
 	if r.New {
 		message := fmt.Sprintf("team %s is made; work lands on %s", r.Team, cmp.Or(r.Into, r.Base))
+		if r.PR {
+			message = fmt.Sprintf("team %s is made; work is proposed for %s", r.Team, r.Base)
+		}
 		r.tell(Event{Kind: EventKind(state.EventInit), Message: message})
 	}
 	if err := r.buildOnEarlier(ctx); err != nil {
