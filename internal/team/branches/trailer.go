@@ -52,7 +52,7 @@ func landingsFound(ctx context.Context, s Session, v *state.View, work []*state.
 func commitOfTask(v *state.View, commits []git.Message, id state.TaskID) (commit, parent git.Hash) {
 	for id != 0 && len(commits) > 0 {
 		line := TaskTrailer + ": " + TaskName(v.Charter.Name, id)
-		for _, c := range commits {
+		for _, c := range slices.Backward(commits) { // an earlier team of the same name has had that number too
 			// A host's squash lists the messages of its commits, with their trailers in its body.
 			if len(c.Parents) > 0 && slices.Contains(slices.Concat(c.Trailers, strings.Split(c.Body, "\n")), line) {
 				return c.Commit, c.Parents[0]

@@ -220,7 +220,9 @@ func (s squash) trailers() (trailers []string) {
 			key, _, _ := strings.Cut(inert, ":")
 			// One key with a space would keep git from reading any of them.
 			isTheirs := !strings.HasPrefix(strings.ToLower(key), "teamctl-") && !strings.Contains(key, " ")
-			if isTheirs && !slices.Contains(trailers, inert) {
+			// Gerrit refuses a commit with two of these.
+			repeats := func(kept string) bool { return kept == inert || key == "Change-Id" && strings.HasPrefix(kept, key+":") }
+			if isTheirs && !slices.ContainsFunc(trailers, repeats) {
 				trailers = append(trailers, inert)
 			}
 		}
