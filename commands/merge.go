@@ -32,14 +32,22 @@ check fails twice, merge finds the task at fault and sends it back to its author
 as a follow-up, and the rest still lands. If the base itself fails, nothing is
 sent back. After an interruption, run it again.
 
---watch keeps doing so as tasks are completed, until you end it. With --json it
-prints one event on each line.
+Each task ends as landed, gathered, recognised (the base had it), held or failed,
+and in a dry run as ready. A failed check exits 1, and a conflict or a failed
+audit 3. A task lands with all in its history, which the report lists as "with".
+
+--watch keeps doing so as tasks are completed, until you end it. After an error
+it says so once, and tries again at most a minute apart. With --json it prints
+one event on each line: watching, landed, gathered, held, sent_back, flaky,
+base_broken, base_mended, base_moved, pushed, pull_request, gh_missing, trouble
+or all_done.
 
 Where the base is protected, --into gathers the work on another branch and prints
 a description for the pull request. A later merge recognises it, squashed or not.
 --pr also pushes, and opens or updates the pull request with gh; under task
 branches each task gets its own. With --watch, failed CI and requested changes
-go back to the author as a follow-up.`,
+go back to the author as a follow-up. Without gh it pushes, and prints the
+description.`,
 		Example: `  teamctl merge --dry-run
   teamctl merge
   teamctl merge 3 5
@@ -175,7 +183,10 @@ func (a *app) taskReopenCommand() *cobra.Command {
 		Short: "Send completed work back to its author",
 		Long: `Give the author of a completed task a follow-up task. Until that is done or
 cancelled, merge holds the work and what was built on it. The lead, a reviewer
-and the author may do this.`,
+and the author may do this.
+
+merge also holds a task while a review of it is open: a task that comes --after
+it, and that a reviewer holds or is meant for.`,
 		Example: `  teamctl task reopen 3 --feedback "The handler ignores the page size"`,
 		Args:    cobra.ExactArgs(1),
 	}, func(p *page, in ops.ReopenInput, task *state.Task) {

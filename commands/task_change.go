@@ -106,7 +106,11 @@ func (a *app) taskCancelCommand() *cobra.Command {
 	return serve(a, ops.TaskCancel(), &cobra.Command{
 		Use:     "cancel ID",
 		Short:   "Close a task without completing it",
-		Long:    `Cancel a task. Its commits are kept, and tasks that waited for it go ahead.`,
+		Long:    `Cancel a task. Tasks that waited for it go ahead.
+
+Its commits are kept under a ref that task show names, and do not land. Those
+that were handed over or pushed get a revert, which goes wherever they go. Those
+that another task has built on since stay, and land with that task.`,
 		Example: `  teamctl task cancel 4 --reason "Dropped from this release"`,
 		Args:    cobra.ExactArgs(1),
 	}, func(p *page, _ ops.CancelInput, task *state.Finished) { p.finished("Cancelled", task) })
