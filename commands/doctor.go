@@ -20,7 +20,13 @@ func (a *app) doctorCommand() *cobra.Command {
 		Short: "Find out why nothing is moving, and fix it",
 		Long: `Examine the team, and give each finding's scenario, evidence and fix. It exits 0
 for a healthy team and 1 with findings. NAME or --symptom narrows it to the one
-scenario that fits, and gives nothing time to clear by itself.`,
+scenario that fits, and gives nothing time to clear by itself.
+
+--json prints an array of findings. Each has scenario, summary, advice, members (for
+a deadlock, the cycle in order), evidence (a list of source and fact) and fix, a shell
+command whose words in capitals are to be filled in. run_by names the member who must
+run it. safe says whether --fix applies it, fixed whether that cleared it, and outcome
+why not. An unresponsive member also has a state: idle, mid-execution or gone.`,
 		Example: `  teamctl doctor
   teamctl doctor bob
   teamctl doctor --symptom "not responding"

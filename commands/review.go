@@ -91,6 +91,9 @@ func (p *page) review(r *recap.Review, teamNamed bool) {
 	p.heading(fmt.Sprintf("Team %s: %s", r.Team, r.Headline()))
 	p.fields("Why", r.Cause, "hint", r.Hint)
 	p.linef("%s.%s", r.Tally(), spentOn(r))
+	if r.Unchecked {
+		p.linef("The work has landed with no check.")
+	}
 	for _, pr := range r.PullRequests {
 		p.linef("Pull request %d: %s", pr.Number, pr.URL)
 	}
@@ -129,10 +132,7 @@ func spentOn(r *recap.Review) string {
 	if r.Seconds > 0 {
 		text = " The last run took " + words.Span(time.Duration(r.Seconds+0.5)*time.Second) + "."
 	}
-	if r.Usage.Total > 0 {
-		text += " Cost: " + r.Usage.String() + "."
-	}
-	return text
+	return text + " " + r.Cost() + "."
 }
 
 func changeSize(task *recap.Task) string {

@@ -21,11 +21,16 @@ type entry struct {
 
 func catalogue() []group {
 	return []group{
-		{"Team", []entry{
+		{"Start here", []entry{
 			{"run", (*app).runCommand},
 			{"review", (*app).reviewCommand},
 			{"undo", (*app).undoCommand},
 			{"tell", (*app).tellCommand},
+			{"pause", (*app).pauseCommand},
+			{"clean", (*app).cleanCommand},
+			{"demo", (*app).demoCommand},
+		}},
+		{"Leading a team by hand", []entry{
 			{"init", (*app).initCommand},
 			{"presets", (*app).presetsCommand},
 			{"add", (*app).addCommand},
@@ -76,7 +81,6 @@ func catalogue() []group {
 			{"up", (*app).upCommand},
 			{"setup", (*app).setupCommand},
 			{"spawn", (*app).spawnCommand},
-			{"pause", (*app).pauseCommand},
 			{"resume", (*app).resumeCommand},
 			{"stop", (*app).stopCommand},
 			{"logs", (*app).logsCommand},
@@ -93,8 +97,6 @@ func catalogue() []group {
 		{"Care", []entry{
 			{"doctor", (*app).doctorCommand},
 			{"config", (*app).configCommand},
-			{"clean", (*app).cleanCommand},
-			{"demo", (*app).demoCommand},
 			{"version", (*app).versionCommand},
 			{"maintain", (*app).maintainCommand},
 		}},
@@ -119,8 +121,9 @@ func (a *app) rootCommand(args []string) *cobra.Command {
 		Long: `teamctl lets a team of coding agents and people work on one git repository
 without losing a message, colliding on a file or throwing work away.
 
-Take a plan to landed code with "teamctl run PLAN.md", lead a team yourself with
-"teamctl init", or watch a whole cycle with "teamctl demo".`,
+"teamctl run PLAN.md" takes a plan to landed code, and "teamctl review" shows what
+it did. Most people need only the first group below. The others are for leading a
+team by hand, and for the agents.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}

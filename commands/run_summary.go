@@ -97,11 +97,7 @@ func (p *page) remark(r insight.Remark) {
 
 func (p *page) runOutcome(s *run.Summary, r *run.Proposal) {
 	base := r.Base
-	cost := "No usage was reported"
-	if s.Usage.Total > 0 {
-		cost = "Cost: " + s.Usage.String()
-	}
-	p.linef("%s, in %s. %s.", s.Tally(), words.Span(time.Duration(s.Seconds+0.5)*time.Second), cost)
+	p.linef("%s, in %s. %s.", s.Tally(), words.Span(time.Duration(s.Seconds+0.5)*time.Second), s.Cost())
 	if s.Unchecked {
 		why := "as you asked"
 		if r.CheckFrom == run.FromNowhere {

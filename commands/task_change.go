@@ -104,9 +104,9 @@ from its holder, whose commits pass to the next one.`,
 
 func (a *app) taskCancelCommand() *cobra.Command {
 	return serve(a, ops.TaskCancel(), &cobra.Command{
-		Use:     "cancel ID",
-		Short:   "Close a task without completing it",
-		Long:    `Cancel a task. Tasks that waited for it go ahead.
+		Use:   "cancel ID",
+		Short: "Close a task without completing it",
+		Long: `Cancel a task. Tasks that waited for it go ahead.
 
 Its commits are kept under a ref that task show names, and do not land. Those
 that were handed over or pushed get a revert, which goes wherever they go. Those

@@ -26,7 +26,8 @@ func (r *runner) summarise(ctx context.Context, stop Stop) (*Summary, error) {
 	}
 	n := r.last
 	s := r.emptySummary(stop)
-	s.PullRequests, s.Usage = r.lander.pullRequests, n.spent.Total
+	s.PullRequests = r.lander.pullRequests
+	s.SetUsage(n.spent)
 	s.Kept, s.Stays, s.Deletion = !n.Charter.Deleted(), r.stays, r.deletion
 	if r.Joining {
 		s.Kept = !r.cleanedUp

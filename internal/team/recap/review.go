@@ -79,7 +79,7 @@ func (r *Review) Headline() string {
 
 // NeedsPerson reports whether anything is left that a person should answer or read.
 func (r *Review) NeedsPerson() bool {
-	return len(r.Left)+len(r.Flags)+len(r.Proposed)+len(r.Remarks)+len(r.Leftovers) > 0
+	return r.Unchecked || len(r.Left)+len(r.Flags)+len(r.Proposed)+len(r.Remarks)+len(r.Leftovers) > 0
 }
 
 func newReader(ctx context.Context, s *team.Session) (*reader, error) {
@@ -101,7 +101,8 @@ func newReader(ctx context.Context, s *team.Session) (*reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	summary.Usage, summary.Kept = spent.Total, !v.Charter.Deleted()
+	summary.SetUsage(spent)
+	summary.Kept = !v.Charter.Deleted()
 	err = summary.Fill(v, now, func(item *progress.Item) (why, hint string) { return whyStillLeft(item, wasLeft) })
 	if len(summary.Left) == 0 {
 		summary.Cause, summary.Hint = "", ""

@@ -40,6 +40,7 @@ type Summary struct {
 	Unchecked    bool                 `json:"unchecked,omitempty"` // work has landed, and the run had no check
 	Seconds      float64              `json:"seconds"`
 	Usage        usage.Spent          `json:"usage"`
+	ReviewUsage  usage.Spent          `json:"review_usage"`     // the reviewer's part of it
 	Report       string               `json:"report,omitempty"` // the command
 	Kept         bool                 `json:"team_kept"`
 	Stays        string               `json:"-"` // how to end a team that another run would not end either
@@ -79,6 +80,26 @@ func NewSummary(team state.Name, branch git.Branch) *Summary {
 		Team: team, Branch: branch, GateRecord: state.EmptyGateRecord(),
 		Landed: []Landed{}, Left: []Left{}, LeftOut: []planfile.Omission{}, Remarks: []insight.Remark{}, Leftovers: []Leftover{},
 	}
+}
+
+// SetUsage takes the team's spending.
+func (s *Summary) SetUsage(spent *usage.Summary) {
+	s.Usage, s.ReviewUsage = spent.Total, spent.Member(string(state.ReviewerSeat))
+}
+
+// Cost says what was spent, and how much of that on reviews.
+func (s *Summary) Cost() string {
+	if s.Usage.Total == 0 {
+		return "No usage was reported"
+	}
+	if s.ReviewUsage.Total == 0 {
+		return "Cost: " + s.Usage.String()
+	}
+	share := float64(s.ReviewUsage.Total) / float64(s.Usage.Total)
+	if s.Usage.Unpriced == 0 && s.Usage.CostUSD > 0 {
+		share = s.ReviewUsage.CostUSD / s.Usage.CostUSD
+	}
+	return fmt.Sprintf("Cost: %s, %.0f%% of it for reviews", s.Usage, 100*share)
 }
 
 // Explain says why an item is left, and what a person can do about it.

@@ -30,6 +30,7 @@ func (p page) forPerson() g.Node {
 		g.Map(r.Left, func(left recap.Left) g.Node {
 			return item("refused", "left", taskLink(left.ID, left.Subject), textf(": %s", left.Why), hint(left.Hint))
 		}),
+		g.If(r.Unchecked, item("refused", "unchecked", text("The work has landed with no check."))),
 		g.Map(r.Flags, func(f state.RaisedFlag) g.Node {
 			return item(flagStyle(f), "flag", taskLink(f.Task, ""), text(f.String()))
 		}),
