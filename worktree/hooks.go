@@ -97,6 +97,9 @@ func HasPrePushHook(ctx context.Context, c git.Checkout) (bool, error) {
 // UninstallHooks restores the configuration and removes the guard. It also
 // works on a checkout whose folder or git directory is gone.
 func UninstallHooks(ctx context.Context, c git.Checkout) error {
+	if err := takeBackLent(ctx, c); err != nil {
+		return err
+	}
 	if err := returnForeignHooks(c); err != nil {
 		return err
 	}

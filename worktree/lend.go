@@ -39,21 +39,14 @@ func Lend(ctx context.Context, owner git.Repo, folder string, c git.Checkout) er
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	earlier, _ := os.ReadFile(filepath.Join(c.GitDir, lentList)) // most worktrees have none
-	if len(names)+len(earlier) == 0 {
-		return nil
+	if err := takeBackLent(ctx, c); err != nil || len(names) == 0 {
+		return err
 	}
 	root, err := os.OpenRoot(c.Root)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	for name := range strings.FieldsFuncSeq(string(earlier), func(r rune) bool { return r == 0 }) {
-		// Its owner may have committed the file since, and git has then replaced the copy.
-		if stillLent, _ := c.Repo().Ignores(ctx, name); stillLent {
-			_ = root.Remove(name) // the agent may have done so
-		}
-	}
 	if err := ignoreHere(ctx, owner, c, names); err != nil {
 		return err
 	}
@@ -66,6 +59,35 @@ func Lend(ctx context.Context, owner git.Repo, folder string, c git.Checkout) er
 		}
 	}
 	return nil
+}
+
+// Lent lists the files that a worktree has been lent.
+func Lent(c git.Checkout) []string {
+	list, _ := os.ReadFile(filepath.Join(c.GitDir, lentList)) // most worktrees have none
+	return strings.FieldsFunc(string(list), func(r rune) bool { return r == 0 })
+}
+
+// takeBackLent removes the copies. Without the guard they would no longer be ignored, and look like work.
+func takeBackLent(ctx context.Context, c git.Checkout) error {
+	names := Lent(c)
+	if len(names) == 0 || !exists(c.Root) {
+		return nil
+	}
+	root, err := os.OpenRoot(c.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, name := range names {
+		// Its owner may have committed the file since, and git has then replaced the copy.
+		if stillLent, _ := c.Repo().Ignores(ctx, name); !stillLent {
+			continue
+		}
+		for name != "." && root.Remove(name) == nil { // and the folders that this leaves empty
+			name = path.Dir(name)
+		}
+	}
+	return errors.Join(os.RemoveAll(filepath.Join(c.GitDir, lentConfig)), os.Remove(filepath.Join(c.GitDir, lentList)))
 }
 
 // ignoreHere has one worktree ignore some files, besides what the user ignores everywhere.

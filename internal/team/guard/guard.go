@@ -103,7 +103,7 @@ func (g *Guard) Commit(ctx context.Context) error {
 	}
 	paths, err := aboutToCommit(ctx, g.s, g.v, g.me)
 	if err == nil && !g.s.Seat().Home {
-		err = fail.First(branches.RequireUnmarked(ctx, g.s.Here(), git.InIndex), g.requireNoSetup(ctx, paths))
+		err = fail.First(branches.RequireUnmarked(ctx, g.s.Here(), git.InIndex), g.requireNoSetup(ctx, paths), g.requireNoCopies(ctx, paths))
 	}
 	if err != nil {
 		return err
