@@ -159,6 +159,9 @@ func (p *page) reviewedTask(task *recap.Task) {
 			p.linef("Commit: %s on %s", landing.Commit.Short(), landing.Branch)
 		}
 	}
+	if task.Undo != nil {
+		p.fields("Taken back in", task.Undo.Commit.Short(), "Feedback", task.Undo.Feedback)
+	}
 	p.fields("Check", string(task.Check), "Verdict", task.Verdict, "Cost", task.Usage.Brief())
 	for _, flag := range task.Flags {
 		p.linef("Flag: %s", flag)

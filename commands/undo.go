@@ -9,7 +9,6 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/team"
 	"teamctl/internal/team/mail"
-	"teamctl/internal/team/recap"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/undo"
 	"teamctl/internal/words"
@@ -34,7 +33,7 @@ does only that one. Without it, later runs of the plan leave the task out.`,
   teamctl undo --dry-run`,
 		Args: cobra.ArbitraryArgs,
 	}
-	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
+	cmd.RunE = a.withLastRun(func(ctx context.Context, s *team.Session, args []string) error {
 		for _, typed := range state.SplitList(args...) {
 			id, err := state.ParseTaskID(typed)
 			if err != nil {
@@ -48,7 +47,7 @@ does only that one. Without it, later runs of the plan leave the task out.`,
 		if cmd.Flags().Changed("feedback") && strings.TrimSpace(request.Feedback) == "" {
 			return fail.EmptyText.Errorf("the feedback is empty").Hintf("say what is to be different, or leave --feedback out")
 		}
-		return a.undo(ctx, request)
+		return a.undo(ctx, s, request)
 	})
 	cmd.Flags().StringVar(&request.Feedback, "feedback", "", "have the task done again, with this `TEXT`")
 	cmd.Flags().BoolVar(&request.Alone, "alone", false, "keep the tasks that were planned to follow it")
@@ -56,21 +55,14 @@ does only that one. Without it, later runs of the plan leave the task out.`,
 	return cmd
 }
 
-func (a *app) undo(ctx context.Context, request undo.Request) error {
-	opts, err := a.options()
-	if err != nil {
-		return err
-	}
-	if opts.Agent != "" {
+func (a *app) undo(ctx context.Context, s *team.Session, request undo.Request) error {
+	if s.Options().Agent != "" {
 		return fail.PersonOnly.Errorf("an agent may not undo landed work").Hintf("ask the person leading the team to run it in their own terminal")
-	}
-	if a.session, err = recap.Open(ctx, opts); err != nil {
-		return err
 	}
 	if isTerminal(a.stderr) {
 		request.Progress = func(step string) { a.notef("%s", step) }
 	}
-	result, err := undo.Undo(ctx, a.session, request)
+	result, err := undo.Undo(ctx, s, request)
 	if err != nil {
 		return err
 	}

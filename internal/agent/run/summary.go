@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/team/notify"
 	"teamctl/internal/team/recap"
 	"teamctl/internal/team/state"
@@ -43,7 +44,7 @@ func (r *runner) summarise(ctx context.Context, stop Stop) (*Summary, error) {
 		why, hint = r.whyLeft(situation, item, stop)
 		return why, r.aim(hint)
 	})
-	if err != nil {
+	if err := fail.First(err, s.SetUndoneApart(r.Checkout, n.Charter.ID)); err != nil {
 		return nil, err
 	}
 	if !r.over && !r.Joining {

@@ -104,6 +104,7 @@ func newReader(ctx context.Context, s *team.Session) (*reader, error) {
 	summary.SetUsage(spent)
 	summary.Kept = !v.Charter.Deleted()
 	err = summary.Fill(v, now, func(item *progress.Item) (why, hint string) { return whyStillLeft(item, wasLeft) })
+	err = fail.First(err, summary.SetUndoneApart(s.Here(), v.Charter.ID))
 	if len(summary.Left) == 0 {
 		summary.Cause, summary.Hint = "", ""
 	}

@@ -27,6 +27,7 @@ type Summary struct {
 	LastingName  state.Name           `json:"lasting_name,omitempty"` // means this team even after a later one has taken its name
 	Branch       git.Branch           `json:"branch"`                 // that the work is on; empty for pull requests
 	Landed       []Landed             `json:"landed"`
+	Undone       []Undone             `json:"undone,omitempty"`
 	Left         []Left               `json:"left"`
 	LeftOut      []planfile.Omission  `json:"left_out"` // the plan's open items that got no task, or a cancelled one
 	Remarks      []insight.Remark     `json:"remarks"`
@@ -169,6 +170,7 @@ func (s *Summary) Tally() string {
 			parts = append(parts, fmt.Sprint(n, " ", what))
 		}
 	}
+	count(len(s.Undone), "undone")
 	count(len(s.Unchanged), "unchanged")
 	count(len(s.Proposed), "proposed")
 	count(len(s.Cancelled), "cancelled")

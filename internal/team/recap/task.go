@@ -26,6 +26,7 @@ type Task struct {
 	Commit   git.Hash          `json:"commit,omitempty"`
 	Check    state.CheckResult `json:"check,omitempty"`
 	Landings []state.Landing   `json:"landings"`
+	Undo     *Undone           `json:"undo,omitempty"`
 
 	Verdict  string              `json:"verdict,omitempty"` // the last
 	Verdicts []state.WorkVerdict `json:"verdicts"`
@@ -70,7 +71,7 @@ func (r *reader) describe(ctx context.Context, task *state.Task, patchBytes int)
 	d := &Task{
 		ID: task.ID, Subject: task.Subject, Description: task.Description, Stage: r.stageOf(task), By: task.Owner, Summary: task.Summary,
 		FollowUps: []FollowUp{}, Landings: []state.Landing{}, Verdicts: []state.WorkVerdict{}, Flags: []state.RaisedFlag{},
-		Files: []git.FileStat{},
+		Files: []git.FileStat{}, Undo: r.summary.undoOf(task.ID),
 	}
 	for _, verdict := range r.summary.Verdicts {
 		if verdict.Task == task.ID {
@@ -98,6 +99,8 @@ func (r *reader) describe(ctx context.Context, task *state.Task, patchBytes int)
 func (r *reader) stageOf(task *state.Task) progress.Stage {
 	item := r.progress.Item(task.ID)
 	switch {
+	case r.summary.undoOf(task.ID) != nil:
+		return progress.Undone
 	case r.summary.IsUnchanged(task.ID):
 		return progress.Unchanged
 	case item != nil:

@@ -39,6 +39,7 @@ const (
 	Landed    Stage = "landed"
 	Unchanged Stage = "unchanged" // it needed no change
 	Cancelled Stage = "cancelled"
+	Undone    Stage = "undone" // it has been taken back, which only the clone knows
 )
 
 // Party is who has to act before a task can leave its stage.
