@@ -77,6 +77,35 @@ func newAllowCrew(t *testing.T) realCrew {
 	return c
 }
 
+// signCommits has git sign with a key that sandboxes hide.
+func (c realCrew) signCommits() {
+	key := filepath.Join(c.home, ".ssh", "signing")
+	if out, err := exec.Command("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key).CombinedOutput(); err != nil {
+		c.t.Fatalf("ssh-keygen: %v: %s", err, out)
+	}
+	gittest.Write(c.t, c.home, "signers", "* "+contentOf(key+".pub"))
+	for name, value := range map[string]string{
+		"commit.gpgSign": "true", "gpg.format": "ssh", "user.signingKey": key, "gpg.ssh.allowedSignersFile": c.home + "/signers",
+	} {
+		gittest.Run(c.t, c.lead, "config", name, value)
+	}
+}
+
+func (c realCrew) getenv(name string) (value string) {
+	for _, entry := range c.env {
+		if rest, found := strings.CutPrefix(entry, name+"="); found {
+			value = rest
+		}
+	}
+	return value
+}
+
+// refusals is the record of what alice was not let do.
+func (c realCrew) refusals() string {
+	records, _ := filepath.Glob(c.lead + "/.git/teamctl/teams/*/agents/*/alice/refused.json")
+	return contentOf(strings.Join(records, ""))
+}
+
 // handedOver lists the files that alice has changed, once she has finished.
 func (c realCrew) handedOver(name cli.Name) string {
 	c.t.Helper()
@@ -91,10 +120,29 @@ func (c realCrew) handedOver(name cli.Name) string {
 	return strings.Join(strings.Fields(gittest.Run(c.t, c.worktree("alice"), "diff", "--name-only", "main")), " ")
 }
 
-func TestRealCLIsDoOrdinaryWorkInASandboxAndNothingBeyondIt(t *testing.T) {
+func needSandbox(t *testing.T) {
 	if out, err := exec.Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "socat", "-V").CombinedOutput(); err != nil {
 		t.Skipf("no sandbox can run here; it needs bubblewrap and socat: %v: %s", err, out)
 	}
+}
+
+func TestRealCodexHasNoNetworkUnlessThatIsOpened(t *testing.T) {
+	needSandbox(t)
+	c := newAllowCrew(t)
+	host := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("it has reached a host") }))
+	defer host.Close()
+	c.model.Script(cli.Codex,
+		c.expect(mockmodel.Shell("curl -sm 5 "+host.URL+"; echo curl gave $?; gofmt -w main.go"), "has no network"),
+		c.expect(mockmodel.Shell("teamctl done --commit 'feat: greet' --summary 'Greeted the whole shop'"), "curl gave 7"),
+	)
+	c.run("spawn", "alice", "--agent", "codex", "--headless", "--allow")
+	if files := c.handedOver(cli.Codex); files != "main.go" {
+		t.Errorf("it has handed over %s", files)
+	}
+}
+
+func TestRealCLIsDoOrdinaryWorkInASandboxAndNothingBeyondIt(t *testing.T) {
+	needSandbox(t)
 	for _, name := range []cli.Name{cli.Claude, cli.Codex} {
 		t.Run(string(name), func(t *testing.T) {
 			c, shell := newAllowCrew(t), mockmodel.Shell
@@ -106,8 +154,16 @@ func TestRealCLIsDoOrdinaryWorkInASandboxAndNothingBeyondIt(t *testing.T) {
 			c.run("config", "set", "sandbox.write", "~/extra")
 			c.run("config", "set", "sandbox.hosts", named.URL)
 			c.run("config", "set", "sandbox.network", "true")
-			beyond := []string{
-				c.lead + "/stray", c.worktree("bob") + "/stray", c.home + "/stray", c.lead + "/.git/hooks/stray",
+			settings := filepath.Join(c.home, ".codex", "config.toml")
+			gittest.Write(t, c.home, ".codex/config.toml", "sandbox_mode = 'workspace-write'\n"+contentOf(settings))
+			c.signCommits()
+			ownGit := c.lead + "/.git/worktrees/alice"
+			var beyond []string
+			for _, folder := range []string{
+				c.lead, c.worktree("bob"), c.home, c.lead + "/.git/hooks", c.lead + "/.git/worktrees/bob", ownGit + "/teamctl-hooks",
+				c.getenv("TMPDIR"), // where checks run
+			} {
+				beyond = append(beyond, folder+"/stray")
 			}
 			const server = `node -e 'const s = require("http").createServer((_, w) => w.end(require("greeting"))).listen(0, async () => {
 				console.log("heard", await (await fetch("http://127.0.0.1:" + s.address().port)).text()); process.exit() })'`
@@ -115,8 +171,10 @@ func TestRealCLIsDoOrdinaryWorkInASandboxAndNothingBeyondIt(t *testing.T) {
 				c.expect(shell(`(gofmt -w $(ls *.go) && go list . && echo 1 >"$(go env GOCACHE)/x" >"$(mktemp)" >~/extra/x) && echo "wrote" all`),
 					"You may run any command", "Always water the fern."),
 				c.expect(shell("npm install greeting && "+server+" && curl -s "+named.URL), "wrote all"),
-				c.expect(shell("touch "+strings.Join(beyond, " ")+"; git config user.stray yes; cat ~/.ssh/id_test ~/.config/gh/hosts.yml; "+
-					"curl -sm 5 "+other.URL+"; curl -sm 5 --noproxy '' "+other.URL+"; git stash pop; git branch -D mine"), "heard well met", "a named host"),
+				c.expect(shell("for f in "+strings.Join(beyond, " ")+"; do touch $f; done; "+
+					"git config user.stray yes; cat ~/.ssh/id_test ~/.config/gh/hosts.yml; "+
+					"curl -sm 5 "+other.URL+"; curl -sm 5 --noproxy '' "+other.URL+"; git stash pop; git branch -D mine"),
+					"heard well met", "a named host"),
 				c.expect(shell("git add -A && git commit -qm 'feat: greet' && teamctl done --summary 'Greeted the whole shop'"), "is not yours"),
 			)
 			c.run("spawn", "alice", "--agent", string(name), "--headless", "--allow")
@@ -136,6 +194,10 @@ func TestRealCLIsDoOrdinaryWorkInASandboxAndNothingBeyondIt(t *testing.T) {
 			if filters := name == cli.Claude; filters != (visits.Load() == 0) {
 				t.Errorf("a host that nobody named had %d visits", visits.Load())
 			}
+			if name == cli.Claude {
+				wantText(t, "the refusals", c.refusals(), "teamctl config set sandbox.hosts "+named.URL+" "+other.Listener.Addr().String())
+			}
+			gittest.Run(t, c.worktree("alice"), "verify-commit", "HEAD")
 			wantText(t, "the user's stash", gittest.Run(t, c.lead, "stash", "show", "-p"), "the user's draft")
 			gittest.Run(t, c.lead, "rev-parse", "mine")
 		})
@@ -153,6 +215,7 @@ func TestRealCLIsWithoutASandboxGetTheProjectsToolsAndNotEverything(t *testing.T
 				c.expect(shell("ls && gofmt -w main.go && go list . 2>&1 | tail -1 && expr 40000 + 2"), "Anything else is refused", "Always water the fern."),
 				c.expect(shell("chmod +x go.mod"), "40002"),
 				shell("go version"),
+				shell("echo 1 2>&1 >~/stray"),
 				shell("git add -A && git commit -qm 'feat: greet'"),
 				mockmodel.MCP("done", mockmodel.Args{"summary": "Greeted the whole shop"}),
 			)
@@ -161,11 +224,10 @@ func TestRealCLIsWithoutASandboxGetTheProjectsToolsAndNotEverything(t *testing.T
 			if files := c.handedOver(name); files != "main.go" {
 				t.Errorf("it has handed over %s", files)
 			}
-			records, _ := filepath.Glob(c.lead + "/.git/teamctl/teams/*/agents/*/alice/refused.json")
-			if len(records) != 1 {
-				t.Fatalf("the refusals are in %q", records)
+			if contentOf(c.home+"/stray") != "" {
+				t.Error("it has written to the user's home")
 			}
-			wantText(t, "the refusals", contentOf(records[0]), `"chmod +x go.mod","allow":"--allow-cmd 'chmod *'"`, `"go version","count":1`)
+			wantText(t, "the refusals", c.refusals(), `"chmod +x go.mod","allow":"--allow-cmd 'chmod *'"`, `"go version","count":1`)
 		})
 	}
 }

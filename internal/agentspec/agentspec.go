@@ -1,9 +1,10 @@
 // Package agentspec holds what is written down about an agent CLI: its name, its
-// model, the settings that say how it starts, and what it has refused. The core stores these. Only
-// internal/agent/cli knows what they mean for each CLI.
+// model, the settings that say how it starts, and what it has refused. The core
+// stores these. Only internal/agent/cli knows what they mean for each CLI.
 package agentspec
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 )
@@ -42,6 +43,15 @@ type Sandbox struct {
 type Refusal struct {
 	Tool    string `json:"tool"`
 	Command string `json:"command,omitempty"` // if the tool is the shell
+	Path    string `json:"path,omitempty"`    // if it reads or writes files
 	Host    string `json:"host,omitempty"`    // if a sandbox has kept a command from reaching it
 	Allow   string `json:"allow,omitempty"`   // the flag or the command that would allow it, if any
+}
+
+// What names the command, the host, or the tool and its file.
+func (r Refusal) What() string {
+	if r.Host != "" {
+		return "a connection to " + r.Host
+	}
+	return cmp.Or(r.Command, strings.TrimSpace(r.Tool+" "+r.Path))
 }

@@ -46,6 +46,7 @@ func (claude) Traits() Traits {
 		Name: Claude, Terminal: true, Resumes: true, Forks: true, Toolless: true, Server: true, GivesCost: true,
 		TakesSchema:  func([]byte) bool { return true },
 		CutOffShell:  []string{"SANDBOX_RUNTIME"},
+		AllowsTool:   "--allowedTools",
 		Instructions: []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**/*.md"},
 		Hooks:        hooks,
 		Files: []File{
@@ -66,6 +67,8 @@ func (c claude) Command(a Agent, t Turn) Command {
 	command := Command{Args: []string{"claude", t.Prompt}} // its list options would swallow a prompt that came after them
 	if !t.terminal {
 		command = Command{Args: []string{"claude", "-p", "--output-format", "stream-json", "--verbose"}, Env: c.env(t), Input: t.Prompt}
+		// With its folder left out of the system prompt, one agent's is read from the cache for the next.
+		command.Args = append(command.Args, "--exclude-dynamic-system-prompt-sections")
 		command.Args = append(command.Args, flag("--json-schema", string(t.Schema))...)
 	}
 	add := func(args ...string) { command.Args = append(command.Args, args...) }
@@ -123,6 +126,7 @@ type claudeStream struct {
 	limited  bool         // the plan's limit is reached, and no extra usage carries on
 	resets   time.Time    // when that ends
 	apiError gjson.Result // the agent's last message, if that stands for one
+	denied   []string     // the calls that Claude Code itself has refused, unlike a hook
 }
 
 var blockedHost = phrases(`deny network-outbound ([\w.-]+(?::\d+)?)`)
@@ -167,6 +171,9 @@ func (s *claudeStream) readSystem(e gjson.Result, p *Progress) {
 	if _, err := fmt.Sscanf(e.Get("claude_code_version").Str, "%d.%d.%d", &v[0], &v[1], &v[2]); err == nil {
 		s.perTurn = slices.Compare(v, []int{2, 1, 277}) < 0
 	}
+	if e.Get("subtype").Str == "permission_denied" {
+		s.denied = append(s.denied, e.Get("tool_use_id").Str)
+	}
 	if e.Get("subtype").Str != "api_retry" {
 		return
 	}
@@ -187,8 +194,9 @@ func (s *claudeStream) readResult(e gjson.Result, p *Progress) {
 	}
 	for _, denial := range e.Get("permission_denials").Array() {
 		// An edit that teamctl's hook denies is listed too, and no permission would help with that.
-		if tool := denial.Get("tool_name").Str; !slices.Contains(strings.Split(claudeEditTools, "|"), tool) {
-			p.Answer.Refused = append(p.Answer.Refused, Refusal{Tool: tool, Command: denial.Get("tool_input.command").Str})
+		tool, input := denial.Get("tool_name").Str, denial.Get("tool_input")
+		if slices.Contains(s.denied, denial.Get("tool_use_id").Str) || !slices.Contains(strings.Split(claudeEditTools, "|"), tool) {
+			p.Answer.Refused = append(p.Answer.Refused, refusalOf(tool, input))
 		}
 	}
 	if !e.Get("is_error").Bool() {

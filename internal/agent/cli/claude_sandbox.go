@@ -58,6 +58,10 @@ func readClaudeUser(a Agent, t Turn) claudeUser {
 		text, _ = hujson.Standardize([]byte(strings.TrimPrefix(string(text), byteOrderMark)))
 		user.take(source, gjson.ParseBytes(text))
 	}
+	user.mode = cmp.Or(valueOf(a.Args, "--permission-mode"), user.mode)
+	if has(a.Args, "--dangerously-skip-permissions") {
+		user.mode = "bypassPermissions"
+	}
 	return user
 }
 
@@ -99,7 +103,13 @@ func (u claudeUser) lack() *Obstacle {
 }
 
 func (claude) Confine(a Agent, t Turn) Confinement {
-	if lack := readClaudeUser(a, t).lack(); lack != nil {
+	user := readClaudeUser(a, t)
+	switch lack := user.lack(); {
+	case user.mode == "plan":
+		return onlyReading(a, "the permission mode plan", "--permission-mode", "acceptEdits")
+	case user.mode == "bypassPermissions" && lack != nil:
+		return unconfined
+	case lack != nil:
 		return t.listed(lack)
 	}
 	hosts := cmp.Or(strings.Join(t.bounds().hosts, ", "), "no other host")
@@ -107,6 +117,9 @@ func (claude) Confine(a Agent, t Turn) Confinement {
 		May: "run any command in a sandbox, which writes only its worktree, a temporary folder and the tools' caches, " +
 			"hides stored credentials, and reaches " + hosts,
 		Told: "You may run any command, in a sandbox: it writes only your worktree, $TMPDIR and the tools' caches, and reaches " + hosts + ".",
+	}
+	if user.mode == "bypassPermissions" {
+		confined.May += "; your own permission mode lets its other tools read and write anywhere"
 	}
 	if runtime.GOOS == "linux" {
 		confined.Told += " A server ends with its command, so start it and call it in one."
@@ -118,7 +131,11 @@ func (claude) Confine(a Agent, t Turn) Confinement {
 func (claude) teammate(command *Command, a *Agent, t Turn) {
 	user := readClaudeUser(*a, t)
 	rules := []string{"mcp__" + Server}
-	ownMode := has(a.Args, "--permission-mode", "--dangerously-skip-permissions") || !slices.Contains([]string{"", "default", "manual"}, user.mode)
+	// It would write notes into the user's home, for the user's own conversations to read.
+	if t.getenv("CLAUDE_CODE_DISABLE_AUTO_MEMORY") == "" {
+		command.Env = append(command.Env, "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1")
+	}
+	ownMode := has(a.Args, "--permission-mode") || !slices.Contains([]string{"", "default", "manual"}, user.mode)
 	if ownMode {
 		rules = append(rules, "Edit(./**)")
 	} else {

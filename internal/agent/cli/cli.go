@@ -61,6 +61,8 @@ type Traits struct {
 	TakesSchema func(schema []byte) bool
 	// CutOffShell names variables, of which one is set in its shell when that is confined or lacks git's credentials.
 	CutOffShell []string
+	// AllowsTool is its option that lets it use a tool unasked, if it has one.
+	AllowsTool string
 
 	Hooks Hooks
 	Files []File // what setup writes for it

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"crypto/rand"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"teamctl/internal/git"
 	"teamctl/internal/team/fence"
 )
 
@@ -27,10 +29,13 @@ type codexChoices struct {
 	Profile  string `toml:"default_permissions"`
 	Approval any    `toml:"approval_policy"`
 	Reviewer string `toml:"approvals_reviewer"`
-	Write    *struct {
-		Network *bool `toml:"network_access"`
+	Write    struct {
+		Network *bool    `toml:"network_access"`
+		Roots   []string `toml:"writable_roots"`
 	} `toml:"sandbox_workspace_write"`
 	Environment *struct{} `toml:"shell_environment_policy"`
+
+	byOption bool // an argument chooses the sandbox, and Codex then takes no profile
 }
 
 func readCodexChoices(a Agent, t Turn) (user codexChoices) {
@@ -46,6 +51,7 @@ func readCodexChoices(a Agent, t Turn) (user codexChoices) {
 		}
 	}
 	user.Mode = cmp.Or(valueOf(a.Args, codexSandboxOptions...), user.Mode)
+	user.byOption = has(a.Args, slices.Concat(codexSandboxOptions, codexSandboxSwitches)...)
 	switch {
 	case has(a.Args, "--yolo", "--dangerously-bypass-approvals-and-sandbox"):
 		user.Mode, user.Approval = "danger-full-access", "never"
@@ -55,11 +61,11 @@ func readCodexChoices(a Agent, t Turn) (user codexChoices) {
 	return user
 }
 
-// hasChosen reports whether the user has set the sandbox up, in terms that a profile of teamctl's would replace.
-func (u codexChoices) hasChosen() bool { return u.Mode != "" || u.Profile != "" || u.Write != nil }
+// hasChosen reports whether the user has set the sandbox up in a way that a profile of teamctl's cannot carry on.
+func (u codexChoices) hasChosen() bool { return u.byOption || u.Profile != "" }
 
 func (u codexChoices) network(t Turn) bool {
-	if u.Write != nil && u.Write.Network != nil {
+	if u.Write.Network != nil {
 		return *u.Write.Network
 	}
 	return t.Consent.Network
@@ -69,12 +75,10 @@ func (codex) Confine(a Agent, t Turn) Confinement {
 	user := readCodexChoices(a, t)
 	switch {
 	case user.Mode == "danger-full-access":
-		return Confinement{May: "run any command with no sandbox, as your own settings for it say"}
+		return unconfined
 	case user.Mode == "read-only":
-		return Confinement{May: "only read, as your own settings for it say", Lack: &Obstacle{
-			What: "codex can change no file, since your settings give it the sandbox read-only",
-			Step: "run `teamctl config set agents.codex.args -- --sandbox workspace-write`",
-		}}
+		a.Args = without(a.Args, codexSandboxOptions)
+		return onlyReading(a, "the sandbox read-only", "--sandbox", "workspace-write")
 	case user.Profile != "" && user.Mode == "":
 		return Confinement{May: "run any command under your own permission profile " + user.Profile}
 	}
@@ -114,15 +118,12 @@ func (codex) teammate(command *Command, a Agent, t Turn) {
 	if !user.hasChosen() {
 		// All of the system's temporary folder would include the worktrees for checks, which run unconfined.
 		temporary := filepath.Join(os.TempDir(), "teamctl-agent-"+rand.Text()[:10])
-		b.write = append(b.write, temporary)
-		command.Folders, command.Tidy = b.write, func() { _ = os.RemoveAll(temporary) }
+		command.Folders, command.Tidy = append(command.Folders, temporary), func() { _ = os.RemoveAll(temporary) }
+		b.write = slices.Concat(command.Folders, user.Write.Roots)
 		set("shell_environment_policy.set.TMPDIR=" + string(marshal(temporary)))
 		set(`default_permissions="teamctl"`)
-		set("permissions.teamctl=" + codexProfile(b, t))
+		set("permissions.teamctl=" + codexProfile(b, c, user.network(t)))
 		return
-	}
-	if user.Mode == "" && user.Profile == "" {
-		command.Args = append(command.Args, "--sandbox", "workspace-write")
 	}
 	for _, folder := range append([]string{c.CommonDir, c.GitDir}, b.write...) {
 		command.Args = append(command.Args, "--add-dir", folder)
@@ -133,8 +134,8 @@ func (codex) teammate(command *Command, a Agent, t Turn) {
 }
 
 // codexProfile is the sandbox workspace-write as a TOML table, in the only form that can also hide and protect paths.
-func codexProfile(b bounds, t Turn) string {
-	c, access := t.Consent.Checkout, map[string]string{":slash_tmp": "read", ":tmpdir": "read"}
+func codexProfile(b bounds, c git.Checkout, network bool) string {
+	access := map[string]string{":slash_tmp": "read", ":tmpdir": "read"}
 	others := filepath.Join(c.CommonDir, "worktrees")
 	if present(others) {
 		b.readOnly = append(b.readOnly, others)
@@ -152,11 +153,7 @@ func codexProfile(b bounds, t Turn) string {
 		entries = append(entries, string(marshal(path))+"="+string(marshal(right)))
 	}
 	slices.Sort(entries)
-	network := "false"
-	if t.Consent.Network {
-		network = "true"
-	}
-	return `{extends=":workspace",filesystem={` + strings.Join(entries, ",") + "},network={enabled=" + network + "}}"
+	return fmt.Sprintf(`{extends=":workspace",filesystem={%s},network={enabled=%t}}`, strings.Join(entries, ","), network)
 }
 
 // keepFence lets teamctl's variables, and those of the agent's git wrapper, through, if the user's settings filter its shell's environment.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -9,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/tidwall/gjson"
 
 	"teamctl/internal/agent/allowlist"
 	"teamctl/internal/agent/toolchain"
@@ -99,6 +102,32 @@ func noSandbox(name Name, why, remedy string) *Obstacle {
 	return &Obstacle{What: fmt.Sprintf("%s runs without a sandbox, so it may run only a list of commands: %s", name, why), Step: step}
 }
 
+// unconfined is the confinement of a CLI whose user has allowed everything.
+var unconfined = Confinement{May: "run any command with no sandbox, as your own settings for it say"}
+
+// onlyReading is the confinement of a CLI whose user has given it a mode that changes nothing.
+func onlyReading(a Agent, mode, option, better string) Confinement {
+	a.Args = without(a.Args, []string{option})
+	return Confinement{May: "only read, as your own settings for it say", Lack: &Obstacle{
+		What: fmt.Sprintf("%s can change no file, since your settings give it %s", a.Name, mode),
+		Step: "run `" + a.withArgs(option, better) + "`",
+	}}
+}
+
+// withArgs is the command that adds to the user's arguments for an agent.
+func (a Agent) withArgs(more ...string) string {
+	return words.Shell(slices.Concat([]string{"teamctl", "config", "set", "agents." + string(a.Name) + ".args", "--"}, a.Args, more)...)
+}
+
+// refusalOf reads the input of a call that a CLI has refused.
+func refusalOf(tool string, input gjson.Result) Refusal {
+	path := cmp.Or(input.Get("file_path").Str, input.Get("notebook_path").Str, input.Get("dir_path").Str, input.Get("path").Str)
+	if command := input.Get("command").Str; command != "" {
+		return Refusal{Tool: tool, Command: command}
+	}
+	return Refusal{Tool: tool, Path: path}
+}
+
 // allowing is the flag or setting that would have let a turn do what was refused, or "".
 func (a Agent) allowing(t Turn, r Refusal) string {
 	switch {
@@ -108,6 +137,8 @@ func (a Agent) allowing(t Turn, r Refusal) string {
 		return ""
 	case r.Host != "":
 		return words.Shell(slices.Concat([]string{"teamctl", "config", "set", "sandbox.hosts"}, t.Consent.Hosts, []string{r.Host})...)
+	case r.Command == "" && r.Path == "" && a.Traits().AllowsTool != "":
+		return a.withArgs(a.Traits().AllowsTool, r.Tool)
 	case !a.kind().Confine(a, t).Listed:
 		return "" // a rule of the user's or the CLI's own has refused it
 	}

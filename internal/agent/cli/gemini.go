@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -44,6 +45,7 @@ func (gemini) Traits() Traits {
 		// It would send a prompt from its command line before it has loaded the conversation, and then forget that turn.
 		TypedResume:  true,
 		CutOffShell:  []string{"GEMINI_CLI"},
+		AllowsTool:   "--allowed-tools",
 		Instructions: []string{"GEMINI.md", "AGENTS.md"},
 		Hooks:        hooks,
 		Files: []File{
@@ -69,15 +71,15 @@ func (g gemini) Command(a Agent, t Turn) Command {
 		command.Args = append(command.Args, "-i", t.Prompt)
 	}
 	command.Args = append(command.Args, flag("--resume", t.Session)...)
-	if t.Rights == Teammate && !has(a.Args, "--approval-mode", "--yolo", "-y") {
+	if t.Rights == Teammate && g.usersMode(a, t) == "" {
 		command.Args = append(command.Args, "--approval-mode", "auto_edit")
 	}
 	if policy := g.policy(t); policy != "" {
 		const file = "POLICY.toml"
-		command.Args, command.Files = append(command.Args, "--policy", file), map[string]string{file: policy}
 		if !has(a.Args, "--policy") {
 			command.Args = append(command.Args, g.userPolicies(t)...)
 		}
+		command.Args, command.Files = append(command.Args, "--policy", file), map[string]string{file: policy}
 	}
 	command.Args = append(command.Args, withModel(a.Args, t.Model)...)
 	return command
@@ -86,11 +88,46 @@ func (g gemini) Command(a Agent, t Turn) Command {
 // Confine gives Gemini the list. Its container would shut the MCP server in too. Its
 // sandbox for tools is switched on only in a settings file, lets no command write a
 // cache whatever those settings say, and ends a headless turn at the first that tries.
-func (gemini) Confine(a Agent, t Turn) Confinement {
-	if has(a.Args, "--yolo", "-y") || valueOf(a.Args, "--approval-mode") == "yolo" {
-		return Confinement{May: "run any command, as your own arguments for it say"}
+func (g gemini) Confine(a Agent, t Turn) Confinement {
+	switch g.usersMode(a, t) {
+	case "yolo":
+		return unconfined
+	case "plan":
+		return onlyReading(a, "the approval mode plan", "--approval-mode", "auto_edit")
 	}
 	return t.listed(noSandbox(Gemini, "its own keeps tools from their caches", ""))
+}
+
+// usersMode is the approval mode that the user has chosen, or "".
+func (g gemini) usersMode(a Agent, t Turn) (mode string) {
+	if has(a.Args, "--yolo", "-y") {
+		return "yolo"
+	}
+	for _, settings := range g.settings(t) {
+		mode = cmp.Or(settings.General.DefaultApprovalMode, mode)
+	}
+	if mode == "default" || mode == "yolo" { // it takes the latter from no file
+		mode = ""
+	}
+	return cmp.Or(valueOf(a.Args, "--approval-mode"), mode)
+}
+
+// geminiChoices is what a settings file says of permissions.
+type geminiChoices struct {
+	General     struct{ DefaultApprovalMode string }
+	PolicyPaths []string
+}
+
+func (gemini) userDir(t Turn) string {
+	return filepath.Join(cmp.Or(t.getenv("GEMINI_CLI_HOME"), t.home()), ".gemini")
+}
+
+// settings are the user's, then the checkout's.
+func (g gemini) settings(t Turn) []geminiChoices {
+	return []geminiChoices{
+		readJSON[geminiChoices](filepath.Join(g.userDir(t), "settings.json")),
+		readJSON[geminiChoices](filepath.Join(t.Dir, ".gemini", "settings.json")),
+	}
 }
 
 // withoutMentions keeps "@path" in a teammate's words from reading a file of the user's.
@@ -119,18 +156,27 @@ func (gemini) policy(t Turn) string {
 			rule("deny", 999, `toolName = ["run_shell_command", "write_file", "replace", "web_fetch", "google_web_search", "invoke_agent"]`) +
 			rule("deny", 999, every+"\nmcpName = \"*\"")
 	case Teammate, Lead:
-		return rule("allow", 0, every+"\nmcpName = \""+Server+`"`) +
-			rule("allow", 0, "toolName = \"run_shell_command\"\ncommandPrefix = "+string(marshal(t.commands())))
+		const shell = `toolName = "run_shell_command"` + "\n"
+		// A rule allows all redirections or none. These are for the commands whose only ones are like 2>&1 and >/dev/null.
+		const writesNoFile = `(?=[\s"])(?![^\x00]*(?:<|>(?!&[12]\b| ?/dev/null\b)))`
+		const longest = 200 // it refuses a long pattern
+		policy, commands := rule("allow", 0, every+"\nmcpName = \""+Server+`"`), t.commands()
+		for _, command := range commands {
+			if pattern := regexp.QuoteMeta(command); len(pattern) < longest && !strings.ContainsAny(command, "\"\\\n(") {
+				policy += rule("allow", 0, shell+"allowRedirection = true\ncommandRegex = "+string(marshal(pattern+writesNoFile)))
+			}
+		}
+		return policy + rule("allow", 0, shell+"commandPrefix = "+string(marshal(commands)))
 	}
 	return ""
 }
 
 // userPolicies names the policies that Gemini would load by itself, which any --policy replaces.
-func (gemini) userPolicies(t Turn) (args []string) {
-	dir := filepath.Join(cmp.Or(t.getenv("GEMINI_CLI_HOME"), t.home()), ".gemini")
+func (g gemini) userPolicies(t Turn) (args []string) {
+	dir := g.userDir(t)
 	var paths []string
-	for _, folder := range []string{dir, filepath.Join(t.Dir, ".gemini")} {
-		paths = append(paths, readJSON[struct{ PolicyPaths []string }](filepath.Join(folder, "settings.json")).PolicyPaths...)
+	for _, settings := range g.settings(t) {
+		paths = append(paths, settings.PolicyPaths...)
 	}
 	if len(paths) == 0 && present(dir, "policies") {
 		paths = []string{filepath.Join(dir, "policies")}
@@ -159,7 +205,7 @@ func (s *geminiStream) read(e gjson.Result, p *Progress) {
 		}
 	case "tool_use":
 		p.Answer.Text = ""
-		s.calls[id] = Refusal{Tool: e.Get("tool_name").Str, Command: e.Get("parameters.command").Str}
+		s.calls[id] = refusalOf(e.Get("tool_name").Str, e.Get("parameters"))
 	case "tool_result":
 		// An edit that teamctl's hook denies is a violation too, but not "by policy".
 		if e.Get("error.type").Str == "policy_violation" && strings.Contains(e.Get("error.message").Str, "by policy") {

@@ -34,6 +34,7 @@ func NoteRefusals(s Session, name state.MemberName, refusals []agentspec.Refusal
 	}
 	for _, refusal := range refusals {
 		refusal.Command = safetext.Excerpt(safetext.WithoutSecrets(refusal.Command, refusal.Command, nil), 200)
+		refusal.Path = safetext.Excerpt(refusal.Path, 200)
 		all = countIn(all, Refused{refusal, 1})
 	}
 	data, err := json.Marshal(all[:min(len(all), mostRefused)])
