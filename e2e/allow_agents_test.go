@@ -141,6 +141,17 @@ func TestRealCodexHasNoNetworkUnlessThatIsOpened(t *testing.T) {
 	}
 }
 
+func TestRealClaudeCodeOpensEveryTeammatesConversationAlike(t *testing.T) {
+	c := newAllowCrew(t)
+	c.run("task", "add", "Wave", "--assign", "bob")
+	c.run("spawn", "alice", "bob", "--agent", "claude", "--headless", "--allow")
+	alice, bob := c.model.Await(cli.Claude, "You are alice"), c.model.Await(cli.Claude, "You are bob")
+	if alice.Preamble != bob.Preamble || !strings.Contains(alice.Preamble, "You are a Claude agent") {
+		t.Errorf("one's cannot be read from the cache for the other:\n%s\n\n%s", alice.Preamble, bob.Preamble)
+	}
+	wantText(t, "the tools that need no search", strings.Join(alice.Tools, " "), "mcp__teamctl__done")
+}
+
 func TestRealCLIsDoOrdinaryWorkInASandboxAndNothingBeyondIt(t *testing.T) {
 	needSandbox(t)
 	for _, name := range []cli.Name{cli.Claude, cli.Codex} {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"teamctl/internal/agent/cli"
 )
 
@@ -18,6 +20,8 @@ type Request struct {
 	Tools  []string // the names of the tools on offer
 	Size   int      // of all of it, in bytes
 	Schema bool     // the answer must fit one
+	// Preamble is Claude Code's tools and system prompt, as far as a provider caches them.
+	Preamble string
 
 	// aside marks a CLI's own housekeeping, such as naming the conversation,
 	// which takes no step of the script.
@@ -56,7 +60,8 @@ func parseRequest(cliName cli.Name, body []byte) (Request, error) {
 	housekeeping := wire.OutputConfig.Format != nil || wire.Text.Format != nil && !schema
 	return Request{
 		CLI: cliName, Model: wire.Model, Text: text.String(), Tools: toolNames(wire.Tools), Size: len(body),
-		Schema: schema, aside: housekeeping || wire.GenerationConfig.ResponseMimeType == "application/json",
+		Preamble: gjson.GetBytes(body, `[tools,system.#(text!%"x-anthropic-billing-header*")#]`).Raw,
+		Schema:   schema, aside: housekeeping || wire.GenerationConfig.ResponseMimeType == "application/json",
 	}, nil
 }
 
