@@ -31,7 +31,29 @@ func (a *app) setupCommand() *cobra.Command {
 		Short: "Register the hooks, the MCP server and a skill with an agent CLI",
 		Long: `Add teamctl to an agent CLI's settings: in the named members' checkouts, or from
 the lead's checkout in everyone's. Your own settings are kept and git status stays
-clean. It grants no trust and no permission, and prints what you must approve.`,
+clean. It grants no trust and no permission, and prints what you must approve.
+
+            hooks                         MCP server
+  claude    .claude/settings.local.json   .mcp.json
+  codex     .codex/hooks.json (main)      .codex/config.toml
+  gemini    .gemini/settings.json         the same file
+
+A new file is listed in .git/info/exclude, and a tracked one gets a git filter that
+leaves teamctl's entries out. To a file that has another filter, add them yourself:
+a server named teamctl that runs "teamctl mcp", and for each row below a hook that
+runs "teamctl hook CLI MOMENT". Gemini's names for the events are in brackets.
+
+  start        SessionStart                    gives the briefing
+  prompt       UserPromptSubmit (BeforeAgent)  gives new mail
+  before-edit  PreToolUse (BeforeTool)         denies a file that is not the agent's
+  after-tool   PostToolUse (AfterTool)         gives new mail
+  stop         Stop (AfterAgent)               keeps the agent going for unread mail
+  ask          PermissionRequest (Notification)  notes that it waits at a prompt
+  fail         StopFailure, in Claude Code     notes why its turn has ended
+  interrupt    Interrupt, in Claude Code       likewise
+
+A hook gives up to 9,000 bytes of mail, and the rest stays unread. In the lead's
+checkout the hooks act only for an agent that was started as the lead.`,
 		Example: `  teamctl setup claude
   teamctl setup codex bob --dry-run
   teamctl setup gemini --remove`,

@@ -60,7 +60,10 @@ func (a *app) spawnCommand() *cobra.Command {
 		Long: `Set an agent up in a member's worktree and start it, in a tmux window or headless.
 Mail and work wake it, it waits out limits, and it ends when it has shut down. For
 an agent that has stopped or crashed, spawn resumes its conversation, with the
-options it last had.`,
+options it last had.
+
+With --allow a teammate may run any command in its CLI's sandbox, or where none can
+run, the project's own tools. Checks and set-up run outside the sandbox.`,
 		Example: `  teamctl spawn alice --agent claude
   teamctl spawn bob --agent codex --headless --allow`,
 		Args: cobra.ExactArgs(1),

@@ -63,7 +63,7 @@ func (e edit) check(ctx context.Context) error {
 	filter, err := e.checkout.Repo().FilterOf(ctx, e.path)
 	if filter != "" && filter != filterName {
 		return e.refusal("git passes it through the filter %q", filter).
-			Hintf("add the entries that docs/agents.md lists to it yourself, and commit them")
+			Hintf("add the entries that `teamctl setup --help` lists to it yourself, and commit them")
 	}
 	return err
 }
