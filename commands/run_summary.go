@@ -9,6 +9,7 @@ import (
 	"teamctl/internal/agent/run"
 	"teamctl/internal/plan/planfile"
 	"teamctl/internal/safetext"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/recap"
 	"teamctl/internal/words"
@@ -42,6 +43,10 @@ func (p *page) forPerson(s *recap.Summary) {
 	})
 	p.gateRecord(s.GateRecord)
 	section(p, "From the agents:", s.Remarks, p.remark)
+	section(p, "Refused to the agents:", s.Refused, func(r clone.Refused) {
+		p.linef("%s: %s", r.Often(), r.What())
+		p.linef("  %s", r.Remedy())
+	})
 	section(p, "Kept in this clone, and not landed:", s.Leftovers, func(l recap.Leftover) {
 		p.linef("%s: %s", l.Member, l.What)
 		p.fields("  in", l.Where)

@@ -126,12 +126,14 @@ type claudeStream struct {
 	limited  bool         // the plan's limit is reached, and no extra usage carries on
 	resets   time.Time    // when that ends
 	apiError gjson.Result // the agent's last message, if that stands for one
-	denied   []string     // the calls that Claude Code itself has refused, unlike a hook
+	// A turn that is cut short prints no list of its refusals, so they are noted as they come.
+	calls  map[string]Refusal // by ID, until they have a result
+	denied []string
 }
 
 var blockedHost = phrases(`deny network-outbound ([\w.-]+(?::\d+)?)`)
 
-func (claude) Reader() Reader { return new(claudeStream).read }
+func (claude) Reader() Reader { return (&claudeStream{calls: map[string]Refusal{}}).read }
 
 func (s *claudeStream) read(e gjson.Result, p *Progress) {
 	switch e.Get("type").Str {
@@ -142,6 +144,9 @@ func (s *claudeStream) read(e gjson.Result, p *Progress) {
 		s.limited = info.Get("status").Str == "rejected" && !info.Get("isUsingOverage").Bool()
 		s.resets = time.Unix(info.Get("resetsAt").Int(), 0)
 	case "assistant":
+		for _, call := range e.Get(`message.content.#(type=="tool_use")#`).Array() {
+			s.calls[call.Get("id").Str] = refusalOf(call.Get("name").Str, call.Get("input"))
+		}
 		if e.Get("parent_tool_use_id").Str != "" { // a sub-agent's
 			return
 		}
@@ -152,6 +157,7 @@ func (s *claudeStream) read(e gjson.Result, p *Progress) {
 		}
 		p.Answer.Context = cmp.Or(claudeTokens(e.Get("message.usage")).Sum(), p.Answer.Context)
 	case "user":
+		delete(s.calls, e.Get("message.content.0.tool_use_id").Str)
 		// The sandbox adds what it has blocked to the command's result.
 		_, report, _ := strings.Cut(e.Get("message.content.0.content").Str, "<sandbox_violations>")
 		for _, m := range blockedHost().FindAllStringSubmatch(report, 10) {
@@ -171,8 +177,8 @@ func (s *claudeStream) readSystem(e gjson.Result, p *Progress) {
 	if _, err := fmt.Sscanf(e.Get("claude_code_version").Str, "%d.%d.%d", &v[0], &v[1], &v[2]); err == nil {
 		s.perTurn = slices.Compare(v, []int{2, 1, 277}) < 0
 	}
-	if e.Get("subtype").Str == "permission_denied" {
-		s.denied = append(s.denied, e.Get("tool_use_id").Str)
+	if id := e.Get("tool_use_id").Str; e.Get("subtype").Str == "permission_denied" && s.calls[id].Tool != "" {
+		s.denied, p.Answer.Refused = append(s.denied, id), append(p.Answer.Refused, s.calls[id])
 	}
 	if e.Get("subtype").Str != "api_retry" {
 		return
@@ -195,7 +201,7 @@ func (s *claudeStream) readResult(e gjson.Result, p *Progress) {
 	for _, denial := range e.Get("permission_denials").Array() {
 		// An edit that teamctl's hook denies is listed too, and no permission would help with that.
 		tool, input := denial.Get("tool_name").Str, denial.Get("tool_input")
-		if slices.Contains(s.denied, denial.Get("tool_use_id").Str) || !slices.Contains(strings.Split(claudeEditTools, "|"), tool) {
+		if !slices.Contains(s.denied, denial.Get("tool_use_id").Str) && !slices.Contains(strings.Split(claudeEditTools, "|"), tool) {
 			p.Answer.Refused = append(p.Answer.Refused, refusalOf(tool, input))
 		}
 	}

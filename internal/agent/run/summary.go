@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"teamctl/internal/fail"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/notify"
 	"teamctl/internal/team/recap"
 	"teamctl/internal/team/state"
@@ -49,6 +50,9 @@ func (r *runner) summarise(ctx context.Context, stop Stop) (*Summary, error) {
 	}
 	if !r.over && !r.Joining {
 		s.Check, s.Unchecked = r.Check, r.Check == "" && len(s.Landed) > 0
+	}
+	if s.Refused, err = clone.AllRefused(r.s); err != nil {
+		return nil, err
 	}
 	saved, err := r.savedWork(ctx)
 	if err != nil {

@@ -10,12 +10,24 @@ import (
 	"teamctl/internal/agentspec"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/state"
+	"teamctl/internal/words"
 )
 
 // Refused is one thing that agents were not let do, and how often.
 type Refused struct {
 	agentspec.Refusal
 	Count int `json:"count"`
+}
+
+// Often says how often.
+func (r Refused) Often() string { return words.Count(r.Count, "time") }
+
+// Remedy says how to allow it.
+func (r Refused) Remedy() string {
+	if r.Allow == "" {
+		return "no flag allows it: a rule of yours, or of the CLI itself, stands in the way"
+	}
+	return "allow it with: " + r.Allow
 }
 
 // mostRefused bounds the different refusals that are kept of one member.

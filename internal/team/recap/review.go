@@ -79,7 +79,7 @@ func (r *Review) Headline() string {
 
 // NeedsPerson reports whether anything is left that a person should answer or read.
 func (r *Review) NeedsPerson() bool {
-	return r.Unchecked || len(r.Left)+len(r.Flags)+len(r.Proposed)+len(r.Remarks)+len(r.Leftovers) > 0
+	return r.Unchecked || len(r.Left)+len(r.Flags)+len(r.Proposed)+len(r.Remarks)+len(r.Refused)+len(r.Leftovers) > 0
 }
 
 func newReader(ctx context.Context, s *team.Session) (*reader, error) {
@@ -89,7 +89,8 @@ func newReader(ctx context.Context, s *team.Session) (*reader, error) {
 	}
 	saved, savedErr := savedSummary(s, v.Charter)
 	spent, spentErr := insight.Spending(s)
-	if err := fail.First(savedErr, spentErr); err != nil {
+	refused, refusedErr := clone.AllRefused(s)
+	if err := fail.First(savedErr, spentErr, refusedErr); err != nil {
 		return nil, err
 	}
 	summary := NewSummary(v.Charter.Name, v.Charter.Base)
@@ -102,7 +103,7 @@ func newReader(ctx context.Context, s *team.Session) (*reader, error) {
 		return nil, err
 	}
 	summary.SetUsage(spent)
-	summary.Kept = !v.Charter.Deleted()
+	summary.Refused, summary.Kept = refused, !v.Charter.Deleted()
 	err = summary.Fill(v, now, func(item *progress.Item) (why, hint string) { return whyStillLeft(item, wasLeft) })
 	err = fail.First(err, summary.SetUndoneApart(s.Here(), v.Charter.ID))
 	if len(summary.Left) == 0 {

@@ -12,6 +12,7 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/plan/planfile"
 	"teamctl/internal/safetext"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/merge"
@@ -31,6 +32,7 @@ type Summary struct {
 	Left         []Left               `json:"left"`
 	LeftOut      []planfile.Omission  `json:"left_out"` // the plan's open items that got no task, or a cancelled one
 	Remarks      []insight.Remark     `json:"remarks"`
+	Refused      []clone.Refused      `json:"refused"` // what the CLIs of this clone did not let their agents do
 	Leftovers    []Leftover           `json:"leftovers"`
 	StoppedBy    Stop                 `json:"stopped_by"`
 	Cause        string               `json:"cause,omitempty"` // what stands in the way of all that is left
@@ -80,6 +82,7 @@ func NewSummary(team state.Name, branch git.Branch) *Summary {
 	return &Summary{
 		Team: team, Branch: branch, GateRecord: state.EmptyGateRecord(),
 		Landed: []Landed{}, Left: []Left{}, LeftOut: []planfile.Omission{}, Remarks: []insight.Remark{}, Leftovers: []Leftover{},
+		Refused: []clone.Refused{},
 	}
 }
 

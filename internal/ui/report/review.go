@@ -10,6 +10,7 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/plan/planfile"
 	"teamctl/internal/safetext"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/insight"
 	"teamctl/internal/team/recap"
 	"teamctl/internal/team/state"
@@ -39,6 +40,9 @@ func (p page) forPerson() g.Node {
 		}),
 		g.Map(r.Remarks, func(remark insight.Remark) g.Node {
 			return item("blocked", string(remark.Kind), taskLink(remark.Task, ""), h.Small(textf("from %s", remark.From)), quoted(remark.Text))
+		}),
+		g.Map(r.Refused, func(refused clone.Refused) g.Node {
+			return item("blocked", "refused", h.Code(isolated(refused.What())), h.Small(textf(" %s", refused.Often())), hint(refused.Remedy()))
 		}),
 		g.Map(r.Leftovers, func(l recap.Leftover) g.Node {
 			return item("", "kept", textf("%s: %s, in ", l.Member, l.What), h.Code(text(l.Where)))
