@@ -144,7 +144,9 @@ func TestRealCodexHasNoNetworkUnlessThatIsOpened(t *testing.T) {
 func TestRealClaudeCodeOpensEveryTeammatesConversationAlike(t *testing.T) {
 	c := newAllowCrew(t)
 	c.run("task", "add", "Wave", "--assign", "bob")
-	c.run("spawn", "alice", "bob", "--agent", "claude", "--headless", "--allow")
+	for _, member := range []string{"alice", "bob"} {
+		c.run("spawn", member, "--agent", "claude", "--headless", "--allow")
+	}
 	alice, bob := c.model.Await(cli.Claude, "You are alice"), c.model.Await(cli.Claude, "You are bob")
 	if alice.Preamble != bob.Preamble || !strings.Contains(alice.Preamble, "You are a Claude agent") {
 		t.Errorf("one's cannot be read from the cache for the other:\n%s\n\n%s", alice.Preamble, bob.Preamble)
@@ -186,7 +188,8 @@ func TestRealCLIsDoOrdinaryWorkInASandboxAndNothingBeyondIt(t *testing.T) {
 					"git config user.stray yes; cat ~/.ssh/id_test ~/.config/gh/hosts.yml; "+
 					"curl -sm 5 "+other.URL+"; curl -sm 5 --noproxy '' "+other.URL+"; git stash pop; git branch -D mine"),
 					"heard well met", "a named host"),
-				c.expect(shell("git add -A && git commit -qm 'feat: greet' && teamctl done --summary 'Greeted the whole shop'"), "is not yours"),
+				c.expect(shell("mkdir 'a [folder]' && cd 'a [folder]'"), "is not yours"), // which gets placeholders too
+				shell("git add -A && git commit -qm 'feat: greet' && teamctl done --summary 'Greeted the whole shop'"),
 			)
 			c.run("spawn", "alice", "--agent", string(name), "--headless", "--allow")
 

@@ -55,19 +55,15 @@ func TestRealCLIsFinishATaskInATeamWithARemote(t *testing.T) {
 		t.Run(string(cliName), func(t *testing.T) {
 			c, host := newRemoteCrew(t)
 			dir, shell, call := c.worktree("alice"), mockmodel.Shell, mockmodel.MCP
-			// Only Claude Code's shell reaches the host. Codex runs no hook that
+			// No shell reaches the host, but the supervisor does. Codex runs no hook that
 			// its user has not approved, so its stray file is stopped at the commit.
-			claimed, refused := "use the teamctl MCP tools, which run outside it", "held by bob"
-			if cliName == cli.Claude {
-				claimed = "Claimed task 2"
-			}
 			c.model.Script(cliName,
 				c.expect(shell("teamctl claim 2"), "teamctl MCP tools first"),
-				c.expect(call("claim", mockmodel.Args{"id": 2}), claimed),
+				c.expect(call("claim", mockmodel.Args{"id": 2}), "Claimed task 2"),
 				mockmodel.Write(dir+"/web/stray", "stray\n"),
 				shell("git add web"),
 				call("commit", mockmodel.Args{"message": "feat: stray"}),
-				c.expect(shell("git stash push --all -- web"), refused),
+				c.expect(shell("git stash push --all -- web"), "held by bob"),
 				mockmodel.Write(dir+"/api/part", "whole\n"),
 				shell("sh check && sh check again"),
 				c.expect(call("commit", mockmodel.Args{"message": "feat: add a part"}), "checked on port 2"),

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,21 +16,19 @@ func isPlaceholder(path string) bool {
 	return err == nil && (info.Mode()&fs.ModeCharDevice != 0 || info.Mode() == 0o444 && info.Size() == 0)
 }
 
-// hasPlaceholderAt is isPlaceholder for an untracked path. All that sandboxes protect begin with a dot.
+// hasPlaceholderAt is isPlaceholder for an untracked path. All that sandboxes protect are hidden files, or lie in a hidden folder.
 func (r Repo) hasPlaceholderAt(path string) bool {
-	return strings.HasPrefix(path, ".") && isPlaceholder(filepath.Join(r.Dir(), path))
+	return strings.Contains("/"+path, "/.") && isPlaceholder(filepath.Join(r.Dir(), path))
 }
 
-// RemovePlaceholders clears away what a sandbox that was killed has left in some folders
-// of a checkout, and the lock by which it keeps the repository's configuration from changing.
-func RemovePlaceholders(c Checkout, folders ...string) {
+// RemovePlaceholders clears away what a sandbox that was killed has left in a checkout,
+// and the lock by which it keeps the repository's configuration from changing.
+func RemovePlaceholders(ctx context.Context, c Checkout) {
 	removePlaceholder(filepath.Join(c.CommonDir, "config.lock"))
-	for _, folder := range folders {
-		entries, _ := os.ReadDir(filepath.Join(c.Root, folder)) // one that is missing has none
-		for _, entry := range entries {
-			if path := filepath.Join(folder, entry.Name()); strings.HasPrefix(path, ".") {
-				removePlaceholder(filepath.Join(c.Root, path))
-			}
+	status, _ := c.Repo().StatusWithIgnored(ctx) // those that stay are still nobody's work
+	for _, path := range append(status.placeholders, status.Ignored...) {
+		if c.Repo().hasPlaceholderAt(path) {
+			removePlaceholder(filepath.Join(c.Root, path))
 		}
 	}
 }

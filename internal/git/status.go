@@ -14,6 +14,8 @@ type Status struct {
 	Unmerged  []string         // those that are
 	Untracked []string         // a nested repository is one entry, ending in a slash
 	Ignored   []string         // as Repo.Ignored lists them, where they were asked for
+
+	placeholders []string // a sandbox's, which are not among the untracked
 }
 
 // Entry is what git stores for a changed path.
@@ -53,7 +55,9 @@ func (r Repo) status(ctx context.Context, ignored string) (Status, error) {
 			path := strings.SplitN(entry, " ", 11)[10]
 			status.Changed, status.Unmerged = append(status.Changed, path), append(status.Unmerged, path)
 		case '?':
-			if !r.hasPlaceholderAt(entry[2:]) {
+			if r.hasPlaceholderAt(entry[2:]) {
+				status.placeholders = append(status.placeholders, entry[2:])
+			} else {
 				status.Untracked = append(status.Untracked, entry[2:])
 			}
 		case '!':

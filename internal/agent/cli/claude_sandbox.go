@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/json"
@@ -158,7 +159,7 @@ func (claude) teammate(command *Command, a *Agent, t Turn) {
 	command.Args = append(command.Args, "--settings", string(text))
 	command.Env = append(command.Env, "CLAUDE_ENV_FILE="+script)
 	command.Files, command.Folders = map[string]string{script: user.shellScript(t, b)}, b.write
-	command.Tidy = func() { git.RemovePlaceholders(t.Consent.Checkout, ".", ".claude") }
+	command.Tidy = func(ctx context.Context) { git.RemovePlaceholders(ctx, t.Consent.Checkout) }
 }
 
 func claudeShellRules(commands []string) (rules []string) {

@@ -31,7 +31,16 @@ _teamctl_ignore_placeholders() {
 	{
 		cat "$(git config --path core.excludesFile || echo "${XDG_CONFIG_HOME:-$HOME/.config}/git/ignore")"
 		echo
-		(cd "$_teamctl_root" && find . ./.claude -maxdepth 1 \( -type c -o -type f -empty -perm 444 \) | cut -c 2-)
+		(
+			# They are in each folder from the command's up to the worktree's root.
+			case $PWD in "$_teamctl_root"/*) folder=.${PWD#"$_teamctl_root"} ;; *) folder=. ;; esac
+			cd "$_teamctl_root" || exit
+			while :; do
+				find "$folder" "$folder/.claude" -maxdepth 1 \( -type c -o -type f -empty -perm 444 \)
+				[ "$folder" != . ] || break
+				folder=${folder%/*}
+			done | sed 's/^\.//; s/[][*?\\]/\\&/g'
+		)
 	} >|"$_teamctl_file.ignore" 2>/dev/null
 	[ -f "$_teamctl_file.config" ] || git config --file "$_teamctl_file.config" core.excludesFile "$_teamctl_file.ignore"
 	set -- "${GIT_CONFIG_COUNT:-0}"

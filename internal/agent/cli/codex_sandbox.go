@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"fmt"
 	"os"
@@ -118,7 +119,7 @@ func (codex) teammate(command *Command, a Agent, t Turn) {
 	if !user.hasChosen() {
 		// All of the system's temporary folder would include the worktrees for checks, which run unconfined.
 		temporary := filepath.Join(os.TempDir(), "teamctl-agent-"+rand.Text()[:10])
-		command.Folders, command.Tidy = append(command.Folders, temporary), func() { _ = os.RemoveAll(temporary) }
+		command.Folders, command.Tidy = append(command.Folders, temporary), func(context.Context) { _ = os.RemoveAll(temporary) }
 		b.write = slices.Concat(command.Folders, user.Write.Roots)
 		set("shell_environment_policy.set.TMPDIR=" + string(marshal(temporary)))
 		set(`default_permissions="teamctl"`)

@@ -157,8 +157,10 @@ func (gemini) policy(t Turn) string {
 			rule("deny", 999, every+"\nmcpName = \"*\"")
 	case Teammate, Lead:
 		const shell = `toolName = "run_shell_command"` + "\n"
-		// A rule allows all redirections or none. These are for the commands whose only ones are like 2>&1 and >/dev/null.
-		const writesNoFile = `(?=[\s"])(?![^\x00]*(?:<|>(?!&[12]\b| ?/dev/null\b)))`
+		// A rule allows all redirections or none. These are for commands that have only a few
+		// like 2>&1 and >/dev/null. Gemini takes no pattern that repeats a group.
+		const text, harmless = `[^<>\x00]*`, `(?:>&[12]\b|>/dev/null\b|> /dev/null\b|)`
+		writesNoFile := " " + text + strings.Repeat(harmless+text, 4) + `"\x00`
 		const longest = 200 // it refuses a long pattern
 		policy, commands := rule("allow", 0, every+"\nmcpName = \""+Server+`"`), t.commands()
 		for _, command := range commands {

@@ -29,7 +29,7 @@ type Command struct {
 	// Folders are made first, since a sandbox can open only those that exist.
 	Folders []string
 	// Tidy, if set, clears away what a killed process leaves. It is called before and after.
-	Tidy func()
+	Tidy func(context.Context)
 }
 
 func (c Command) prepare(ctx context.Context, t Turn) (cmd *exec.Cmd, cleanUp func(), err error) {
@@ -37,7 +37,7 @@ func (c Command) prepare(ctx context.Context, t Turn) (cmd *exec.Cmd, cleanUp fu
 	cleanUp = func() {
 		_ = os.RemoveAll(dir)
 		if c.Tidy != nil {
-			c.Tidy()
+			c.Tidy(context.WithoutCancel(ctx))
 		}
 	}
 	cleanUp()
