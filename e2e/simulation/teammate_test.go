@@ -161,6 +161,9 @@ func (m *teammate) finish() outcome {
 		m.random = nil
 		return worked
 	}
+	if strings.Contains(r.Stderr, "before you in that line") {
+		return waitedForUndeclared
+	}
 	pull := advice(r.Stderr, "teamctl pull")
 	if pull == nil {
 		m.team.t.Errorf("%s cannot finish, and has no way on:\n%s", m.name, r.Stderr)

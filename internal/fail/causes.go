@@ -148,6 +148,7 @@ var (
 	Returned             = cause("returned", Refused, "the message has come back to its sender")
 	RoutineBroadcast     = cause("routine_broadcast", Refused, "a routine template is not broadcast")
 	SelfMessage          = cause("self_message", BadInput, "a member cannot write to, or wait on, itself")
+	Settling             = cause("settling", Refused, "others are settling a clash in the same files, and come first")
 	SetupFailed          = cause("setup_failed", Failure, "worktree.setup failed")
 	SigningFailed        = cause("signing_failed", Failure, "git is set to sign commits, and the signer failed or gave no answer")
 	SetupStaged          = cause("setup_staged", Refused, "a commit mixes a member's work with what a worktree's set-up left")

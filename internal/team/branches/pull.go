@@ -50,6 +50,12 @@ func pull(ctx context.Context, s Session, from string, forPush bool) (*Pulled, e
 			return nil, fail.First(err, fail.WrongBranch.Errorf("no branch is checked out here").Hintf("run `git switch BRANCH` first"))
 		}
 	}
+	if from == "" && !forPush {
+		// Settling out of turn would be in vain.
+		if err := LineOf(s, v).Await(ctx, nil); err != nil {
+			return nil, err
+		}
+	}
 	if err := FetchUpstreams(ctx, s, v.Charter.Base, branch); err != nil {
 		if forPush || fail.Explain(err).Class != fail.Unreachable {
 			return nil, err

@@ -42,7 +42,7 @@ func screen(ctx context.Context, s Session, v *state.View, me *state.Member, tas
 		return nil, state.PlanGate(task)
 	}
 	if unsaved := w.RequireSaved(me); unsaved != nil {
-		return nil, unsaved
+		return nil, fail.First(w.RequireSettled(ctx, v), unsaved) // that says more of an unfinished merge
 	}
 	result, err := w.Inspection()
 	if err != nil {
