@@ -43,9 +43,13 @@ func (e *ConflictError) Error() string {
 
 // TakeIn merges commits into the branch checked out in c, all or none, and
 // returns those that it lacked. Uncommitted changes to other files stay as they
-// are. It runs no hook, and one process when there is nothing to do.
+// are. It runs no hook, and at most one process when there is nothing to do.
 func TakeIn(ctx context.Context, c git.Checkout, commits []git.Hash, opts TakeOptions) (merged []git.Hash, err error) {
 	repo := c.Repo()
+	head, err := repo.Resolve(ctx, "HEAD")
+	if err != nil || !slices.ContainsFunc(commits, func(commit git.Hash) bool { return commit != head }) {
+		return nil, err
+	}
 	missing, err := repo.Beyond(ctx, commits, "HEAD")
 	if err != nil || len(missing) == 0 {
 		return nil, err
@@ -59,10 +63,6 @@ func TakeIn(ctx context.Context, c git.Checkout, commits []git.Hash, opts TakeOp
 		return nil, err
 	} else if branch == "" {
 		return nil, fmt.Errorf("%s is on no branch; `git switch` back to one", c.Root)
-	}
-	head, err := repo.Resolve(ctx, "HEAD")
-	if err != nil {
-		return nil, err
 	}
 	tip, err := combine(ctx, c, head, commits, missing, repo.MergeTree, opts)
 	if err == nil {

@@ -54,7 +54,7 @@ func NoteStarts(ctx context.Context, s Session, base git.Branch, starts ...git.H
 // withdrawnIn returns the newest of the withdrawn commits in a history. A
 // teammate's own are not among them, even if someone had put them on the base.
 func withdrawnIn(ctx context.Context, s Session, v *state.View, history git.Graph) ([]git.Hash, error) {
-	if len(history) == 0 {
+	if len(history) == 0 || allMadeByCaller(ctx, s, history) {
 		return nil, nil
 	}
 	repo := s.Here().Repo()
@@ -84,6 +84,16 @@ func withdrawnIn(ctx context.Context, s Session, v *state.View, history git.Grap
 	}
 	theirs := history.Above(own...)
 	return off.Heads(slices.DeleteFunc(former, theirs.Has)...), nil
+}
+
+// allMadeByCaller reports whether a history is a teammate's own work throughout, as most are. That takes no process.
+func allMadeByCaller(ctx context.Context, s Session, history git.Graph) bool {
+	seat := s.Seat()
+	if seat == nil || seat.Home {
+		return false
+	}
+	made, _ := seat.Checkout.MadeHere(ctx) // a checkout without a commit has no reflog
+	return len(history.Above(made...)) == len(history)
 }
 
 // OwnChanges lists the commits of tip for which m answers, beyond those known.
