@@ -64,18 +64,6 @@ func InstallHooks(ctx context.Context, c git.Checkout, options HookOptions) erro
 	return probe(ctx, c, "install")
 }
 
-// UpgradeHooks rewrites a guard that another release installed. It does
-// nothing, and starts no process, where the guard is current or absent.
-func UpgradeHooks(ctx context.Context, c git.Checkout, binary string) error {
-	script, err := os.ReadFile(filepath.Join(hooksDir(c), "hooks.sh"))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil || strings.HasSuffix(string(script), hookScript) {
-		return err
-	}
-	return InstallHooks(ctx, c, HookOptions{Binary: binary, Full: scriptSetting(string(script), "role") == roleTeammate})
-}
-
 // FullGuardConfig returns the configuration file that switches on c's guard, if
 // that guards branch updates and pushes, or else "". It starts no process.
 func FullGuardConfig(c git.Checkout) string {
@@ -119,6 +107,9 @@ func CheckHooks(ctx context.Context, c git.Checkout) error {
 		return ErrHooksAbsent
 	} else if err != nil {
 		return err
+	}
+	if !strings.HasSuffix(string(script), hookScript) {
+		return fmt.Errorf("%w: its script is not this program's", ErrHooksDisplaced)
 	}
 	switch active, origin, err := c.Repo().HooksPath(ctx); {
 	case err != nil:

@@ -126,22 +126,3 @@ func TestLefthookCannotDisplaceTheOwnersGuard(t *testing.T) {
 	gittest.Write(t, s.dir, "lefthook.yml", config.String())
 	s.wantOnce(s.sh(s.dir, `lefthook install; `+commitSomething), "guard pre-commit", "managed pre-commit", "managed commit-msg", "managed post-commit")
 }
-
-func TestAnotherReleasesGuardIsUpgraded(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	c := s.install(s.dir, false)
-	// The first release had a stub for every hook, and no links.
-	s.sh(s.dir+"/.git/teamctl-hooks", `rm here teamctl-hooks
-		for file in *; do if [ -L "$file" ]; then rm "$file"; cp teamctl-probe "$file"; fi; done
-		printf '[core]\nhooksPath = %s\n' "$PWD" >config; printf "guarded='pre-commit'\nrole='owner'\n" >hooks.sh`)
-	if err := worktree.UpgradeHooks(t.Context(), c, s.binary); err != nil {
-		t.Fatal(err)
-	}
-	if log := s.sh(s.dir, `GIT_TRACE=$LOG git checkout -qb topic`); strings.Contains(log, "teamctl-hooks") {
-		t.Errorf("git still runs stubs:\n%s", log)
-	}
-	if log := s.sh(s.dir, commitSomething); log != "guard pre-commit\n" {
-		t.Errorf("a commit ran:\n%s", log)
-	}
-}

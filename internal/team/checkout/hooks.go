@@ -25,17 +25,9 @@ func InstallGuard(ctx context.Context, s Session, seat *clone.Seat) error {
 	return worktree.ProveHooks(ctx, seat.Checkout)
 }
 
-// UpgradeGuard brings the hooks of the caller's checkout up to this release.
-func UpgradeGuard(ctx context.Context, s Session) {
-	if err := worktree.UpgradeHooks(ctx, s.Here(), s.Options().Binary); err != nil {
-		s.Notef("the guard was not brought up to date: %v; run `teamctl hooks install`", err)
-	}
-}
-
 // MendGuard puts back a guard that another program displaced from the caller's
 // checkout. One that was uninstalled stays so.
 func MendGuard(ctx context.Context, s Session) {
-	UpgradeGuard(ctx, s)
 	displaced := worktree.CheckHooks(ctx, s.Here())
 	if !errors.Is(displaced, worktree.ErrHooksDisplaced) {
 		return

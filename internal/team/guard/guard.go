@@ -9,7 +9,6 @@ import (
 	"teamctl/internal/git"
 	"teamctl/internal/team"
 	"teamctl/internal/team/branches"
-	"teamctl/internal/team/checkout"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/filequeue"
 	"teamctl/internal/team/state"
@@ -51,7 +50,6 @@ func guardTeam(ctx context.Context, opts team.Options, name state.Name, several 
 	}
 	if err == nil {
 		defer g.s.Close()
-		checkout.UpgradeGuard(ctx, g.s)
 		if err = check(g); err == nil || fail.Explain(err).Class == fail.Refused {
 			return err
 		}
