@@ -109,3 +109,9 @@ func freePath(path string) string {
 	}
 	return free
 }
+
+// IsBig reports whether c has so many files, some 12,000, that making or removing a working tree takes seconds.
+func IsBig(c git.Checkout) bool {
+	index, err := os.Stat(filepath.Join(c.GitDir, "index"))
+	return err == nil && index.Size() >= 1<<20
+}

@@ -30,9 +30,6 @@ const (
 
 	// Every hook that is no link is this stub. Lines that a user appends to one still run.
 	hookStub = "#!/bin/sh\n" + hookMarker + "\n. \"${0%/*}/hooks.sh\"\n"
-
-	// bigIndex is the size of the index of some 12,000 files.
-	bigIndex = 1 << 20
 )
 
 func hooksDir(c git.Checkout) string { return filepath.Join(c.GitDir, hooksFolder) }
@@ -48,8 +45,8 @@ type hookPlan struct {
 // the one that guards a teammate's branches.
 func planHooks(c git.Checkout, full, links bool) hookPlan {
 	plan := hookPlan{guarded: []string{"pre-commit"}, watching: []string{"pre-merge-commit", "pre-receive"}}
-	switch index, err := os.Stat(filepath.Join(c.GitDir, "index")); {
-	case full && err == nil && index.Size() >= bigIndex:
+	switch {
+	case full && IsBig(c):
 		// A pre-commit hook has a big index read twice more, only to give early
 		// the answer that the branch update gives anyway.
 		plan.guarded = []string{"reference-transaction", "pre-push"}

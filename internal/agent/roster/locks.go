@@ -54,7 +54,8 @@ func ClearLocks(ctx context.Context, s *team.Session, name state.MemberName, bra
 func locksIn(dir, prefix string) (paths []string) {
 	entries, _ := os.ReadDir(dir) // git names any lock that is missed
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), prefix) && strings.HasSuffix(entry.Name(), ".lock") {
+		ours := prefix == "" && strings.HasPrefix(entry.Name(), "teamctl") // the system releases those
+		if strings.HasPrefix(entry.Name(), prefix) && strings.HasSuffix(entry.Name(), ".lock") && !ours {
 			paths = append(paths, filepath.Join(dir, entry.Name()))
 		}
 	}

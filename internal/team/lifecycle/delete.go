@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"teamctl/gitbus"
 	"teamctl/internal/fail"
@@ -157,6 +158,9 @@ func cleanUp(ctx context.Context, s *team.Session, charter *state.Charter, lande
 		return nil, fail.CleanupFailed.Errorf("the team is deleted, but ending its agents failed: %v", err).
 			Hintf("nothing was lost; mend the cause and run `teamctl delete` again")
 	}
+	if worktree.IsBig(s.Here()) {
+		s.Notef("removing the worktrees in which checks ran")
+	}
 	checkout.DiscardWarm(ctx, s.Here())
 	d := newDeletion(s)
 	// A run that was interrupted may have removed a worktree, with its seat, and not yet its branches.
@@ -173,7 +177,12 @@ func cleanUp(ctx context.Context, s *team.Session, charter *state.Charter, lande
 		own := seats[at]
 		seats = append(slices.Delete(seats, at, at+1), own)
 	}
+	began := time.Now()
+	made := slices.DeleteFunc(slices.Clone(seats), func(seat *clone.Seat) bool { return !seat.Created })
 	for _, seat := range seats {
+		if seat.Created && (worktree.IsBig(seat.Checkout) || time.Since(began) > 10*time.Second) {
+			s.Notef("removing the worktree of %s (%d of %d)", seat.Member, slices.Index(made, seat)+1, len(made))
+		}
 		if err := dismantle(ctx, s, d, charter, landed, seat, force); err != nil {
 			return nil, fail.CleanupFailed.Errorf("the team is deleted, but cleaning up %s failed: %v", seat.Checkout.Root, err).
 				Hintf("nothing was lost; mend the cause and run `teamctl delete` again")

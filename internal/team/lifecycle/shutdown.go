@@ -11,6 +11,7 @@ import (
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/template"
 	"teamctl/internal/words"
+	"teamctl/worktree"
 )
 
 // Shutdowns says where each teammate stands.
@@ -145,6 +146,9 @@ func ApproveShutdown(ctx context.Context, s *team.Session, id, pending string) (
 	}
 	if v, err = branches.Park(ctx, s, v, me, nil); err != nil {
 		return nil, branches.ExplainConflict(err, "teamctl shutdown approve")
+	}
+	if worktree.IsBig(s.Here()) {
+		s.Notef("looking for unsaved work of %s", me.Name)
 	}
 	w, err := branches.WorkOf(ctx, s, v, me)
 	if err != nil {

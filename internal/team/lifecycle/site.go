@@ -180,6 +180,9 @@ func (st *site) house(ctx context.Context, r *recruit) error {
 		seat.Checkout = *r.existing
 		return st.seat(ctx, seat)
 	}
+	if worktree.IsBig(st.s.Here()) {
+		st.s.Notef("checking out the files for %s", r.member.Name)
+	}
 	c, undo, err := worktree.Create(ctx, st.s.Here(), worktree.Spec{Path: r.path, Branch: r.member.Branch, Start: r.member.Start})
 	if err != nil {
 		return err
