@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"teamctl/internal/fail"
+	"teamctl/internal/team/branches"
 	"teamctl/internal/team/merge"
 )
 
@@ -11,6 +12,9 @@ import (
 func (j Job) host(ctx context.Context) ([]Warning, error) {
 	if j.Proposes == "" {
 		return nil, nil
+	}
+	if err := branches.RequireBasePushed(ctx, j.Checkout, j.Settings, j.Proposes); err != nil {
+		return nil, err
 	}
 	err := merge.TryHost(ctx, j.Checkout, j.Proposes)
 	if !fail.HostFailed.Is(err) {

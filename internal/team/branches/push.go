@@ -226,11 +226,19 @@ func RequireBasePushed(ctx context.Context, here git.Checkout, local clone.Local
 		return err
 	}
 	remote := cmp.Or(followed.Remote, team.UsualRemoteOf(ctx, repo))
-	known, err := repo.Refs(ctx, git.Ref("refs/remotes/"+remote))
-	if err != nil {
-		return err
+	list := func() ([]git.Authored, error) {
+		known, err := repo.Refs(ctx, git.Ref("refs/remotes/"+remote))
+		if err != nil {
+			return nil, err
+		}
+		return repo.Unpushed(ctx, base, remote, known)
 	}
-	unpushed, err := repo.Unpushed(ctx, base, remote, known)
+	unpushed, err := list()
+	if len(unpushed) > 0 {
+		// They may have been pushed from elsewhere. Without an answer the old copy serves.
+		_ = repo.WithoutHooks().Remote(remote, team.FetchPatience).FetchBranch(ctx, repo.NamesakeOn(ctx, base, remote))
+		unpushed, err = list()
+	}
 	if len(unpushed) == 0 {
 		return err
 	}
