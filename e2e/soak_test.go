@@ -33,9 +33,9 @@ var soakSeed = flag.Uint64("soak.seed", 1, "the seed that orders the soak's faul
 // past its first file.
 const nextStep = `id=$(teamctl whoami --json | sed -n 's/.*"task": *\([0-9]*\).*/\1/p')
 if [ -z "$id" ]; then teamctl claim >/dev/null 2>&1 || echo REST
-elif [ ! -e t$id/work ]; then mkdir -p t$id; echo $TEAMCTL_MEMBER >t$id/work
+elif [ ! -e t$id/work ]; then mkdir -p t$id; echo $TEAMCTL_MEMBER >t$id/work; git add t$id
 elif [ $id = "$STUCK" ] && grep -qx $TEAMCTL_MEMBER t$id/work; then echo REST
-else git add t$id; git commit -qm "feat: do task $id"; teamctl done -m "Wrote the file of task $id" && echo REST
+else git commit -qm "feat: do task $id"; teamctl done -m "Wrote the file of task $id" && echo REST
 fi`
 
 // diligent is a model that works until there is nothing to do.

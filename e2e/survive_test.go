@@ -103,7 +103,7 @@ func TestARefusedSignInIsReportedAtOnceAndTheWorkHandedBack(t *testing.T) {
 	c := newPuppets(t, "alice", "bob")
 	events := c.listen()
 	c.run("task", "add", "API", "--owns", "api")
-	c.plays("alice", "teamctl claim; mkdir api; echo half >api/work; echo stray >stray; echo 'Invalid API key sk-secret' >&2; exit 1")
+	c.plays("alice", "teamctl claim; mkdir api; echo half >api/work; git add api; echo stray >stray; echo 'Invalid API key sk-secret' >&2; exit 1")
 	c.try("spawn", "alice", "--headless")
 	c.await("alice", clone.AgentSignedOut)
 	if turns := c.noted("alice.turns"); strings.Count(turns, "\n") != 1 || c.member("alice").State != insight.Down {
@@ -125,7 +125,7 @@ func TestAStalledTaskIsNudgedPassedOnAndAtLastLeftToTheLead(t *testing.T) {
 	c.run("config", "set", "spawn.backoff", "5ms")
 	c.run("task", "add", "API", "--owns", "api", "--assign", "alice")
 	for _, name := range []string{"alice", "bob"} {
-		c.plays(name, `grep -c '^You ended your turn' "$notes.prompt" >>"$notes.nudged"; ! teamctl claim || [ -e api/work ] || { mkdir api; echo half >api/work; }`)
+		c.plays(name, `grep -c '^You ended your turn' "$notes.prompt" >>"$notes.nudged"; ! teamctl claim || [ -e api/work ] || { mkdir api; echo half >api/work; git add api; }`)
 		c.run("spawn", name, "--headless")
 	}
 	events.await(notify.TaskStuck, 1)
