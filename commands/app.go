@@ -86,6 +86,8 @@ func (a *app) options() (team.Options, error) {
 	if err != nil {
 		return team.Options{}, err
 	}
+	// A sandbox's failure to reach the remote would keep the whole clone from trying for a while.
+	_, sandboxed := relayAt(a.dir)
 	binary, err := os.Executable()
 	return team.Options{
 		Dir:        a.dir,
@@ -93,7 +95,7 @@ func (a *app) options() (team.Options, error) {
 		As:         cmp.Or(a.as, os.Getenv("TEAMCTL_AS")),
 		Agent:      os.Getenv("TEAMCTL_MEMBER"),
 		Binary:     binary,
-		Offline:    a.offline,
+		Offline:    a.offline || sandboxed,
 		Terminal:   isTerminal(a.stdin),
 		CI:         os.Getenv("CI") != "",
 		Patience:   patience,
@@ -138,6 +140,10 @@ func (a *app) flushNotes() {
 // maintainLater starts the bus's housekeeping in a process that outlives this
 // one. If that fails, a later command asks again.
 func (a *app) maintainLater(binary string, name state.Name) {
+	if r, sandboxed := relayAt(a.dir); sandboxed {
+		_ = a.askOutside(context.Background(), r, relayed{Maintain: true})
+		return
+	}
 	here, err := git.Discover(a.dir)
 	if err != nil {
 		return

@@ -20,8 +20,8 @@ import (
 	"teamctl/internal/team/state"
 )
 
-// relayed is what a sandboxed shell asks its supervisor for: an operation, or a
-// signature. Flags are read inside, so no file is read for it outside.
+// relayed is what a sandboxed shell asks its supervisor for: an operation, a
+// signature or the bus's housekeeping. Flags are read inside, so no file is read for it outside.
 type relayed struct {
 	Operation string
 	Input     inputFields
@@ -29,6 +29,7 @@ type relayed struct {
 	JSON      bool
 
 	Unsigned []byte // a commit
+	Maintain bool
 }
 
 // inputFields are those of an operation's input that are set, whatever their tags.
@@ -70,6 +71,15 @@ func (a *app) offerRelayed(name string, run relayedOperation) {
 func relayIn(c git.Checkout) (relay.Relay, bool) {
 	r := relay.For(c, state.Name(os.Getenv("TEAMCTL_TEAM")), state.MemberName(os.Getenv("TEAMCTL_MEMBER")))
 	return r, cli.InCutOffShell() && c.GitDir != "" && r.IsServed()
+}
+
+// relayAt is relayIn for the checkout that holds dir.
+func relayAt(dir string) (relay.Relay, bool) {
+	if !cli.InCutOffShell() {
+		return "", false
+	}
+	here, _ := git.Discover(dir) // outside a checkout there is none
+	return relayIn(here)
 }
 
 // performOutside is perform in the agent's supervisor.
@@ -125,11 +135,7 @@ func withRelayedSigner(args []string) []string {
 
 // signOutside answers git as its signer would.
 func (a *app) signOutside(ctx context.Context) error {
-	here, err := git.Discover(".")
-	if err != nil {
-		return err
-	}
-	r, served := relayIn(here)
+	r, served := relayAt(".")
 	if !served {
 		return fail.SigningFailed.Errorf("no supervisor signs for this checkout").Hintf("commit with the teamctl tool commit")
 	}
@@ -152,8 +158,15 @@ func (a *app) relayedCommand() *cobra.Command {
 			if err := json.NewDecoder(a.stdin).Decode(&request); err != nil {
 				return fail.Usage.Errorf("the request cannot be read: %v", err).Hintf("use the teamctl MCP tools")
 			}
-			if request.Unsigned != nil {
+			switch {
+			case request.Unsigned != nil:
 				return a.sign(ctx, request.Unsigned)
+			case request.Maintain:
+				opts, err := a.options()
+				if err == nil {
+					opts.Background(state.Name(opts.Team))
+				}
+				return err
 			}
 			return a.performRelayed(ctx, request)
 		}),

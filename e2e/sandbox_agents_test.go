@@ -45,6 +45,9 @@ func (c realCrew) wantHandedOver(cliName cli.Name, host *gitserver.Server) {
 		c.t.Fatalf("the task is not done; the model was last told:\n%s", last.Text[max(0, len(last.Text)-6000):])
 	}
 	c.await("alice", clone.AgentWaiting)
+	if status := c.run("status"); strings.Contains(status, "cannot be reached") {
+		c.t.Errorf("its shell has tried the host:\n%s", status)
+	}
 	if changed := gittest.Run(c.t, host.Dir, "diff", "--name-only", "main", gittest.Run(c.t, c.worktree("alice"), "rev-parse", "HEAD")); changed != "api/part" {
 		c.t.Errorf("the host has changes to %q", changed)
 	}

@@ -13,9 +13,9 @@ import (
 	"teamctl/internal/testing/hints"
 )
 
-// What is left to a person publishes, or changes the repository's own set-up.
+// What is left to a person publishes, undoes landed work, or changes the repository's own set-up.
 func TestConsentCoversEveryGitCommandThatAHintGivesAnAgent(t *testing.T) {
-	forAPerson := []string{"-C", "check-ref-format", "lfs", "ls-remote", "push", "remote", "worktree"}
+	forAPerson := []string{"-C", "check-ref-format", "lfs", "ls-remote", "push", "remote", "revert", "worktree"}
 	for _, hint := range hints.Below(t, "../../team", "../../fail", "../../ops", "../../../worktree", "../hook", "../supervise") {
 		for command := range strings.SplitSeq(strings.Join(hint.Argv, " "), " && ") {
 			command = strings.Replace(command, "git 7 --abort", "git cherry-pick --abort", 1)

@@ -48,7 +48,9 @@ func TestEachToolIsAskedForTheUsersOwnSettings(t *testing.T) {
 			gittest.Write(t, root, c.manifest, "")
 			gittest.Write(t, home, c.file, os.Expand(c.settings, func(string) string { return home }))
 			gittest.Write(t, home, ".netrc", "machine mirror.test login me password made-up\n")
-			env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GOENV=" + home + "/goenv", "PIP_CONFIG_FILE=" + home + "/pip.conf"}
+			gittest.Write(t, home, "go/telemetry/mode", "off") // or Go leaves a process writing there
+			env := []string{"TEST_TELEMETRY_DIR=" + home + "/go/telemetry", "PATH=" + os.Getenv("PATH"), "HOME=" + home}
+			env = append(env, "GOENV="+home+"/goenv", "PIP_CONFIG_FILE="+home+"/pip.conf")
 			got := User{Dir: t.TempDir(), Home: home, Env: env}.Needs(root)
 			signsIn := slices.Contains(got.Credentials, filepath.Join(home, ".netrc"))
 			if !slices.Contains(got.Hosts, "mirror.test") || !slices.Contains(got.Caches, filepath.Join(home, c.cache)) || !signsIn {

@@ -66,7 +66,8 @@ func (f *Fence) enter(ctx context.Context, binary string, env []string) ([]strin
 // Leave takes the wrapper out of this process's environment. What teamctl does
 // for an agent is not the agent's doing, and must not pay for the wrapper.
 func Leave() {
-	if os.Getenv(dirVariable) == "" {
+	// Codex gives its MCP server PATH, and none of the other variables.
+	if os.Getenv(dirVariable) == "" && !strings.Contains(os.Getenv("PATH"), "teamctl-fence") {
 		return
 	}
 	for _, entry := range outside(os.Environ()) {
