@@ -44,11 +44,14 @@ func (claude) Traits() Traits {
 	server := serverOptions{Timeout: toolTimeout.Milliseconds()}
 	return Traits{
 		Name: Claude, Terminal: true, Resumes: true, Forks: true, Toolless: true, Server: true, GivesCost: true,
-		TakesSchema:  func([]byte) bool { return true },
-		CutOffShell:  []string{"SANDBOX_RUNTIME"},
-		AllowsTool:   "--allowedTools",
-		Instructions: []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**/*.md"},
-		Hooks:        hooks,
+		TakesSchema: func([]byte) bool { return true },
+		CutOffShell: []string{"SANDBOX_RUNTIME"},
+		AllowsTool:  "--allowedTools",
+		Instructions: []string{
+			"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**/*.md",
+			".claude/settings.json", // with the user's deny rules; it finds settings.local.json by itself
+		},
+		Hooks: hooks,
 		Files: []File{
 			{Path: ".claude/settings.local.json", format: jsonFile{hooksOf: Claude}},
 			{Path: ".mcp.json", format: jsonFile{server: &server}},

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/git"
+	"teamctl/internal/sys/plain"
 	"teamctl/internal/sys/whole"
 	"teamctl/internal/team/clone"
 )
@@ -36,7 +38,7 @@ func (s Setup) CopyInstructions(ctx context.Context, users git.Checkout) error {
 	defer unlock()
 	s.removeInstructions()
 	var marker bytes.Buffer
-	for _, name := range instructionsIn(users.Root, patterns) {
+	for _, name := range s.instructionsIn(users.Root, patterns) {
 		text, err := s.copyInstruction(ctx, users, name)
 		if err != nil {
 			return err
@@ -48,14 +50,33 @@ func (s Setup) CopyInstructions(ctx context.Context, users git.Checkout) error {
 	return clone.WriteFile(s.markerPath(), marker.Bytes())
 }
 
-// instructionsIn also finds those of folders, two levels down.
-func instructionsIn(root string, patterns []string) (names []string) {
+// mostInstructions ends a chain of imports, which a link to a folder can make endless.
+const mostInstructions = 500
+
+// instructionsIn also finds those of folders, two levels down, and those that any of them imports with @PATH.
+func (s Setup) instructionsIn(root string, patterns []string) (names []string) {
 	for _, pattern := range patterns {
 		if !strings.Contains(pattern, "/") {
 			pattern = "{,*/,*/*/}" + pattern
 		}
 		found, _ := doublestar.Glob(os.DirFS(root), pattern, doublestar.WithFilesOnly()) // the patterns are valid
-		names = append(names, found...)
+		for _, name := range found {
+			// A folder that the worktree lacks is not the project's, unless it is the CLI's own.
+			if exists(filepath.Join(s.Checkout.Root, path.Dir(name))) || strings.HasPrefix(name, "."+string(s.CLI)+"/") {
+				names = append(names, name)
+			}
+		}
+	}
+	imports := regexp.MustCompile(`(?:^|\s)@([^\s~/]\S*\.md)\b`)
+	for i := 0; i < len(names); i++ {
+		text, _ := plain.ReadFile(filepath.Join(root, names[i])) // copying it says why it cannot be read
+		for _, m := range imports.FindAllSubmatch(text, -1) {
+			name := path.Join(path.Dir(names[i]), string(m[1]))
+			info, err := os.Stat(filepath.Join(root, name))
+			if err == nil && info.Mode().IsRegular() && filepath.IsLocal(name) && !slices.Contains(names, name) && len(names) < mostInstructions {
+				names = append(names, name)
+			}
+		}
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return strings.Contains(name, "\n") })
 }
@@ -63,9 +84,7 @@ func instructionsIn(root string, patterns []string) (names []string) {
 // copyInstruction returns the file's text, or nil if the file is not for copying.
 func (s Setup) copyInstruction(ctx context.Context, users git.Checkout, name string) ([]byte, error) {
 	source, target := filepath.Join(users.Root, name), filepath.Join(s.Checkout.Root, name)
-	// A folder that the worktree lacks is not the project's, unless it is the CLI's own.
-	inProject := exists(filepath.Dir(target)) || strings.HasPrefix(path.Dir(name), "."+string(s.CLI))
-	if inside, _ := s.Checkout.Relative(target); exists(target) || !inProject || inside != name {
+	if inside, _ := s.Checkout.Relative(target); exists(target) || inside != name {
 		return nil, nil
 	}
 	if tracked, err := users.Repo().IndexVersion(ctx, name); tracked != nil || err != nil {
