@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -32,10 +33,15 @@ func (r Repo) Tracking(ctx context.Context, branch Branch) (Tracked, error) {
 
 // Track makes a local branch follow one on a remote.
 func (r Repo) Track(ctx context.Context, branch Branch, upstream Tracked) error {
-	if err := r.do(ctx, "config", "branch."+string(branch)+".merge", string(upstream.Branch.Ref())); err != nil {
+	c, err := Discover(r.dir)
+	if err != nil {
 		return err
 	}
-	return r.do(ctx, "config", "branch."+string(branch)+".remote", upstream.Remote)
+	file := filepath.Join(c.CommonDir, "config")
+	if err := r.editConfig(ctx, file, "branch."+string(branch)+".merge", string(upstream.Branch.Ref())); err != nil {
+		return err
+	}
+	return r.editConfig(ctx, file, "branch."+string(branch)+".remote", upstream.Remote)
 }
 
 // FetchBranch updates the copy of a branch, as a plain git fetch would. A failure

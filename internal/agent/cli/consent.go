@@ -55,7 +55,8 @@ var (
 	gitCommands = []string{
 		"git add", "git commit", "git diff", "git log", "git mv", "git rm", "git show", "git status",
 		"git branch", "git fetch", "git merge", "git pull", "git rebase", "git switch", "git stash",
-		"git am --abort", "git cherry-pick --abort", "git revert --abort", "git reset", "git restore",
+		"git am --abort", "git cherry-pick --abort", "git revert --abort",
+		"git reset --soft", "git reset --mixed", "git restore --staged", "git restore --source",
 		"git blame", "git grep", "git ls-files", "git rev-parse",
 	}
 	readingCommands = strings.Fields("cat cd cut diff echo find grep head ls mkdir pwd rg sort stat tail test tr true uniq wc which")

@@ -153,7 +153,7 @@ func (w *Work) HowToRewrite() string {
 	if len(w.beneath) == 1 {
 		start = w.beneath[0].Short()
 	}
-	return words.Sprintf("take that out of every commit: run `git reset %s`, and commit again without it", start)
+	return words.Sprintf("take that out of every commit: run `git reset --mixed %s`, and commit again without it", start)
 }
 
 // CommittedAt is the work that a member has if its branch is at a commit.

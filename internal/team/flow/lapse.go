@@ -104,7 +104,7 @@ func secureOwnWork(ctx context.Context, s Session, v *state.View, me *state.Memb
 		return w, err
 	}
 	w.rescued += words.Sprintf("\nThe files that it had not added to git are only there, in its clone: %s. "+
-		"Take back those that belong to the task with `git restore --source=%s -- FILE`.", words.Some(w.Unsaved.Untracked), saved.Files)
+		"Take back those that belong to the task with `git restore --source %s -- FILE`.", words.Some(w.Unsaved.Untracked), saved.Files)
 	return w, worktree.ClearUntracked(w.Seat.Checkout, w.Unsaved.Untracked)
 }
 
