@@ -92,7 +92,7 @@ func (p *page) proposal(r *run.Proposal, deadline string) {
 	} else if len(r.Away) > 0 {
 		p.linef("Once all has landed, the agents end. The team stays for its members in other clones: %s.", words.Join(r.Away))
 	} else {
-		p.linef("Once all has landed, everyone is shut down, and the team and its worktrees are removed.")
+		p.linef("Once all has landed, the agents end and their worktrees are removed. `teamctl review` then shows what has changed.")
 	}
 	p.warnings(r.Warnings)
 }

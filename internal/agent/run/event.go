@@ -114,6 +114,9 @@ func (r *runner) narrate(v *state.View) {
 		if e.Event == state.EventSend {
 			r.tellOfMail(v, e)
 		}
+		if r.deletion != nil && e.Author == v.Charter.Lead { // the steps of winding up
+			continue
+		}
 		if slices.Contains(routine, e.Event) || e.Event == state.EventReopen && e.Author == v.Charter.Lead {
 			continue
 		}

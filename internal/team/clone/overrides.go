@@ -15,7 +15,7 @@ import (
 )
 
 // Overrides are local settings that hold for one team only, by key. They come
-// from the flags of run, and end with the team.
+// from run, and end with the team.
 type Overrides map[string]string
 
 // Over returns local with the overrides in place.

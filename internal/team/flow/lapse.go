@@ -113,7 +113,6 @@ func giveUp(t *state.Txn, task *state.Task, w *holderWork, lapse Lapse, able []*
 	if err != nil {
 		return err
 	}
-	t.AddNote(task, fmt.Sprintf("Taken from %s, because %s. Its work so far comes with it, and may be incomplete.", m.Name, lapse.Why))
 	if w.refused || branches.AuditFiles(t.View, m, w.Work) != nil {
 		// Commits that break the rules are kept, but nobody builds on them.
 		branches.LeaveBehind(t, m, task)
@@ -122,6 +121,8 @@ func giveUp(t *state.Txn, task *state.Task, w *holderWork, lapse Lapse, able []*
 	} else if err := takeTask(t, m, task, w, state.EventRelease); err != nil {
 		return err
 	}
+	// The last note is the one that is shown as the reason.
+	t.AddNote(task, fmt.Sprintf("Taken from %s, because %s. Its work so far comes with it, and may be incomplete.", m.Name, lapse.Why))
 	return passOn(t, task, m, lapse, able)
 }
 
