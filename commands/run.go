@@ -184,16 +184,12 @@ func (a *app) readRunPlan(ctx context.Context, o *runOptions, r *run.Request, ty
 			return err
 		}
 	}
-	if at := o.deadline.from(time.Now()); !at.IsZero() {
-		var cancel func()
-		ctx, cancel = context.WithDeadline(ctx, at)
-		defer cancel()
-	}
+	from.Deadline = o.deadline.from(time.Now())
 	err = r.ReadPlan(ctx, opts, from)
 	switch {
 	case err == nil:
 		a.noteAll(r.Plan.Notes)
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+	case !from.Deadline.IsZero() && time.Now().After(from.Deadline):
 		err = fail.AgentFailed.Errorf("the deadline has passed, and the plan is not written").Hintf("run it again with a later --deadline")
 	}
 	return err

@@ -187,7 +187,7 @@ func TestRunLandsEightTasksInOneFileThroughALimitACrashAndAStall(t *testing.T) {
 
 	r := p.try(runArgs("PLAN.md", "--size", "3", "--model", "small")...)
 	s := p.ended(r, run.Done, 8, 0)
-	wantText(t, "the events", r.Stderr, "made no progress", "to shut down")
+	wantText(t, "the events", r.Stderr, "made no progress", "all has landed")
 	eventually(t, "the person is told of the limit and the end", func() bool { return p.told("agent_limited") == 1 && p.told("all_done") > 0 })
 	p.wantList("main", items...)
 	p.wantClearedAway()
@@ -334,12 +334,21 @@ func TestRunAsksOnATerminalAndShowsItsProgress(t *testing.T) {
 	p := newPlanned(t, "Plain")
 	declined := onTerminal(t, p.lead, append(p.env, "NO_COLOR=1"), "run", "PLAN.md", "--as-written", "--agent", "claude", "--size", "9", "--allow")
 	declined.answer("Go ahead?", "n\r")
-	wantText(t, "the proposal", declined.end(1), "A new team, shop, with 1 task", "at most 1 task can run side by side", "claude -p")
+	wantText(t, "the proposal", declined.end(1), "A new team, shop, with 1 task", "at most 1 task can run side by side", "claude may")
 	p.refused(2, "no team", "status")
 
-	agreed := onTerminal(t, p.lead, append(p.env, "NO_COLOR=1"), "run", "PLAN.md", "--as-written", "--agent", "claude", "--allow")
+	agreed := onTerminal(t, p.lead, append(p.env, "NO_COLOR=1"), "run", "PLAN.md", "--as-written", "--agent", "claude")
+	agreed.answer("A yes gives claude --allow", "")
 	agreed.answer("Go ahead?", "y\r")
 	wantText(t, "the screen", agreed.end(0), "[....................] 0 of 1 landed", "1 task landed on main", "teamctl review")
+
+	// That yes holds for the next plan, until it is taken back.
+	p.write("NEXT.md", "# Next\n\n- [ ] Plain too\n")
+	next := []string{"run", "NEXT.md", "--as-written", "--agent", "claude", "--yes", "--json"}
+	wantText(t, "the next proposal", p.run(append(next, "--dry-run")...), `"allow": true`)
+	p.run(append(next, "--allow=false", "--no-review")...)
+	p.write("NEXT.md", "# Last\n\n- [ ] Plain again\n")
+	wantText(t, "the last proposal", p.run(append(next, "--dry-run")...), `"not_allowed"`)
 }
 
 func TestRunInATeamThatExistsLeavesPeopleAndTheirChangesAlone(t *testing.T) {

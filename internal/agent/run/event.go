@@ -96,6 +96,9 @@ var routine = []state.Event{
 	state.EventReviewed,
 }
 
+// windingUp are those that are routine once all has landed.
+var windingUp = []state.Event{state.EventRemove, state.EventShutdownRequest, state.EventDelete}
+
 // narrate tells of the team's operations since it last did.
 func (r *runner) narrate(v *state.View) {
 	fresh, err := state.Collect(v.Since(r.told))
@@ -114,7 +117,7 @@ func (r *runner) narrate(v *state.View) {
 		if e.Event == state.EventSend {
 			r.tellOfMail(v, e)
 		}
-		if r.deletion != nil && e.Author == v.Charter.Lead { // the steps of winding up
+		if slices.Contains(windingUp, e.Event) && r.last != nil && r.last.progress.Done() {
 			continue
 		}
 		if slices.Contains(routine, e.Event) || e.Event == state.EventReopen && e.Author == v.Charter.Lead {

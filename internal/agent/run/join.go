@@ -207,7 +207,11 @@ func (r *runner) leave(ctx context.Context, stop Stop) error {
 	}
 	ours := v.Charter.Names(func(m *state.Member) bool { return m.ByRun && m.Clone == r.clone && state.IsActive(m) })
 	if v.Charter.Deleted() || len(ours) == 0 {
-		return r.cleanUp(ctx, v.Charter)
+		err := r.cleanUp(ctx, v.Charter)
+		if fail.TeamDeleted.Is(err) { // the lead has gone on to end the team meanwhile
+			err = r.cleanUp(ctx, v.Charter)
+		}
+		return err
 	}
 	if stop == Done {
 		r.stays = words.Sprintf("once the lead has ended the team, `teamctl run --join %s` removes them", r.Team)

@@ -27,9 +27,18 @@ import (
 type Source struct {
 	Path      string // a file or a folder; empty for a goal
 	Goal      string
-	Planner   string // AGENT or AGENT:MODEL
-	AsWritten bool   // the rules read it
+	Planner   string    // AGENT or AGENT:MODEL
+	AsWritten bool      // the rules read it
+	Deadline  time.Time // at which a planner gives up; zero for none
 	planfile.Options
+}
+
+// limit bounds a planner's work.
+func (s Source) limit(ctx context.Context) (context.Context, context.CancelFunc) {
+	if s.Deadline.IsZero() {
+		return context.WithCancel(ctx)
+	}
+	return context.WithDeadline(ctx, s.Deadline)
 }
 
 // reading is what a run keeps of how its plan was read.
@@ -73,6 +82,8 @@ func (r *Request) planGoal(ctx context.Context, opts team.Options, here git.Chec
 	if err != nil {
 		return err
 	}
+	ctx, cancel := from.limit(ctx)
+	defer cancel()
 	r.Plan, r.reading.folder, err = agent.Goal(ctx, from.Goal, from.Options)
 	return err
 }
@@ -122,6 +133,8 @@ func (r *Request) readText(
 	if agent == nil {
 		return text.ReadByRule(options)
 	}
+	ctx, cancel := from.limit(ctx)
+	defer cancel()
 	plan, r.reading.folder, err = agent.Read(ctx, text, options)
 	return plan, err
 }

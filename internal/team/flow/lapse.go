@@ -123,6 +123,7 @@ func giveUp(t *state.Txn, task *state.Task, w *holderWork, lapse Lapse, able []*
 	}
 	// The last note is the one that is shown as the reason.
 	t.AddNote(task, fmt.Sprintf("Taken from %s, because %s. Its work so far comes with it, and may be incomplete.", m.Name, lapse.Why))
+	task.Notes[len(task.Notes)-1].Lapse = true
 	return passOn(t, task, m, lapse, able)
 }
 

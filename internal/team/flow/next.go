@@ -52,9 +52,8 @@ func NextTask(s Session, v *state.View) (Next, error) {
 	var next Next
 	last := lastTaskOf(v, me.Name)
 	for _, task := range inOrderFor(me.Name, last, open) {
-		justReleased := task.Owner == "" && len(task.Notes) > 0 && task.Notes[len(task.Notes)-1].By == me.Name
 		switch {
-		case justReleased || v.ReasonToPass(me, task, others) != nil:
+		case justReleased(task, me.Name) || v.ReasonToPass(me, task, others) != nil:
 		case task.Owner == "" && !buildsOn(task, last) && isSpokenFor(s, v, task):
 			next.Yields = true
 		default:
@@ -62,6 +61,15 @@ func NextTask(s Session, v *state.View) (Next, error) {
 		}
 	}
 	return next, nil
+}
+
+// justReleased reports whether a member has itself chosen to give a task up.
+func justReleased(task *state.Task, by state.MemberName) bool {
+	if task.Owner != "" || len(task.Notes) == 0 {
+		return false
+	}
+	last := task.Notes[len(task.Notes)-1]
+	return last.By == by && !last.Lapse
 }
 
 // lastTaskOf returns the task that a member has completed last, or nil.

@@ -71,6 +71,8 @@ type TaskNote struct {
 	Text string     `toml:"text" json:"text"`
 	// Parked is where the commits of a holder who lost the task are kept, in that holder's clone.
 	Parked git.Ref `toml:"parked,omitempty" json:"-"`
+	// Lapse marks the note on a task that was taken from its agent, which may yet be given it again.
+	Lapse bool `toml:"lapse,omitempty" json:"-"`
 }
 
 // Tasks is the table of tasks.
