@@ -57,7 +57,7 @@ func (p *page) forPerson(s *recap.Summary) {
 // howToReview names the command that shows a run's work.
 func (p *page) howToReview(s *recap.Summary, isLast bool) {
 	if isLast {
-		p.linef("See what has changed with `teamctl review`.")
+		p.linef("See what has changed with `teamctl review`, and how it went with `teamctl report --team %s`.", s.LastingName)
 	} else if s.LastingName != "" {
 		p.linef("See what has changed with `teamctl review --team %s`.", s.LastingName)
 	}
