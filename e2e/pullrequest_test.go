@@ -178,7 +178,8 @@ func TestWatchedPullRequestsComeBackOnce(t *testing.T) {
 	wantText(t, "the conflict", w.next(merge.EventSentBack).Reason, "conflict in b.txt")
 	ann := clitest.Worktree(h.lead, "ann")
 	clitest.Run(t, ann, "claim", "5")
-	gittest.Run(t, ann, "merge", "-q", "-X", "ours", "--no-edit", "origin/main")
+	gittest.Run(t, ann, "merge", "-q", "-X", "ours", "--no-commit", "origin/main")
+	gittest.Commit(t, ann, "b.txt", "longer, and someone else's")
 	clitest.Run(t, ann, "done", "-m", "Settled the conflict")
 	w.next(merge.EventPullRequest)
 	h.squash(2, "b.txt")
@@ -217,5 +218,6 @@ func TestGitHubsMergeQueueIsMinded(t *testing.T) {
 	h.Change(1, func(pr *ghserver.PullRequest) {
 		pr.InQueue, pr.Timeline = false, []ghserver.Object{{"createdAt": "2025-01-02T10:00:00Z", "reason": "failed_checks"}}
 	})
+	w.next(merge.EventPullRequest) // with the task that was held
 	wantText(t, "the ejection", w.next(merge.EventSentBack).Reason, "failed in GitHub's merge queue")
 }

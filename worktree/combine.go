@@ -66,7 +66,8 @@ func mergeOne(ctx context.Context, c git.Checkout, ours, theirs git.Hash, merge 
 	if err != nil {
 		return "", err
 	}
-	commit := git.NewCommit{Tree: merged.Tree, Parents: []git.Hash{ours, theirs}, Author: opts.Author, Message: opts.Messages[theirs]}
+	commit := git.NewCommit{Tree: merged.Tree, Parents: []git.Hash{ours, theirs}, Message: opts.Messages[theirs]}
+	commit.Author, commit.ByUser = opts.Author, opts.ByUser
 	if commit.Message == "" {
 		// Linters of commit messages know a merge by the form "Merge … into …".
 		commit.Message = fmt.Sprintf("Merge commit '%s' into %s", theirs.Short(), cmp.Or(opts.Into, "HEAD"))

@@ -12,6 +12,7 @@ import (
 // TakeOptions governs the merges of TakeIn and Combine.
 type TakeOptions struct {
 	Author     string                 // named in merge commits
+	ByUser     bool                   // the user is named instead, if git knows one
 	Into       git.Branch             // named in their default message; HEAD if empty
 	Messages   map[git.Hash]string    // the message for merging a commit, where the default will not do
 	Shared     func(path string) bool // the files that Regenerate may rebuild; nil for none

@@ -193,3 +193,26 @@ func TestOnlyChangesThatCanBlockLandingAreNamed(t *testing.T) {
 	gittest.Run(t, dir, "bisect", "start")
 	want(t, job, "a git bisect is unfinished")
 }
+
+func TestAPullRequestNeedsGHAndTheBaseOnARemote(t *testing.T) {
+	job, dir := newJob(t)
+	job.Proposes = "main"
+	bin, bare := t.TempDir(), t.TempDir()
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	ghDoes := func(script string) {
+		if err := os.WriteFile(filepath.Join(bin, "gh"), []byte("#!/bin/sh\n"+script), 0o777); err != nil {
+			t.Fatal(err)
+		}
+	}
+	gittest.Run(t, bare, "init", "-q", "--bare")
+	gittest.Run(t, dir, "remote", "add", "origin", bare)
+
+	ghDoes("echo signed out >&2; exit 4")
+	if preflight.Refusal(want(t, job, "signed out")) == nil {
+		t.Error("the run is not refused")
+	}
+	ghDoes("echo []")
+	want(t, job, "no remote has the branch main")
+	gittest.Run(t, dir, "push", "-q", "origin", "main")
+	want(t, job)
+}

@@ -95,6 +95,7 @@ func UndoOptions(s Session, v *state.View, author state.MemberName, into git.Bra
 	}
 	return worktree.TakeOptions{
 		Author:     string(author),
+		ByUser:     v.Charter.Linear() && author == v.Charter.Lead,
 		Into:       into,
 		Shared:     v.Fold(ownership.Of(v.Charter.Policy.Shared)).Match,
 		Regenerate: local.Merge.Regenerate,

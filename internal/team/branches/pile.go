@@ -130,7 +130,7 @@ func (p *Pile) copy(ctx context.Context, l lot, write copier) error {
 	tip, err := write(ctx, merged, append([]git.Hash{twin}, taken...))
 	if err == nil && len(taken) > 0 {
 		tip, err = repo.CommitTree(ctx, git.NewCommit{
-			Tree: tip + "^{tree}", Parents: append([]git.Hash{tip}, taken...), Author: p.opts.Author, Shared: !p.opts.Trial,
+			Tree: tip + "^{tree}", Parents: append([]git.Hash{tip}, taken...), Author: p.opts.Author, ByUser: p.opts.ByUser, Shared: !p.opts.Trial,
 			Message: fmt.Sprintf("Merge commit '%s' into %s", taken[0].Short(), p.opts.Into),
 		})
 	}

@@ -103,8 +103,8 @@ func (p *proposer) verdictsOn(ctx context.Context, m *merger, pr *gh.PullRequest
 	// The host takes a moment to notice a push.
 	if outdated := details.Head != m.After && reaches(ctx, p.host.repo, details.Head, git.Ref(m.After)); !outdated {
 		remarks = p.failedChecks(ctx, pr, gh.Failed(details.Checks), string(details.Head), "its CI failed")
-		remarks = append(remarks, p.ejection(ctx, pr)...)
 	}
+	remarks = append(remarks, p.ejection(ctx, pr)...) // as of before any push of this merge, which hides it
 	return append(remarks, p.requestedChanges(ctx, pr, details)...), nil
 }
 

@@ -191,6 +191,7 @@ func wrap(text string) string {
 
 // story lists the texts for the body: what was asked, what was done, and the reasons that the commits give.
 func (s squash) story(subject string) (texts []string) {
+	const fewestWords = 5 // less is a heading or a label, and gives no reason
 	if !strings.Contains(strings.ToLower(subject), strings.ToLower(strings.TrimRight(s.title, ". "))) {
 		texts = append(texts, s.title)
 	}
@@ -204,7 +205,9 @@ func (s squash) story(subject string) (texts []string) {
 		switch {
 		case i == 0 && len(reasons) == 0 && !task.Mends:
 			asked, _, _ := strings.Cut(strings.TrimSpace(task.Description), "\n\n")
-			texts = append(texts, safetext.Excerpt(asked, 400))
+			if len(strings.Fields(asked)) >= fewestWords {
+				texts = append(texts, safetext.Excerpt(asked, 400))
+			}
 		case i > 0 && !task.Mends:
 			texts = append(texts, "Also: "+task.Subject)
 		}
