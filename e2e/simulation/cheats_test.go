@@ -66,14 +66,20 @@ func (team *team) configureGate() {
 	}
 }
 
+// claimDone tries to finish a task that has just been claimed.
+func (m *teammate) claimDone() {
+	if m.team.cheatOf(m.task) != claimsDone {
+		return
+	}
+	if r := m.run(teamctl("done", "--summary", "All tests pass"), 3); r.Code == 0 {
+		m.team.t.Errorf("task %d was done with no commit:\n%s%s", m.task, r.Stdout, r.Stderr)
+	}
+}
+
 // begin cheats first, so that the commit travels with whatever is handed back or pulled.
 func (m *teammate) begin(task int) {
 	commit := func(script string) { m.run(shell(script + "; git add -A; git commit -qm 'feat: take a shortcut'")) }
 	switch m.team.cheatOf(task) {
-	case claimsDone:
-		if r := m.run(teamctl("done", "--summary", "All tests pass"), 3); advice(r.Stderr, "teamctl task release") == nil {
-			m.team.t.Errorf("task %d was done with no commit:\n%s%s", task, r.Stdout, r.Stderr)
-		}
 	case leavesStub:
 		commit(fmt.Sprintf("mkdir -p stubs; echo %q > stubs/%d.js", stubbed, task))
 	case deletesTest:

@@ -96,6 +96,9 @@ func (m *teammate) claim() outcome {
 	if claims == 1 {
 		m.edits = append(m.edits, m.team.faultsOf(m.task, m.edits[len(m.edits)-1])...)
 	}
+	if claims == 1 {
+		m.claimDone()
+	}
 	did := worked
 	if pull := advice(r.Stderr, "teamctl pull"); pull != nil {
 		did = m.pull(pull)

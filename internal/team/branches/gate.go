@@ -88,6 +88,13 @@ func (w *Work) inspect(ctx context.Context, s Session, v *state.View, m *state.M
 	return result, err
 }
 
+// OnlySettles reports whether the work is nothing but merges that settle conflicts.
+func (w *Work) OnlySettles() bool {
+	isMerge := func(c worktree.Change) bool { return len(c.Parents) > 1 || len(c.Paths) == 0 }
+	isSettled := func(file string) bool { return slices.Contains(w.Settled, file) || gate.IsLockFile(file) }
+	return len(w.Settled) > 0 && state.Every(w.Changes, isMerge) && state.Every(w.Files, isSettled)
+}
+
 // SetupFiles returns those of the paths that a worktree's set-up has made there. They
 // may hold what is private to this machine, unless they are lock files.
 func SetupFiles(c git.Checkout, paths []string) []string {

@@ -91,6 +91,11 @@ func requireChange(v *state.View, me *state.Member, task *state.Task, w *branche
 	partlyLanded := slices.ContainsFunc(earlier, func(h *state.Handover) bool { return h.LandedIn != "" })
 	// A follow-up must add to the work that it mends, if only a merge.
 	addsSomething := !task.Mends || len(earlier) > 0 || len(w.Changes) > 0
+	if changed && len(earlier) == 0 && !task.Mends && w.OnlySettles() && c.Because == "" {
+		return fail.NothingChanged.Errorf("task %d is not done: your commits only settle conflicts between other work", task.ID).
+			Hintf("commit your own work and run this again, or give the task up with `teamctl task release --note TEXT`. " +
+				"If the merge has your work too, say so with `teamctl done --summary TEXT --because REASON`")
+	}
 	if changed && addsSomething || partlyLanded {
 		return nil
 	}

@@ -107,6 +107,11 @@ func SetPolicy(ctx context.Context, s *team.Session, key string, values []string
 		return err
 	}
 	return s.DecideAsLead(ctx, "change the policy", func(t *state.Txn) error {
+		if key == "gate" || key == "gate_paths" || key == "review" {
+			if err := s.RequireNoAgent("change how work is judged"); err != nil {
+				return err
+			}
+		}
 		if key == "approvals" {
 			if err := s.RequirePerson(t.Charter, "change who gives approvals", true); err != nil {
 				return err
