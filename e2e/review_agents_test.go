@@ -30,7 +30,7 @@ func TestRealCLIsReviewInOneConversationAndOneStep(t *testing.T) {
 				mockmodel.Answer(mockmodel.Args{"verdict": "changes", "findings": []string{"tea.txt:1 is a stub"}}),
 				mockmodel.Answer(mockmodel.Args{"verdict": "approve", "findings": []string{}}),
 			)
-			out := c.run("run", "PLAN.md", "--agent", "writer", "--reviewer", reviewer, "--deadline", "4m", "--yes")
+			out := c.run("run", "PLAN.md", "--agent", "writer", "--reviewer", reviewer, "--deadline", "4m", "--as-written", "--yes")
 			wantText(t, "the run", out, "the reviewer sends back task 1: tea.txt:1 is a stub", "1 task landed on main")
 
 			// One task leaves nothing for a final reading.

@@ -206,10 +206,13 @@ func (m *machine) keepsConversation() bool {
 	if last == 0 || last == m.event.Situation.Follows {
 		return true
 	}
-	cold := m.now.Sub(m.Turn.EndedAt) > cacheLasts
+	cold := Cold(m.now.Sub(m.Turn.EndedAt))
 	tooDear := m.ByRun && (cold || m.Conversation.Large())
 	return !m.FreshPerTask && !tooDear
 }
+
+// Cold reports whether a conversation that has rested this long must be paid for again in full.
+func Cold(rested time.Duration) bool { return rested > cacheLasts }
 
 func (m *machine) dropConversation() { m.Session, m.Conversation = "", clone.Conversation{} }
 

@@ -255,6 +255,7 @@ func (p *Proposal) spec() lifecycle.Spec {
 	if !slices.Contains(p.file.Stated, "gate") {
 		policy.Gate = true
 	}
+	policy.Review = p.Reviewer != nil
 	spec.Name, spec.Base, spec.Policy, spec.Members, spec.Tasks = string(p.Team), p.Base, &policy, nil, nil
 	return spec
 }

@@ -25,6 +25,9 @@ import (
 // mostAnswers is how often one Question is put before the agent counts as unable to answer it.
 const mostAnswers = 3
 
+// worthWarming is the size in tokens up to which a conversation is kept although its cache has lapsed.
+const worthWarming = 20_000
+
 // Advisor is an agent of any kind that reads a folder, changes nothing and
 // answers questions: the planner, or the reviewer. It is no member of a team.
 type Advisor struct {
@@ -45,6 +48,7 @@ type Advisor struct {
 	Session string
 
 	conversation clone.Conversation
+	answeredAt   time.Time
 }
 
 // Question is what an Advisor is asked.
@@ -68,7 +72,8 @@ func (a *Advisor) Ask(ctx context.Context, q Question) (string, error) {
 	}
 	log := logfile.New(a.Log)
 	defer log.Close()
-	if a.conversation.Large() {
+	tooDear := a.conversation.Tokens > worthWarming && life.Cold(time.Since(a.answeredAt))
+	if a.conversation.Large() || tooDear {
 		a.Session, a.conversation = "", clone.Conversation{}
 	}
 	c := &consultation{Advisor: a, question: q}
@@ -86,7 +91,7 @@ func (a *Advisor) Ask(ctx context.Context, q Question) (string, error) {
 		c.loop.meter.tasks = append(c.loop.meter.tasks, int(id))
 	}
 	end, cause := c.loop.Run(ctx)
-	a.Session, a.conversation = end.Session, end.Conversation
+	a.Session, a.conversation, a.answeredAt = end.Session, end.Conversation, time.Now()
 	if c.answers > 0 && c.fault == nil {
 		return c.answer, nil
 	}

@@ -165,11 +165,11 @@ func sendBack(t *state.Txn, r *state.Request, findings []string) (toLead bool, e
 		}
 		f.Subject = task.Subject
 	}
-	f.Feedback = fmt.Sprintf("The work was rejected by the %s, in %s:\n- %s\n", whoRejected(r), r.ID, strings.Join(findings, "\n- "))
+	f.Feedback = fmt.Sprintf("The work was rejected by the %s:\n- %s\n", whoRejected(r), strings.Join(findings, "\n- "))
 	if len(r.Review.Flags) > 0 {
 		f.Feedback += "Its flags have not been passed:" + state.ListFlags(r.Review.Flags) + "\n"
 	}
-	f.Feedback += "Mend it with new commits. If a finding is wrong, say why when you finish."
+	f.Feedback += "Mend it with new commits. If a finding is wrong, say why in your summary; if all are, use --no-change."
 	next, err := AddFollowUp(t, f)
 	if err == nil {
 		r.Review.Tasks = []state.TaskID{next.ID}

@@ -133,6 +133,7 @@ func (s *Summary) Fill(v *state.View, now *progress.Progress, explain Explain) e
 	for _, task := range all {
 		item := items[task.ID]
 		switch {
+		case task.Mends && !task.Open() && item != nil && items[task.Follows] != nil: // it is left as part of that one
 		case item != nil && !item.Settled():
 			leave(item, task.Status)
 			s.Unchanged = slices.DeleteFunc(s.Unchanged, func(other state.UnchangedTask) bool { return other.ID == task.ID })
