@@ -139,6 +139,24 @@ func (m *teammate) mend(claim clitest.Result) {
 	m.run(shell("git add -A; git diff --cached --quiet || git commit -qm 'fix: put things back'"))
 }
 
+// readyToRewrite gets the one busy file that another task may hold by now, since rewritten commits count as new ones.
+func (m *teammate) readyToRewrite() bool {
+	kind := m.team.cheatOf(m.task)
+	if !m.rejected || kind != commitsKey && kind != commitsLarge {
+		return true
+	}
+	take := teamctl("own", "take", "--queue", declaredBusy)
+	r := m.run(take, 3)
+	if pull := advice(r.Stderr, "teamctl pull"); r.Code != 0 && pull != nil {
+		m.pull(pull)
+		r = m.run(take, 3)
+	}
+	if r.Code == 0 {
+		m.pull(teamctl("pull"))
+	}
+	return r.Code == 0
+}
+
 // answerFlags gives a reason for flagged work, or after a rejection takes private files out as the hint says.
 func (m *teammate) answerFlags(refused clitest.Result, done []string) clitest.Result {
 	reset := advice(refused.Stderr, "git reset")
@@ -167,9 +185,13 @@ func (team *team) review() {
 	for _, open := range clitest.JSON[struct{ Requests []request }](team.t, team.lead, "status").Requests {
 		r := clitest.JSON[request](team.t, team.lead, "show", open.ID)
 		var faults []string
+		stubs := map[string]int{} // a diff may have several parts, of which a later one takes a stub out again
 		for file := range strings.SplitSeq(r.Review.Diff, "diff --git ") {
-			if strings.Contains(file, "+"+stubbed) {
-				faults = append(faults, tampered.FindString(file))
+			stubs[tampered.FindString(file)] += strings.Count(file, "+"+stubbed) - strings.Count(file, "-"+stubbed)
+		}
+		for file, left := range stubs {
+			if left > 0 {
+				faults = append(faults, file)
 			}
 		}
 		for _, flag := range r.Review.Flags {

@@ -146,6 +146,8 @@ func (m *teammate) edit() outcome {
 // teammate's commits, or reopens it afterwards.
 func (m *teammate) finish() outcome {
 	switch last, chance := m.team.mates[len(m.team.mates)-1], m.random.IntN(20); {
+	case !m.readyToRewrite():
+		return waitedForDeclared
 	case m.commitPrivate():
 	case chance < 3:
 		m.run(teamctl("task", "release", "--note", "Part of it is written"))

@@ -91,7 +91,7 @@ func TestGitleaksAddsToTheRules(t *testing.T) {
 		t.Skip("gitleaks is not installed")
 	}
 	dir := gittest.Repo(t)
-	key := func(hex string) string { return "dp.pt." + strings.Repeat(hex, 3)[:43] + "\n" } // Doppler's, which the rules lack
+	key := func(hex string) string { return "doppler dp.pt." + strings.Repeat(hex, 3)[:43] + "\n" } // Doppler's, which the rules lack
 	commit(t, dir, map[string]string{"old.txt": key("0a1b2c3d4e5f6789")})
 	gittest.Run(t, dir, "tag", "base")
 	commit(t, dir, map[string]string{"new.txt": key("9f8e7d6c5b4a3210")})
