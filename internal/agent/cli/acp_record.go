@@ -78,7 +78,7 @@ func (r *acpRecord) update(u sdk.SessionUpdate) {
 			r.endMessage()
 		}
 	case u.UsageUpdate != nil:
-		r.answer.Context = max(0, int64(u.UsageUpdate.Used))
+		r.answer.Context = max(0, u.UsageUpdate.Used)
 		if cost := u.UsageUpdate.Cost; cost != nil && cost.Currency == "USD" {
 			r.answer.Usage.CostUSD = max(0, cost.Amount)
 		}

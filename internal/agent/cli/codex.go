@@ -73,7 +73,7 @@ func (c codex) Command(a Agent, t Turn) Command {
 		conversation = flag("fork", t.Session)
 	}
 	command := Command{Args: []string{"codex", "exec", "--json"}, Input: t.Prompt}
-	last := append(conversation, "-")
+	last := slices.Concat(conversation, []string{"-"})
 	if t.terminal {
 		// A shared background server would run the hooks without this process's environment, and would outlive it.
 		command, last = Command{Args: slices.Concat([]string{"codex"}, conversation, []string{"--no-daemon"})}, []string{t.Prompt}

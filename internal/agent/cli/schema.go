@@ -16,7 +16,7 @@ func objectIn(text string, schema []byte) string {
 	required := gjson.GetBytes(schema, "required").Array()
 	var found []string
 	for rest := text; strings.Contains(rest, "{"); {
-		rest = rest[strings.Index(rest, "{"):]
+		rest = strings.TrimLeftFunc(rest, func(c rune) bool { return c != '{' })
 		decoder := json.NewDecoder(strings.NewReader(rest))
 		var object map[string]json.RawMessage
 		err := decoder.Decode(&object)

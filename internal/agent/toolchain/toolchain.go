@@ -42,9 +42,9 @@ const mostDepth = 2
 // usedIn lists the toolchains of which a project has a manifest.
 func usedIn(root string) []toolchain {
 	var names []string
-	_ = fs.WalkDir(os.DirFS(root), ".", func(file string, entry fs.DirEntry, err error) error { // what cannot be read has no manifest
+	_ = fs.WalkDir(os.DirFS(root), ".", func(file string, entry fs.DirEntry, _ error) error { // what cannot be read has no manifest
 		switch {
-		case err != nil || file == ".":
+		case file == ".":
 		case !entry.IsDir():
 			names = append(names, entry.Name())
 		case strings.Count(file, "/") >= mostDepth || entry.Name()[0] == '.',
