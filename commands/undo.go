@@ -117,6 +117,10 @@ are finished stay as they are; undo with --feedback has one done again.`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s *team.Session, args []string) error {
 			told, err := mail.Tell(ctx, s, strings.Join(args, " "))
+			if fail.TeamDeleted.Is(err) {
+				return fail.TeamDeleted.Errorf("team %s has finished, so there is nobody to tell", s.Team()).
+					Hintf("have a task done again with `teamctl undo ID --feedback TEXT`, or change the plan and run it again")
+			}
 			if err != nil {
 				return err
 			}

@@ -69,7 +69,7 @@ func (r *Request) ReadPlan(ctx context.Context, opts team.Options, from Source) 
 		err = r.readFile(ctx, opts, here, from)
 	}
 	if err == nil && len(r.reading.copies) > 0 {
-		r.Plan.Brief = strings.TrimSpace(r.reading.copies.Notice() + "\n\n" + r.Plan.Brief)
+		r.Plan.Brief = strings.TrimSpace(r.Plan.Brief + "\n\n" + r.reading.copies.Notice())
 	}
 	return err
 }

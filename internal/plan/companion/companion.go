@@ -192,17 +192,24 @@ func (c Copies) Places() []string {
 	return places
 }
 
-// Notice tells an agent of the copies. It is empty if there are none.
+// Notice tells an agent of the copies. It names the plan's only if that is not in the plan's place, and is empty if nothing is left to say.
 func (c Copies) Notice() string {
-	if len(c) == 0 {
-		return ""
+	var sentences, others []string
+	for _, file := range c {
+		switch {
+		case !file.IsPlan:
+			others = append(others, file.To)
+		case file.To != file.Name:
+			sentences = append(sentences, "Should your task leave something unclear, the whole plan is in "+file.To+".")
+		}
 	}
-	notice := "These files go with the plan and are not committed. They are copies to read, which git ignores, so change none: " +
-		strings.Join(c.Places(), ", ") + "."
-	if slices.ContainsFunc(c, func(file Copy) bool { return file.To != file.Name }) {
-		notice += " One under " + Aside + " is newer than any file of that name in the repository."
+	if len(others) > 0 {
+		sentences = append(sentences, "If your task refers to one of these uncommitted files, you have a copy to read: "+strings.Join(others, ", ")+".")
 	}
-	return notice
+	if slices.ContainsFunc(c, func(file Copy) bool { return !file.IsPlan && file.To != file.Name }) {
+		sentences = append(sentences, "One under "+Aside+" is newer than the file of that name in the repository.")
+	}
+	return strings.Join(sentences, " ")
 }
 
 // Write puts the copies into a folder, where nothing may lead them out of it.

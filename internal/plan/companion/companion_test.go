@@ -55,3 +55,11 @@ func TestOnlyWhatGoesWithThePlanIsCopied(t *testing.T) {
 		}
 	}
 }
+
+func TestACitedFileIsFoundUnlessItCouldBeSeveral(t *testing.T) {
+	files := []string{"a/util.go", "b/util.go", "docs/api.md", "src/cart.go", "src/price.go"}
+	got := Cited("docs/plan.md", "Edit /home/ann/shop/src/price.go:12, `cart.go` and util.go, as [here](api.md).", files)
+	if want := []string{"src/price.go", "src/cart.go", "docs/api.md"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}

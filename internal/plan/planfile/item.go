@@ -104,8 +104,11 @@ func (doc *document) headingItem(s *section) *item {
 	}
 	switch {
 	case it.state == finished:
-	case statusOf(status).state == finished, isTicked(head.mark), itemText().done.MatchString(head.text), boxes > 0 && ticked == boxes:
+	case statusOf(status).state == finished, isTicked(head.mark), boxes > 0 && ticked == boxes:
 		it.state = finished
+	case itemText().done.MatchString(head.text): // the mark may be a part of what it asks for
+		it.state = finished
+		doc.notef("%s: %.60q is taken as done, for the mark in it", it.Place, head.text)
 	case len(s.repeats) > 0 && isTicked(s.repeats[0].mark):
 		it.state = finished
 	case s.role == notForNow:

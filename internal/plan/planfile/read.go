@@ -30,7 +30,7 @@ func Read(path string, opts Options) (*Plan, error) {
 	switch {
 	case isFolder(path):
 		err = d.readBacklog(path)
-	case strings.EqualFold(filepath.Ext(path), ".toml"):
+	case strings.EqualFold(filepath.Ext(path), ".toml") && (opts.Planner == nil || mayDescribeTeam(path)):
 		err = ErrTeamFile
 	case path == "-" && opts.Stdin != nil:
 		src, err = decode(standardInput, opts.Stdin)
@@ -76,7 +76,8 @@ func WhereIs(path string) string {
 	if path == "" {
 		return ""
 	}
-	return "The plan is " + path + ", and the files that it cites may be beside it. Leave its checkboxes as they are."
+	return "Your task and this brief have what you need of the plan, " + path + ". Leave its checkboxes as they are. " +
+		"Files that it cites may be beside it."
 }
 
 // Locate returns the file or folder that Read reads for a path: of a tool's
@@ -92,6 +93,16 @@ func Locate(path string) string {
 		}
 	}
 	return path
+}
+
+// mayDescribeTeam tells a team file, however faulty, from another tool's TOML.
+func mayDescribeTeam(path string) bool {
+	src, err := load(path)
+	if err != nil {
+		return true // its reader says what is wrong
+	}
+	text := strings.ToLower(src.Text)
+	return strings.Contains(text, "task") || strings.Contains(text, "member")
 }
 
 func isFolder(path string) bool {

@@ -128,7 +128,7 @@ func (r Request) check() error {
 }
 
 // command is the line that takes these tasks back as the request would.
-func (r Request) command(team state.Name, ids []state.TaskID) []string {
+func (r Request) command(team state.Name, ids []state.TaskID) string {
 	command := []string{"teamctl", "undo"}
 	for _, id := range slices.Sorted(slices.Values(ids)) {
 		command = append(command, fmt.Sprint(id))
@@ -140,7 +140,7 @@ func (r Request) command(team state.Name, ids []state.TaskID) []string {
 	if r.Feedback != "" {
 		command = append(command, "--feedback", r.Feedback)
 	}
-	return command
+	return words.Shell(command...)
 }
 
 // withLastSettings is a finished team with the check and the set-up that its run was given.
@@ -177,7 +177,7 @@ func (h *history) takeBack(ctx context.Context, r Request, branch git.Branch, ch
 			return trial.tip, trial.refusal(h)
 		}
 		change := merge.Change{
-			What: "the revert of " + tasksNamed(chosen), Again: words.Shell(r.command(h.name, r.Tasks)...),
+			What: "the revert of " + tasksNamed(chosen), Again: r.command(h.name, r.Tasks),
 			Make: makeReverts, Progress: r.Progress, Output: r.Output,
 		}
 		if branch != h.v.Charter.Base {
