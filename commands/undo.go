@@ -57,7 +57,8 @@ does only that one. Without it, later runs of the plan leave the task out.`,
 
 func (a *app) undo(ctx context.Context, s *team.Session, request undo.Request) error {
 	if s.Options().Agent != "" {
-		return fail.PersonOnly.Errorf("an agent may not undo landed work").Hintf("ask the person leading the team to run it in their own terminal")
+		return fail.PersonOnly.Errorf("an agent may not undo landed work").
+			Hintf("ask the person leading the team to run it in their own terminal")
 	}
 	if isTerminal(a.stderr) {
 		request.Progress = func(step string) { a.notef("%s", step) }

@@ -24,3 +24,9 @@ func (r Repo) InOrder(ctx context.Context, commits []Hash) ([]Hash, error) {
 	}
 	return ordered, err
 }
+
+// HasReverted reports whether a commit between tip and another says, as git revert words it, that it reverts that one.
+func (r Repo) HasReverted(ctx context.Context, tip, commit Hash) bool {
+	out, err := r.run(ctx, "rev-list", "-1", "--grep=^This reverts commit "+string(commit), string(commit)+".."+string(tip), "--")
+	return err == nil && len(out) > 0
+}

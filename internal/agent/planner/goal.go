@@ -55,7 +55,8 @@ func checkGoal(goal string) error {
 	case !utf8.ValidString(goal):
 		return fail.NotText.Errorf("the goal is not UTF-8 text").Hintf("type it again in a terminal that is set to UTF-8")
 	case len(goal) > maxGoalBytes:
-		return fail.TooLarge.Errorf("the goal is over the limit of %d bytes", maxGoalBytes).Hintf("write it in a file, and run `teamctl run FILE`")
+		return fail.TooLarge.Errorf("the goal is over the limit of %d bytes", maxGoalBytes).
+			Hintf("write it in a file, and run `teamctl run FILE`")
 	}
 	return nil
 }

@@ -85,7 +85,9 @@ func (p *Planner) noteKept(file string) {
 }
 
 // ask returns the agent's plan. That is nil if the agent has answered a goal with a checklist, which is then in the folder.
-func (p *Planner) ask(ctx context.Context, folder Folder, reading *planned.Reading, source *planned.Source, opts planfile.Options) (*planned.Plan, error) {
+func (p *Planner) ask(
+	ctx context.Context, folder Folder, reading *planned.Reading, source *planned.Source, opts planfile.Options,
+) (*planned.Plan, error) {
 	scratch, discard, err := p.workplace(ctx)
 	if err != nil {
 		return nil, err

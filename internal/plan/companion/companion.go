@@ -204,7 +204,8 @@ func (c Copies) Notice() string {
 		}
 	}
 	if len(others) > 0 {
-		sentences = append(sentences, "If your task refers to one of these uncommitted files, you have a copy to read: "+strings.Join(others, ", ")+".")
+		list := strings.Join(others, ", ")
+		sentences = append(sentences, "If your task refers to one of these uncommitted files, you have a copy to read: "+list+".")
 	}
 	if slices.ContainsFunc(c, func(file Copy) bool { return !file.IsPlan && file.To != file.Name }) {
 		sentences = append(sentences, "One under "+Aside+" is newer than the file of that name in the repository.")

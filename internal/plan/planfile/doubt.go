@@ -150,7 +150,8 @@ func (doc *document) doubtTwoSeries() {
 		case first == nil:
 			first = outermost
 		case outermost.parent != first.parent && outermost.id[:1] != first.id[:1]:
-			doc.doubtf(outermost.head.number, "%q is of another series than %q, and may be work or instructions", outermost.head.text, first.head.text)
+			doc.doubtf(outermost.head.number, "%q is of another series than %q, and may be work or instructions",
+				outermost.head.text, first.head.text)
 			return
 		}
 	}

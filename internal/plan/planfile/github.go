@@ -47,7 +47,8 @@ func (d *draft) readGitHub(src *Source, records []gjson.Result) {
 	for _, r := range records {
 		n := &node{Task: Task{Subject: textOf(r, "title"), Place: src.at(r.Index)}, body: textOf(r, "body")}
 		if !field(r, "title").Exists() {
-			d.faults = faultf(n.Place, "this issue has no title; export with gh issue list --state all --limit 1000 --json number,title,body,state")
+			d.faults = faultf(n.Place, "this issue has no title; export with "+
+				"gh issue list --state all --limit 1000 --json number,title,body,state")
 			return
 		}
 		address, name := cmp.Or(textOf(r, "html_url"), textOf(r, "url")), refOf(r)

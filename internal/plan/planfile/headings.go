@@ -62,8 +62,10 @@ var headingText = sync.OnceValue(func() (m headingPatterns) {
 	m.work = regexp.MustCompile(`^(?:implementation(?: steps| tasks)?|steps|tasks|to ?do|(?:proposed )?changes|(?:work|action) items)$`)
 	m.closing = regexp.MustCompile(`^(?:roll ?out|launch|release|deployment|next steps|follow ups?|testing|tests)(?: plan| checklist| steps)?$`)
 	m.describes = regexp.MustCompile(`\b` + about + `$`)
-	m.describesOnly = regexp.MustCompile(`^(?:(?:executive|project|technical|system|current|key|core|high level|problem) )?` + about + `(?: and .*| statement)?$`)
-	m.order = regexp.MustCompile(`^(?:(?:also|then|finally) )?(?:add|create|implement|write|fix|remove|delete|rename|refactor|migrate|update|wire|replace) |` +
+	m.describesOnly = regexp.MustCompile(`^(?:(?:executive|project|technical|system|current|key|core|high level|problem) )?` +
+		about + `(?: and .*| statement)?$`)
+	m.order = regexp.MustCompile(`^(?:(?:also|then|finally) )?(?:add|create|implement|write|fix|remove|delete|rename|` +
+		`refactor|migrate|update|wire|replace) |` +
 		`^(?:final|last|extra) (?:step|task)\b`)
 	m.title = regexp.MustCompile(`(?i)^(?:implementation )?(?:tasks?|plan|todo|to do|checklist)(?:\s*[:–—-]\s*|$)`)
 	m.filler = regexp.MustCompile(`^(?:format\b|parallel (?:execution )?examples?|execution flow|task generation rules)`)

@@ -172,7 +172,8 @@ func (fs Faults) Explain() error {
 	}
 	refusal := fail.BadPlanFile.Errorf("%s", text)
 	if at := slices.IndexFunc(fs, func(f Fault) bool { return f.InDoubt }); at >= 0 {
-		return refusal.Hintf("nothing was imported; make the plan plain, or have a model read it: `teamctl run %s --planner claude`", fs[at].Place.typed())
+		return refusal.Hintf("nothing was imported; make the plan plain, or have a model read it: `teamctl run %s --planner claude`",
+			fs[at].Place.typed())
 	}
 	return refusal.Hintf("nothing was imported; correct the plan and run this again")
 }

@@ -12,12 +12,14 @@ var referenceText = sync.OnceValue(func() (m struct{ needs, rule, ref *regexp.Re
 	const (
 		marks = "[*_`]*"
 		id    = `(?:T\d{1,2}-\d{3}|T(?:ASK-|-)?\d+[a-z]?(?:\.\d+)?|US-\d+|\d+(?:\.\d+)*)\b`
-		list  = `(?:(?:(?:tasks?|steps?|phases?|milestones?)\s+|#)?` + id + `(?:` + marks + `\s*(?:,\s*and|[,/&+–—-]|and|to|through|\.\.)\s*` + marks + `)?)+`
-		verb  = `depends(?: on)?|dependent on|dependenc(?:y|ies)|deps|blocked by|prerequisites?|requires|needs|after`
-		spec  = `T\d+[a-z]?\b(?:\s*(?:,\s*and|[,/&+–—-]|and)\s*T\d+[a-z]?\b)*`
-		link  = `(?:(?:must (?:be )?complete[d]? )?(before|blocks?|→|->)|depends? on|requires?|after)`
+		list  = `(?:(?:(?:tasks?|steps?|phases?|milestones?)\s+|#)?` + id +
+			`(?:` + marks + `\s*(?:,\s*and|[,/&+–—-]|and|to|through|\.\.)\s*` + marks + `)?)+`
+		verb = `depends(?: on)?|dependent on|dependenc(?:y|ies)|deps|blocked by|prerequisites?|requires|needs|after`
+		spec = `T\d+[a-z]?\b(?:\s*(?:,\s*and|[,/&+–—-]|and)\s*T\d+[a-z]?\b)*`
+		link = `(?:(?:must (?:be )?complete[d]? )?(before|blocks?|→|->)|depends? on|requires?|after)`
 	)
-	m.needs = regexp.MustCompile(`(?im)(not |n't |no )?(^[\s*_-]*|\(\s*|[;,.]\s+)?\b(` + verb + ")\\b[*_:\\s`]*(" + list + `)(` + marks + `\s*(?:[).;]|$))?`)
+	m.needs = regexp.MustCompile(`(?im)(not |n't |no )?(^[\s*_-]*|\(\s*|[;,.]\s+)?\b(` + verb + ")\\b[*_:\\s`]*(" + list + `)` +
+		`(` + marks + `\s*(?:[).;]|$))?`)
 	m.rule = regexp.MustCompile(`(` + spec + `)[)*]*(?: \([^()]*\))?:? ` + link + ` (?:[a-z ]{1,24}\()?(` + spec + `)`)
 	m.ref = regexp.MustCompile(`(?i)(?:([–—-]|to|through|\.\.)\s*)?(?:(step|phase|milestone)s?\s+)?(` + id + `)`)
 	return m

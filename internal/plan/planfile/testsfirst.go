@@ -8,7 +8,8 @@ import (
 )
 
 var failingText = sync.OnceValue(func() (m struct{ item, heading, story *regexp.Regexp }) {
-	m.item = regexp.MustCompile(`(?i)\b(?:write|add|create)\s+(?:an?\s+|the\s+)?failing\b|\btests?\b.*\b(?:must|should|expected to) fail(?:\s+(?:first|initially|before)|\W*$)|(?-i:\bRED\b)`)
+	m.item = regexp.MustCompile(`(?i)\b(?:write|add|create)\s+(?:an?\s+|the\s+)?failing\b|` +
+		`\btests?\b.*\b(?:must|should|expected to) fail(?:\s+(?:first|initially|before)|\W*$)|(?-i:\bRED\b)`)
 	m.heading = regexp.MustCompile(`(?i)\bfail\b|\btdd\b|\btests? first\b|\bfirst\b`)
 	m.story = regexp.MustCompile(`(?i)^tests for (?:user story|us ?\d)`)
 	return m
@@ -94,6 +95,7 @@ func (doc *document) together(parts []*item) *item {
 		whole.begun = whole.begun || part.begun
 		contexts = append(contexts, part.context)
 	}
-	whole.context = paragraphs(append([]string{"Do these in order. The tests fail at first, and must pass when you finish."}, slices.Compact(contexts)...)...)
+	const order = "Do these in order. The tests fail at first, and must pass when you finish."
+	whole.context = paragraphs(append([]string{order}, slices.Compact(contexts)...)...)
 	return whole
 }

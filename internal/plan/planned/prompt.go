@@ -31,7 +31,8 @@ Tasks
 - "after" lists the tasks whose code this one needs, calls, tests, documents or rewrites, and any order that the author insists on. ` +
 	`Give every real dependency and no other: that one item is written below another is none.
 - The agent gets the task's "lines" word for word, so name all that bear on it, with their headings and code, and do not retell them. ` +
-	`Use "do" for what the lines leave open, in a few sentences: the files, the existing code to follow, ` +
+	`Open "do" with one sentence on why the change is wanted, as a paragraph of its own: that goes into the commit's message. ` +
+	`Then say in a few sentences what the lines leave open: the files, the existing code to follow, ` +
 	`and where this task ends and another begins. Several tasks may name the same lines.
 - "criteria" are the one to five things that a reviewer should confirm, from the code or by running it.
 

@@ -210,7 +210,8 @@ func (h *history) choose(ctx context.Context, r Request) ([]state.TaskID, error)
 	}
 	refusal := fail.UndoNeedsMore.Errorf("more must go with %s:\n  %s", tasksNamed(chosen), strings.Join(reasons, "\n  "))
 	if _, binding, err := h.withWhatMustGo(ctx, chosen, true); err == nil && len(binding) == 0 {
-		return nil, refusal.Hintf("nothing was changed; take them back together with `%s`, or keep the others with --alone", r.command(h.name, all))
+		return nil, refusal.Hintf("nothing was changed; take them back together with `%s`, or keep the others with --alone",
+			r.command(h.name, all))
 	}
 	return nil, refusal.Hintf("nothing was changed; take them back together with `%s`", r.command(h.name, all))
 }

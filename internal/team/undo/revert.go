@@ -42,6 +42,9 @@ func (h *history) revert(ctx context.Context, branch git.Branch, onto git.Hash, 
 			return nil, err
 		}
 		if len(merged.Conflicts) > 0 {
+			if h.repo.HasReverted(ctx, onto, w.commit) { // by hand, as the refusal says
+				continue
+			}
 			r.clashed, r.conflicts = w, merged.Conflicts
 			return r, nil
 		}
@@ -102,7 +105,8 @@ func (r *reverts) refusal(h *history) error {
 	refusal := fail.MergeConflict.Errorf("%s cannot be taken back by itself: %s has other changes to %s since",
 		tasksNamed(w.tasks), w.branch, words.Some(r.conflicts))
 	if h.v.Charter.Linear() {
-		return refusal.Hintf("nothing was changed; on %s, run `git revert %s`, settle the conflicts, and run this again", w.branch, w.commit.Short())
+		return refusal.Hintf("nothing was changed; on %s, run `git revert %s`, settle the conflicts, and run this again",
+			w.branch, w.commit.Short())
 	}
 	return refusal.Hintf("nothing was changed; see what to take back by hand with `git diff %s %s`", w.commit.Short(), w.onto.Short())
 }

@@ -62,7 +62,8 @@ func Undo(ctx context.Context, s merge.Session, r Request) (*Result, error) {
 		return nil, err
 	}
 	result := &Result{
-		Team: v.Charter.Name, Undone: []*Task{}, Branches: []*merge.Applied{}, Push: []string{}, DryRun: r.DryRun, Finished: v.Charter.Deleted(),
+		Team: v.Charter.Name, Undone: []*Task{}, Branches: []*merge.Applied{}, Push: []string{},
+		DryRun: r.DryRun, Finished: v.Charter.Deleted(),
 	}
 	if result.Finished {
 		s = withLastSettings{s}
@@ -258,12 +259,13 @@ func (h *history) record(ctx context.Context, r Request, undone []*Task) error {
 
 // again is the description of a task that is to be done once more.
 func again(task *state.Task, feedback string, attempt git.Hash) string {
-	opening := "This has ended once with no change, and the lead wants it done."
+	// The first paragraph goes into the commit's message.
+	why := "An earlier attempt changed nothing, and got this feedback: "
 	if attempt != "" {
-		opening = fmt.Sprintf("This was done once, in commit %s, and the lead has taken that back. Do it again.", attempt.Short())
+		why = fmt.Sprintf("An earlier attempt, commit %s, was taken back with this feedback: ", attempt.Short())
 	}
-	opening += " Where the lead's feedback differs from the rest, it holds:\n" + strings.TrimSpace(feedback)
-	return strings.TrimSpace(opening + "\n\n" + task.Description)
+	const order = "Do the task again. Where the lead's feedback differs from what follows, it holds."
+	return strings.TrimSpace(why + strings.TrimSpace(feedback) + "\n\n" + order + "\n\n" + task.Description)
 }
 
 func tasksNamed(ids []state.TaskID) string {
