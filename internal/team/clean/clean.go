@@ -5,6 +5,7 @@ package clean
 
 import (
 	"context"
+	"os"
 	"slices"
 
 	"teamctl/internal/fail"
@@ -108,6 +109,9 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	if err := c.endDeletions(ctx); err != nil {
 		return nil, err
 	}
+	if _, unused := os.Stat(clone.Dir(here)); unused != nil || opts.All {
+		defer c.removeLocalFolder()
+	}
 	// No team is made, or takes the name of a finished one, while this is held.
 	unlock, err := clone.LockSeats(ctx, here)
 	if err != nil {
@@ -167,5 +171,8 @@ func (c *cleaner) removeListed(ctx context.Context) error {
 		}
 	}
 	c.removeEmptyFolders()
-	return c.removeLocalFolder()
+	if c.All {
+		return removeAll(c.localFiles()) // last, since every other step may write there
+	}
+	return nil
 }

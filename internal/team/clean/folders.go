@@ -141,59 +141,6 @@ func (c *cleaner) listCheckWorktrees() error {
 	return err
 }
 
-// remainder is the branches and folders that were kept for their work. Their teams
-// are gone, so only this tells the next cleaning that they are teamctl's.
-type remainder struct {
-	Branches map[git.Branch]state.Name `toml:"branches,omitempty"`
-	Folders  map[string]state.Name     `toml:"folders,omitempty"`
-}
-
-func (r *remainder) addBranch(branch git.Branch, team state.Name) {
-	if r.Branches == nil {
-		r.Branches = map[git.Branch]state.Name{}
-	}
-	r.Branches[branch] = team
-}
-
-func (r *remainder) addFolder(path string, team state.Name) {
-	if r.Folders == nil {
-		r.Folders = map[string]state.Name{}
-	}
-	r.Folders[path] = team
-}
-
-func remainderPath(here git.Checkout) string { return filepath.Join(clone.Dir(here), "kept.toml") }
-
-// readRemainder takes a file that cannot be read for none: what it names then stays.
-func readRemainder(here git.Checkout) (r remainder) {
-	data, _ := os.ReadFile(remainderPath(here))
-	if _, err := state.ParseTOML(data, &r); err != nil {
-		return remainder{}
-	}
-	return r
-}
-
-func (c *cleaner) saveRemainder() error {
-	for branch, name := range c.earlier.Branches {
-		if c.Only != "" && name != c.Only {
-			c.remains.addBranch(branch, name)
-		}
-	}
-	for path, name := range c.earlier.Folders {
-		if c.Only != "" && name != c.Only {
-			c.remains.addFolder(path, name)
-		}
-	}
-	if len(c.remains.Branches)+len(c.remains.Folders) == 0 {
-		return os.RemoveAll(remainderPath(c.here))
-	}
-	data, err := state.Encode(&c.remains)
-	if err != nil {
-		return err
-	}
-	return clone.WriteFile(remainderPath(c.here), data)
-}
-
 // removeEmptyFolders removes those that held only what has gone. Git leaves its own at the top of refs.
 func (c *cleaner) removeEmptyFolders() {
 	for _, name := range c.teamNames() {

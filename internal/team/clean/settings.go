@@ -91,15 +91,12 @@ func (c *cleaner) leave(ctx context.Context, checkout git.Checkout) error {
 	return removeAll(slices.DeleteFunc(ownEntries(checkout.GitDir), func(path string) bool { return path == clone.Dir(c.here) }))
 }
 
-// removeLocalFolder comes last, since every other step may take a lock in it.
-func (c *cleaner) removeLocalFolder() error {
-	if !c.All {
-		return nil
+// removeLocalFolder removes the clone's own folder if only locks are left in it.
+func (c *cleaner) removeLocalFolder() {
+	entries, _ := os.ReadDir(clone.Dir(c.here)) // there may be none
+	if !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return !isLock(entry.Name()) }) {
+		_ = os.RemoveAll(clone.Dir(c.here))
 	}
-	if _, none := os.Stat(remainderPath(c.here)); none == nil {
-		return removeAll(c.localFiles())
-	}
-	return os.RemoveAll(clone.Dir(c.here))
 }
 
 func isLock(path string) bool {

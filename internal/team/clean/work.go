@@ -25,6 +25,9 @@ type work struct {
 	spent   map[git.Hash]bool         // whether such a commit can go, once that is known
 	tasks   map[git.Hash]state.TaskID // by the commits that were handed over
 	bases   []base
+
+	handovers []*state.Handover
+	kept      []git.Hash // the tips that were found to have work of their own
 }
 
 // base is a branch on which work lands, with what stands for the work that was squashed onto it.
@@ -47,12 +50,12 @@ func (c *cleaner) readWork(ctx context.Context, branches map[git.Branch]state.Na
 	for _, f := range folders {
 		tips = append(tips, state.NonEmpty(f.files)...)
 	}
-	var handovers []*state.Handover
+	w.handovers = slices.Clone(c.earlier.Handovers)
 	for _, f := range c.finished {
 		all, _ := state.Handovers.All(f.v) // without its record, work is judged by its content alone
-		handovers = append(handovers, all...)
+		w.handovers = append(w.handovers, all...)
 	}
-	for _, h := range handovers {
+	for _, h := range w.handovers {
 		w.tasks[h.Commit] = h.Task
 		tips = append(tips, state.NonEmpty(landedAs(h))...)
 	}
@@ -73,7 +76,7 @@ func (c *cleaner) readWork(ctx context.Context, branches map[git.Branch]state.Na
 			w.keptBy(tip)
 		}
 	}
-	for _, h := range handovers {
+	for _, h := range w.handovers {
 		if w.apart.Has(h.Commit) && w.stillLanded(ctx, h) {
 			w.spend(h)
 		}
@@ -195,7 +198,19 @@ func (w *work) onlyIn(ctx context.Context, tips ...git.Hash) (only []git.Authore
 	if state.Every(tips, hasNone) {
 		return nil, nil
 	}
+	w.kept = append(w.kept, tips...)
 	return only, ctx.Err()
+}
+
+// beneathKept lists the handovers in the history of the work that is kept.
+func (w *work) beneathKept() (beneath []*state.Handover) {
+	history := w.apart.From(w.kept...)
+	for _, h := range w.handovers {
+		if history.Has(h.Commit) {
+			beneath = append(beneath, &state.Handover{Task: h.Task, Commit: h.Commit, From: h.From, LandedIn: h.LandedIn, Landing: h.Landing})
+		}
+	}
+	return beneath
 }
 
 // addsNothing reports whether a commit is empty, or a merge that anyone could make again.
