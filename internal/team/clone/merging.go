@@ -8,11 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
-	"teamctl/internal/sys/awake"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
@@ -44,31 +41,20 @@ func (m *Merging) Describe(now time.Time) string {
 
 func mergingPath(s Session) string { return filepath.Join(s.StateDir(), "merge", "running.toml") }
 
-func mergeLock(s Session) *flock.Flock {
-	return flock.New(filepath.Join(s.StateDir(), "merge.lock"), flock.SetPermissions(0o666))
-}
+func mergeLock(s Session) Lock { return Lock(filepath.Join(s.StateDir(), "merge.lock")) }
 
 // MergeLock keeps two merges from running side by side. It dies with its process.
 type MergeLock struct {
-	s    Session
-	lock *flock.Flock
-	is   Merging
+	s       Session
+	release func()
+	is      Merging
 }
 
 // LockMerge makes this process the clone's only merge, or names the one that is.
 func LockMerge(ctx context.Context, s Session) (*MergeLock, error) {
-	if err := os.MkdirAll(s.StateDir(), 0o777); err != nil {
-		return nil, err
-	}
 	// Whoever looks for a running merge holds the lock for a moment.
-	moment, cancel := awake.WithTimeout(ctx, 250*time.Millisecond)
-	defer cancel()
-	l := &MergeLock{s: s, lock: mergeLock(s), is: Merging{PID: os.Getpid(), Since: s.Now()}}
-	locked, err := l.lock.TryLockContext(moment, 10*time.Millisecond)
-	if errors.Is(err, context.DeadlineExceeded) {
-		locked, err = l.lock.TryLock() // on a busy machine the moment can pass before the first try
-	}
-	if !locked && err == nil {
+	release, err := mergeLock(s).Take(ctx, 250*time.Millisecond)
+	if errors.Is(err, ErrLocked) {
 		busy := fail.Busy.Errorf("another `teamctl merge` is running").Hintf("wait for it, then run this again")
 		if other := MergingNow(s); other != nil {
 			busy.Message += ": " + other.Describe(s.Now())
@@ -78,6 +64,7 @@ func LockMerge(ctx context.Context, s Session) (*MergeLock, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	l := &MergeLock{s: s, release: release, is: Merging{PID: os.Getpid(), Since: s.Now()}}
 	l.Show(nil)
 	return l, nil
 }
@@ -92,18 +79,13 @@ func (l *MergeLock) Show(check *RunningCheck) {
 // Unlock ends the merge.
 func (l *MergeLock) Unlock() {
 	_ = os.Remove(mergingPath(l.s)) // without the lock it counts for nothing
-	_ = l.lock.Close()
+	l.release()
 }
 
 // MergingNow returns the merge that is running in this clone, or nil.
 func MergingNow(s Session) *Merging {
 	m := readRecord[Merging](mergingPath(s))
-	if m == nil {
-		return nil
-	}
-	lock := mergeLock(s)
-	defer lock.Close()
-	if free, err := lock.TryRLock(); free || err != nil {
+	if m == nil || !mergeLock(s).Held() {
 		return nil
 	}
 	return m
