@@ -86,11 +86,8 @@ func hasContent(ctx context.Context, repo git.Repo, commit, fork, base git.Hash)
 // commits whose content has landed there. Once a branch has merged it, git sees
 // those commits as landed, and what was built on them merges without a conflict.
 func Bridge(ctx context.Context, repo git.Repo, base git.Hash, landed ...git.Hash) (git.Hash, error) {
-	tree, err := repo.TreeOf(ctx, base)
-	if err != nil {
-		return "", err
-	}
 	return repo.CommitTree(ctx, git.NewCommit{
-		Tree: tree, Parents: slices.Insert(slices.Clone(landed), 0, base), Message: "Merge landed work into " + base.Short() + ", which has its content",
+		Tree: base + "^{tree}", Parents: slices.Insert(slices.Clone(landed), 0, base),
+		Message: "Merge landed work into " + base.Short() + ", which has its content",
 	})
 }

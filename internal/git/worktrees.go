@@ -127,7 +127,9 @@ func (c Checkout) Holding(ctx context.Context, branch Branch) (holder Checkout, 
 		if _, err := os.Lstat(other.Root); err != nil || !other.hasState(".") {
 			continue
 		}
-		if current, err := Inside(other.GitDir).CurrentBranch(ctx); err != nil || current == branch || other.Rebases(branch) {
+		repo := Inside(other.GitDir)
+		repo.checkout = other // whose HEAD can then be read without a process
+		if current, err := repo.CurrentBranch(ctx); err != nil || current == branch || other.Rebases(branch) {
 			return other, err == nil, err
 		}
 	}
