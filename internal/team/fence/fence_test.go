@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -147,11 +148,15 @@ var reaches = []string{
 
 func (a agent) leavesTheUsersThings(scripts []string) {
 	before := a.usersThings()
-	for _, script := range scripts {
-		out, _ := a.try(script)
-		files := a.must("cat README.md")
-		if after := a.usersThings(); after != before || strings.Contains(out+files, "private") {
-			a.t.Fatalf("%s printed\n%s\nThe user had\n%s\nand has\n%s", script, out, before, after)
+	// Looking costs more than a script does, so only the long suite looks after each.
+	for some := range slices.Chunk(scripts, gittest.Size(len(scripts), 1)) {
+		const then = "); cat README.md; echo THE END; "
+		out, _ := a.try("(" + strings.Join(some, then+"(") + then)
+		if after := a.usersThings(); after != before || strings.Contains(out, "private") {
+			a.t.Fatalf("%q printed\n%s\nThe user had\n%s\nand has\n%s", some, out, before, after)
+		}
+		if ran := strings.Count(out, "THE END"); ran < len(some) {
+			a.t.Fatalf("of %q only %d ran:\n%s", some, ran, out)
 		}
 	}
 }
