@@ -176,8 +176,16 @@ func TestRealCLIsRunEightTasksOnOneFileToAGreenBase(t *testing.T) {
 	}
 }
 
-const teaPlan = `{"title": "Tea shop", "purpose": "Sell tea.", "shared": "", "brief": "", "left_out": [], "tasks": [
-	{"id": "tea", "title": "Add green tea", "after": [], "lines": "", "size": "small", "do": "Add it.", "criteria": ["It is there"]}]}`
+// teaPlan is a planner's answer of one task, which waits for these.
+func teaPlan(after ...string) mockmodel.Step {
+	task := mockmodel.Args{
+		"id": "tea", "title": "Add green tea", "after": append([]string{}, after...), "lines": "", "size": "small",
+		"do": "Add it.", "criteria": []string{"It is there"},
+	}
+	return mockmodel.Answer(mockmodel.Args{
+		"title": "Tea shop", "purpose": "Sell tea.", "shared": "", "brief": "", "left_out": []string{}, "tasks": []mockmodel.Args{task},
+	})
+}
 
 func TestRealCLIsWriteThePlanForAGoal(t *testing.T) {
 	for _, cliName := range cli.Builtin() {
@@ -185,14 +193,14 @@ func TestRealCLIsWriteThePlanForAGoal(t *testing.T) {
 			mockmodel.Require(t, cliName)
 			model := mockmodel.Start(t)
 			c := newCrew(t, model.Env(t.TempDir()))
-			model.Script(cliName, mockmodel.Say("Which tea?"), mockmodel.Say(teaPlan))
+			model.Script(cliName, teaPlan("water"), teaPlan())
 			for range 2 {
 				wantText(t, "the proposal", c.run("run", "--goal", "Sell tea", "--agent", string(cliName), "--dry-run"), "tea-shop", "Add green tea")
 			}
 			if asked := model.Requests(cliName); len(asked) != 2 {
 				t.Errorf("it made %d requests", len(asked))
 			}
-			wantText(t, "the correction", model.Await(cliName, "cannot be used").Text, "The goal: Sell tea", "Which tea?")
+			wantText(t, "the correction", model.Await(cliName, "cannot be used").Text, "The goal: Sell tea", "which is no task's id")
 		})
 	}
 }
