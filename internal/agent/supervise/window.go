@@ -175,7 +175,8 @@ func (w *window) halt(setback *cli.Setback) error {
 // stall is why the turn stands still, or nil.
 func (w *window) stall(ctx context.Context) *cli.Setback {
 	w.transcript.Read()
-	setback := cmp.Or(w.memory.Setback(), w.transcript.Setback)
+	// Only the transcript tells that a prompt, of which a hook told, has been cancelled.
+	setback := cmp.Or(w.transcript.Setback, w.memory.Setback())
 	switch {
 	case setback != nil && setback.Cause != cli.NewConversation:
 		return setback
