@@ -5,7 +5,7 @@ linters:
   default: standard
   enable: [copyloopvar, depguard, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
   settings:
-    depguard: # the layers of docs/architecture.md
+    depguard: # the layers of docs/dev/architecture.md
       rules:
         leaves: # know nothing of the product
           files: ["**/internal/git/**", "**/internal/words/**", "**/internal/safetext/**", "**/internal/sys/**", "!$test"]

@@ -17,6 +17,8 @@ func pages(t *testing.T) map[string]string {
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no pages: %v", err)
 	}
+	forContributors, _ := filepath.Glob("../docs/dev/*.md")
+	paths = append(paths, forContributors...)
 	texts := map[string]string{}
 	for _, path := range append(paths, "../README.md", "../CONTRIBUTING.md") {
 		data, err := os.ReadFile(path)

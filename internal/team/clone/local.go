@@ -93,7 +93,7 @@ func StoredLocal(c git.Checkout) (Local, error) {
 		err = errors.New("unknown key " + unknown[0].String())
 	}
 	if err != nil {
-		return local, fail.BadConfig.Errorf("%s: %v", LocalPath(c), err).Hintf("correct the file; docs/configuration.md lists the keys")
+		return local, fail.BadConfig.Errorf("%s: %v", LocalPath(c), err).Hintf("correct the file; docs/settings.md lists the keys")
 	}
 	return local, nil
 }
