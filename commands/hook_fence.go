@@ -9,7 +9,7 @@ import (
 	"teamctl/internal/team/fence"
 )
 
-// wrapGit is `teamctl hook wrapper PROGRAM ARG...`, which an agent's git wrapper
+// wrapGit is the hidden "hook wrapper PROGRAM ARG...", which an agent's git wrapper
 // calls. The arguments are git's, so they never reach cobra.
 func (a *app) wrapGit(program string, args []string) int {
 	ctx := context.Background()

@@ -29,6 +29,10 @@ background. In a clone whose run has joined the team, only that run ends.`,
 			if s.Seat() == nil && clone.RunIsOn(s) {
 				return a.leaveRun(ctx, s)
 			}
+			if v, err := s.ReadLocalAny(ctx); err == nil && s.HasFinished(v) {
+				return fail.TeamDeleted.Errorf("team %s has finished, so there is nothing to pause", s.Team()).
+					Hintf("see what it did with `teamctl review --team %s`", s.Team())
+			}
 			ended, err := lifecycle.Pause(ctx, s)
 			if err == nil {
 				err = clone.StopRun(ctx, s)

@@ -161,18 +161,22 @@ func (p *page) players(r *run.Proposal) {
 	}
 	p.fields(commands...)
 	check := cmp.Or(r.Local.Merge.Check, "none, so work lands unchecked")
+	if r.Joining {
+		check = cmp.Or(r.Local.Merge.Check, "none here; the lead's run checks the work before it lands")
+	}
 	if p.fields("  setup", r.Local.Worktree.Setup, "  check", check); r.Local.Done.Check != r.Local.Merge.Check {
 		p.fields("  check at done", r.Local.Done.Check)
 	}
 	p.fields("  notify", r.Local.Notify.Command)
-	p.origins(r.Commands)
+	p.origins(r)
 	if cmp.Or(r.Local.Worktree.Setup, r.Local.Merge.Check, r.Local.Done.Check) != "" {
 		p.linef("  Set-up and checks run the agents' code as you, unconfined.")
 	}
 }
 
 // origins says where the commands come from that the user has not just typed.
-func (p *page) origins(c run.Commands) {
+func (p *page) origins(r *run.Proposal) {
+	c := r.Commands
 	tell := func(from run.Origin, how string) {
 		switch {
 		case c.CheckFrom == from && c.SetupFrom == from && c.Setup != "":
@@ -185,7 +189,7 @@ func (p *page) origins(c run.Commands) {
 	}
 	tell(run.FromAnswers, "remembered from an earlier run")
 	tell(run.FromProject, "found in "+words.Some(c.FoundIn))
-	if c.CheckFrom == run.FromNowhere {
+	if c.CheckFrom == run.FromNowhere && !r.Joining {
 		p.linef("  No tests were found in the project's manifests; --check COMMAND gives a check.")
 	}
 	if c.Untried {

@@ -128,5 +128,9 @@ func (p *page) runOutcome(s *run.Summary, r *run.Proposal) {
 	case s.Kept:
 		p.linef("The team and its worktrees are kept; `teamctl run --team %s` winds it up.", s.Team)
 	}
+	if r.Joining {
+		p.linef("The lead's clone has what has landed, and `teamctl review` shows it there.")
+		return
+	}
 	p.howToReview(s, true)
 }

@@ -92,7 +92,11 @@ func runOnThreeMachines(t *testing.T, signed bool) {
 	lead.awaitWork("doomed", killed)
 	_ = syscall.Kill(pid, syscall.SIGKILL)
 	<-killed
-	t.Cleanup(func() { doomed.try(joining...) }) // which ends its agent
+	t.Cleanup(func() {
+		if t.Failed() {
+			doomed.try(joining...) // which ends its agent
+		}
+	})
 
 	// The other two are as silent, but their runs are there.
 	takenBack := func() []state.Entry { return clitest.JSON[[]state.Entry](t, lead.lead, "log", "--kind", "release") }

@@ -322,7 +322,7 @@ func (m *machine) giveTurn(reason Reason) Step {
 	again := !m.AtRest && m.Session != ""
 	m.enter(clone.AgentWorking)
 	m.Since, m.AtRest, m.Allowance = m.now, false, s.Allowance
-	m.Turn = clone.Turn{Reason: string(reason), Counted: m.Turns, Unread: s.Unread}
+	m.Turn = clone.Turn{Reason: string(reason), Counted: m.Turns, Unread: s.Unread, BeganAt: m.now}
 	return Step{Do: Turn, Task: s.Held, Reason: reason, Again: again}
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/flow"
 	"teamctl/internal/team/notify"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/progress"
@@ -135,6 +136,8 @@ func (s Situation) milestone() milestone {
 	for _, task := range s.Progress.OpenTasks() {
 		m.failures += len(task.FailedBy)
 	}
+	// Past two tasks' worth the fault is more likely the agent's, which would go on to fail all the others.
+	m.failures = min(m.failures, 2*flow.MostFailures)
 	return m
 }
 

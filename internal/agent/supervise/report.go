@@ -51,7 +51,10 @@ func recordEnd(ctx context.Context, s *team.Session, a *clone.Agent, cause error
 	overBudget := a.Needs() == clone.NeedsBudget
 	if !overBudget { // that stops everyone, so its task had best stay where it is
 		var err error
-		task, err = flow.HandBack(ctx, s, flow.Lapse{Why: fmt.Sprintf("its agent is down (%s)", a.State), Down: true, Failure: a.Crashed()})
+		// An agent that never got going is broken, whatever task was claimed for it.
+		gotGoing := a.Conversation.Tokens > 0 || clone.LastSeen(s, a.Member).After(a.Turn.BeganAt)
+		lapse := flow.Lapse{Why: fmt.Sprintf("its agent is down (%s)", a.State), Down: true, Failure: a.Crashed() && gotGoing}
+		task, err = flow.HandBack(ctx, s, lapse)
 		if err != nil {
 			a.Problem += "; its task could not be handed back: " + excerpt(err.Error())
 		}

@@ -102,6 +102,7 @@ type Turn struct {
 	Unread     int       `toml:"unread,omitzero"`       // messages when it began
 	QuietSince time.Time `toml:"quiet_since,omitempty"` // its model's last sign of work, once its task is done
 	Dismissed  bool      `toml:"dismissed,omitempty"`   // done has told it to end the turn
+	BeganAt    time.Time `toml:"began_at,omitempty"`
 	EndedAt    time.Time `toml:"ended_at,omitempty"`
 }
 
