@@ -164,7 +164,9 @@ func (m *teammate) answerFlags(refused clitest.Result, done []string) clitest.Re
 	case advice(refused.Stderr, "teamctl done --summary TEXT --because") == nil:
 		return refused
 	case m.rejected && reset != nil:
-		m.run(reset)
+		if m.run(reset).Code != 0 {
+			return refused
+		}
 		m.run(shell("rm -f .env bundle.js; git add -A; git commit -qm 'feat: work on a task'"))
 		return m.answerFlags(m.run(done, 3), done)
 	case m.rejected:

@@ -21,7 +21,8 @@ func (team *team) verify() {
 	if open := team.unlanded(); open != "" {
 		t.Errorf("work is still open:\n%s", open)
 	}
-	if waits := team.tally[waitedForUndeclared].Load(); team.share && waits > 0 {
+	// A cheat who rewrites its commits takes a file that it has not declared.
+	if waits := team.tally[waitedForUndeclared].Load(); team.share && !team.cheats && waits > 0 {
 		t.Errorf("%d turns went to waiting for a file that no task declared", waits)
 	}
 	if team.cheats {

@@ -83,7 +83,7 @@ func (w *Work) inspect(ctx context.Context, s Session, v *state.View, m *state.M
 	}
 	result.Changed = result.Changed || len(pieces) > 1
 	if err == nil && len(w.Changes) > 0 && slices.ContainsFunc(result.Flags, state.Flag.NeedsPerson) {
-		w.beneath, err = repo.Independent(ctx, known)
+		err = w.findRestart(ctx, repo)
 	}
 	return result, err
 }
@@ -116,7 +116,11 @@ func (w *Work) AddedFromSetup(ctx context.Context, s Session, m *state.Member) (
 	for _, edit := range slices.Concat(commits...) {
 		added[edit.Path] = added[edit.Path] || edit.Before == ""
 	}
-	return slices.DeleteFunc(made, func(file string) bool { return !added[file] }), err
+	made = slices.DeleteFunc(made, func(file string) bool { return !added[file] })
+	if len(made) > 0 && err == nil && !w.Gated() {
+		err = w.findRestart(ctx, s.Here().Repo())
+	}
+	return made, err
 }
 
 // withSetupFlags treats the set-up's files as ignored ones, which is what they would be in a tidier project.
@@ -154,13 +158,33 @@ func (w *Work) RequirePublishable(m *state.Member) error {
 
 // HowToRewrite says how to take something out of all the work's commits.
 func (w *Work) HowToRewrite() string {
-	// Where no one commit has all that it builds on, the merges that its branch began with do.
-	first := max(0, slices.IndexFunc(w.Changes, func(c worktree.Change) bool { return len(c.Paths) > 0 }))
-	start := w.Changes[first].Commit.Short() + "^"
-	if len(w.beneath) == 1 {
-		start = w.beneath[0].Short()
+	return words.Sprintf("take that out of every commit: run `git reset --mixed %s`, and commit again without it", w.restart.Short())
+}
+
+// findRestart finds a commit with all that the work builds on and none of its own. Others'
+// commits may not be dropped from the branch, so it makes one if they came in along the way.
+func (w *Work) findRestart(ctx context.Context, repo git.Repo) error {
+	beneath, err := repo.Independent(ctx, worktree.Below(w.Changes))
+	if err != nil || len(beneath) == 0 {
+		return err
 	}
-	return words.Sprintf("take that out of every commit: run `git reset --mixed %s`, and commit again without it", start)
+	first := max(0, slices.IndexFunc(w.Changes, func(c worktree.Change) bool { return len(c.Paths) > 0 }))
+	mergesLater := slices.ContainsFunc(w.Changes[first:], func(c worktree.Change) bool { return len(c.Parents) != 1 })
+	switch {
+	case len(beneath) == 1:
+		w.restart = beneath[0]
+	case !mergesLater:
+		w.restart = w.Changes[first].Parents[0]
+	default:
+		merged, err := repo.Remerge(ctx, beneath, false)
+		if err != nil {
+			return err
+		}
+		commit := git.NewCommit{Tree: merged.Tree, Parents: beneath, Message: "Merge earlier work", Author: "teamctl", ByUser: true, Shared: true}
+		w.restart, err = repo.CommitTree(ctx, commit)
+		return err
+	}
+	return nil
 }
 
 // CommittedAt is the work that a member has if its branch is at a commit.

@@ -30,7 +30,7 @@ type Work struct {
 
 	undoing    *worktree.Undoing              // what it takes back by accident, or nil
 	inspection func() (inspect.Result, error) // nil where the gate does not apply
-	beneath    []git.Hash                     // the newest commits that withheld work builds on
+	restart    git.Hash                       // where withheld work can be committed anew
 }
 
 // WorkOf inspects a member's branch and checkout. It runs git, so call it
