@@ -100,6 +100,9 @@ func (a *app) report(ctx context.Context, err error) int {
 		return cutOff
 	}
 	failure := fail.Explain(err)
+	if a.session != nil {
+		failure.Hint = a.session.OwnHint(failure.Hint)
+	}
 	if (fail.RemoteUnreachable.Is(failure) || errors.Is(err, gitbus.ErrSignIn)) && cli.InCutOffShell() {
 		failure.Hint = "this shell has no network or no git credentials, so use the teamctl MCP tools, which run outside it; if they fail too: " + failure.Hint
 	}

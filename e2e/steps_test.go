@@ -51,6 +51,10 @@ func TestAnAgentGetsItsTaskInThePromptAndTheNextFromDone(t *testing.T) {
 		gittest.Write(t, c.worktree("alice"), folder+"/work", "done\n")
 		return alice.call("done", toolArgs{"commit": "feat: add " + folder, "summary": "Wrote all of " + folder}, wanted...)
 	}
+	// A hint asks for what the prompt does.
+	gittest.Write(t, c.worktree("alice"), "types/work", "begun\n")
+	alice.refused("done", toolArgs{"summary": "Wrote some of types"}, `pass "commit"`)
+	alice.refused("claim", toolArgs{"id": 1}, `"commit":`)
 	finish("types", "Task 3 has been claimed for you", "| List the users.", "| Files: types/work\n| Wrote all of types")
 	if result := finish("api", "Task 1 has been claimed for you"); strings.Contains(result, "Wrote all of api") {
 		t.Errorf("done echoed its summary: %s", result)

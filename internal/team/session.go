@@ -177,18 +177,6 @@ func (s *Session) Seat() *clone.Seat { return s.seat }
 // Options are those that the session was opened with.
 func (s *Session) Options() Options { return s.opts }
 
-// OwnAgent returns the record of the supervised agent that is the caller, or nil if it is anyone else.
-func (s *Session) OwnAgent() *clone.Agent {
-	if s.opts.Agent == "" {
-		return nil
-	}
-	agent, _ := clone.AgentOf(s, s.Me()) // its supervisor reports a record that cannot be read
-	if !agent.Running() {
-		return nil
-	}
-	return agent
-}
-
 // Bus is the team's branch, for operations on the branch as a whole.
 func (s *Session) Bus() *gitbus.Bus { return s.bus }
 

@@ -46,6 +46,9 @@ func Answer(ctx context.Context, opts team.Options, call cli.Call, out io.Writer
 	case call.Event == cli.BeforeEdit:
 		// A CLI lets the edit through when its hook fails, so a fault is a denial too.
 		failure := fail.Explain(err)
+		if s != nil {
+			failure.Hint = s.OwnHint(failure.Hint)
+		}
 		return call.Tell(out, safetext.Block(fmt.Sprintf("teamctl: %s\nhint: %s", failure.Message, failure.Hint)))
 	}
 	return err
@@ -194,7 +197,7 @@ func (h *hook) stop(ctx context.Context) error {
 		if err := h.memory.set(func(f *facts) { f.Stops = stops }); err != nil {
 			return err
 		}
-		if told, err := h.tell(ctx, reminder); told || err != nil {
+		if told, err := h.tell(ctx, h.session.OwnHint(reminder)); told || err != nil {
 			return err
 		}
 	}

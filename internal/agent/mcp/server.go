@@ -88,7 +88,8 @@ func (s *server) reader() words.Reader {
 
 func (s *server) failed(err error) *sdk.CallToolResult {
 	failure := fail.Explain(err)
-	result := text(fmt.Sprintf("%s: %s\nhint: %s", failure.Code, safetext.Block(failure.Message), safetext.Block(s.reader().Reword(failure.Hint))))
+	hint := s.reader().Reword(s.session.OwnHint(failure.Hint))
+	result := text(fmt.Sprintf("%s: %s\nhint: %s", failure.Code, safetext.Block(failure.Message), safetext.Block(hint)))
 	result.IsError = true
 	return result
 }

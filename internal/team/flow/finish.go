@@ -29,6 +29,10 @@ func CommitAndDone(ctx context.Context, s Session, id state.TaskID, message stri
 	if err == nil {
 		o.Finished, err = Done(ctx, s, id, c)
 	}
+	if fail.UnsavedWork.Is(err) && message == "" && s.OwnAgent() != nil {
+		refusal := fail.Explain(err)
+		refusal.Hint = "pass --commit to have your changes committed; or " + refusal.Hint
+	}
 	return &o, err
 }
 
