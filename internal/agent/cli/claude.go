@@ -43,7 +43,7 @@ func (claude) Traits() Traits {
 	}
 	server := serverOptions{Timeout: toolTimeout.Milliseconds()}
 	return Traits{
-		Name: Claude, Terminal: true, Resumes: true, Forks: true, Toolless: true, Server: true, GivesCost: true,
+		Name: Claude, Terminal: true, Resumes: true, Toolless: true, Server: true, GivesCost: true,
 		TakesSchema: func([]byte) bool { return true },
 		CutOffShell: []string{"SANDBOX_RUNTIME"},
 		AllowsTool:  "--allowedTools",
@@ -76,9 +76,6 @@ func (c claude) Command(a Agent, t Turn) Command {
 	}
 	add := func(args ...string) { command.Args = append(command.Args, args...) }
 	add(flag("--resume", t.Session)...)
-	if t.Fork {
-		add("--fork-session")
-	}
 	if t.MaxCostUSD > 0 && !t.terminal {
 		add("--max-budget-usd", strconv.FormatFloat(max(t.MaxCostUSD, 0.0001), 'f', 4, 64))
 	}

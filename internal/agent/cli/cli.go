@@ -51,7 +51,6 @@ type Traits struct {
 
 	Terminal  bool // it can converse in one
 	Resumes   bool // it keeps its context from turn to turn
-	Forks     bool // it can go on in a copy of a conversation
 	Toolless  bool // it can be run with NoTools
 	Server    bool // it gets teamctl's MCP tools
 	GivesCost bool // headless, it reports money and obeys Turn.MaxCostUSD

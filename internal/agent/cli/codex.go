@@ -37,7 +37,7 @@ func (codex) Traits() Traits {
 		KeepsStartContext: true, KeepsFailedContext: true, AnnouncesCompaction: true,
 	}
 	return Traits{
-		Name: Codex, Terminal: true, Resumes: true, Forks: true, Server: true,
+		Name: Codex, Terminal: true, Resumes: true, Server: true,
 		TakesSchema:  func(schema []byte) bool { return isStrict(gjson.ParseBytes(schema)) },
 		CutOffShell:  []string{"CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_SANDBOX", "CODEX_THREAD_ID"},
 		Instructions: []string{"AGENTS.md", "AGENTS.override.md"},
@@ -69,9 +69,6 @@ func (c codex) Run(ctx context.Context, a Agent, t Turn) (Answer, error) { retur
 
 func (c codex) Command(a Agent, t Turn) Command {
 	conversation := flag("resume", t.Session)
-	if t.Fork {
-		conversation = flag("fork", t.Session)
-	}
 	command := Command{Args: []string{"codex", "exec", "--json"}, Input: t.Prompt}
 	last := slices.Concat(conversation, []string{"-"})
 	if t.terminal {

@@ -95,14 +95,6 @@ func TestRealCLIsReadAndCannotWriteInAReadOnlyTurn(t *testing.T) {
 			if status := gittest.Run(t, dir, "status", "--porcelain"); status != "" {
 				t.Errorf("it wrote:\n%s", status)
 			}
-			if !agent.Traits().Forks {
-				return
-			}
-			turn.Prompt, turn.Session, turn.Fork, turn.Schema = "in a copy", answer.Session, true, nil
-			copied, err := agent.Run(t.Context(), turn)
-			if err != nil || copied.Session == answer.Session || !strings.Contains(model.Await(cliName, "in a copy").Text, "the shop sells tea") {
-				t.Errorf("the fork of %s is %+v, %v", answer.Session, copied, err)
-			}
 		})
 	}
 }

@@ -38,9 +38,6 @@ type Turn struct {
 	Env    []string // the whole environment; nil inherits this process's
 
 	Session string // the conversation to resume; empty starts one
-	// Fork goes on in a copy of Session; a CLI that cannot starts afresh. The copy's
-	// reports and transcript count on from what the original had spent.
-	Fork bool
 
 	Rights  Rights
 	Consent Consent // what Teammate and Lead rest on
@@ -104,10 +101,7 @@ func (a Agent) Run(ctx context.Context, t Turn) (Answer, error) {
 // fit replaces what a turn asks and the CLI cannot do, and tells a teammate's new conversation what it may run.
 func (a Agent) fit(t Turn) Turn {
 	traits := a.Traits()
-	if t.Fork && (!traits.Forks || t.Session == "") {
-		t.Session, t.Fork = "", false
-	}
-	if t.Rights == Teammate && (t.Session == "" || t.Fork) {
+	if t.Rights == Teammate && t.Session == "" {
 		if told := a.kind().Confine(a, t).Told; told != "" {
 			t.Prompt += "\n\n" + told + "\n"
 		}
