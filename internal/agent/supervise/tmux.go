@@ -64,14 +64,17 @@ func (p pane) text(ctx context.Context) (string, error) {
 
 // submit enters a prompt. Keys could answer a dialog that has opened meanwhile,
 // so the words are pasted, which dialogs ignore, and Enter is pressed only once
-// they show and the agent is still ready.
-func (p pane) submit(ctx context.Context, words string, ready func() bool) error {
+// they show and the agent is still ready. A busy program may miss that key, so it is
+// pressed once more if taken reports false.
+func (p pane) submit(ctx context.Context, words string, ready, taken func() bool) error {
 	const looks, looksPerPaste = 40, 4
 	stamp, buffer, target := time.Now().Format("(15:04:05.000)"), "teamctl"+string(p), string(p)
+	pressed := false
 	for look := range looks {
 		// A program that is still starting drops what it is given.
-		if look%looksPerPaste == 0 {
-			_, err := tmux{}.run(ctx, "copy-mode", "-q", "-t", target, ";", "set-buffer", "-b", buffer, words+" "+stamp, ";", "paste-buffer", "-d", "-p", "-b", buffer, "-t", target)
+		if look%looksPerPaste == 0 && !pressed {
+			_, err := tmux{}.run(ctx, "copy-mode", "-q", "-t", target, ";",
+				"set-buffer", "-b", buffer, words+" "+stamp, ";", "paste-buffer", "-d", "-p", "-b", buffer, "-t", target)
 			if err != nil {
 				return err
 			}
@@ -81,12 +84,21 @@ func (p pane) submit(ctx context.Context, words string, ready func() bool) error
 			return err
 		}
 		screen, err := p.text(ctx)
-		if strings.Contains(screen, stamp) {
-			_, err = tmux{}.run(ctx, "send-keys", "-t", target, "Enter")
+		switch {
+		case err != nil:
 			return err
-		} else if err != nil {
+		case !strings.Contains(screen, stamp) && pressed:
+			return nil
+		case !strings.Contains(screen, stamp):
+			continue
+		}
+		if _, err := (tmux{}).run(ctx, "send-keys", "-t", target, "Enter"); err != nil || taken() {
 			return err
 		}
+		if pressed {
+			return nil
+		}
+		pressed = true
 	}
 	return errors.New("its window takes no prompt")
 }

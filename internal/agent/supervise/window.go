@@ -101,7 +101,7 @@ func (w *window) run(ctx context.Context, turn cli.Turn) (cli.Answer, error) {
 		}
 		if untyped && session != "" { // once its hooks have run, it has started
 			untyped = false
-			w.submit(ctx, turn.Prompt, func() bool { return true })
+			w.submit(ctx, turn.Prompt, always)
 		}
 		answer := cli.Answer{Session: w.session}
 		if err := w.exit(); err != nil {
@@ -136,7 +136,7 @@ func (w *window) begin(ctx context.Context, turn cli.Turn) (untyped bool) {
 		w.transcript.Setback = nil
 		w.memory.Wake()
 		// A CLI may meet a limit with a dialog, which no key of ours may answer.
-		if w.pane.submit(ctx, turn.Prompt, func() bool { return true }) == nil {
+		if w.pane.submit(ctx, turn.Prompt, always, always) == nil {
 			return false
 		}
 		w.close()
@@ -148,19 +148,23 @@ func (w *window) begin(ctx context.Context, turn cli.Turn) (untyped bool) {
 // submit enters words of teamctl's own. A failure ends nothing, since a person may be using the window.
 func (w *window) submit(ctx context.Context, words string, ready func() bool) {
 	ended := w.memory.TurnsEnded()
-	w.problem = ""
-	if err := w.pane.submit(ctx, words, ready); err != nil {
-		w.problem = "it could not be woken: " + err.Error()
-		return
-	}
 	// Its hook may take a moment to say that a turn has begun.
-	for range 50 {
-		begun := !w.memory.AtRest() || w.memory.TurnsEnded() != ended
-		if begun || sleep(ctx, 100*time.Millisecond) != nil {
-			return
+	taken := func() bool {
+		for range 50 {
+			begun := !w.memory.AtRest() || w.memory.TurnsEnded() != ended
+			if begun || sleep(ctx, 100*time.Millisecond) != nil {
+				return true
+			}
 		}
+		return false
+	}
+	w.problem = ""
+	if err := w.pane.submit(ctx, words, ready, taken); err != nil {
+		w.problem = "it could not be woken: " + err.Error()
 	}
 }
+
+func always() bool { return true }
 
 // halt ends a process that cannot be told to go on.
 func (w *window) halt(setback *cli.Setback) error {
