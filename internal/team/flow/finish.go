@@ -2,6 +2,7 @@ package flow
 
 import (
 	"context"
+	"time"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
@@ -69,6 +70,9 @@ func (o *Outcome) GoOn(ctx context.Context, s Session, mayClaim bool) {
 		return
 	}
 	if mayClaim && !agent.Custom && agent.TakesAnotherTask() && !v.Pauses().Current() {
+		if agent.ByRun && o.Review == nil {
+			v = awaitLanding(ctx, s, v, o.ID)
+		}
 		o.Next = claimNext(ctx, s, v)
 	}
 	o.EndTurn = o.Next == nil
@@ -79,6 +83,25 @@ func (o *Outcome) GoOn(ctx context.Context, s Session, mayClaim bool) {
 			a.Conversation.Task, a.ClaimedFor = o.Next.ID, o.Next.ID
 		}
 	})
+}
+
+// awaitLanding gives run a moment to land a task, so that its author's next one starts
+// from it and does not clash with it. It returns the latest view.
+func awaitLanding(ctx context.Context, s Session, v *state.View, id state.TaskID) *state.View {
+	const patience, lookEvery = 5 * time.Second, 50 * time.Millisecond
+	if next, _ := NextTask(s, v); next.Task == 0 {
+		return v
+	}
+	for end := time.Now().Add(patience); time.Now().Before(end) && ctx.Err() == nil; {
+		if unlanded, _ := v.HandoversOf(id); len(unlanded) == 0 {
+			break
+		}
+		time.Sleep(lookEvery)
+		if latest, err := s.ReadLocal(ctx); err == nil {
+			v = latest
+		}
+	}
+	return v
 }
 
 // claimNext returns nil if there is no task for the caller, or it cannot be claimed.

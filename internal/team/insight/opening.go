@@ -78,7 +78,24 @@ func Assignment(ctx context.Context, s Session, r words.Reader, first bool) (str
 		return "", err
 	}
 	err = fail.First(p.otherTasks(task, first), p.builtOn(task), p.work())
+	if !first {
+		err = fail.First(err, p.leftBehind(task))
+	}
 	return p.text.String(), err
+}
+
+// leftBehind keeps an agent from taking the work of its last task for lost.
+func (p *primer) leftBehind(own *state.Task) error {
+	last := p.Held[p.me.Name].Completed
+	if last == 0 || last == own.Follows || slices.Contains(own.After, last) || p.me.Branch == p.me.OwnBranch() {
+		return nil
+	}
+	unlanded, err := p.HandoversOf(last)
+	if len(unlanded) > 0 {
+		p.linef("Task %d is handed over, and lands by itself. This task starts on a new branch, "+
+			"so your files may lack those changes for now: do not make them again.", last)
+	}
+	return err
 }
 
 func (p *primer) otherTasks(own *state.Task, all bool) error {
@@ -106,7 +123,7 @@ func (p *primer) otherTasks(own *state.Task, all bool) error {
 		lines = append(lines, fmt.Sprintf("and %d more", len(open)-mostTasks))
 	}
 	if len(lines) > 0 {
-		p.text.WriteString(safetext.Frame("other tasks, which are not part of yours", strings.Join(lines, "\n")))
+		p.text.WriteString(safetext.Frame("other tasks; do one only when it is claimed for you", strings.Join(lines, "\n")))
 	}
 	return err
 }

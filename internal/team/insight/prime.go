@@ -142,7 +142,9 @@ func (p *primer) identity() {
 	var others []string
 	for _, m := range p.members {
 		if m.Name == p.me.Name {
-			if m.Worktree != "" {
+			if m.Worktree != "" && p.prompt { // its branch may change with its task
+				p.linef("Work only in %s, on the branch that is checked out.", m.Worktree)
+			} else if m.Worktree != "" {
 				p.linef("Work only in %s, on %s.", m.Worktree, m.Branch)
 			}
 			continue
