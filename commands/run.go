@@ -16,6 +16,7 @@ import (
 	"teamctl/internal/agent/run"
 	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/recap"
 	"teamctl/internal/team/state"
 	"teamctl/internal/usage"
 )
@@ -242,7 +243,7 @@ func (a *app) runLimits(o *runOptions, proposal *run.Proposal) run.Limits {
 }
 
 // endRun prints the summary. The exit status is the run's, whether or not anybody still reads.
-func (a *app) endRun(summary *run.Summary, proposal *run.Proposal, err error) error {
+func (a *app) endRun(summary *recap.Summary, proposal *run.Proposal, err error) error {
 	if err == nil {
 		err = emit(a, summary, func(p *page) { p.runSummary(summary, proposal) })
 	}
@@ -252,11 +253,11 @@ func (a *app) endRun(summary *run.Summary, proposal *run.Proposal, err error) er
 	return exitWith(statusOf(summary.StoppedBy))
 }
 
-func statusOf(stop run.Stop) int {
+func statusOf(stop recap.Stop) int {
 	switch stop {
-	case run.Done:
+	case recap.Done:
 		return 0
-	case run.Interrupted:
+	case recap.Interrupted:
 		return interrupted
 	}
 	return workLeft

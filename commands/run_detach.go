@@ -14,6 +14,7 @@ import (
 	"teamctl/internal/safetext"
 	"teamctl/internal/sys/logfile"
 	"teamctl/internal/sys/proc"
+	"teamctl/internal/team/recap"
 	"teamctl/internal/team/state"
 )
 
@@ -141,7 +142,7 @@ func (a *app) showEnding(ending *run.Ending) error {
 }
 
 // endingOf is how a run has ended, for the commands that follow it.
-func endingOf(summary *run.Summary, proposal *run.Proposal, err error) run.Ending {
+func endingOf(summary *recap.Summary, proposal *run.Proposal, err error) run.Ending {
 	var data bytes.Buffer
 	if err == nil {
 		err = writeJSON(&data, summary, "")

@@ -26,11 +26,12 @@ func (p *page) someRows(header []string, rows [][]string) {
 
 func (p *page) proposal(r *run.Proposal, deadline string) {
 	where := "Work lands on " + string(r.Base)
-	if r.PerTask {
+	switch {
+	case r.PerTask:
 		where = "Work is pushed, as pull requests for " + string(r.Base)
-	} else if r.PR {
+	case r.PR:
 		where = "Work is pushed, as one pull request for " + string(r.Base)
-	} else if r.Into != "" {
+	case r.Into != "":
 		where = fmt.Sprintf("Work is gathered on %s, and %s stays as it is", r.Into, r.Base)
 	}
 	if r.Push && !r.PR {
@@ -85,13 +86,14 @@ func (p *page) proposal(r *run.Proposal, deadline string) {
 		p.runLimits(r, deadline)
 	}
 	p.linef("")
-	if r.Joining {
+	switch {
+	case r.Joining:
 		p.linef("The agents' commits are pushed to the team's remote. Once all has landed, their worktrees are removed.")
-	} else if r.Keep {
+	case r.Keep:
 		p.linef("Once all has landed, the agents end, and the team and its worktrees stay.")
-	} else if len(r.Away) > 0 {
+	case len(r.Away) > 0:
 		p.linef("Once all has landed, the agents end. The team stays for its members in other clones: %s.", words.Join(r.Away))
-	} else {
+	default:
 		p.linef("Once all has landed, the agents end and their worktrees are removed. `teamctl review` then shows what has changed.")
 	}
 	p.warnings(r.Warnings)
@@ -133,11 +135,12 @@ func (p *page) players(r *run.Proposal) {
 	var commands, rights []string
 	for _, player := range slices.DeleteFunc(append(slices.Clone(r.Players), r.Judge, r.Reviewer), func(pl *run.Player) bool { return pl == nil }) {
 		may := "what its own settings allow"
-		if player == r.Reviewer {
+		switch {
+		case player == r.Reviewer:
 			may = "read and review"
-		} else if player.Allow && player == r.Judge {
+		case player.Allow && player == r.Judge:
 			may = "use teamctl"
-		} else if player.Allow {
+		case player.Allow:
 			may = "edit, commit and use teamctl"
 		}
 		rows = append(rows, []string{string(player.Member), string(player.Agent), player.Model, may})

@@ -15,13 +15,13 @@ import (
 	"teamctl/internal/words"
 )
 
-func (p *page) runSummary(s *run.Summary, r *run.Proposal) {
+func (p *page) runSummary(s *recap.Summary, r *run.Proposal) {
 	if r.New && r.Idle() {
 		p.proposal(r, "")
 		p.howToReview(s, false)
 		return
 	}
-	section(p, "Landed:", s.Landed, func(task run.Landed) {
+	section(p, "Landed:", s.Landed, func(task recap.Landed) {
 		p.linef("%d %s, by %s", task.ID, task.Subject, task.By)
 		if task.Summary != "" {
 			p.linef("  %s", safetext.Excerpt(task.Summary, longestSummary))
@@ -100,7 +100,7 @@ func (p *page) remark(r insight.Remark) {
 	p.quote(title, safetext.Excerpt(r.Text, longestSummary))
 }
 
-func (p *page) runOutcome(s *run.Summary, r *run.Proposal) {
+func (p *page) runOutcome(s *recap.Summary, r *run.Proposal) {
 	base := r.Base
 	p.linef("%s, in %s. %s.", s.Tally(), words.Span(time.Duration(s.Seconds+0.5)*time.Second), s.Cost())
 	if s.Unchecked {
@@ -110,17 +110,17 @@ func (p *page) runOutcome(s *run.Summary, r *run.Proposal) {
 		}
 		p.linef("The work is unchecked: %s.", why)
 	}
-	if s.StoppedBy == run.Done && s.Branch != "" && s.Branch != base && len(s.Landed) > 0 {
+	if s.StoppedBy == recap.Done && s.Branch != "" && s.Branch != base && len(s.Landed) > 0 {
 		p.linef("To bring it to %s, open a pull request, or run `git merge %s` there.", base, s.Branch)
 	}
-	if s.StoppedBy != run.Done {
+	if s.StoppedBy != recap.Done {
 		p.block("Stopped, because " + strings.TrimSuffix(s.StoppedBy.Words()+": "+s.Cause, ": ") + ".")
 		p.fields("hint", s.Hint)
 	}
 	switch {
-	case s.Kept && r.Joining && s.StoppedBy != run.Done:
+	case s.Kept && r.Joining && s.StoppedBy != recap.Done:
 		p.linef("This clone's agents have ended, and their work is kept. The same command carries on.")
-	case s.Kept && s.StoppedBy != run.Done:
+	case s.Kept && s.StoppedBy != recap.Done:
 		p.linef("The team is paused, and all its work is kept. The same command carries on.")
 	case s.Kept && s.Stays != "":
 		p.linef("The team and its worktrees are kept.")

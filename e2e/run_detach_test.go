@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"teamctl/internal/agent/run"
+	"teamctl/internal/team/recap"
 	"teamctl/internal/testing/clitest"
 )
 
@@ -60,5 +60,5 @@ func TestRunWhoseReaderHasGoneLandsAllAndSaysNothingOfIt(t *testing.T) {
 		t.Errorf("%v:\n%s", err, &stderr)
 	}
 	p.wantList("main", "Plain")
-	p.carry(run.Done, 1, 0, "PLAN.md")
+	p.carry(recap.Done, 1, 0, "PLAN.md")
 }

@@ -6,11 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
-	"teamctl/internal/agent/run"
+	"teamctl/internal/team/recap"
 	"teamctl/internal/team/state"
 	"teamctl/internal/testing/clitest"
 	"teamctl/internal/testing/gittest"
@@ -76,7 +77,7 @@ func runOnThreeMachines(t *testing.T, signed bool) {
 	_, led := lead.launch(append([]string{"run"}, leading...)...)
 	lead.awaitWork("lead", led)
 
-	joining := append(flags, "--join", "shop")
+	joining := slices.Concat(flags, []string{"--join", "shop"})
 	if signed {
 		for _, guest := range []planned{steady, doomed} {
 			admit := regexp.MustCompile("`teamctl (remote admit [^`]+)`").FindStringSubmatch(guest.try(joining...).Stderr)
@@ -104,12 +105,12 @@ func runOnThreeMachines(t *testing.T, signed bool) {
 	if err := os.WriteFile(filepath.Join(lead.home, "go"), nil, 0o666); err != nil {
 		t.Fatal(err)
 	}
-	if s := lead.ended(<-led, run.Done, 3, 0); s.Kept || len(takenBack()) != 1 {
+	if s := lead.ended(<-led, recap.Done, 3, 0); s.Kept || len(takenBack()) != 1 {
 		t.Errorf("the team is kept (%v), or more than one task was taken back: %+v", s.Kept, takenBack())
 	}
 	wantText(t, "the files that landed", gittest.Run(t, lead.lead, "ls-tree", "--name-only", "main"), "lead-1", "steady-", "doomed-")
-	steady.ended(<-helped, run.Done, 3, 0)
-	doomed.ended(doomed.try(joining...), run.Done, 3, 0)
+	steady.ended(<-helped, recap.Done, 3, 0)
+	doomed.ended(doomed.try(joining...), recap.Done, 3, 0)
 	for _, machine := range []planned{lead, steady, doomed} {
 		if list := gittest.Run(t, machine.lead, "worktree", "list"); strings.Contains(list, "agent-") {
 			t.Errorf("worktrees are left:\n%s", list)

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"teamctl/internal/agent/run"
+	"teamctl/internal/team/recap"
 	"teamctl/internal/testing/clitest"
 	"teamctl/internal/testing/gittest"
 )
@@ -27,7 +27,7 @@ func TestRunInASignedTeamTellsOfEveryTaskAndLeavesOtherClonesTheirTeam(t *testin
 	wantText(t, "the proposal", p.run("run", "PLAN.md", "--as-written", "--agent", "claude", "--dry-run"), "The team stays for its members in other clones: dana")
 
 	r := p.try(runArgs("PLAN.md", "--size", "2", "--push")...)
-	p.ended(r, run.Done, 3, 0)
+	p.ended(r, recap.Done, 3, 0)
 	for id := 1; id <= len(items); id++ {
 		wantText(t, "the events", r.Stderr, fmt.Sprintf("claim task %d", id), fmt.Sprintf("complete task %d", id))
 	}

@@ -20,6 +20,7 @@ import (
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/agent/run"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/recap"
 	"teamctl/internal/team/state"
 	"teamctl/internal/testing/clitest"
 	"teamctl/internal/testing/ghserver"
@@ -105,14 +106,14 @@ func runArgs(args ...string) []string {
 }
 
 // carry runs a plan, and checks how that ends.
-func (p planned) carry(stop run.Stop, landed, left int, args ...string) run.Summary {
+func (p planned) carry(stop recap.Stop, landed, left int, args ...string) recap.Summary {
 	p.t.Helper()
 	return p.ended(p.try(runArgs(args...)...), stop, landed, left)
 }
 
-func (p planned) ended(r clitest.Result, stop run.Stop, landed, left int) (s run.Summary) {
+func (p planned) ended(r clitest.Result, stop recap.Stop, landed, left int) (s recap.Summary) {
 	p.t.Helper()
-	code, special := map[run.Stop]int{run.Done: 0, run.Interrupted: 130}[stop]
+	code, special := map[recap.Stop]int{recap.Done: 0, recap.Interrupted: 130}[stop]
 	if !special {
 		code = 6
 	}
@@ -186,7 +187,7 @@ func TestRunLandsEightTasksInOneFileThroughALimitACrashAndAStall(t *testing.T) {
 	before := gittest.Run(t, p.lead, "status", "--porcelain")
 
 	r := p.try(runArgs("PLAN.md", "--size", "3", "--model", "small")...)
-	s := p.ended(r, run.Done, 8, 0)
+	s := p.ended(r, recap.Done, 8, 0)
 	wantText(t, "the events", r.Stderr, "made no progress", "all has landed")
 	eventually(t, "the person is told of the limit and the end", func() bool { return p.told("agent_limited") == 1 && p.told("all_done") > 0 })
 	p.wantList("main", items...)
@@ -203,7 +204,7 @@ func TestRunLandsEightTasksInOneFileThroughALimitACrashAndAStall(t *testing.T) {
 	p.run(strings.Fields(s.Report)[1:]...)
 
 	asked := len(p.model.Requests(cli.Claude))
-	if p.carry(run.Done, 8, 0, "PLAN.md"); len(p.model.Requests(cli.Claude)) != asked {
+	if p.carry(recap.Done, 8, 0, "PLAN.md"); len(p.model.Requests(cli.Claude)) != asked {
 		t.Error("a second run of the plan has started an agent")
 	}
 }
@@ -219,7 +220,7 @@ func TestRunKilledAtRandomMomentsDoesNothingTwice(t *testing.T) {
 		pid, result := p.begin("PLAN.md", "--size", "2", "--setup", "true")
 		select {
 		case r := <-result:
-			p.ended(r, run.Done, 8, 0)
+			p.ended(r, recap.Done, 8, 0)
 			ended = true
 		case <-time.After(time.Duration(random.Int64N(int64(longest)))):
 			_ = syscall.Kill(pid, syscall.SIGKILL)
@@ -247,7 +248,7 @@ func TestRunLeavesJudgementsToThePersonAndGoesOnWithTheRest(t *testing.T) {
 	p := newPlanned(t)
 	p.write("team.toml", `name = "shop"
 tasks = [{subject = "Planned", plan = true}, {subject = "Refuse"}, {subject = "Break"}, {subject = "Plain"}, {subject = "Later", after = [2]}]`)
-	s := p.carry(run.Judgement, 1, 4, "team.toml", "--size", "1")
+	s := p.carry(recap.Judgement, 1, 4, "team.toml", "--size", "1")
 	for i, why := range []string{"waits for a verdict", "failed 3 times", "failed 3 times", "waits for task 2"} {
 		wantText(t, "why "+s.Left[i].Subject+" is left", s.Left[i].Why, why)
 	}
@@ -257,7 +258,7 @@ tasks = [{subject = "Planned", plan = true}, {subject = "Refuse"}, {subject = "B
 	p.run("approve", "plan-1")
 	p.run("task", "cancel", "2", "--reason", "It cannot be done")
 	p.run("task", "cancel", "3", "--reason", "It breaks the build")
-	p.ended(p.try("run", "--yes", "--json"), run.Done, 3, 0)
+	p.ended(p.try("run", "--yes", "--json"), recap.Done, 3, 0)
 	p.wantList("main", "Planned", "Plain", "Later")
 }
 
@@ -268,7 +269,7 @@ func TestRunStartsALeadsAgentOnlyForJudgements(t *testing.T) {
 	p.write("team.toml", `name = "shop"
 members = ["ann"]
 tasks = [{subject = "Planned", plan = true}, {subject = "Refuse"}]`)
-	p.carry(run.Judgement, 1, 1, "team.toml", "--lead", "claude:wise")
+	p.carry(recap.Judgement, 1, 1, "team.toml", "--lead", "claude:wise")
 	// It has approved the plan, and left the other open.
 	eventually(t, "the person is told of the failed task", func() bool { return p.told("task_stuck") == 1 })
 	judged := slices.DeleteFunc(p.model.Requests(cli.Claude), func(r mockmodel.Request) bool { return r.Model != "wise" })
@@ -288,22 +289,22 @@ func TestRunCarriesOnAfterCtrlCABudgetAndADeadline(t *testing.T) {
 	})
 	p.refused(3, "already running team shop", runArgs("PLAN.md")...)
 	_ = syscall.Kill(-pid, syscall.SIGINT)
-	p.ended(<-result, run.Interrupted, 0, 2)
+	p.ended(<-result, recap.Interrupted, 0, 2)
 	p.await("agent-1", clone.AgentPaused)
 	p.write(".git/worktrees/agent-1/index.lock", "") // as after a reboot
 
-	wantText(t, "the hint", p.carry(run.Budget, 0, 2, "PLAN.md", "--budget", "1tokens").Hint, "--budget")
-	p.carry(run.Deadline, 0, 2, "PLAN.md", "--budget", "5M", "--deadline", "1ms")
+	wantText(t, "the hint", p.carry(recap.Budget, 0, 2, "PLAN.md", "--budget", "1tokens").Hint, "--budget")
+	p.carry(recap.Deadline, 0, 2, "PLAN.md", "--budget", "5M", "--deadline", "1ms")
 	p.model.Script(cli.Claude, mockmodel.Limit(time.Now().Add(time.Hour)))
 	p.model.Otherwise(cli.Claude, lister)
-	wantText(t, "the cause", p.carry(run.Deadline, 0, 2, "PLAN.md").Cause, "limited until after the deadline")
+	wantText(t, "the cause", p.carry(recap.Deadline, 0, 2, "PLAN.md").Cause, "limited until after the deadline")
 
 	// A second plan has a team of its own, and the first goes on where it was.
 	p.write("NEXT.md", "# Shop\n\n- [ ] Next\n")
-	if s := p.carry(run.Done, 1, 0, "NEXT.md"); s.Team != "shop-2" {
+	if s := p.carry(recap.Done, 1, 0, "NEXT.md"); s.Team != "shop-2" {
 		t.Errorf("the second team is %s", s.Team)
 	}
-	p.carry(run.Done, 2, 0, "PLAN.md", "--keep")
+	p.carry(recap.Done, 2, 0, "PLAN.md", "--keep")
 	p.wantList("main", "Next")
 	p.wantList("review", "Next", "Hang", "Plain")
 	if _, err := os.Stat(p.member("agent-1").Worktree); err != nil {
@@ -367,17 +368,17 @@ func TestRunInATeamThatExistsLeavesPeopleAndTheirChangesAlone(t *testing.T) {
 	if pl := shown.Players; shown.New || len(shown.Tasks) != 2 || len(pl) != 2 || pl[0].Member != "bob" || pl[0].Model != "small" || pl[1].Agent != "broken" {
 		t.Fatalf("it proposes %+v", shown)
 	}
-	down := p.ended(p.try("run", "--agent", "broken", "--size", "1", "--yes", "--json"), run.AgentsDown, 0, 1)
+	down := p.ended(p.try("run", "--agent", "broken", "--size", "1", "--yes", "--json"), recap.AgentsDown, 0, 1)
 	wantText(t, "the hint", down.Hint, "teamctl logs bob")
 
 	p.write("list.txt", "mine\n")
-	wantText(t, "the cause", p.carry(run.Landing, 0, 1).Cause, "list.txt")
+	wantText(t, "the cause", p.carry(recap.Landing, 0, 1).Cause, "list.txt")
 	if mine := contentOf(filepath.Join(p.lead, "list.txt")); mine != "mine\n" {
 		t.Fatalf("the user's file has %q", mine)
 	}
 	p.write("list.txt", "")
-	p.carry(run.BaseBroken, 0, 1, "--check", "false")
-	if s := p.carry(run.Done, 1, 0); !s.Kept || contentOf(draft) != "ann's" {
+	p.carry(recap.BaseBroken, 0, 1, "--check", "false")
+	if s := p.carry(recap.Done, 1, 0); !s.Kept || contentOf(draft) != "ann's" {
 		t.Errorf("ann's worktree was not kept: %+v", s)
 	}
 	wantText(t, "the policy", p.run("config", "get", "unowned"), "refuse")
@@ -405,7 +406,7 @@ func TestRunOpensAPullRequestForEachTask(t *testing.T) {
 	p.refused(2, "no remote", runArgs("PLAN.md", "--pr")...)
 	host, before := p.host(), gittest.Run(t, p.lead, "rev-parse", "main")
 
-	s := p.carry(run.Done, 2, 0, "PLAN.md", "--pr-per-task", "--sequential")
+	s := p.carry(recap.Done, 2, 0, "PLAN.md", "--pr-per-task", "--sequential")
 	if opened := host.PullRequests(); len(opened) != 2 || len(s.PullRequests) != 2 || gittest.Run(t, p.lead, "rev-parse", "main") != before {
 		t.Fatalf("opened %+v, and told of %+v", opened, s.PullRequests)
 	}
@@ -414,7 +415,7 @@ func TestRunOpensAPullRequestForEachTask(t *testing.T) {
 	if gittest.Run(t, p.lead, "rev-parse", second+"~") != gittest.Run(t, p.lead, "rev-parse", first) {
 		t.Error("the second pull request is not one commit on top of the first")
 	}
-	p.carry(run.Done, 2, 0, "PLAN.md", "--pr-per-task", "--sequential")
+	p.carry(recap.Done, 2, 0, "PLAN.md", "--pr-per-task", "--sequential")
 }
 
 func TestAPlanKeepsOnePullRequest(t *testing.T) {
@@ -423,7 +424,7 @@ func TestAPlanKeepsOnePullRequest(t *testing.T) {
 	p := newPlanned(t, "First", "Second")
 	host, args := p.host(), []string{"PLAN.md", "--pr", "--sequential"}
 	const branch = "origin/review/shop"
-	if s := p.carry(run.Done, 2, 0, args...); len(s.PullRequests) != 1 {
+	if s := p.carry(recap.Done, 2, 0, args...); len(s.PullRequests) != 1 {
 		t.Fatalf("it told of %+v", s.PullRequests)
 	}
 	wantText(t, "the description", host.PullRequests()[0].Body, "## Task 1: First", "## Task 2: Second")
@@ -435,7 +436,7 @@ func TestAPlanKeepsOnePullRequest(t *testing.T) {
 	wantText(t, "after the undo", host.PullRequests()[0].Body, "## Taken back\n\n- Task 2: Second")
 
 	p.run("undo", "2", "--feedback", "Once more")
-	p.carry(run.Done, 1, 0, args...)
+	p.carry(recap.Done, 1, 0, args...)
 	p.wantList(branch, "First", "Second")
 	if opened := host.PullRequests(); len(opened) != 1 {
 		t.Fatalf("opened %+v", opened)

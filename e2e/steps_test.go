@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,7 +35,7 @@ func TestAnAgentGetsItsTaskInThePromptAndTheNextFromDone(t *testing.T) {
 	wantText(t, "the prompt", c.noted("prompt"), `Your task: 2 "Types"`, "| A user has a name.", "| 3 API (follows yours)", "done --commit")
 
 	server := clitest.Command(c.worktree("alice"), "mcp")
-	server.Env = append(c.env, "TEAMCTL_MEMBER=alice")
+	server.Env = append(slices.Clone(c.env), "TEAMCTL_MEMBER=alice")
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), &sdk.CommandTransport{Command: server}, nil)
 	if err != nil {
 		t.Fatal(err)

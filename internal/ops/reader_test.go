@@ -51,6 +51,7 @@ func TestOnlyTheHintOfAMessageIsReworded(t *testing.T) {
 func TestEveryHintNamesAToolOrAPersonsCommand(t *testing.T) {
 	forAPerson := []string{
 		"advise", "config", "delete", "echo", "findings", "hooks", "init", "join", "lead", "log", "logs", "mcp", "push",
+		"clean", "review", "tell", "undo",
 		"remote", "remove", "report", "resume", "spawn", "stop", "sync", "templates", "run", "key", "keys", "setup",
 		"7", "-C", "--force", "--path", "--team", "--watch", "--pr",
 	}

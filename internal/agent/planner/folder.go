@@ -69,27 +69,27 @@ func (f Folder) load(now *planned.Source) (*planned.Plan, *planned.Source, error
 		return nil, nil, err
 	}
 	defer file.Close()
-	refuse := func(fault error) (*planned.Plan, *planned.Source, error) {
-		return nil, nil, fail.BadPlanFile.Errorf("%s: %v", f.File(), fault).Hintf("correct the file, or remove it to plan again")
+	refuse := func(fault error) error {
+		return fail.BadPlanFile.Errorf("%s: %v", f.File(), fault).Hintf("correct the file, or remove it to plan again")
 	}
 	text, err := planfile.ReadText(file, maxFileBytes)
 	if err != nil {
-		return refuse(err)
+		return nil, nil, refuse(err)
 	}
 	plan, err := planned.ParseFile(text)
 	if err != nil {
-		return refuse(err)
+		return nil, nil, refuse(err)
 	}
 	before := now
 	if plan.Source != now.Digest() && !now.IsGoal {
 		earlier, err := os.ReadFile(f.source(plan.Source))
 		if err != nil {
-			return refuse(errors.New("its key source names no text that was kept"))
+			return nil, nil, refuse(errors.New("its key source names no text that was kept"))
 		}
 		before = planned.NewSource(now.Path, string(earlier))
 	}
 	if err := plan.Check(before); err != nil {
-		return refuse(err)
+		return nil, nil, refuse(err)
 	}
 	return plan, before, nil
 }

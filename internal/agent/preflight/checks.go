@@ -18,7 +18,8 @@ func (j Job) worktree(ctx context.Context) ([]Warning, error) {
 	for _, program := range j.Programs {
 		if _, missing := exec.LookPath(program); missing != nil {
 			message := fmt.Sprintf("the project's check needs %s, which is not installed", program)
-			return []Warning{fatal(CheckFails, fail.SetupFailed, message, "put it on PATH, or pass --check COMMAND or --no-check")}, nil
+			hint := "put it on PATH, or pass --check COMMAND or --no-check"
+			return []Warning{fatal(CheckFails, fail.SetupFailed, message, hint)}, nil //nolint:nilerr // it is the finding
 		}
 	}
 	if j.NoTrials {

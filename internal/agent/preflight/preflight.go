@@ -91,5 +91,5 @@ func (j Job) Look(ctx context.Context) ([]Warning, error) {
 			break // the slow trials would keep the user from it
 		}
 	}
-	return warnings, nil
+	return warnings, nil //nolint:nilerr // the refusal is among the warnings
 }

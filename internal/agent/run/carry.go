@@ -20,10 +20,10 @@ import (
 
 // Carry does what is proposed, until all has landed, nothing more can, or ctx
 // ends. Unless all has landed it leaves the team paused. With an error there is no summary.
-func (p *Proposal) Carry(ctx context.Context, limits Limits, observer Observer) (*Summary, error) {
+func (p *Proposal) Carry(ctx context.Context, limits Limits, observer Observer) (*recap.Summary, error) {
 	began := time.Now()
 	if p.New && p.Idle() && !p.over {
-		return p.emptySummary(Done), nil
+		return p.emptySummary(recap.Done), nil
 	}
 	unlock, err := lock(ctx, p.Checkout, p.Team)
 	if err != nil {
@@ -51,7 +51,7 @@ func (p *Proposal) Carry(ctx context.Context, limits Limits, observer Observer) 
 	if seat := r.s.Seat(); seat != nil {
 		p.clone = seat.Clone
 	}
-	stop := Done
+	stop := recap.Done
 	if !p.over {
 		if err := recap.BeginRun(ctx, r.s); err != nil {
 			return nil, err
@@ -63,7 +63,7 @@ func (p *Proposal) Carry(ctx context.Context, limits Limits, observer Observer) 
 			return nil, err
 		}
 	}
-	if stop == Done {
+	if stop == recap.Done {
 		if err := r.refreshPullRequest(ctx); err != nil {
 			return nil, err
 		}
@@ -84,7 +84,7 @@ func (p *Proposal) Carry(ctx context.Context, limits Limits, observer Observer) 
 }
 
 // lead returns with no agent of the run's left running.
-func (r *runner) lead(ctx context.Context) (Stop, error) {
+func (r *runner) lead(ctx context.Context) (recap.Stop, error) {
 	working, cancel := ctx, func() {}
 	// This ends a set-up that hangs. Each look also reads the clock, which goes on while the machine sleeps.
 	if !r.limits.Deadline.IsZero() {
@@ -96,7 +96,7 @@ func (r *runner) lead(ctx context.Context) (Stop, error) {
 		prepare = r.join
 	}
 	done := r.whileSlow("preparing the first worktrees")
-	stop, err := Interrupted, prepare(working)
+	stop, err := recap.Interrupted, prepare(working)
 	done()
 	if err == nil {
 		stop, err = r.loop(working)
@@ -105,24 +105,24 @@ func (r *runner) lead(ctx context.Context) (Stop, error) {
 		return stop, fail.First(err, r.dissolve(ctx))
 	}
 	switch {
-	case stop == Done:
+	case stop == recap.Done:
 	case ctx.Err() != nil:
-		stop, err = Interrupted, nil
+		stop, err = recap.Interrupted, nil
 	case working.Err() != nil:
-		stop, err = Deadline, nil
+		stop, err = recap.Deadline, nil
 	}
 	ctx = context.WithoutCancel(ctx)
 	defer r.whileSlow("ending the agents and putting their work in order")()
 	if r.Joining {
 		return stop, fail.First(err, r.leave(ctx, stop))
 	}
-	if r.last != nil && stop != Deleted && err == nil {
+	if r.last != nil && stop != recap.Deleted && err == nil {
 		r.late = r.lateCommits(ctx)
 	}
 	switch {
 	case fail.TeamDeleted.Is(err):
-		return Deleted, nil
-	case stop == Done && err == nil:
+		return recap.Deleted, nil
+	case stop == recap.Done && err == nil:
 		return stop, r.windUp(ctx)
 	}
 	return stop, fail.First(err, r.pause(ctx))

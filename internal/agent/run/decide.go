@@ -8,6 +8,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/notify"
+	"teamctl/internal/team/recap"
 	"teamctl/internal/team/state"
 )
 
@@ -25,8 +26,8 @@ const (
 // Decision is what a run does after one look.
 type Decision struct {
 	Steps  []Step
-	Stop   Stop   // empty while the run goes on
-	Memory Memory // for the next decision
+	Stop   recap.Stop // empty while the run goes on
+	Memory Memory     // for the next decision
 }
 
 // Decide is all of a run's judgement, as a pure function. Whatever the agents
@@ -46,18 +47,18 @@ type decider struct {
 
 func (d *decider) do(step Step) { d.steps = append(d.steps, step) }
 
-func (d *decider) decide() Stop {
+func (d *decider) decide() recap.Stop {
 	switch {
 	case d.Guest:
 		return d.decideAsGuest()
 	case d.Deleted:
-		return Deleted
+		return recap.Deleted
 	case d.Paused:
-		return Paused
+		return recap.Paused
 	case d.allLanded():
 		return d.finish()
 	case d.pastDeadline():
-		return Deadline
+		return recap.Deadline
 	}
 	d.doneSince = time.Time{}
 	d.keepInTouch()
@@ -66,7 +67,7 @@ func (d *decider) decide() Stop {
 	othersAtWork := d.awaitOutsiders()
 	restMoves := started || referred || othersAtWork || d.queueBusy() || d.Helping
 	if !restMoves && d.limitedPastDeadline() {
-		return Deadline
+		return recap.Deadline
 	}
 	if d.stoodStill(restMoves) {
 		return d.standstill()
@@ -101,14 +102,14 @@ func (d *decider) allLanded() bool {
 }
 
 // finish lets the agents end their turns.
-func (d *decider) finish() Stop {
+func (d *decider) finish() recap.Stop {
 	if d.doneSince.IsZero() {
 		d.doneSince = d.Now
 	}
 	if d.anyBusy() && d.Now.Sub(d.doneSince) <= lastWords {
 		return ""
 	}
-	return Done
+	return recap.Done
 }
 
 // queueBusy reports whether the merge queue may yet get further by itself.

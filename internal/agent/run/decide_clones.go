@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"teamctl/internal/team/recap"
 	"teamctl/internal/words"
 )
 
@@ -53,23 +54,23 @@ func (d *decider) keepInTouch() {
 }
 
 // decideAsGuest is decide for a run that has joined. What it cannot do itself is for the lead's run to settle.
-func (d *decider) decideAsGuest() Stop {
+func (d *decider) decideAsGuest() recap.Stop {
 	dismissed := d.Deleted || !slices.ContainsFunc(d.Agents, func(a AgentFacts) bool { return !a.Left })
 	switch {
 	case dismissed && d.Progress.Done():
-		return Done
+		return recap.Done
 	case dismissed:
-		return Deleted
+		return recap.Deleted
 	case d.Paused:
-		return Paused
+		return recap.Paused
 	case d.pastDeadline():
-		return Deadline
+		return recap.Deadline
 	case d.Progress.Done():
 		if d.doneSince.IsZero() {
 			d.doneSince = d.Now
 		}
 		if d.Now.Sub(d.doneSince) >= leadsWindUp {
-			return Done
+			return recap.Done
 		}
 		return ""
 	}
@@ -77,7 +78,7 @@ func (d *decider) decideAsGuest() Stop {
 	d.keepInTouch()
 	started := d.startAgents()
 	if !started && d.limitedPastDeadline() {
-		return Deadline
+		return recap.Deadline
 	}
 	if !d.stoodStill(started) {
 		return ""
@@ -86,13 +87,13 @@ func (d *decider) decideAsGuest() Stop {
 	idling := func(a AgentFacts) bool { return a.alive() && len(a.CanClaim) > 0 && d.Progress.HeldBy(a.Member) == nil }
 	switch {
 	case d.OverBudget:
-		return Budget
+		return recap.Budget
 	case slices.ContainsFunc(d.Agents, down):
-		return AgentsDown
+		return recap.AgentsDown
 	case slices.ContainsFunc(d.Agents, idling):
-		return Blocked
+		return recap.Blocked
 	case d.Now.Sub(d.LeadSeenAt) >= d.StaleAfter:
-		return LeadSilent
+		return recap.LeadSilent
 	}
 	return ""
 }

@@ -10,6 +10,7 @@ import (
 
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/notify"
+	"teamctl/internal/team/recap"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/progress"
 )
@@ -83,9 +84,10 @@ func newWorld(seed uint64, kind bool) *world {
 }
 
 func (w *world) move(it *progress.Item, stage progress.Stage, owner state.MemberName) {
-	if stage == progress.Ready {
+	switch stage {
+	case progress.Ready:
 		owner = ""
-	} else if stage == progress.GivenUp {
+	case progress.GivenUp:
 		owner = "lea"
 	}
 	w.changes++
@@ -243,7 +245,7 @@ func (w *world) judgeErrand() {
 }
 
 // play returns how a run in this world ends, and in which situation.
-func (w *world) play() (Stop, Situation, error) {
+func (w *world) play() (recap.Stop, Situation, error) {
 	var memory Memory
 	for w.now.Sub(midnight) < time.Hour {
 		s := w.situation()
@@ -263,7 +265,7 @@ func (w *world) play() (Stop, Situation, error) {
 }
 
 func TestFromAnyStateEveryTaskEndsOrAPersonIsTold(t *testing.T) {
-	stops := map[Stop]int{}
+	stops := map[recap.Stop]int{}
 	for seed := range uint64(2000) {
 		kind := seed%4 == 0
 		w := newWorld(seed, kind)
@@ -277,16 +279,16 @@ func TestFromAnyStateEveryTaskEndsOrAPersonIsTold(t *testing.T) {
 		switch {
 		case err != nil:
 			t.Fatalf("seed %d: %v", seed, err)
-		case stop == Done && !s.Progress.Done(), kind && stop != Done:
+		case stop == recap.Done && !s.Progress.Done(), kind && stop != recap.Done:
 			t.Fatalf("seed %d: it stops with %s, and %d items are left", seed, stop, len(s.Progress.Items))
-		case stop == Done:
+		case stop == recap.Done:
 		case !stop.Unasked() || slices.ContainsFunc(s.Judgements, untold):
 			t.Fatalf("seed %d: it stops with %s, and the person is not told of all of %+v", seed, stop, s.Judgements)
 		case slices.ContainsFunc(w.agents, couldGoOn):
 			t.Fatalf("seed %d: it stops with %s, although an agent could go on", seed, stop)
 		}
 	}
-	for _, stop := range []Stop{Done, Judgement, AgentsDown, Landing} {
+	for _, stop := range []recap.Stop{recap.Done, recap.Judgement, recap.AgentsDown, recap.Landing} {
 		if stops[stop] < 50 {
 			t.Errorf("too few runs end with %s to show anything: %v", stop, stops)
 		}

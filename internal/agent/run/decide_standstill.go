@@ -6,6 +6,7 @@ import (
 
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/notify"
+	"teamctl/internal/team/recap"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
@@ -14,7 +15,7 @@ import (
 const mostReliefs = 4
 
 // standstill decides what follows when nothing will move by itself.
-func (d *decider) standstill() Stop {
+func (d *decider) standstill() recap.Stop {
 	if d.escalateBlockers() {
 		return ""
 	}
@@ -23,7 +24,7 @@ func (d *decider) standstill() Stop {
 	}
 	stop, patience := d.obstacle(), d.Limits.Remedy
 	answerable := func(j Decidable) bool { return j.Kind != notify.TaskStuck }
-	if stop == Judgement && slices.ContainsFunc(d.Judgements, answerable) {
+	if stop == recap.Judgement && slices.ContainsFunc(d.Judgements, answerable) {
 		patience = d.Limits.Answer
 	}
 	begins := d.waitingSince.IsZero()
@@ -41,23 +42,23 @@ func (d *decider) standstill() Stop {
 }
 
 // obstacle names the broadest cause of a standstill.
-func (d *decider) obstacle() Stop {
+func (d *decider) obstacle() recap.Stop {
 	wanted := func(a AgentFacts) bool { return !a.alive() && d.hasWork(a) }
 	switch {
 	case d.OverBudget && (len(d.Progress.OpenTasks()) > 0 || d.awaitsReviewer()):
-		return Budget
+		return recap.Budget
 	case d.Queue.Trouble != nil:
-		return Landing
+		return recap.Landing
 	case d.BaseBroken && len(d.Progress.Unlanded()) > 0:
-		return BaseBroken
+		return recap.BaseBroken
 	case slices.ContainsFunc(d.Agents, wanted):
-		return AgentsDown
+		return recap.AgentsDown
 	case d.TaskOverBudget:
-		return Budget
+		return recap.Budget
 	case len(d.Judgements) > 0:
-		return Judgement
+		return recap.Judgement
 	}
-	return Blocked
+	return recap.Blocked
 }
 
 // Each of the remedies below reports whether it has found something to do.

@@ -40,7 +40,8 @@ func facts(name state.MemberName, in clone.AgentState, canClaim ...state.TaskID)
 	return a
 }
 
-func question(from state.MemberName, key string) Decidable {
+func annsQuestion() Decidable {
+	const from, key = "ann", "q"
 	return Decidable{Event: notify.Event{Kind: notify.QuestionWaits, Key: key, Member: string(from), Task: 1}, Work: 1}
 }
 
@@ -116,7 +117,7 @@ func TestWhatARunDecides(t *testing.T) {
 	replaceable.Replaceable = true
 	passedOn := item(2, progress.Ready, "ann")
 	passedOn.Task.FailedBy = []state.MemberName{"bob"}
-	forPerson := question("ann", "q")
+	forPerson := annsQuestion()
 	forPerson.ForPerson = true
 	stuck := func(key string) Decidable {
 		return Decidable{Event: notify.Event{Kind: notify.TaskStuck, Key: key}, Work: 1}
@@ -208,13 +209,13 @@ func TestWhatARunDecides(t *testing.T) {
 		},
 		"a question is told once, and waited for": {
 			Situation: Situation{
-				Progress: items(asking), Agents: agents{resting}, Judgements: []Decidable{question("ann", "q")},
+				Progress: items(asking), Agents: agents{resting}, Judgements: []Decidable{annsQuestion()},
 				Limits: Limits{Answer: time.Minute},
 			},
 			want: "tell q, say waiting, judgement after 1m0s",
 		},
 		"the lead's agent hears it first": {
-			Situation: Situation{Progress: items(asking), Judge: new(facts("lea", "")), Judgements: []Decidable{question("ann", "q")}},
+			Situation: Situation{Progress: items(asking), Judge: new(facts("lea", "")), Judgements: []Decidable{annsQuestion()}},
 			want:      "judge q, tell q, judgement after 0s",
 		},
 		"unless it is for a person": {
@@ -227,7 +228,7 @@ func TestWhatARunDecides(t *testing.T) {
 			want:      "judge a, tell b, judgement after 0s",
 		},
 		"the rest goes on beside a question": {
-			Situation: Situation{Progress: items(asking, ready(2)), Agents: agents{replaceable}, Judgements: []Decidable{question("ann", "q")}},
+			Situation: Situation{Progress: items(asking, ready(2)), Agents: agents{replaceable}, Judgements: []Decidable{annsQuestion()}},
 			want:      "tell q, relieve ann, judgement after 0s",
 		},
 		"a blocker on an agent at rest": {
@@ -254,7 +255,7 @@ func TestWhatARunDecides(t *testing.T) {
 		},
 		"a guest waits for the lead, as long as that is there": {
 			Situation: Situation{
-				Guest: true, Progress: items(asking), Agents: agents{resting}, Judgements: []Decidable{question("ann", "q")}, LeadSeenAt: midnight,
+				Guest: true, Progress: items(asking), Agents: agents{resting}, Judgements: []Decidable{annsQuestion()}, LeadSeenAt: midnight,
 			},
 			want: "lead_silent after 15m0s",
 		},

@@ -16,6 +16,7 @@ import (
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/lifecycle"
 	"teamctl/internal/team/notary"
+	"teamctl/internal/team/recap"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/progress"
 	"teamctl/internal/words"
@@ -195,7 +196,7 @@ func (r *runner) as(ctx context.Context, name state.MemberName, do func(*team.Se
 
 // leave ends this clone's agents. If the team has no more use for them it removes
 // their worktrees. Otherwise it hands their tasks back, unless the whole team is paused.
-func (r *runner) leave(ctx context.Context, stop Stop) error {
+func (r *runner) leave(ctx context.Context, stop recap.Stop) error {
 	v, err := r.s.ReadLocalAny(ctx)
 	if err != nil {
 		return err
@@ -213,11 +214,11 @@ func (r *runner) leave(ctx context.Context, stop Stop) error {
 		}
 		return err
 	}
-	if stop == Done {
+	if stop == recap.Done {
 		r.stays = words.Sprintf("once the lead has ended the team, `teamctl run --join %s` removes them", r.Team)
 	}
 	for _, name := range ours {
-		if v.Pauses().Current() || stop == Done {
+		if v.Pauses().Current() || stop == recap.Done {
 			break
 		}
 		err := r.as(ctx, name, func(s *team.Session) error {

@@ -8,11 +8,12 @@ import (
 
 	"teamctl/internal/git"
 	"teamctl/internal/team/branches"
+	"teamctl/internal/team/recap"
 	"teamctl/internal/words"
 )
 
 // lateCommits finds the commits that agents with no task have not handed over. It needs a team that has not been deleted.
-func (r *runner) lateCommits(ctx context.Context) (all []Leftover) {
+func (r *runner) lateCommits(ctx context.Context) (all []recap.Leftover) {
 	for _, a := range r.agents {
 		m := r.last.Charter.Members[a.Member]
 		if m == nil || r.last.progress.HeldBy(m.Name) != nil {
@@ -23,28 +24,28 @@ func (r *runner) lateCommits(ctx context.Context) (all []Leftover) {
 			r.s.Notef("the branch of %s could not be read: %v", m.Name, err)
 		} else if len(w.Files) > 0 {
 			what := "commits made after its last task, to " + words.Some(w.Files)
-			all = append(all, Leftover{Member: m.Name, What: what, Where: string(m.Branch)})
+			all = append(all, recap.Leftover{Member: m.Name, What: what, Where: string(m.Branch)})
 		}
 	}
 	return all
 }
 
 // savedWork lists what was saved from crashes, cancelled tasks and worktrees that had uncommitted files at the end.
-func (r *runner) savedWork(ctx context.Context) ([]Leftover, error) {
+func (r *runner) savedWork(ctx context.Context) ([]recap.Leftover, error) {
 	moved := map[git.Ref]string{}
 	if r.deletion != nil {
 		for _, saved := range r.deletion.Saved {
 			moved[saved.Files] = saved.MovedTo
 		}
 	}
-	var all []Leftover
+	var all []recap.Leftover
 	for _, name := range slices.Sorted(maps.Keys(r.last.Charter.Members)) {
 		refs, err := r.Checkout.Repo().Refs(ctx, r.Team.Saved(name))
 		if err != nil {
 			return nil, err
 		}
 		for _, ref := range slices.Sorted(maps.Keys(refs)) {
-			leftover := Leftover{Member: name, What: "commits that were set aside", Where: string(ref)}
+			leftover := recap.Leftover{Member: name, What: "commits that were set aside", Where: string(ref)}
 			folder, part := path.Split(string(ref))
 			_, isRescue := refs[git.Ref(folder+"files")]
 			switch {

@@ -9,6 +9,7 @@ import (
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/lifecycle"
+	"teamctl/internal/team/recap"
 	"teamctl/internal/team/state"
 )
 
@@ -36,7 +37,7 @@ type runner struct {
 	told      state.Bookmark                 // the operations up to here have been shown
 	heard     map[state.MemberName]time.Time // when each last did something on the team
 	released  map[state.TaskID]bool          // handed back in this run
-	late      []Leftover
+	late      []recap.Leftover
 	deletion  *lifecycle.Deletion
 	cleanedUp bool   // a run that has joined has removed its worktrees
 	stays     string // as in the Summary
@@ -74,7 +75,7 @@ func (r *runner) agent(name state.MemberName) *agent {
 }
 
 // loop keeps the team going, and returns why it has stopped. All that it has begun beside itself has ended by then.
-func (r *runner) loop(ctx context.Context) (Stop, error) {
+func (r *runner) loop(ctx context.Context) (recap.Stop, error) {
 	var beside sync.WaitGroup
 	defer beside.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -119,5 +120,5 @@ func (r *runner) loop(ctx context.Context) (Stop, error) {
 		case <-time.After(lookEvery):
 		}
 	}
-	return Interrupted, nil
+	return recap.Interrupted, nil
 }

@@ -6,26 +6,27 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/recap"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/progress"
 	"teamctl/internal/words"
 )
 
 // cause gives the particulars of a stop that is no single task's.
-func (r *runner) cause(s Situation, stop Stop) (cause, hint string) {
+func (r *runner) cause(s Situation, stop recap.Stop) (cause, hint string) {
 	spent, broken := r.last.spent.Total, clone.BreakageNow(r.s)
 	switch {
-	case stop == Budget && s.OverBudget:
+	case stop == recap.Budget && s.OverBudget:
 		cause = fmt.Sprintf("the team has used %s, of a budget of %s", spent, s.Budget)
 		return cause, "raise it, as with --budget " + s.Budget.Raised(spent).String()
-	case stop == Landing && s.Queue.Trouble != nil:
+	case stop == recap.Landing && s.Queue.Trouble != nil:
 		trouble := fail.Explain(s.Queue.Trouble)
 		return trouble.Message, trouble.Hint
-	case stop == BaseBroken && broken != nil:
+	case stop == recap.BaseBroken && broken != nil:
 		return broken.String(), words.Sprintf("mend %s, or the check", broken.Branch)
-	case stop == Deadline && s.Now.Before(s.Limits.Deadline):
+	case stop == recap.Deadline && s.Now.Before(s.Limits.Deadline):
 		return "the agents are limited until after the deadline", ""
-	case stop == AgentsDown:
+	case stop == recap.AgentsDown:
 		return whyAgentsAreDown(s)
 	}
 	return "", ""
@@ -54,7 +55,7 @@ func whyAgentsAreDown(s Situation) (cause, hint string) {
 }
 
 // whyLeft adds what only the run knows to what an item waits for.
-func (r *runner) whyLeft(s Situation, item *progress.Item, stop Stop) (why, hint string) {
+func (r *runner) whyLeft(s Situation, item *progress.Item, stop recap.Stop) (why, hint string) {
 	n, task := r.last, item.Task
 	switch {
 	case r.Joining:
@@ -75,7 +76,7 @@ func (r *runner) whyLeft(s Situation, item *progress.Item, stop Stop) (why, hint
 	return item.Why, item.Hint
 }
 
-func (r *runner) whyUnclaimed(s Situation, task *state.Task, stop Stop) (why, hint string) {
+func (r *runner) whyUnclaimed(s Situation, task *state.Task, stop recap.Stop) (why, hint string) {
 	why, ready := "the team has no agent", false
 	for _, a := range r.agents {
 		m := a.member(r.last.Charter)
@@ -86,7 +87,7 @@ func (r *runner) whyUnclaimed(s Situation, task *state.Task, stop Stop) (why, hi
 		if err == nil {
 			err = r.last.ReasonToPass(m, task, others)
 		}
-		hadTime := (stop == Blocked || stop == Judgement) && s.Progress.HeldBy(m.Name) == nil
+		hadTime := (stop == recap.Blocked || stop == recap.Judgement) && s.Progress.HeldBy(m.Name) == nil
 		switch {
 		case err != nil:
 			why = err.Error()

@@ -15,13 +15,13 @@ import (
 )
 
 // emptySummary has only what the proposal says.
-func (p *Proposal) emptySummary(stop Stop) *Summary {
+func (p *Proposal) emptySummary(stop recap.Stop) *recap.Summary {
 	s := recap.NewSummary(p.Team, cmp.Or(p.Into, p.Base))
 	s.StoppedBy, s.LeftOut = stop, append(s.LeftOut, p.LeftOut...)
 	return s
 }
 
-func (r *runner) summarise(ctx context.Context, stop Stop) (*Summary, error) {
+func (r *runner) summarise(ctx context.Context, stop recap.Stop) (*recap.Summary, error) {
 	situation, err := r.look(ctx)
 	if err != nil {
 		return nil, err

@@ -32,10 +32,11 @@ func (s Survey) write(b *strings.Builder) {
 	if len(s.Files) > 0 {
 		b.WriteString("\nThe repository's files, by folder:\n" + s.outline())
 	}
-	shown := slices.Clone(s.Wanted)
+	// In a larger repository a planner searches the code, and has little use for whole files of it.
+	shown := slices.DeleteFunc(slices.Clone(s.Wanted), func(file string) bool { return !isDocument(file) })
 	if len(s.Files) <= smallRepository {
-		shown = append(shown, s.Files...)
-	} else if len(shown) == 0 { // nothing says where the work goes
+		shown = slices.Concat(s.Wanted, s.Files)
+	} else if len(s.Wanted) == 0 { // nothing says where the work goes
 		shown = slices.DeleteFunc(slices.Clone(s.Files), func(file string) bool { return !strings.EqualFold(file, "README.md") })
 	}
 	room, seen := maxShownBytes, map[string]bool{}
@@ -53,6 +54,10 @@ func (s Survey) write(b *strings.Builder) {
 			fmt.Fprintf(b, "\nThe file %s, whole:\n%s\n%s\n%[2]s\n", file, fence, strings.TrimRight(text, "\n"))
 		}
 	}
+}
+
+func isDocument(file string) bool {
+	return slices.Contains([]string{".md", ".mdx", ".markdown", ".txt", ".rst", ".adoc"}, strings.ToLower(path.Ext(file)))
 }
 
 // saysLittle names the files that are long and tell a planner nothing.

@@ -37,7 +37,7 @@ func TakeIn(ctx context.Context, s Session, request Intake) (*Pulled, error) {
 	}
 	seat, err := s.SeatOf(in.Member)
 	if in.m.Branch == "" && in.Pull {
-		seat, err = s.Seat(), nil
+		seat = s.Seat()
 	} else if in.m.Branch == "" || seat == nil || err != nil {
 		return in.pulled, err
 	}

@@ -36,7 +36,7 @@ func neededOn(ctx context.Context, s Session, v *state.View, m *state.Member, ba
 		return nil, err
 	}
 	noteBase(s, base)
-	unlanded := append(stacked, state.CommitsOf(work)...)
+	unlanded := slices.Concat(stacked, state.CommitsOf(work))
 	landed, err := LandedFor(ctx, s, mark, base, slices.Concat(unlanded, have)...)
 	return append(state.NonEmpty(landed, base), unlanded...), err
 }

@@ -170,7 +170,11 @@ func (a *Agent) InTerminal() bool { return a != nil && !a.Headless && !a.Custom 
 
 // TakesAnotherTask reports whether it may go on to a second task within one turn.
 func (a *Agent) TakesAnotherTask() bool {
-	return a == nil || !a.FreshPerTask && !(a.ByRun && (a.Custom || a.Conversation.Large()))
+	if a == nil {
+		return true
+	}
+	startsAfresh := a.FreshPerTask || a.ByRun && (a.Custom || a.Conversation.Large())
+	return !startsAfresh
 }
 
 // Need is what a person must do before an agent goes on.

@@ -39,7 +39,7 @@ func passDoneCheck(ctx context.Context, s Session, v *state.View, me *state.Memb
 		slices.ContainsFunc(earlier, func(h *state.Handover) bool { return h.Member == me.Name && h.Summary == "" })
 	// Whatever done refuses anyway is said at once.
 	if !hasWork || !w.Unsaved.Empty() || task != nil && v.AwaitsPlan(task) || branches.AuditFiles(v, me, w) != nil {
-		return nil
+		return nil //nolint:nilerr // the audit is made again, and then reported
 	}
 	checker := checkout.Checker{Command: local.Done.Check, Limit: cmp.Or(local.Merge.Timeout, checkout.UnwatchedLimit), SetUpAt: w.Tip}
 	failure, err := checker.Run(ctx, s, w.Tip, func(int) {})

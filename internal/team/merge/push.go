@@ -18,7 +18,7 @@ func (m *merger) pushesBase() bool { return m.opts.Push && !m.opts.PR && !m.gath
 // never parts from its upstream. Any other failure holds nothing up.
 func (m *merger) pushAhead(ctx context.Context, tip git.Hash) error {
 	if !m.pushesBase() || m.pushFailure != nil || tip == m.tip {
-		return nil
+		return nil //nolint:nilerr // an earlier failure is reported at the end
 	}
 	upstream, known, err := m.upstream(ctx)
 	if err != nil || upstream.Remote == "" {

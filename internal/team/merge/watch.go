@@ -187,7 +187,7 @@ func (w *watcher) look(ctx context.Context, due bool) error {
 		}
 	}
 	if w.trouble != nil {
-		return nil
+		return nil //nolint:nilerr // the watch has told of it, and goes on
 	}
 	return w.tellIfDone(ctx)
 }

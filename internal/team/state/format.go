@@ -39,7 +39,7 @@ func (t *Txn) moveToFormat() {
 func NewerFormat(data []byte) error {
 	var header struct{ Format int }
 	if toml.Unmarshal(data, &header) != nil || header.Format <= Format {
-		return nil
+		return nil //nolint:nilerr // the caller reports why it did not load
 	}
 	return fail.NewerFormat.Errorf("this team is stored in format %d and this binary knows format %d: upgrade teamctl", header.Format, Format).
 		Hintf("upgrade teamctl, then run the command again")

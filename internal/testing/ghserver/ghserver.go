@@ -109,10 +109,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Path != "/graphql" {
 		s.requests = append(s.requests, r.URL.Path)
 	}
-	if !strings.HasSuffix(r.Header.Get("Authorization"), " made-up") {
+	_, notComments := fmt.Sscanf(r.URL.Path, "/repos/acme/app/pulls/%d/comments", &number)
+	switch {
+	case !strings.HasSuffix(r.Header.Get("Authorization"), " made-up"):
 		w.WriteHeader(http.StatusUnauthorized)
 		reply = Object{"message": "Requires authentication"}
-	} else if _, err := fmt.Sscanf(r.URL.Path, "/repos/acme/app/pulls/%d/comments", &number); err == nil {
+	case notComments == nil:
 		// One comment to a page.
 		comments := s.prs[number-1].Comments
 		page, _ := strconv.Atoi(r.URL.Query().Get("page"))
@@ -121,16 +123,16 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Link", fmt.Sprintf(`<http://%s%s?page=%d>; rel="next"`, r.Host, r.URL.Path, page+1))
 		}
 		reply = append([]Object{}, comments[min(page-1, len(comments)):min(page, len(comments))]...)
-	} else if r.URL.Path == "/repos/acme/app/actions/jobs/"+FailedJob+"/logs" {
+	case r.URL.Path == "/repos/acme/app/actions/jobs/"+FailedJob+"/logs":
 		w.Header().Set("Content-Type", "text/plain")
 		_, _ = w.Write([]byte(failedLog)) // gh may have been ended
 		return
-	} else if strings.HasPrefix(r.URL.Path, "/repos/acme/app/actions/") {
+	case strings.HasPrefix(r.URL.Path, "/repos/acme/app/actions/"):
 		w.WriteHeader(http.StatusNotFound) // so that gh has only the job's log, as while the run goes on
 		reply = Object{"message": "Not Found"}
-	} else if r.URL.Path == "/graphql" {
+	case r.URL.Path == "/graphql":
 		reply = Object{"data": s.graphQL(r)}
-	} else {
+	default:
 		s.t.Errorf("gh asked for %s %s", r.Method, r.URL)
 		w.WriteHeader(http.StatusNotFound)
 	}
