@@ -29,14 +29,8 @@ func lentInclude() []byte { return git.IncludeConfig("../" + lentConfig) }
 // those lent before. They are read-only and ignored there, so that they are never
 // committed. A file is passed over if the worktree has one of that name, or would not ignore it.
 func Lend(ctx context.Context, owner git.Repo, folder string, c git.Checkout) error {
-	var names []string
-	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			names = append(names, name)
-		}
-		return err
-	})
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	names, err := filesIn(folder)
+	if err != nil {
 		return err
 	}
 	if err := takeBackLent(ctx, c); err != nil || len(names) == 0 {
@@ -59,6 +53,42 @@ func Lend(ctx context.Context, owner git.Repo, folder string, c git.Checkout) er
 		}
 	}
 	return nil
+}
+
+// LendToScratch is Lend for a worktree in which nothing is ever committed.
+func LendToScratch(folder string, c git.Checkout) error {
+	names, err := filesIn(folder)
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(c.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, name := range names {
+		if exists(filepath.Join(c.Root, name)) {
+			continue
+		}
+		if err := copyReadOnly(filepath.Join(folder, name), root, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// filesIn lists the regular files below a folder, which need not exist.
+func filesIn(folder string) (names []string, err error) {
+	err = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			names = append(names, name)
+		}
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return names, err
 }
 
 // Lent lists the files that a worktree has been lent.

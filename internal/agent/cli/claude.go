@@ -87,6 +87,7 @@ func (c claude) Command(a Agent, t Turn) Command {
 		add("--tools", "", "--strict-mcp-config")
 	case ReadOnly:
 		add("--tools", "Read,Grep,Glob", "--strict-mcp-config")
+		command.Env = append(command.Env, "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1") // it would be told to write notes, and cannot
 	case Lead:
 		add("--allowedTools", "mcp__"+Server)
 		add(claudeShellRules(t.commands())...)

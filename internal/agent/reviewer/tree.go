@@ -52,6 +52,9 @@ func (t *tree) show(ctx context.Context, s *team.Session, v *state.View, work []
 	if err := worktree.Strip(ctx, t.checkout, commit); err != nil {
 		return nil, err
 	}
+	if err := worktree.LendToScratch(checkout.PlanFiles(s), t.checkout); err != nil {
+		s.Notef("the reviewer cannot read the files that go with the plan: %v", err)
+	}
 	// The reviewer must not take its instructions, its hooks or its own script from the work that it judges.
 	changed, err := repo.ChangedPaths(ctx, base, commit)
 	settings := slices.DeleteFunc(changed, func(file string) bool { return !gate.InstructsAgents(file) && !runs(agent, file) })

@@ -11,7 +11,7 @@ import (
 )
 
 const instructions = `Study the repository in this folder, then turn the source at the end into tasks for a team of coding agents. ` +
-	`Change nothing. Nobody can answer a question, so decide, and state what you assume. ` +
+	`Change nothing. Nobody can answer a question, so decide, and say in a task's "do" what you assume. ` +
 	`The list of files and the text of some are below, and are often enough: then answer at once. ` +
 	`Look further only to learn whether something exists already, or to settle what two tasks share, and read all that in one step. ` +
 	`The agents will study the code themselves, so do not design their work, and keep the answer short.
@@ -43,7 +43,7 @@ What the tasks share
 	`Every agent pays to read them, so give lines that only one task needs to that task.
 
 What is left out
-- Leave out, with the reason: what is finished (ticked, or plainly in the repository already); what the author defers or puts out of ` +
+- Leave out, with the reason: what is finished (ticked, or plainly in the repository already); what the author defers, calls optional or puts out of ` +
 	`scope; an open question, and work that cannot start before its answer; a step for a person, such as an announcement, a sign-off, ` +
 	`a manual trial or anything that needs an account; and anything against production or other live systems, such as deploying, ` +
 	`publishing or changing live data. Code or a script for such a step is a task; carrying the step out is not. ` +
@@ -85,7 +85,7 @@ func (r *Reading) Prompt(setting Setting) string {
 		fmt.Fprintf(&b, "The number of agents is at most %d.\n", setting.Size)
 	}
 	if setting.Check != "" {
-		fmt.Fprintf(&b, "This must pass after each task: %s\n", setting.Check)
+		fmt.Fprintf(&b, "The command `%s` must pass after each task.\n", setting.Check)
 	}
 	if len(setting.Files) > 0 {
 		fmt.Fprintf(&b, "These files go with the source, and the agents can read them too: %s\n", strings.Join(setting.Files, ", "))
