@@ -45,7 +45,7 @@ type Situation struct {
 	Waits      bool         // for a verdict, a file or an answer, so it is not to be nudged
 	Progress   string       // changes whenever the work on Held does
 	Ready      state.TaskID // the task to claim for it, if it holds none
-	Yields     bool         // it leaves a task that is ready to an agent that knows the code, for a moment
+	Yields     bool         // a task is ready, and waits a moment for another agent or for a landing
 	Unread     int          // messages that are worth a turn
 	Question   bool         // teamctl itself has a prompt that waits for its answer
 	Unprompted bool         // its window shows a turn that teamctl did not give it

@@ -32,6 +32,7 @@ type server struct {
 	tools   *sdk.Server
 	out     *outlet
 	defers  bool // all but the taskTools
+	runsGit bool // the client may, in a shell of its own
 
 	pagesShown sync.Map     // of pageOf
 	inputs     sync.Map     // from a tool's name to its ops.Spec
@@ -56,7 +57,7 @@ func Serve(ctx context.Context, opts team.Options, version string, in io.ReadClo
 	}
 	instructions := fmt.Sprintf("You are %s on team %s. Call prime to learn your task, your files and the rules.", s.me.Name, s.me.Team)
 	if agent := s.session.OwnAgent(); agent != nil {
-		s.defers = agent.Headless && !s.me.Lead
+		s.defers, s.runsGit = agent.Headless && !s.me.Lead, agent.Allow && !s.me.Lead
 		instructions = "These tools act for you on your team. Your briefing, your task and your mail come to you unasked."
 	} else if !hook.Hooked(s.session) {
 		instructions = fmt.Sprintf("These tools act as %s on team %s. Use them only if the user asks you to work with that team.", s.me.Name, s.me.Team)
@@ -83,7 +84,12 @@ func asJSON[T any](value T, err error) (*sdk.CallToolResult, error) {
 // reader words hints as calls of the tools that the member has now.
 func (s *server) reader() words.Reader {
 	role, _ := s.role.Load().(ops.Role)
-	return ops.ToolReader(role)
+	return func(command words.Part) string {
+		if _, isTool := ops.FindCall(ops.For(role), command.Argv); !isTool && command.Argv[0] == "git" && s.runsGit {
+			return command.Text
+		}
+		return ops.ToolReader(role)(command)
+	}
 }
 
 func (s *server) failed(err error) *sdk.CallToolResult {

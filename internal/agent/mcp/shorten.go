@@ -33,6 +33,8 @@ func leftOutOf(tool string, started bool) []string {
 		return slices.Concat(bookkeeping, echoes, setting, []string{"assignment"})
 	case slices.Contains([]string{"task_add", "task_edit", "task_assign", "task_release", "task_cancel", "plan_submit"}, tool):
 		return slices.Concat(bookkeeping, echoes)
+	case tool == "pull":
+		return []string{"branch", "merged"}
 	case tool == "claim":
 		return bookkeeping
 	}

@@ -31,12 +31,16 @@ func (in *intake) explainSettlement(ctx context.Context) error {
 	if len(pulled.Unmarked) > 0 {
 		pulled.Next += "keep, replace or delete each unmarked file (it is no text, or one side has deleted or moved it), "
 	}
-	pulled.Next += "commit with `git commit -a --no-edit`, "
 	needed, err := Needed(ctx, in.s, in.v, in.m, parents...)
 	if err != nil {
 		return err
 	}
 	missing, err := repo.Beyond(ctx, needed, "HEAD", "MERGE_HEAD")
+	if len(missing) == 0 && in.s.OwnAgent() != nil {
+		pulled.Next += "and when your work is complete run `teamctl done --commit MESSAGE --summary TEXT`, which concludes the merge"
+		return err
+	}
+	pulled.Next += "commit with `git commit -a --no-edit`, "
 	if len(missing) > 0 {
 		pulled.Next += "run `teamctl pull` again for the work that could not come in with this, "
 	}

@@ -70,9 +70,6 @@ func (o *Outcome) GoOn(ctx context.Context, s Session, mayClaim bool) {
 		return
 	}
 	if mayClaim && !agent.Custom && agent.TakesAnotherTask() && !v.Pauses().Current() {
-		if agent.ByRun && o.Review == nil {
-			v = awaitLanding(ctx, s, v, o.ID)
-		}
 		o.Next = claimNext(ctx, s, v)
 	}
 	o.EndTurn = o.Next == nil
@@ -85,28 +82,17 @@ func (o *Outcome) GoOn(ctx context.Context, s Session, mayClaim bool) {
 	})
 }
 
-// awaitLanding gives run a moment to land a task, so that its author's next one starts
-// from it and does not clash with it. It returns the latest view.
-func awaitLanding(ctx context.Context, s Session, v *state.View, id state.TaskID) *state.View {
-	const patience, lookEvery = 5 * time.Second, 50 * time.Millisecond
-	if next, _ := NextTask(s, v); next.Task == 0 {
-		return v
-	}
-	for end := time.Now().Add(patience); time.Now().Before(end) && ctx.Err() == nil; {
-		if unlanded, _ := v.HandoversOf(id); len(unlanded) == 0 {
-			break
-		}
-		time.Sleep(lookEvery)
-		if latest, err := s.ReadLocal(ctx); err == nil {
-			v = latest
-		}
-	}
-	return v
-}
-
 // claimNext returns nil if there is no task for the caller, or it cannot be claimed.
+// It waits as long as a quick landing takes. A longer wait is the supervisor's.
 func claimNext(ctx context.Context, s Session, v *state.View) *Claimed {
+	const patience, lookEvery = 5 * time.Second, 100 * time.Millisecond
 	next, err := NextTask(s, v)
+	for end := time.Now().Add(patience); err == nil && next.Task == 0 && next.Yields && time.Now().Before(end); {
+		time.Sleep(lookEvery)
+		if v, err = s.ReadLocal(ctx); err == nil {
+			next, err = NextTask(s, v)
+		}
+	}
 	if err != nil || next.Task == 0 {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
+	"teamctl/internal/team/state/progress"
 	"teamctl/internal/team/state/queue"
 	"teamctl/ownership"
 )
@@ -16,10 +17,13 @@ import (
 // firstRefusal is how long a task that has become ready is left to the agent that did its prerequisite.
 const firstRefusal = 30 * time.Second
 
+// landingPatience is how long an agent's next task waits for its last one to land.
+const landingPatience = 90 * time.Second
+
 // Next is the task that teamctl would claim for an agent.
 type Next struct {
 	Task   state.TaskID // zero if there is none
-	Yields bool         // one is ready, and is left for a moment to an agent that knows its code
+	Yields bool         // one is ready, and is left for a moment: to an agent that knows its code, or until the last has landed
 }
 
 // NextTask chooses for the caller's agent, which holds no task. After its own
@@ -56,6 +60,8 @@ func NextTask(s Session, v *state.View) (Next, error) {
 		case justReleased(task, me.Name) || v.ReasonToPass(me, task, others) != nil:
 		case task.Owner == "" && !buildsOn(task, last) && isSpokenFor(s, v, task):
 			next.Yields = true
+		case !buildsOn(task, last) && awaitsOwnWork(s, v, last):
+			return Next{Yields: true}, nil
 		default:
 			return Next{Task: task.ID}, nil
 		}
@@ -114,6 +120,21 @@ func oneIf(holds bool) int {
 		return 1
 	}
 	return 0
+}
+
+// awaitsOwnWork reports whether run is about to review or land the last task of the
+// caller's agent. A task that began now would lack that work, and might clash with it.
+func awaitsOwnWork(s Session, v *state.View, last *state.Task) bool {
+	if last == nil || s.Now().Sub(last.ClosedAt) > landingPatience {
+		return false
+	}
+	if agent := s.OwnAgent(); agent == nil || !agent.ByRun || agent.Custom {
+		return false
+	}
+	now, err := progress.Of(v, progress.AnyBranch)
+	return err == nil && slices.ContainsFunc(now.At(progress.InReview, progress.Landing), func(item *progress.Item) bool {
+		return item.ID() == last.ID
+	})
 }
 
 // isSpokenFor reports whether another agent has just done a prerequisite of the
