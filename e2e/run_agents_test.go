@@ -99,6 +99,8 @@ func (s *scribe) next(r mockmodel.Request) []mockmodel.Step {
 	if here, _ := git.Discover(me.Worktree); contentOf(filepath.Join(here.GitDir, "MERGE_HEAD")) != "" {
 		s.t.Errorf("%s could not commit a merge:\n%s", r.CLI, r.Text[max(0, len(r.Text)-1500):])
 	}
+	// Codex's sandbox can fail to start while a landing replaces a file that it mounts.
+	done = call("done", mockmodel.Args{"summary": "The list has " + entry, "commit": "feat: add an entry"})
 	if me.Unread > 0 || !strings.Contains(r.Text[max(0, len(r.Text)-3000):], "clash") {
 		return []mockmodel.Step{call("inbox", nil), done}
 	}
