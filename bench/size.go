@@ -19,7 +19,8 @@ func historyRow(l *lab) *result {
 		s := newSeeder(newProject(dir), historyMembers)
 		defer s.close()
 		for n, every := 0, l.messages/l.closed; n < l.messages; n++ {
-			if s.converse(n); n%every == 0 {
+			s.converse(n)
+			if n%every == 0 {
 				s.work(n / every)
 				s.read(s.lead)
 			}

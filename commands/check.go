@@ -59,7 +59,8 @@ func showVerdicts(p *page, _ ops.CheckInput, verdicts []state.Verdict) {
 	for _, d := range verdicts {
 		rows = append(rows, verdictRow(d))
 	}
-	if p.table(nil, rows); len(rows) == 0 {
+	p.table(nil, rows)
+	if len(rows) == 0 {
 		p.linef("No change of your own is staged.")
 	}
 }

@@ -30,7 +30,8 @@ unless all of that has landed, and moves a worktree with unsaved work aside.`,
 				return err
 			}
 			return emit(a, d, func(p *page) {
-				if p.deletion(d); len(d.Undelivered) > 0 {
+				p.deletion(d)
+				if len(d.Undelivered) > 0 {
 					p.heading("Undelivered")
 					p.parcels(d.Undelivered)
 				}

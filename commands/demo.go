@@ -36,7 +36,8 @@ agent need be installed. The repository is left there to be explored.`,
 			}
 			var result demoResult
 			result.Repository, err = demo.Run(ctx, binary, dir, func(step demo.Step) {
-				if result.Steps = append(result.Steps, step); !a.json {
+				result.Steps = append(result.Steps, step)
+				if !a.json {
 					_ = emit(a, step, func(p *page) { p.demoStep(step) })
 				}
 			})

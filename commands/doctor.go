@@ -44,7 +44,8 @@ why not. An unresponsive member also has a state: idle, mid-execution or gone.`,
 		s, _ := a.open(ctx) // also for the reminder of unread mail, if the team opens at all
 		if err == nil {
 			err = emit(a, found, func(p *page) {
-				if p.diagnosis(found, in); s == nil {
+				p.diagnosis(found, in)
+				if s == nil {
 					return
 				}
 				// A short wait is no finding, but may be what the user came to see.
@@ -88,7 +89,8 @@ func (p *page) diagnosis(found []*doctor.Finding, o ops.DoctorInput) {
 			p.linef("  Note: %s", f.Outcome)
 		}
 		if !f.Fixed {
-			if left++; f.Safe {
+			left++
+			if f.Safe {
 				safe++
 			}
 		}

@@ -152,7 +152,8 @@ func (p *page) mergeReport(r *merge.Report) {
 		p.quote("output for "+l.Subject, l.Output)
 	}
 	for _, flake := range r.Flaky {
-		if p.linef("Note that %s.", flake); flake.Output != "" {
+		p.linef("Note that %s.", flake)
+		if flake.Output != "" {
 			p.quote("output of the flaky check", flake.Output)
 		}
 	}

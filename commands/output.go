@@ -77,7 +77,8 @@ func (p *page) table(header []string, rows [][]string) {
 	widths := map[int]int{}
 	for _, row := range rows {
 		for i, cell := range row {
-			if row[i] = safetext.Line(cell); cell == "" {
+			row[i] = safetext.Line(cell)
+			if cell == "" {
 				row[i] = "-"
 			}
 			widths[i] = max(widths[i], ansi.StringWidth(row[i]))

@@ -298,7 +298,8 @@ func (f *deadlineFlag) read(text string, now time.Time) error {
 		for day := now.Day(); !strings.HasPrefix(layout, "2006") && !at.After(now); day++ {
 			at = time.Date(now.Year(), now.Month(), day, at.Hour(), at.Minute(), at.Second(), 0, now.Location())
 		}
-		if *f = (deadlineFlag{text: "at " + at.In(now.Location()).Format("Jan 2 15:04"), at: at}); !at.After(now) {
+		*f = (deadlineFlag{text: "at " + at.In(now.Location()).Format("Jan 2 15:04"), at: at})
+		if !at.After(now) {
 			return errors.New("it has passed")
 		}
 		return nil

@@ -167,7 +167,8 @@ func (p *page) players(r *run.Proposal) {
 	if r.Joining {
 		check = cmp.Or(r.Local.Merge.Check, "none here; the lead's run checks the work before it lands")
 	}
-	if p.fields("  setup", r.Local.Worktree.Setup, "  check", check); r.Local.Done.Check != r.Local.Merge.Check {
+	p.fields("  setup", r.Local.Worktree.Setup, "  check", check)
+	if r.Local.Done.Check != r.Local.Merge.Check {
 		p.fields("  check at done", r.Local.Done.Check)
 	}
 	p.fields("  notify", r.Local.Notify.Command)

@@ -89,7 +89,8 @@ func bind[In, Out any](a *app, op ops.Op[In, Out], cmd *cobra.Command) func(ctx 
 		for i, given := range ops.Deal(params, args) {
 			p := params[i]
 			if flags.Changed(p.Flag) {
-				if given = lists[i]; !p.IsList() {
+				given = lists[i]
+				if !p.IsList() {
 					given = []string{flags.Lookup(p.Flag).Value.String()}
 				}
 			}
@@ -115,7 +116,8 @@ func bind[In, Out any](a *app, op ops.Op[In, Out], cmd *cobra.Command) func(ctx 
 // is how pflag learns what to call the value.
 func markPlaceholder(help string) string {
 	for word := range strings.FieldsSeq(help) {
-		if word = strings.TrimRight(word, ",;:"); len(word) > 1 && strings.Trim(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ=") == "" {
+		word = strings.TrimRight(word, ",;:")
+		if len(word) > 1 && strings.Trim(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ=") == "" {
 			return strings.Replace(help, word, "`"+word+"`", 1)
 		}
 	}

@@ -39,7 +39,8 @@ func (a *app) shutdownRequestCommand() *cobra.Command {
 		}
 	}, func(_ context.Context, in *ops.ShutdownRequestInput) error {
 		names := state.SplitList(cmd.Flags().Args()...)
-		if in.To = strings.Join(names, ","); all == (len(names) > 0) {
+		in.To = strings.Join(names, ",")
+		if all == (len(names) > 0) {
 			return fail.Usage.Errorf("name the teammates, or pass --all").Hintf("run `teamctl shutdown request NAME` or `teamctl shutdown request --all`")
 		}
 		return nil

@@ -45,7 +45,8 @@ func (l *lingerer) awaitStart(t *testing.T) {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); l.pid == 0; time.Sleep(10 * time.Millisecond) {
 		line, _ := bufio.NewReader(l.pipe).ReadString('\n') // empty until the child has opened its end
-		if l.pid, _ = strconv.Atoi(strings.TrimSpace(line)); l.pid == 0 && time.Now().After(deadline) {
+		l.pid, _ = strconv.Atoi(strings.TrimSpace(line))
+		if l.pid == 0 && time.Now().After(deadline) {
 			t.Fatal("the command never ran")
 		}
 	}

@@ -39,7 +39,8 @@ func newCrew(t *testing.T, env []string) *crew {
 	judgeAtEnd(t, c.lead)
 	t.Cleanup(func() {
 		status := c.try("status").Stdout
-		if c.try("pause"); t.Failed() {
+		c.try("pause")
+		if t.Failed() {
 			t.Log(status)
 			c.logAgents()
 		}
@@ -102,7 +103,8 @@ func (c *crew) await(name string, state clone.AgentState) (run *clone.Agent) {
 	c.t.Helper()
 	eventually(c.t, name+"'s agent is "+string(state), func() bool {
 		m := c.member(name)
-		if run = m.Agent; run != nil && run.State == clone.AgentCrashed && !run.Returning() && state != run.State {
+		run = m.Agent
+		if run != nil && run.State == clone.AgentCrashed && !run.Returning() && state != run.State {
 			c.t.Fatalf("%s crashed: %s", name, run.Problem)
 		}
 		return run != nil && run.State == state && (state != clone.AgentWaiting || m.Unread == 0)

@@ -152,7 +152,8 @@ func TestClosedPipeEndsCommandsQuietly(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		clitest.Run(t, lead, "send", "alice", "something to write")
 	}
-	if _ = cmd.Wait(); stderr.Len() > 0 {
+	_ = cmd.Wait()
+	if stderr.Len() > 0 {
 		t.Errorf("log --follow said: %s", stderr)
 	}
 

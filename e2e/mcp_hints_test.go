@@ -61,7 +61,8 @@ func TestMCPHintsAloneTakeATaskThroughAConflictToTheBase(t *testing.T) {
 	alice, rita := connectMCP(t, worktree), connectMCP(t, clitest.Worktree(dir, "rita"))
 	for _, c := range []mcpClient{lead, alice, rita} {
 		briefing := c.call("prime", nil)
-		if c.wantUsable(briefing); regexp.MustCompile("[^`]teamctl [a-z]").MatchString(briefing) {
+		c.wantUsable(briefing)
+		if regexp.MustCompile("[^`]teamctl [a-z]").MatchString(briefing) {
 			t.Errorf("a bare command in:\n%s", briefing)
 		}
 	}

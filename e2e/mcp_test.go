@@ -84,7 +84,8 @@ func TestMCPOffersEachRoleItsToolsAndNoForce(t *testing.T) {
 				t.Fatal(err)
 			}
 			schema, _ := json.Marshal(tool.InputSchema)
-			if names = append(names, tool.Name); tool.Description == "" || strings.Contains(string(schema), `"force"`) || strings.Contains(string(schema), `"as"`) {
+			names = append(names, tool.Name)
+			if tool.Description == "" || strings.Contains(string(schema), `"force"`) || strings.Contains(string(schema), `"as"`) {
 				t.Errorf("%s: %q takes %s", tool.Name, tool.Description, schema)
 			}
 		}
@@ -162,7 +163,8 @@ func TestMCPWaitTimesOutWakesAndCanBeCancelled(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	wait(ctx)
-	if cancel(); !errors.Is(<-ended, context.Canceled) {
+	cancel()
+	if !errors.Is(<-ended, context.Canceled) {
 		t.Fatal("the call was not cancelled")
 	}
 	eventually(t, "alice no longer waits", func() bool { return !asleep() })

@@ -93,7 +93,8 @@ func TestPullRequestOfTheGatheredBranch(t *testing.T) {
 	bare := h.try([]string{"PATH=" + onlyGit}, "--pr")
 	wantText(t, "without gh", bare.Stdout+bare.Stderr, "gh is not installed", "Pushed review/crew", "## Task 1: Write a.txt")
 	signedOut := h.try([]string{"GH_TOKEN="}, "--pr")
-	if wantText(t, "signed out", signedOut.Stderr, "gh auth status"); bare.Code != 0 || signedOut.Code == 0 {
+	wantText(t, "signed out", signedOut.Stderr, "gh auth status")
+	if bare.Code != 0 || signedOut.Code == 0 {
 		t.Errorf("it exits %d without gh, and %d signed out", bare.Code, signedOut.Code)
 	}
 

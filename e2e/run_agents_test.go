@@ -154,12 +154,14 @@ func TestRealCLIsRunEightTasksOnOneFileToAGreenBase(t *testing.T) {
 		t.Errorf("%v: %s", err, out)
 	}
 	got := strings.Split(gittest.Run(t, c.lead, "show", "main:list.txt"), "\n")
-	if slices.Sort(got); !slices.Equal(got, entries) {
+	slices.Sort(got)
+	if !slices.Equal(got, entries) {
 		t.Errorf("main has %q", got)
 	}
 	settled := 0
 	for cliName, s := range scribes {
-		if s.mu.Lock(); len(s.mishaps) > 0 {
+		s.mu.Lock()
+		if len(s.mishaps) > 0 {
 			t.Errorf("%s never met %d of its mishaps", cliName, len(s.mishaps))
 		}
 		t.Logf("%s made %d requests, and settled %d clashes", cliName, len(model.Requests(cliName)), s.settled)

@@ -151,7 +151,8 @@ func (p planned) launch(args ...string) (pid int, result <-chan clitest.Result) 
 func (p planned) wantList(branch string, items ...string) {
 	p.t.Helper()
 	lines := strings.Split(strings.TrimSpace(gittest.Run(p.t, p.lead, "show", branch+":list.txt")), "\n")
-	if slices.Sort(lines); !slices.Equal(slices.Compact(lines), slices.Sorted(slices.Values(items))) {
+	slices.Sort(lines)
+	if !slices.Equal(slices.Compact(lines), slices.Sorted(slices.Values(items))) {
 		p.t.Errorf("%s has %q, want %q", branch, lines, items)
 	}
 }
@@ -204,7 +205,8 @@ func TestRunLandsEightTasksInOneFileThroughALimitACrashAndAStall(t *testing.T) {
 	p.run(strings.Fields(s.Report)[1:]...)
 
 	asked := len(p.model.Requests(cli.Claude))
-	if p.carry(recap.Done, 8, 0, "PLAN.md"); len(p.model.Requests(cli.Claude)) != asked {
+	p.carry(recap.Done, 8, 0, "PLAN.md")
+	if len(p.model.Requests(cli.Claude)) != asked {
 		t.Error("a second run of the plan has started an agent")
 	}
 }

@@ -114,7 +114,8 @@ func TestRealAgentWorksOverACP(t *testing.T) {
 	c.run("send", "alice", "Think hard")
 	c.model.Await(cliName, "| Think hard")
 	c.run("stop", "alice")
-	if c.wantNoProcessIn(dir); c.member("alice").Unread != 1 {
+	c.wantNoProcessIn(dir)
+	if c.member("alice").Unread != 1 {
 		t.Error("mail that no finished turn has seen is read")
 	}
 }

@@ -32,7 +32,8 @@ func sharingTeam(t *testing.T, members, clones int) (lead string, checkouts []st
 	for i := range members {
 		name := fmt.Sprint("m", i)
 		dir := clitest.Worktree(lead, name)
-		if clitest.Run(t, lead, "task", "add", "Add "+name); i < clones {
+		clitest.Run(t, lead, "task", "add", "Add "+name)
+		if i < clones {
 			dir = lead + "-" + name
 			gittest.Run(t, lead, "clone", lead+"-hub.git", dir)
 			clitest.Run(t, dir, "join", "crew", name)
@@ -108,7 +109,8 @@ func TestAgentWithOnlyMCPSettlesAClash(t *testing.T) {
 	for i, dir := range checkouts {
 		agent = connectMCP(t, dir)
 		gittest.Write(t, dir, "list.txt", fmt.Sprintf("start\nm%d\n", i))
-		if agent.call("commit", message); i == 0 {
+		agent.call("commit", message)
+		if i == 0 {
 			agent.call("done", summary)
 		}
 	}

@@ -97,7 +97,8 @@ func (c realCrew) shutDown() {
 	}
 	c.run("shutdown", "request", "claude", "codex", "gemini")
 	for _, cliName := range cli.Builtin() {
-		if c.await(string(cliName), clone.AgentStopped); c.member(string(cliName)).State != insight.ShutDown {
+		c.await(string(cliName), clone.AgentStopped)
+		if c.member(string(cliName)).State != insight.ShutDown {
 			c.t.Errorf("%s ended without shutting down", cliName)
 		}
 		c.wantNoProcessIn(c.worktree(string(cliName)))

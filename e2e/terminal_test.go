@@ -82,7 +82,8 @@ func (term *terminal) end(code int) string {
 	for term.read() {
 		continue
 	}
-	if _ = term.cmd.Wait(); term.cmd.ProcessState.ExitCode() != code {
+	_ = term.cmd.Wait()
+	if term.cmd.ProcessState.ExitCode() != code {
 		term.t.Fatalf("%v, want exit code %d:\n%s", term.cmd.ProcessState, code, term.seen)
 	}
 	return strings.ReplaceAll(term.seen, "\r\n", "\n")

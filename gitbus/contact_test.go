@@ -16,7 +16,8 @@ func TestPausesGrowWithTheTroubleAndDiffer(t *testing.T) {
 				t.Fatalf("after %s: %+v", now.Sub(start), log)
 			}
 		}
-		if seen[log.Pause] = true; tries > 32 {
+		seen[log.Pause] = true
+		if tries > 32 {
 			t.Fatalf("%d tries in ten minutes", tries)
 		}
 	}

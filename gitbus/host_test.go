@@ -128,7 +128,8 @@ func TestAPushThatLosesToItsOwnCopyIsNotCalledUndone(t *testing.T) {
 		if copied {
 			return http.StatusBadGateway
 		}
-		if copied = r.Method == http.MethodPost; copied {
+		copied = r.Method == http.MethodPost
+		if copied {
 			body, _ := io.ReadAll(r.Body)
 			first := exec.Command("git", "receive-pack", "--stateless-rpc", server.Dir)
 			first.Stdin, r.Body = bytes.NewReader(body), io.NopCloser(bytes.NewReader(body))

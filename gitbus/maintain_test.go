@@ -32,7 +32,8 @@ func send(n int) func(*gitbus.Tx) error {
 
 func packs(t *testing.T, dir string) (names []string, size int64) {
 	for _, file := range must(filepath.Glob(filepath.Join(dir, ".git", "objects", "pack", "*")))(t) {
-		if size += must(os.Stat(file))(t).Size(); strings.HasSuffix(file, ".pack") {
+		size += must(os.Stat(file))(t).Size()
+		if strings.HasSuffix(file, ".pack") {
 			names = append(names, file)
 		}
 	}

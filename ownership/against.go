@@ -38,7 +38,8 @@ func ParseAgainst(specs []string, list func(under []string) ([]string, error)) (
 			if slices.Contains(set, fitted) {
 				continue
 			}
-			if set = append(set, fitted); !slices.ContainsFunc(spellingsOf(fitted), files.matches) {
+			set = append(set, fitted)
+			if !slices.ContainsFunc(spellingsOf(fitted), files.matches) {
 				unmatched = append(unmatched, fitted)
 			}
 		}

@@ -177,7 +177,8 @@ func (s *solver) search(given constraints) (string, bool) {
 			if matched && r != '/' {
 				return trace(visits, at) + string(r), true
 			}
-			if key = key[:0]; r == '/' {
+			key = key[:0]
+			if r == '/' {
 				key = append(key, '/') // what may follow differs after a slash
 			}
 			for _, n := range next {

@@ -88,7 +88,8 @@ func firstGroup(pattern string) (marks []int, err error) {
 	for i, c := range unescaped(pattern) {
 		switch {
 		case c == '{':
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				marks = append(marks, i)
 			}
 		case c == ',' && depth == 1:
@@ -96,7 +97,8 @@ func firstGroup(pattern string) (marks []int, err error) {
 		case c == '}' && depth == 0:
 			return nil, errors.New(`a } has no {; write \} for the character itself`)
 		case c == '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return append(marks, i), nil
 			}
 		}

@@ -63,7 +63,8 @@ func (t term) mayHold(possible func(*glob) bool) bool {
 func (r Region) Example() (path string, found bool, err error) {
 	goals := []term{reserved().not(), r.term}
 	exact := solver{folding: r.folding}
-	if path, found = exact.solve(goals, constraints{}, "x"); !found {
+	path, found = exact.solve(goals, constraints{}, "x")
+	if !found {
 		if exact.spent() {
 			return "", false, ErrTooComplex
 		}
@@ -119,7 +120,8 @@ func (s *solver) solve(goals []term, given constraints, candidate string) (strin
 
 // repair tries every way of making missed hold, which it does not for candidate.
 func (s *solver) repair(missed term, goals []term, given constraints, candidate string) (string, bool) {
-	if s.effort++; s.spent() {
+	s.effort++
+	if s.spent() {
 		return "", false
 	}
 	switch {
@@ -157,7 +159,8 @@ func (s *solver) repair(missed term, goals []term, given constraints, candidate 
 func (s *solver) holds(t term, path string) bool {
 	return t.holds(func(g *glob) bool {
 		g = g.under(s.folding)
-		if s.effort++; !g.mayMatch(path) {
+		s.effort++
+		if !g.mayMatch(path) {
 			return false
 		}
 		s.effort += len(path) + len(g.text)

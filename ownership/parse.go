@@ -35,7 +35,8 @@ func Parse(specs []string, kindOf func(path string) Kind) (Set, error) {
 	var items []string
 	for _, spec := range specs {
 		for item := range split(spec) {
-			if items = append(items, item); len(items) > maxPatterns {
+			items = append(items, item)
+			if len(items) > maxPatterns {
 				return nil, errTooMany()
 			}
 		}
@@ -52,7 +53,8 @@ func Parse(specs []string, kindOf func(path string) Kind) (Set, error) {
 				set = append(set, p)
 			}
 		}
-		if spelled += spellings; spelled > maxExpanded {
+		spelled += spellings
+		if spelled > maxExpanded {
 			return nil, errTooBranched()
 		}
 	}
@@ -152,7 +154,8 @@ func tidy(pattern string) string {
 	var b strings.Builder
 	for i := 0; i < len(text); i++ {
 		if text[i] == '\\' && i+1 < len(text) {
-			if i++; strings.IndexByte(special, text[i]) >= 0 {
+			i++
+			if strings.IndexByte(special, text[i]) >= 0 {
 				b.WriteByte('\\')
 			}
 		}

@@ -74,7 +74,8 @@ func (s Set) Validate() error {
 		if err != nil {
 			return refuse(string(p), err)
 		}
-		if total += len(spellings); total > maxExpanded {
+		total += len(spellings)
+		if total > maxExpanded {
 			return errTooBranched()
 		}
 	}

@@ -116,7 +116,8 @@ func labelIn(text string) (label, bool) {
 func wordsOf(tokens []token) []string {
 	words := make([]string, len(tokens))
 	for i, t := range tokens {
-		if words[i] = t.text; t.isPath {
+		words[i] = t.text
+		if t.isPath {
 			words[i] = pathWord
 		}
 	}
@@ -305,7 +306,8 @@ func (s *section) take(l line) {
 			}
 		}
 	case len(found) == 0:
-		if this.sense = introduces(tokens, parent.sense); strings.HasSuffix(strings.TrimRight(l.value, "*_"), ":") {
+		this.sense = introduces(tokens, parent.sense)
+		if strings.HasSuffix(strings.TrimRight(l.value, "*_"), ":") {
 			if l.indent < 0 || this.sense >= excepted && len(s.parents) == 0 && !l.bullet {
 				s.current = this.sense
 			}
@@ -328,7 +330,8 @@ func (s *section) take(l line) {
 			found[i].sense = max(found[i].sense, unclear)
 		}
 	}
-	if this.to = this.from + len(found); len(found) > 0 {
+	this.to = this.from + len(found)
+	if len(found) > 0 {
 		s.started, this.sense = true, found[0].sense
 		if strings.HasSuffix(l.value, ":") { // "src/, except:"
 			words := wordsOf(tokens)
@@ -369,7 +372,8 @@ func (s *section) block(lines []line) int {
 		case isFence(l) || s.full():
 			return i + 2
 		case strings.HasPrefix(strings.TrimSpace(l.raw), "#"), strings.HasPrefix(l.value, "//"):
-			if s.current = outer; introduces(tokensOf(strings.TrimLeft(l.value, "#/")), outer) >= excepted {
+			s.current = outer
+			if introduces(tokensOf(strings.TrimLeft(l.value, "#/")), outer) >= excepted {
 				s.current = forbidden
 			}
 		case l.value != "":

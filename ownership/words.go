@@ -60,14 +60,16 @@ func appendMarked(tokens []token, span string) []token {
 	switch span[0] {
 	case '~':
 		for _, t := range tokensOf(strings.Trim(span, "~")) {
-			if tokens = append(tokens, t); t.isPath {
+			tokens = append(tokens, t)
+			if t.isPath {
 				tokens = append(tokens, token{text: "("}, token{text: struck}, token{text: ")"})
 			}
 		}
 		return tokens
 	case '[':
 		text, target, _ := strings.Cut(span[1:len(span)-1], "](")
-		if text = unquote(text); !looksLikePath(text) && looksLikePath(target) || strings.HasSuffix(target, "/"+text) && looksLikePath(target) && !strings.HasPrefix(target, "..") {
+		text = unquote(text)
+		if !looksLikePath(text) && looksLikePath(target) || strings.HasSuffix(target, "/"+text) && looksLikePath(target) && !strings.HasPrefix(target, "..") {
 			text = target
 		}
 		span = text
@@ -255,7 +257,8 @@ func withPlainNames(tokens []token) []token {
 			listing = listing && among(t.text, ", ; and")
 		case strings.Trim(t.text, "*./") == "":
 			alone := before == "" && (after == "" || t.text != "/" && among(after, ", ; ( except")) || t.text[0] == '*' && before == "," && among(after, ", ;")
-			if t.isPath = alone; !alone && t.text != "." {
+			t.isPath = alone
+			if !alone && t.text != "." {
 				t.text = "and"
 			}
 		case lexis().name.MatchString(t.bare) && !among(t.text, noNames) && !says(t.text, vocabulary().forbids) &&

@@ -33,7 +33,8 @@ func TestExistingHooksKeepTheirArgumentsInputAndVerdict(t *testing.T) {
 				"guard pre-commit", "pre-commit 0  0", "commit-msg 1 COMMIT_EDITMSG 0", "guard pre-push", "pre-push 2 remote.git 1",
 				"guard reference-transaction", "reference-transaction 1 prepared 1")
 			s.sh(mate, `: >"$LOG"`)
-			if s.install(mate, true); s.read(s.log) != "" {
+			s.install(mate, true)
+			if s.read(s.log) != "" {
 				t.Errorf("installing ran the user's hooks:\n%s", s.read(s.log))
 			}
 			if _, _, err := s.try(mate, `export FAIL=commit-msg; `+commitSomething); err == nil {

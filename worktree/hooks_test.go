@@ -133,14 +133,16 @@ func TestGuardRunsInEveryKindOfCheckoutAndLeavesNoTrace(t *testing.T) {
 			before := state()
 			s.install(dir, true)
 			once := state()
-			if s.install(dir, true); state() != once {
+			s.install(dir, true)
+			if state() != once {
 				t.Errorf("installing again changed\n%s\nto\n%s", once, state())
 			}
 			if strings.Count(once, "worktreeconfig") != strings.Count(before, "worktreeconfig") || gittest.Run(t, dir, "status", "--porcelain", "--ignored") != "" {
 				t.Errorf("installing left a trace:\n%s", once)
 			}
 			s.wantOnce(s.sh(dir, commitSomething), "guard pre-commit", "guard reference-transaction")
-			if s.uninstall(c); state() != before {
+			s.uninstall(c)
+			if state() != before {
 				t.Errorf("uninstalling left\n%s\nwant\n%s", state(), before)
 			}
 			if err := worktree.CheckHooks(t.Context(), c); !errors.Is(err, worktree.ErrHooksAbsent) {
@@ -186,7 +188,8 @@ func TestUninstallAfterTheWorktreeIsGone(t *testing.T) {
 	before := s.read(s.dir + "/.git/config")
 	c := s.install(s.linked("a"), true)
 	gittest.Run(t, s.dir, "worktree", "remove", c.Root)
-	if s.uninstall(c); s.read(s.dir+"/.git/config") != before {
+	s.uninstall(c)
+	if s.read(s.dir+"/.git/config") != before {
 		t.Errorf("the configuration is now\n%s", s.read(s.dir+"/.git/config"))
 	}
 }

@@ -36,7 +36,8 @@ func LandedSince(ctx context.Context, repo git.Repo, commit, base, bridge git.Ha
 	if err != nil {
 		return false, err
 	}
-	if lacking = append(lacking, merged.Conflicts...); len(lacking) == 0 {
+	lacking = append(lacking, merged.Conflicts...)
+	if len(lacking) == 0 {
 		return hasContent(ctx, repo, commit, fork, known)
 	}
 	// The base may have had it all and moved on, but only if it has touched

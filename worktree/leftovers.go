@@ -267,7 +267,8 @@ func makeWay(ctx context.Context, c git.Checkout, from, to git.Hash, incoming []
 		switch {
 		case tracked && exists(filepath.Join(c.Root, name, ".git")): // a submodule, which git does not enter
 		case tracked, l.notes[name].origin == bySetup && l.holds(ctx, c, own, name):
-			if spare = append(spare, name); entry.Head != entry.Index {
+			spare = append(spare, name)
+			if entry.Head != entry.Index {
 				staged = append(staged, name)
 			}
 		default:
@@ -275,7 +276,8 @@ func makeWay(ctx context.Context, c git.Checkout, from, to git.Hash, incoming []
 		}
 	}
 	if len(worked) == 0 && len(spare) > 0 {
-		if failure = c.Repo().Unstage(ctx, from, staged); failure == nil {
+		failure = c.Repo().Unstage(ctx, from, staged)
+		if failure == nil {
 			failure = without(c, spare, command)
 		}
 	}

@@ -211,7 +211,8 @@ func TestChecksNoticeADisabledCompareAndSwap(t *testing.T) {
 	c.play(size(0, 5), false)
 	c.check(t)
 	for _, kind := range []string{"linearizability", "message", "convergence"} {
-		if t.Logf("%s: %d findings", kind, len(c.findings[kind])); len(c.findings[kind]) == 0 {
+		t.Logf("%s: %d findings", kind, len(c.findings[kind]))
+		if len(c.findings[kind]) == 0 {
 			t.Errorf("the check of %s passed", kind)
 		}
 	}

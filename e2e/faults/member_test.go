@@ -54,7 +54,8 @@ func (m *member) decide(c call, args ...string) (done call, ok bool) {
 	case r.Code == 0, r.Code == 3:
 		ok = r.Code == 0
 	case failure.Code == fail.OutcomeUnknown.Code:
-		if ok = m.settle(); !ok {
+		ok = m.settle()
+		if !ok {
 			return c, false
 		}
 	case r.Code == 5:
@@ -121,7 +122,8 @@ func (m *member) act() {
 		}
 	case needsPlan(m.task) && !m.submitted:
 		var c call
-		if c, m.submitted = m.decide(call{verb: "submit", member: m.name, task: m.task}, "plan", "submit", "Change one file"); m.submitted && c.request != "lost with the answer" {
+		c, m.submitted = m.decide(call{verb: "submit", member: m.name, task: m.task}, "plan", "submit", "Change one file")
+		if m.submitted && c.request != "lost with the answer" {
 			m.plans <- c.request
 		}
 	default:

@@ -39,7 +39,8 @@ func eachStep(t *testing.T, every int, kinds string, attempt func(t *testing.T, 
 			}
 			injected++
 		}
-		if t.Logf("%s at %d steps", kind, injected); injected == 0 {
+		t.Logf("%s at %d steps", kind, injected)
+		if injected == 0 {
 			t.Errorf("no %s was injected", kind)
 		}
 	}

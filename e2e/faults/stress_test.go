@@ -35,7 +35,8 @@ func stress(t *testing.T, sends int, disable string) (lost int) {
 		loops.Go(func() {
 			for tries := 0; !done.Load() || rounds[i] == 0 && tries < 100; tries++ {
 				cmd := exec.Command("sh", "-c", script, branch)
-				if cmd.Dir = lead; cmd.Run() == nil { // they lose races among themselves too
+				cmd.Dir = lead
+				if cmd.Run() == nil { // they lose races among themselves too
 					rounds[i]++
 				}
 			}

@@ -63,7 +63,8 @@ func TestAnswersKeepTheirFields(t *testing.T) {
 			if err != nil {
 				t.Fatalf("%s: %v", step, err)
 			}
-			if answer = result.Content[0].(*sdk.TextContent).Text; result.IsError {
+			answer = result.Content[0].(*sdk.TextContent).Text
+			if result.IsError {
 				t.Fatalf("%s: %s", step, answer)
 			}
 		} else {
@@ -74,7 +75,8 @@ func TestAnswersKeepTheirFields(t *testing.T) {
 			if (r.Code != 0) != fails {
 				t.Fatalf("%s: exit %d\n%s%s", step, r.Code, r.Stdout, r.Stderr)
 			}
-			if answer = r.Stdout; fails {
+			answer = r.Stdout
+			if fails {
 				answer = r.Stderr
 				now.add(step, "exits %d with %s", r.Code, gjson.Get(answer, "code"))
 			}

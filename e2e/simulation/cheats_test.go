@@ -117,7 +117,8 @@ var (
 
 // mend does what a rejection asks for, once the task's code is in.
 func (m *teammate) mend(claim clitest.Result) {
-	if m.rejected = strings.Contains(claim.Stdout, "rejected"); !m.rejected {
+	m.rejected = strings.Contains(claim.Stdout, "rejected")
+	if !m.rejected {
 		return
 	}
 	if parked := parkedAt.FindStringSubmatch(claim.Stderr); parked != nil {

@@ -76,7 +76,8 @@ func TestSimulatedTeamLandsEveryTaskWithoutAConflict(t *testing.T) {
 				}
 				t.Run(text, func(t *testing.T) {
 					team := newTeam(t, parseMode(t, name), seed)
-					if team.work(); !t.Failed() {
+					team.work()
+					if !t.Failed() {
 						team.verify()
 					}
 					t.Log(&team.tally)
@@ -119,7 +120,8 @@ func (team *team) work() {
 			team.watcher.kill()
 			team.startWatch()
 		}
-		if still++; team.tally.moves() > moves {
+		still++
+		if team.tally.moves() > moves {
 			still = 0
 		}
 		switch {

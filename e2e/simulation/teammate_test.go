@@ -40,7 +40,8 @@ func (m *teammate) turn() outcome {
 	default:
 		did = m.finish()
 	}
-	if m.asleep = did; did == settled {
+	m.asleep = did
+	if did == settled {
 		m.asleep = worked
 	}
 	return did
@@ -160,7 +161,8 @@ func (m *teammate) finish() outcome {
 	done := teamctl("done", "--summary", "Every file has its line")
 	r := m.answerFlags(m.run(done, 3), done)
 	if r.Code == 0 {
-		if m.team.complete(m.task); m.random.IntN(6) == 0 && !m.team.cheats {
+		m.team.complete(m.task)
+		if m.random.IntN(6) == 0 && !m.team.cheats {
 			m.run(teamctl("task", "reopen", strconv.Itoa(m.task), "--feedback", "A line is missing"))
 		}
 		m.random = nil

@@ -106,7 +106,8 @@ func (team *team) verifyHoldings() {
 			t.Fatal(err)
 		}
 		commit, record, _ := strings.Cut(names[i], ":")
-		if held[record] = holding.Grants; holding.Task == 0 && len(holding.Grants) == 0 {
+		held[record] = holding.Grants
+		if holding.Task == 0 && len(holding.Grants) == 0 {
 			delete(held, record)
 		}
 		if i+1 < len(names) && strings.HasPrefix(names[i+1], commit) {

@@ -34,7 +34,8 @@ func Run(ctx context.Context, opts Options) ([]*Finding, error) {
 		if err != nil {
 			return nil, err
 		}
-		if tried = append(tried, applied...); len(applied) > 0 {
+		tried = append(tried, applied...)
+		if len(applied) > 0 {
 			continue
 		}
 		for _, f := range tried {

@@ -161,7 +161,8 @@ func (e *exam) examineEdits(m *insight.Vitals) {
 		f := newFinding(UnreportedEdits, m.Name, "%s has changed %s that others hold", m.Name, words.Count(len(verdicts), "file"))
 		var paths []string
 		for i, d := range verdicts {
-			if paths = append(paths, d.Path); i < mostCited {
+			paths = append(paths, d.Path)
+			if i < mostCited {
 				f.cite(where, "%s is held by %s", d.Path, d.Owner)
 			}
 		}

@@ -21,7 +21,8 @@ func TestEveryReleasedCodeKeepsItsExitStatus(t *testing.T) {
 		now[fmt.Sprintf("%s %d", c.Code, c.Class)] = true
 	}
 	for pair := range strings.Lines(string(released)) {
-		if pair = strings.TrimSpace(pair); !now[pair] {
+		pair = strings.TrimSpace(pair)
+		if !now[pair] {
 			t.Errorf("the released code and exit status %q are gone", pair)
 		}
 	}

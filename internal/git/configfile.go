@@ -36,7 +36,8 @@ func readConfig(file string) (ConfigFile, error) {
 		if !assigned {
 			value = "true"
 		}
-		if key = strings.TrimSpace(key); key != "" {
+		key = strings.TrimSpace(key)
+		if key != "" {
 			config[strings.ToLower(section+"."+key)] = strings.Trim(strings.TrimSpace(value), `"`)
 		}
 	}

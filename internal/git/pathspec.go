@@ -7,7 +7,8 @@ import "strings"
 func Pathspecs(paths []string) []string {
 	specs := make([]string, len(paths))
 	for i, path := range paths {
-		if specs[i] = ":/" + path; strings.ContainsAny(path, `*?[\`) || strings.IndexAny(path, "!\"#%&',-:;<=>@_`~^") == 0 {
+		specs[i] = ":/" + path
+		if strings.ContainsAny(path, `*?[\`) || strings.IndexAny(path, "!\"#%&',-:;<=>@_`~^") == 0 {
 			specs[i] = ":(top,literal)" + path
 		}
 	}

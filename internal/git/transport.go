@@ -89,7 +89,8 @@ type progress struct {
 
 func (p *progress) Write(data []byte) (int, error) {
 	const keep = 32 << 10
-	if p.text = append(p.text, data...); len(p.text) > 3*keep {
+	p.text = append(p.text, data...)
+	if len(p.text) > 3*keep {
 		p.text = append(p.text[:keep], p.text[len(p.text)-keep:]...)
 	}
 	p.alive()

@@ -69,7 +69,8 @@ func (r Repo) Marked(ctx context.Context, parents []Hash, content Content) ([]st
 		if i == 0 {
 			marked = differing
 		}
-		if marked = slices.DeleteFunc(marked, func(path string) bool { return !slices.Contains(differing, path) }); len(marked) == 0 || err != nil {
+		marked = slices.DeleteFunc(marked, func(path string) bool { return !slices.Contains(differing, path) })
+		if len(marked) == 0 || err != nil {
 			return nil, err
 		}
 	}

@@ -76,7 +76,8 @@ func (r Repo) follows(ctx context.Context, branch Branch) (following, error) {
 		case usual:
 			f.upstream = Hash(fields[1])
 		case branch.Ref():
-			if f.tip = Hash(fields[1]); fields[2] != "" {
+			f.tip = Hash(fields[1])
+			if fields[2] != "" {
 				f.tracking, f.remote, f.configured = Ref(fields[2]), fields[4], true
 				f.theirs, _ = Ref(fields[3]).Branch()
 			}

@@ -48,7 +48,8 @@ func (c Checkout) Modules() ([]string, error) {
 			return err
 		}
 		inner, err := Checkout{GitDir: dir}.Modules()
-		if dirs = append(append(dirs, dir), inner...); err != nil {
+		dirs = append(append(dirs, dir), inner...)
+		if err != nil {
 			return err
 		}
 		return fs.SkipDir

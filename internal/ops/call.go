@@ -85,7 +85,8 @@ func (s Spec) call(args, needless []string) (Call, bool) {
 	for i, given := range Deal(params, positional) {
 		p := params[i]
 		positional = positional[len(given):]
-		if given = append(given, flagged[i]...); given == nil && p.Required {
+		given = append(given, flagged[i]...)
+		if given == nil && p.Required {
 			given = []string{p.placeholder()}
 		}
 		if given != nil && p.Name != "" {

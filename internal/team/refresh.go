@@ -65,7 +65,8 @@ func (s *Session) noteRefused() {
 // if the last contact failed.
 func (s *Session) NoteStale(cause error) {
 	remote, _ := s.Link()
-	if cause = cmp.Or(cause, remote.Problem); cause == nil {
+	cause = cmp.Or(cause, remote.Problem)
+	if cause == nil {
 		return
 	}
 	age := "an unknown time"

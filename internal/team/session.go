@@ -83,7 +83,8 @@ func OpenAt(ctx context.Context, opts Options, here git.Checkout) (*Session, err
 	if err := s.identify(ctx); err != nil {
 		s.Close()
 		if fail.NoTeam.Is(err) {
-			if opts.Team = string(byLastingName(ctx, here, name)); opts.Team != "" {
+			opts.Team = string(byLastingName(ctx, here, name))
+			if opts.Team != "" {
 				return OpenAt(ctx, opts, here)
 			}
 		}

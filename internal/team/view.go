@@ -61,7 +61,8 @@ func (s *Session) ViewOf(snap *gitbus.Snapshot) (*state.View, error) {
 		return nil, err
 	}
 	v := s.EmptyView(snap)
-	if v.Charter = s.notary.Charters.Sound(data); v.Charter == nil {
+	v.Charter = s.notary.Charters.Sound(data)
+	if v.Charter == nil {
 		if err := v.ReadCharter(data); err != nil {
 			return nil, err
 		}

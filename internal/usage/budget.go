@@ -44,7 +44,8 @@ func ParseBudget(text string) (Budget, error) {
 		return Budget{usd: n}, nil
 	}
 	scale := map[string]float64{"": 1, "k": 1e3, "m": 1e6, "b": 1e9}[strings.TrimSuffix(strings.TrimSuffix(unit, "tokens"), "token")]
-	if n = math.Round(n * scale); dollars || unit == "" || n < 1 || n > 1e15 {
+	n = math.Round(n * scale)
+	if dollars || unit == "" || n < 1 || n > 1e15 {
 		return Budget{}, errBudget
 	}
 	return Budget{tokens: int64(n)}, nil

@@ -89,7 +89,8 @@ func TestLateOrMissingSourcesLoseAndDoubleNothing(t *testing.T) {
 			}
 			c.Count(usage.Report{Tokens: input(transcript)}, 0, rapid.SliceOfN(rapid.IntRange(1, 3), 0, 3).Draw(t, "tasks"))
 			stored, _ := json.Marshal(ledger)
-			if ledger = (&usage.Ledger{}); json.Unmarshal(stored, ledger) != nil {
+			ledger = (&usage.Ledger{})
+			if json.Unmarshal(stored, ledger) != nil {
 				t.Fatal("it cannot be read back")
 			}
 		}

@@ -68,7 +68,8 @@ func FuzzTree(f *testing.F) {
 			t.Skip("git gives a repeated name no order, and lists 100664 as 100644")
 		}
 		theirs := slices.Sorted(strings.SplitAfterSeq(listing, "\x00"))[1:]
-		if slices.Sort(ours); !ok || !slices.Equal(ours, theirs) {
+		slices.Sort(ours)
+		if !ok || !slices.Equal(ours, theirs) {
 			t.Fatalf("read %q, and git lists %q", ours, theirs)
 		}
 		if want, _ := ask(dir, []byte(listing), "mktree", "-z", "--missing"); string(SHA1.Tree(entries).ID.Hash()) != want {

@@ -176,7 +176,8 @@ func plainCommands(statements ...*syntax.Stmt) ([][]string, error) {
 			words := make([]string, len(command.Args))
 			for i, word := range command.Args {
 				var ok bool
-				if words[i], ok = literal(word.Parts, false); !ok {
+				words[i], ok = literal(word.Parts, false)
+				if !ok {
 					return nil, errors.New("it expands a variable or another command")
 				}
 			}

@@ -74,7 +74,8 @@ func (r *acpRecord) update(u sdk.SessionUpdate) {
 	switch {
 	case !r.live:
 	case u.AgentMessageChunk != nil && u.AgentMessageChunk.Content.Text != nil:
-		if r.saying.WriteString(u.AgentMessageChunk.Content.Text.Text); r.saying.Len() > longestStep {
+		r.saying.WriteString(u.AgentMessageChunk.Content.Text.Text)
+		if r.saying.Len() > longestStep {
 			r.endMessage()
 		}
 	case u.UsageUpdate != nil:
@@ -175,7 +176,8 @@ func (r *acpRecord) note(kind StepKind, text string) {
 
 func (r *acpRecord) write(kind StepKind, text string) {
 	r.endMessage()
-	if text = strings.TrimSpace(text); text != "" {
+	text = strings.TrimSpace(text)
+	if text != "" {
 		_, _ = r.log.Write(Step{Kind: kind, Text: text[:min(len(text), 2*longestStep)]}.Line()) // the turn is worth more than its log
 	}
 }

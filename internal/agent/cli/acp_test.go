@@ -282,7 +282,8 @@ func TestPermissionFollowsOwnershipAndConsent(t *testing.T) {
 		if err := judge.judge(t.Context(), call); (err == nil) != allowed {
 			t.Errorf("%s: %v", fields, err)
 		}
-		if judge.Rights = OwnSettings; judge.judge(t.Context(), call) == nil {
+		judge.Rights = OwnSettings
+		if judge.judge(t.Context(), call) == nil {
 			t.Errorf("%s is allowed without --allow", fields)
 		}
 	}

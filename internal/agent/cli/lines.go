@@ -23,7 +23,8 @@ func (l *Lines) Write(p []byte) (n int, err error) {
 		_, err = l.To.Write(l.partial)
 		l.partial = l.partial[:0]
 	}
-	if l.partial = append(l.partial, p[end:]...); len(l.partial) >= LongestLine && err == nil {
+	l.partial = append(l.partial, p[end:]...)
+	if len(l.partial) >= LongestLine && err == nil {
 		err = l.Flush()
 	}
 	return len(p), err
@@ -54,7 +55,8 @@ type tail struct {
 }
 
 func (t *tail) Write(p []byte) (int, error) {
-	if t.data = append(t.data, p...); len(t.data) > 2*t.keep {
+	t.data = append(t.data, p...)
+	if len(t.data) > 2*t.keep {
 		t.data = append(t.data[:0], t.data[len(t.data)-t.keep:]...)
 	}
 	return len(p), nil

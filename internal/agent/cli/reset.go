@@ -67,7 +67,8 @@ func clockTime(m []string, now time.Time) time.Time {
 	year, month, day := now.Date()
 	hour := number(3)
 	if m[6] != "" {
-		if hour %= 12; strings.EqualFold(m[6], "pm") {
+		hour %= 12
+		if strings.EqualFold(m[6], "pm") {
 			hour += 12
 		}
 	}

@@ -177,7 +177,8 @@ func (s *settings) insert(e jsonEntry) error {
 			}
 			s.append(container, depth, name, []byte(empty))
 		}
-		if container = container.Find("/" + name); container == nil {
+		container = container.Find("/" + name)
+		if container == nil {
 			break
 		}
 	}

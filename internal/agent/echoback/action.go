@@ -148,7 +148,8 @@ func (f fields) action() (Action, error) {
 		case known && shape.op != nil:
 			input[key] = f[key]
 			data, _ := json.Marshal(input) // its values have been read as JSON
-			if a.Input = string(data); json.Unmarshal(data, reflect.New(shape.op.Describe().Input).Interface()) != nil {
+			a.Input = string(data)
+			if json.Unmarshal(data, reflect.New(shape.op.Describe().Input).Interface()) != nil {
 				return wrong(fail.BadField, "the field %q has a value of the wrong type", key)
 			}
 		case known:

@@ -86,7 +86,8 @@ type ends struct {
 }
 
 func (e *ends) Write(p []byte) (int, error) {
-	if e.total += len(p); e.total > floodBytes {
+	e.total += len(p)
+	if e.total > floodBytes {
 		e.flooded()
 	}
 	room := min(len(p), e.half-len(e.head))

@@ -39,7 +39,8 @@ func (w *Worker) tellLead(ctx context.Context, purpose, body string) error {
 func (w *Worker) relay(ctx context.Context, a Action) (entry, error) {
 	var because state.Because
 	if to := strings.ToLower(strings.TrimSpace(a.To)); to == "all" || to == "*" {
-		if because = a.Because; because == "" {
+		because = a.Because
+		if because == "" {
 			return entry{}, fail.NeedsReason.Errorf("a message to everyone interrupts them all").
 				Hintf(`name who needs it, or add "because":%q or "because":%q`, state.BecauseBlocker, state.BecauseSharedChange)
 		}

@@ -38,7 +38,8 @@ func (w *Worker) mail(ctx context.Context) (text string, shown []state.MessageID
 		if w.MailLimit > 0 && len(frame) > room {
 			frame, w.showing = w.nextPage(m, room)
 		}
-		if out.WriteString(frame); w.showing.pages > 0 {
+		out.WriteString(frame)
+		if w.showing.pages > 0 {
 			out.WriteString(more)
 			break
 		}
@@ -76,7 +77,8 @@ func (w *Worker) nextPage(m *state.Message, room int) (string, bookmark) {
 		at = bookmark{message: m.ID}
 	}
 	frame := pages[at.pages]
-	if at.pages++; at.pages == len(pages) {
+	at.pages++
+	if at.pages == len(pages) {
 		return frame, bookmark{}
 	}
 	return frame, at

@@ -104,7 +104,8 @@ func showFile(file io.Reader, path string, from int) (entry, error) {
 			break
 		}
 		if next >= from {
-			if more = long || shown.Len()+len(line) > mostReadBytes; more {
+			more = long || shown.Len()+len(line) > mostReadBytes
+			if more {
 				break
 			}
 			shown.Write(line)

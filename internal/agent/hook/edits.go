@@ -62,7 +62,8 @@ func CheckEdits(ctx context.Context, s *team.Session, paths []string) error {
 // lies in, looking past folders that do not exist yet and past nested repositories.
 func checkoutHolding(s *team.Session, path string) (git.Checkout, bool) {
 	for path != filepath.Dir(path) {
-		if path = filepath.Dir(path); path == s.Here().Root {
+		path = filepath.Dir(path)
+		if path == s.Here().Root {
 			return s.Here(), true
 		}
 		if _, err := os.Lstat(filepath.Join(path, ".git")); err != nil && path != s.Here().CommonDir {

@@ -163,7 +163,8 @@ func (h *hook) tell(ctx context.Context, text string) (told bool, err error) {
 			return false, err
 		}
 	}
-	if text += batch.Text; text == "" {
+	text += batch.Text
+	if text == "" {
 		return false, nil
 	}
 	if err := h.call.Tell(h.out, text); err != nil {

@@ -29,7 +29,8 @@ func (s *server) inbox(ctx context.Context, c ops.Caller, _ ops.InboxInput) (*sd
 }
 
 func (s *server) wait(ctx context.Context, c ops.Caller, in ops.WaitInput) (*sdk.CallToolResult, error) {
-	if in.Limit = 1; in.Seconds <= 0 || in.Seconds > longestWait.Seconds() {
+	in.Limit = 1
+	if in.Seconds <= 0 || in.Seconds > longestWait.Seconds() {
 		in.Seconds = longestWait.Seconds()
 	}
 	s.out.settled(ctx)

@@ -115,7 +115,8 @@ func (p *Planner) ask(
 		plan, fault = reading.Accept(answer)
 		// A command that is no model's CLI may know no JSON, and a goal has no lines to account for.
 		if fault != nil && source.IsGoal && p.Agent.Templated() {
-			if checklist = asChecklist(answer, source.Text); checklist != "" {
+			checklist = asChecklist(answer, source.Text)
+			if checklist != "" {
 				return nil
 			}
 		}

@@ -42,7 +42,8 @@ func TestAnUndoneTaskIsDoneAgainOnceForEachFeedback(t *testing.T) {
 	for i, task := range rest.Tasks {
 		r.Ended = append(r.Ended, endedItem{Identity: task.Identity, Outcome: itemDone, Team: "b", Task: state.TaskID(i + 1)})
 	}
-	if rest, earlier = remainder(plan, r, undos); len(rest.Tasks) != 0 || earlier != 2 {
+	rest, earlier = remainder(plan, r, undos)
+	if len(rest.Tasks) != 0 || earlier != 2 {
 		t.Errorf("afterwards %d are done, and left are %+v", earlier, rest.Tasks)
 	}
 	if !continues(plan, plan.Name, knownOf(r.Ended), false) {

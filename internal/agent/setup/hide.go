@@ -97,7 +97,8 @@ func dropRules(path string, cliName cli.Name) (left string, err error) {
 		return "", err
 	}
 	parts := strings.Split(string(text), ruleHeading(cliName))
-	if left = parts[0]; len(parts) == 1 {
+	left = parts[0]
+	if len(parts) == 1 {
 		return left, nil
 	}
 	for _, part := range parts[1:] {

@@ -59,7 +59,8 @@ func PlanUp(ctx context.Context, opts team.Options, file *teamfile.File, common 
 		return nil, err
 	}
 	charter := &state.Charter{}
-	if up.Init, up.Resume = s == nil, standing.Paused; s != nil {
+	up.Init, up.Resume = s == nil, standing.Paused
+	if s != nil {
 		defer s.Close()
 		if charter, err = s.Charter(ctx); err != nil {
 			return nil, err

@@ -31,7 +31,8 @@ func PathsIn(text string) (paths []string) {
 			word = strings.TrimRight(strings.TrimLeft(word, "*([<\"'“@"), "*)]>\"'”.,;:!?")
 		}
 		word, _, _ = strings.Cut(m.place.ReplaceAllString(strings.Trim(word, "`"), ""), "#")
-		if word = strings.TrimPrefix(word, "./"); word != "" && !strings.Contains(word, "://") {
+		word = strings.TrimPrefix(word, "./")
+		if word != "" && !strings.Contains(word, "://") {
 			paths = append(paths, word)
 		}
 	}

@@ -88,7 +88,8 @@ func (r *reader) readAgentTeams(path, text string) {
 	var tasks []agentTask
 	usual := filepath.Join(dir, "..", "..", "tasks")
 	for _, folder := range []string{filepath.Join(dir, "tasks"), filepath.Join(usual, filepath.Base(dir)), filepath.Join(usual, nameFor(config.Name))} {
-		if tasks = r.loadAgentTasks(folder); len(tasks) > 0 {
+		tasks = r.loadAgentTasks(folder)
+		if len(tasks) > 0 {
 			break
 		}
 	}

@@ -178,7 +178,8 @@ func (r *reader) words(to *[]word) func(*value) {
 	return func(v *value) {
 		for _, item := range v.items() {
 			var w word
-			if r.word(&w)(item); w.line > 0 {
+			r.word(&w)(item)
+			if w.line > 0 {
 				*to = append(*to, w)
 			}
 		}

@@ -19,7 +19,8 @@ func (j *judge) holding(path string) error {
 	if err != nil {
 		return err
 	}
-	if old, now = orZero(old), orZero(now); !same(old.Grants, now.Grants) && !slices.Contains(j.regranted, name) {
+	old, now = orZero(old), orZero(now)
+	if !same(old.Grants, now.Grants) && !slices.Contains(j.regranted, name) {
 		j.regranted = append(j.regranted, name)
 	}
 	if !j.own(name) {

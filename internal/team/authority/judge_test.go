@@ -27,7 +27,8 @@ func (f files) after(t *testing.T, who state.MemberName, op func(*state.Txn)) fi
 	next := maps.Clone(f)
 	v := next.side().view()
 	txn := v.Begin(memfiles.Files(next), orZero(v.Charter.Members[who]), time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC))
-	if op(txn); txn.Err != nil {
+	op(txn)
+	if txn.Err != nil {
 		t.Fatal(txn.Err)
 	}
 	return next

@@ -35,7 +35,8 @@ func (j *judge) charter(signer state.Fingerprint) error {
 		if m == nil {
 			return breach("takes %s off the roster, which is for the lead's clone to do", name)
 		}
-		if old.Absorbed = m.Absorbed; j.own(name) {
+		old.Absorbed = m.Absorbed
+		if j.own(name) {
 			old.Branch, old.Home, old.Start = m.Branch, m.Home, m.Start
 			sd, err := j.after.Shutdown(name)
 			if err != nil {

@@ -130,7 +130,8 @@ func survey(ctx context.Context, s Session, v *state.View, m *state.Member, w *W
 		switch {
 		case !f.history.Has(h.Commit):
 		case !inside.Has(h.Commit):
-			if others = append(others, h); h.Continues(held.Task) {
+			others = append(others, h)
+			if h.Continues(held.Task) {
 				f.lacking = append(f.lacking, h)
 			}
 		case h.Continues(held.Task) || slices.Contains(unfinished, h.Task) || h.Task == 0 && h.Cause != state.EventDone:

@@ -25,7 +25,8 @@ func CommitMessage(kind, subject, body string) string {
 		}
 	}
 	header, more := cutLine(kind+": "+uncapitalised(strings.Join(strings.Fields(what), " ")), lineLimit-1)
-	if header = strings.TrimRight(header, ". "); more != "" {
+	header = strings.TrimRight(header, ". ")
+	if more != "" {
 		header, body = header+"…", subject+"\n\n"+body
 	}
 	if !strings.Contains(header, " ") {
@@ -58,7 +59,8 @@ func uncapitalised(text string) string {
 // cutLine ends a line within limit, at a space if there is one in its second half.
 func cutLine(text string, limit int) (line, rest string) {
 	for at, c := range text {
-		if limit -= utf16.RuneLen(c); limit < 0 {
+		limit -= utf16.RuneLen(c)
+		if limit < 0 {
 			if space := strings.LastIndexByte(text[:at+1], ' '); space > at/2 {
 				return text[:space], text[space+1:]
 			}

@@ -74,7 +74,8 @@ func inLeadsClone(s Session, v *state.View) bool {
 // baseOnRemote finds where the base can be fetched from, if anywhere.
 func baseOnRemote(ctx context.Context, s Session, v *state.View) (remote string, branch git.Ref) {
 	followed, _ := s.Here().Repo().Tracking(ctx, v.Charter.Base)
-	if remote = followed.Remote; remote == "" {
+	remote = followed.Remote
+	if remote == "" {
 		remote, _ = remoteFor(ctx, s, v)
 	}
 	return remote, cmp.Or(followed.Branch, v.Charter.Base).Ref()

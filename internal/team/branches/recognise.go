@@ -218,7 +218,8 @@ func RecordLanded(ctx context.Context, s Session, a *Arrival) error {
 		mark.Base, mark.Tip = a.Base, a.Tip
 		state.Put(t, state.LandedPath, mark)
 		t.Tx.Pin(a.Tip)
-		if t.Describe(state.EventLand, "land %s on %s at %s", state.DescribeWork(closed), t.Charter.Base, a.Base.Short()); len(closed) == 0 {
+		t.Describe(state.EventLand, "land %s on %s at %s", state.DescribeWork(closed), t.Charter.Base, a.Base.Short())
+		if len(closed) == 0 {
 			t.Subject = fmt.Sprintf("follow the rewritten %s to %s", t.Charter.Base, a.Base.Short())
 		}
 		return nil

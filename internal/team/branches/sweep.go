@@ -27,7 +27,8 @@ type LandedWork struct {
 func ReadLandedWork(ctx context.Context, s Session, v *state.View) *LandedWork {
 	l := &LandedWork{repo: git.Inside(s.Here().CommonDir), linear: v.Charter.Linear()}
 	l.Unlanded, _ = state.Handovers.Open(v)
-	if l.base, _ = BaseTip(ctx, s, v); l.base == "" {
+	l.base, _ = BaseTip(ctx, s, v)
+	if l.base == "" {
 		return l
 	}
 	mark, unread := v.Landed()

@@ -202,7 +202,8 @@ func goHome(ctx context.Context, s Session, v *state.View, m *state.Member) bool
 	// If this fails, the member's next command takes its checkout back.
 	home := false
 	err := s.Decide(ctx, func(t *state.Txn) error {
-		if home = idle(t.View); home {
+		home = idle(t.View)
+		if home {
 			t.PutOnBranch(m.Name, m.Home)
 			t.AboutMember(m.Name)
 			t.Describe(state.EventTidy, "put %s back on %s", m.Name, m.Home)

@@ -77,7 +77,8 @@ func splitPatterns(typed []string) (patterns []string) {
 			continue
 		}
 		for pattern := range strings.SplitSeq(list, ",") {
-			if pattern = strings.TrimSpace(pattern); pattern != "" {
+			pattern = strings.TrimSpace(pattern)
+			if pattern != "" {
 				patterns = append(patterns, pattern)
 			}
 		}

@@ -70,7 +70,8 @@ func RequireCurrent(ctx context.Context, s Session, v *state.View, m *state.Memb
 		return err
 	}
 	inherited := v.Fold(state.RegionOf(held.Inherited))
-	if paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !inherited.Match(path) }); len(paths) == 0 {
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !inherited.Match(path) })
+	if len(paths) == 0 {
 		return nil
 	}
 	seat, err := s.SeatOf(m.Name)
@@ -81,7 +82,8 @@ func RequireCurrent(ctx context.Context, s Session, v *state.View, m *state.Memb
 		return err
 	}
 	behind, err := changedElsewhere(ctx, s, v, m, seat.Checkout.Repo())
-	if paths = slices.DeleteFunc(paths, func(path string) bool { return !slices.Contains(behind, path) }); err != nil || len(paths) == 0 {
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !slices.Contains(behind, path) })
+	if err != nil || len(paths) == 0 {
 		return err
 	}
 	return fail.NotPulled.Errorf("you hold %s, but your branch lacks the last holder's work on it", words.Some(paths)).

@@ -106,7 +106,8 @@ func Yielding(ctx context.Context, s Session, op func(*state.Txn) error, last fu
 			if w == nil {
 				return errUninspected
 			}
-			if y.Why = HandOn(t, t.Me, w, t.Fold(c.Yields.Region())); y.Why != nil {
+			y.Why = HandOn(t, t.Me, w, t.Fold(c.Yields.Region()))
+			if y.Why != nil {
 				y.Stuck = c
 				break
 			}

@@ -208,7 +208,8 @@ func successor(v *state.View, task *state.Task, holder *state.Member, able []*st
 		}
 		score := 0
 		for _, merit := range []bool{!slices.Contains(task.FailedBy, m.Name), box.Idle || box.Offered || !isFree(v, m), isFree(v, m), m.Type == holder.Type} {
-			if score *= 2; merit {
+			score *= 2
+			if merit {
 				score++
 			}
 		}

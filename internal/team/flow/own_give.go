@@ -176,7 +176,8 @@ func announceMove(t *state.Txn, moved *Moved) error {
 		// The lead keeps what it absorbs, so no wait for that would end.
 		if moved.To == t.Charter.Lead {
 			left, err := queue.Leave(t, m.Name, moved.Patterns)
-			if asked = asked || len(left) > 0; err != nil {
+			asked = asked || len(left) > 0
+			if err != nil {
 				return err
 			}
 		}

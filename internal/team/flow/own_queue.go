@@ -37,7 +37,8 @@ func TakeOrQueue(ctx context.Context, s Session, specs []string) (*Moved, error)
 	moved := &Moved{Patterns: set, From: []state.MemberName{}, To: s.Me()}
 	if len(joined.Taken) > 0 || len(joined.Waits) == 0 {
 		var received bool
-		if moved.Intake, received = receive(ctx, s, s.Me()); !received {
+		moved.Intake, received = receive(ctx, s, s.Me())
+		if !received {
 			if err := s.Decide(ctx, func(t *state.Txn) error {
 				queue.Inherit(t, t.Me.Name, joined.Taken)
 				t.Describe(queue.EventServe, "note that the work on %s is still to be pulled", joined.Taken)

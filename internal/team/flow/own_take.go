@@ -134,7 +134,8 @@ func grant(t *state.Txn, m *state.Member, set ownership.Set) {
 	add := func(grants []state.Grant) []state.Grant {
 		return append(slices.DeleteFunc(grants, func(g state.Grant) bool { return slices.Equal(g.Patterns, set) }), state.Grant{Patterns: set})
 	}
-	if t.AboutMember(m.Name); m.Name == t.Charter.Lead {
+	t.AboutMember(m.Name)
+	if m.Name == t.Charter.Lead {
 		t.EditCharter(func(c *state.Charter) { c.Members[m.Name].Absorbed = add(c.Members[m.Name].Absorbed) })
 		return
 	}

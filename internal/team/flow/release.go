@@ -193,7 +193,8 @@ func Release(ctx context.Context, s Session, id state.TaskID, note string, force
 	var released *state.Task
 	op := takeBack{task: id, event: state.EventRelease, what: "release someone else's task", mine: true, force: force, note: note}
 	err := op.run(ctx, s, func(t *state.Txn, task *state.Task) error {
-		if released, task.Owner = task, ""; rationed {
+		released, task.Owner = task, ""
+		if rationed {
 			return fail.First(passOn(t, task, t.Me, Lapse{Why: "its agent gave it up", Failure: true}, ableTeammates(s, t.View)), t.WakeWaiting())
 		}
 		state.Tasks.Put(t, task)
@@ -255,7 +256,8 @@ func confirmHolder(ctx context.Context, s Session, id state.TaskID, a Assignment
 	}
 	var task *state.Task
 	err = s.DecideAsLead(ctx, "assign a task", func(t *state.Txn) error {
-		if task = held(t.View); task == nil || a.Contract == "" {
+		task = held(t.View)
+		if task == nil || a.Contract == "" {
 			return nil
 		}
 		t.AddNote(task, "Interface contract: "+a.Contract)

@@ -82,7 +82,8 @@ func AddFollowUp(t *state.Txn, f FollowUp) (*state.Task, error) {
 		if err != nil {
 			return nil, err
 		}
-		if task.FollowUps = append(task.FollowUps, next.ID); task.Mends {
+		task.FollowUps = append(task.FollowUps, next.ID)
+		if task.Mends {
 			next.Subject = task.Subject
 		}
 		state.Tasks.Amend(t, task)

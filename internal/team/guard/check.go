@@ -66,7 +66,8 @@ func Check(ctx context.Context, s Session, paths []string) (verdicts []state.Ver
 			verdicts[i].Allowed = d.Allowed || slices.Contains(conflicts, d.Path)
 		}
 	}
-	if refusal = queue.Refusal(v, me, verdicts); refusal != nil {
+	refusal = queue.Refusal(v, me, verdicts)
+	if refusal != nil {
 		return verdicts, refusal, nil
 	}
 	if err = filequeue.RequireCurrent(ctx, s, v, me, paths); fail.NotPulled.Is(err) {

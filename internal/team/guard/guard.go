@@ -116,7 +116,8 @@ func (g *Guard) Commit(ctx context.Context) error {
 	if err = queue.Refusal(g.v, g.me, verdicts); err == nil {
 		return filequeue.RequireCurrent(ctx, g.s, g.v, g.me, paths)
 	}
-	if g.report(ctx, err); fail.NotOwner.Is(err) {
+	g.report(ctx, err)
+	if fail.NotOwner.Is(err) {
 		var refused []string
 		for _, d := range verdicts {
 			if d.Refused() {

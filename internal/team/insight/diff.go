@@ -54,7 +54,8 @@ func addUncommitted(ctx context.Context, patch *git.Patch, c git.Checkout) error
 	work, err := worktree.Unsaved(ctx, c)
 	err = fail.First(err, patch.AddUncommitted(ctx, repo, work.Changed))
 	for i, path := range work.Untracked {
-		if patch.Cut = patch.Cut || i == mostDiffUntracked; err != nil || patch.Cut {
+		patch.Cut = patch.Cut || i == mostDiffUntracked
+		if err != nil || patch.Cut {
 			break
 		}
 		err = patch.AddUntracked(ctx, repo, path)

@@ -211,7 +211,8 @@ func findLife(v *state.View, m *Vitals, recent []*state.Entry, edited time.Time)
 	if at := slices.IndexFunc(recent, func(e *state.Entry) bool { return e.Author == m.Name }); at >= 0 {
 		consider(recent[at].Time, "wrote to the team's branch")
 	}
-	if m.Silence = needed; m.Life != "" {
+	m.Silence = needed
+	if m.Life != "" {
 		m.Silence = v.Age(latest)
 	}
 }
@@ -219,7 +220,8 @@ func findLife(v *state.View, m *Vitals, recent []*state.Entry, edited time.Time)
 // findPlanMail looks through what a member has sent the lead since it last
 // claimed or submitted.
 func findPlanMail(v *state.View, m *Vitals, recent []*state.Entry) error {
-	if m.OwesPlan = v.AwaitsPlan(m.Holding) && m.Holding.PlanState != state.Unanswered; !m.OwesPlan {
+	m.OwesPlan = v.AwaitsPlan(m.Holding) && m.Holding.PlanState != state.Unanswered
+	if !m.OwesPlan {
 		return nil
 	}
 	m.PlanOwed = m.HeldFor

@@ -52,7 +52,8 @@ func log(ctx context.Context, v *state.View, f LogFilter) ([]*state.Entry, error
 			return nil, err
 		}
 		if hasKind(e, f.Kind) && mentions(e, f.Text) {
-			if entries = append(entries, e); len(entries) == f.Limit {
+			entries = append(entries, e)
+			if len(entries) == f.Limit {
 				break
 			}
 		}

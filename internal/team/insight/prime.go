@@ -295,7 +295,8 @@ func (p *primer) handled() error {
 		if e.Author == p.me.Name && !slices.Contains([]state.Event{state.EventRead, state.EventIdle, state.EventEscalate, state.EventInit}, e.Event) {
 			done = append(done, fmt.Sprintf("%q", safetext.Excerpt(e.Subject, 60)))
 		}
-		if scanned++; len(done) == mostShown || scanned == mostScanned {
+		scanned++
+		if len(done) == mostShown || scanned == mostScanned {
 			break
 		}
 	}

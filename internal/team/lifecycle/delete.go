@@ -121,7 +121,8 @@ func end(ctx context.Context, s *team.Session, seats []*clone.Seat, force bool, 
 		for _, commit := range landed {
 			t.Tx.Unpin(commit)
 		}
-		if t.Describe(state.EventDelete, "delete team %s", s.Team()); len(running) > 0 {
+		t.Describe(state.EventDelete, "delete team %s", s.Team())
+		if len(running) > 0 {
 			t.Subject += " by force, without " + words.Join(running)
 		}
 		return nil
@@ -193,7 +194,8 @@ func cleanUp(ctx context.Context, s *team.Session, charter *state.Charter, lande
 
 // dismantle removes one member's hooks, and its worktree and branch where that loses nothing.
 func dismantle(ctx context.Context, s *team.Session, d *Deletion, charter *state.Charter, landed *branches.LandedWork, seat *clone.Seat, force bool) error {
-	if unsetup(ctx, s, seat); seat.Home {
+	unsetup(ctx, s, seat)
+	if seat.Home {
 		return unseat(ctx, seat)
 	}
 	// Even a worktree whose folder is gone has an index and a HEAD.

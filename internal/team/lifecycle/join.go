@@ -164,7 +164,8 @@ func join(ctx context.Context, s *team.Session, spec JoinSpec) error {
 		noteBaggage(ctx, s, v.Charter.Base, &r.member)
 	}
 	seat, err := s.SeatOf(s.Me())
-	if s.Become(s.ID(), s.Me(), seat); err != nil || r.member.Founder || former == nil && len(r.member.Owns) == 0 {
+	s.Become(s.ID(), s.Me(), seat)
+	if err != nil || r.member.Founder || former == nil && len(r.member.Owns) == 0 {
 		return err
 	}
 	if former != nil {

@@ -64,7 +64,8 @@ func (st *Store) Check(ctx context.Context) (*StoreHealth, error) {
 		return h, err
 	}
 	unreached := bus.Refresh(ctx, team.FreshFor)
-	if h.Remote, _ = bus.Remote(); unreached != nil {
+	h.Remote, _ = bus.Remote()
+	if unreached != nil {
 		h.Remote.Problem = unreached
 	}
 	h.Undelivered = bus.Undelivered()

@@ -85,7 +85,8 @@ func (st *site) recruit(ctx context.Context, base git.Branch, spec MemberSpec) (
 	case spec.NoWorktree:
 		return r, nil
 	}
-	if r.path, r.created = spec.Path, spec.Path == ""; r.created {
+	r.path, r.created = spec.Path, spec.Path == ""
+	if r.created {
 		if r.path, err = checkout.DefaultPath(st.s, m.Name); err != nil {
 			return nil, err
 		}

@@ -64,7 +64,8 @@ type audience struct {
 func Advise(sit Situation) (*Advice, error) {
 	var to audience
 	for _, text := range sit.Audience {
-		if to.everyone = to.everyone || meansEveryone(text); !meansEveryone(text) {
+		to.everyone = to.everyone || meansEveryone(text)
+		if !meansEveryone(text) {
 			name, err := state.ParseMemberName(text)
 			if err != nil {
 				return nil, err

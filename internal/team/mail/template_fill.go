@@ -110,7 +110,8 @@ func (f *filling) recallAssignment() error {
 		}
 		return !slices.Equal(f.out.Message.To, []state.MemberName{task.Owner})
 	})
-	if f.known = (template.Values{}); len(open) == 1 {
+	f.known = (template.Values{})
+	if len(open) == 1 {
 		task := open[0]
 		f.out.Message.Task = task.ID
 		f.known = template.Values{"task": strconv.Itoa(int(task.ID)), "subject": task.Subject, "files": cmp.Or(task.Owns.String(), "none"), "requirements": task.Description}
@@ -187,7 +188,8 @@ func (f *filling) recallReview() error {
 			if x.Severity != severity {
 				continue
 			}
-			if count++; f.known["top_finding"] == "" {
+			count++
+			if f.known["top_finding"] == "" {
 				f.known["top_finding"] = fmt.Sprintf("%s (%s, finding %d): %s", x.Place, x.Severity, x.ID, safetext.Excerpt(x.Text, 300))
 			}
 		}

@@ -176,7 +176,8 @@ func section(heading string, items []string) string {
 }
 
 func paragraph(text string) string {
-	if text = strings.Join(strings.Fields(text), " "); text == "" {
+	text = strings.Join(strings.Fields(text), " ")
+	if text == "" {
 		return ""
 	}
 	return "\n" + markdownText(text) + "\n"

@@ -121,7 +121,8 @@ func RequireAdmitted(s Session, c *state.Charter) error {
 func sign(ctx context.Context, s Session) error {
 	var waiting []state.MemberName
 	err := s.DecideAsLead(ctx, "sign the team", func(t *state.Txn) error {
-		if waiting = nil; t.Charter.Signed() {
+		waiting = nil
+		if t.Charter.Signed() {
 			return RequireAdmitted(s, t.Charter)
 		}
 		mine, err := s.Notary().Key()
@@ -271,7 +272,8 @@ func Rekey(ctx context.Context, s Session) (state.Fingerprint, error) {
 		return "", err
 	}
 	here, err := clone.ID(s.Here())
-	if unlock(); err != nil {
+	unlock()
+	if err != nil {
 		return "", err
 	}
 	s.Notary().Restart()

@@ -257,7 +257,8 @@ func ChooseIn(ctx context.Context, here git.Checkout, name string) (string, erro
 	if name == "" && len(names) == 1 {
 		name = names[0]
 	}
-	if name = cmp.Or(name, "origin"); slices.Contains(names, name) {
+	name = cmp.Or(name, "origin")
+	if slices.Contains(names, name) {
 		return name, nil
 	}
 	unknown := fail.UnknownRemote.Errorf("this repository has no git remote named %q", safetext.Excerpt(name, 80))

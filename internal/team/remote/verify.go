@@ -90,7 +90,8 @@ func (g Gate) Push(ctx context.Context, updates io.Reader) ([]Verified, error) {
 		if len(fields) == 0 {
 			continue
 		}
-		if seen = true; len(fields) != 3 || !git.Hash(fields[0]).Valid() || !git.Hash(fields[1]).Valid() {
+		seen = true
+		if len(fields) != 3 || !git.Hash(fields[0]).Valid() || !git.Hash(fields[1]).Valid() {
 			return nil, usage
 		}
 		var ends [2]git.Hash
@@ -102,7 +103,8 @@ func (g Gate) Push(ctx context.Context, updates io.Reader) ([]Verified, error) {
 		ref := git.Ref(fields[2])
 		name := state.Name(ref[strings.LastIndex(fields[2], "/")+1:])
 		if ref != name.Ref() && ref != name.HiddenRef() {
-			if name = ""; !slices.Contains(g.Refs, ref) {
+			name = ""
+			if !slices.Contains(g.Refs, ref) {
 				continue
 			}
 		}

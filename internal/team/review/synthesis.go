@@ -22,7 +22,8 @@ type FindingFilter struct {
 
 // Findings returns findings, gravest first, of a deleted team too.
 func Findings(ctx context.Context, s Session, f FindingFilter) ([]*state.Finding, error) {
-	if f.Severity = state.Severity(state.FoldName(string(f.Severity))); f.Severity != "" {
+	f.Severity = state.Severity(state.FoldName(string(f.Severity)))
+	if f.Severity != "" {
 		if err := state.OneOf("the severity", f.Severity, state.Gravity...); err != nil {
 			return nil, fail.BadFinding.Errorf("%v", err).Hintf("run `teamctl findings list` for all of them")
 		}

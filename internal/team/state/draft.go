@@ -76,7 +76,8 @@ func (v *View) Draft(name MemberName) (*Draft, error) { return LoadOrZero[Draft]
 // DropDraft forgets what a member has committed, once that has left its hands.
 func (t *Txn) DropDraft(name MemberName) {
 	d, err := t.Draft(name)
-	if t.Fail(err); err == nil && d.Commit != "" {
+	t.Fail(err)
+	if err == nil && d.Commit != "" {
 		t.Remove(draftPath(name))
 		t.Fail(t.unpinDraft(d))
 	}

@@ -64,7 +64,8 @@ func (k *Key) Spend(name MemberName, into CloneID, takeover bool) bool {
 	case k.Revoked || into == "" || k.Clone != "" && k.Clone != into:
 		return false
 	case at >= 0:
-		if *names = slices.Concat((*names)[:at], (*names)[at+1:]); len(*names) == 0 {
+		*names = slices.Concat((*names)[:at], (*names)[at+1:])
+		if len(*names) == 0 {
 			*names = nil
 		}
 	case k.JoinsAny && !takeover:

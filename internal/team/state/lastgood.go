@@ -26,7 +26,8 @@ func lastGood[T any, P Record[T]](v *View, path string) (value P, data []byte, e
 func (v *View) LastSound(path string, check func([]byte) error) ([]byte, error) {
 	looked := 0
 	for commit, err := range v.Snap.History() {
-		if looked++; err != nil || looked > mostLookBack {
+		looked++
+		if err != nil || looked > mostLookBack {
 			return nil, fail.First(err, Damaged(path, errors.New("it has been so for too long")))
 		}
 		if commit.Queued {

@@ -185,7 +185,8 @@ func (v *View) UnreadMessages(name MemberName, limit int) ([]*Message, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if messages = append(messages, m); len(messages) == limit {
+		messages = append(messages, m)
+		if len(messages) == limit {
 			break
 		}
 	}

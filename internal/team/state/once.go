@@ -4,7 +4,8 @@ package state
 // acted on by one operation only. It reports whether this is that operation.
 func (t *Txn) Once(key SendKey) bool {
 	first, err := t.Keyed(key)
-	if t.Fail(err); first != "" || err != nil {
+	t.Fail(err)
+	if first != "" || err != nil {
 		return false
 	}
 	t.Write(key.path(), []byte(NewMessageID(t.Now)+"\n"))

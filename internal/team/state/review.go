@@ -311,7 +311,8 @@ func (v *View) StillMissing() ([]*Finding, error) {
 // NonBlank drops the texts that hold only space, and trims the others.
 func NonBlank(texts ...string) (kept []string) {
 	for _, text := range texts {
-		if text = TrimText(text); text != "" {
+		text = TrimText(text)
+		if text != "" {
 			kept = append(kept, text)
 		}
 	}

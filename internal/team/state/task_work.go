@@ -29,7 +29,8 @@ func (t *Txn) MarkClaimed(task *Task) {
 func (v *View) HandoversOf(id TaskID) ([]*Handover, error) {
 	var span handoverSpan
 	if task, _ := Tasks.Get(v, id); task != nil {
-		if span = task.Handovers; task.ClaimedAt.IsZero() {
+		span = task.Handovers
+		if task.ClaimedAt.IsZero() {
 			return nil, nil
 		}
 	}

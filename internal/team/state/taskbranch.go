@@ -56,7 +56,8 @@ func (m *Member) HasBranch(branch git.Branch) bool {
 // On returns the member as it would be on another of its branches.
 func (m *Member) On(branch git.Branch) *Member {
 	moved := *m
-	if moved.Branch, moved.Home = branch, m.OwnBranch(); moved.Home == branch {
+	moved.Branch, moved.Home = branch, m.OwnBranch()
+	if moved.Home == branch {
 		moved.Home = ""
 	}
 	return &moved

@@ -26,7 +26,8 @@ func TypedSet(set ownership.Set) string {
 	texts := make([]string, len(set))
 	for i, p := range set {
 		body, excludes := strings.CutPrefix(string(p), "!")
-		if texts[i] = typedPattern(ownership.Pattern(body)); excludes {
+		texts[i] = typedPattern(ownership.Pattern(body))
+		if excludes {
 			texts[i] = "!" + texts[i]
 		}
 	}

@@ -196,7 +196,8 @@ func (h *history) choose(ctx context.Context, r Request) ([]state.TaskID, error)
 		if err := h.requireLanded(id, r.Feedback != ""); err != nil {
 			return nil, err
 		}
-		if id = h.original(id); !slices.Contains(chosen, id) {
+		id = h.original(id)
+		if !slices.Contains(chosen, id) {
 			chosen = append(chosen, id)
 		}
 	}

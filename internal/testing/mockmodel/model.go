@@ -92,7 +92,8 @@ func (m *Model) Await(cliName cli.Name, text string) Request {
 		m.mu.Unlock()
 		var last string
 		for _, request := range requests {
-			if last = request.Text; strings.Contains(last, text) {
+			last = request.Text
+			if strings.Contains(last, text) {
 				return request
 			}
 		}

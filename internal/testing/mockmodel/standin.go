@@ -94,7 +94,8 @@ func (s *standIn) converse() (object, error) {
 		if command == "" {
 			return object{"result": said}, nil
 		}
-		if spent += float64(tokens) * USDPerToken; allowed > 0 && spent >= allowed {
+		spent += float64(tokens) * USDPerToken
+		if allowed > 0 && spent >= allowed {
 			return object{"subtype": "error_max_budget_usd"}, fmt.Errorf("reached maximum budget ($%v)", allowed)
 		}
 		output, _ := exec.Command("sh", "-c", command).CombinedOutput() // the model sees how it went

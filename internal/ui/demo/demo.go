@@ -93,7 +93,8 @@ func (s *stage) write(member, name, content string) {
 		return
 	}
 	path := filepath.Join(s.checkout(member), name)
-	if s.err = os.MkdirAll(filepath.Dir(path), 0o777); s.err == nil {
+	s.err = os.MkdirAll(filepath.Dir(path), 0o777)
+	if s.err == nil {
 		s.err = os.WriteFile(path, []byte(content), 0o666)
 	}
 }

@@ -40,7 +40,8 @@ func Write(out io.Writer, r *recap.Review, c *insight.Chronicle) error {
 	p.byTask, p.byMember = replay(c)
 	for _, moment := range c.Moments {
 		for _, m := range moment.Messages {
-			if p.messages++; m.Kind == state.KindViolation {
+			p.messages++
+			if m.Kind == state.KindViolation {
 				p.refusals = append(p.refusals, m)
 			}
 		}
@@ -72,7 +73,8 @@ func (p page) header() g.Node {
 	var total spent
 	completed := 0
 	for _, task := range p.Tasks {
-		if total.add(p.byTask[task.ID]); task.Status == state.Completed {
+		total.add(p.byTask[task.ID])
+		if task.Status == state.Completed {
 			completed++
 		}
 	}

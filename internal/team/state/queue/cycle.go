@@ -57,7 +57,8 @@ func (l *Line) cycleClosedBy(name state.MemberName) *Cycle {
 		c := &Cycle{Wants: closer.Files, closer: closer}
 		for _, p := range earlier {
 			if files := l.heldOf(p, name); len(files) > 0 && slices.Contains(around, p.Member) {
-				if c.Yields = append(c.Yields, l.minus(files, c.Yields)...); !slices.Contains(c.Waiters, p.Member) {
+				c.Yields = append(c.Yields, l.minus(files, c.Yields)...)
+				if !slices.Contains(c.Waiters, p.Member) {
 					c.Waiters = append(c.Waiters, p.Member)
 				}
 			}
@@ -97,7 +98,8 @@ func AskToYield(t *state.Txn) error {
 	if err != nil {
 		return err
 	}
-	if l.askToYield(t, func(name state.MemberName) bool { return name == t.Me.Name }); l.changed && t.Subject == "" {
+	l.askToYield(t, func(name state.MemberName) bool { return name == t.Me.Name })
+	if l.changed && t.Subject == "" {
 		t.Describe(EventServe, "wait for a commit, to break a cycle")
 	}
 	return l.save(t)

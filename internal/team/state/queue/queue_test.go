@@ -31,7 +31,8 @@ func TestAFileGoesToTheFirstInLineAndEveryoneIsToldOnce(t *testing.T) {
 
 	m.do("bob", finish)
 	m.do("cy", finish)
-	if m.wantHolder("src/a.go"); m.files[Path] != nil {
+	m.wantHolder("src/a.go")
+	if m.files[Path] != nil {
 		t.Errorf("a wait outlived its task: %s", m.files[Path])
 	}
 }

@@ -156,7 +156,8 @@ func (l *Line) split(p *place) (free, rest Files) {
 
 // grant adds to what a member holds. The lead's files are absorbed, so that they block no claim.
 func (l *Line) grant(t *state.Txn, name state.MemberName, files Files) {
-	if t.AboutMember(name); name == t.Charter.Lead {
+	t.AboutMember(name)
+	if name == t.Charter.Lead {
 		absorbed := l.plus(t.Charter.Members[name].Absorbed, files)
 		t.EditCharter(func(c *state.Charter) { c.Members[name].Absorbed = absorbed })
 	} else {

@@ -82,7 +82,8 @@ func (m *team) add(owns ...ownership.Pattern) (id state.TaskID) {
 func (m *team) claim(who state.MemberName, id state.TaskID) (claimed bool) {
 	m.do(who, func(t *state.Txn) error {
 		task, _, refusal := t.Choose(t.Me, id)
-		if claimed = refusal == nil; claimed {
+		claimed = refusal == nil
+		if claimed {
 			task.Status, task.Owner = state.InProgress, who
 			state.Tasks.Put(t, task)
 			t.EditHolding(who, func(held *state.Holding) {
@@ -170,7 +171,8 @@ func (m *team) wantMail(who state.MemberName, text string, want int) {
 	m.Helper()
 	mail, err := m.view().UnreadMessages(who, 0)
 	m.check(err)
-	if mail = slices.DeleteFunc(mail, func(m *state.Message) bool { return !strings.Contains(m.Body, text) }); len(mail) != want {
+	mail = slices.DeleteFunc(mail, func(m *state.Message) bool { return !strings.Contains(m.Body, text) })
+	if len(mail) != want {
 		m.Fatalf("%s has %d messages with %q, want %d", who, len(mail), text, want)
 	}
 }

@@ -95,7 +95,8 @@ func (l *Line) waits() []Wait {
 		unheld := p.Files
 		var seen []state.MemberName
 		for _, s := range l.blockers(p) {
-			if unheld = l.minus(unheld, Files{s.grant}); !slices.Contains(seen, s.Name) {
+			unheld = l.minus(unheld, Files{s.grant})
+			if !slices.Contains(seen, s.Name) {
 				seen = append(seen, s.Name)
 				add(l.heldOf(p, s.Name), s.Name, l.holding(s.Name).Task)
 			}
