@@ -48,7 +48,8 @@ func sendRow(l *lab) *result {
 	send := &subject{name: "send", command: l.send(l.newCrew("send"))}
 	repo := newProject(l.folder("plumbing"))
 	gitIn(repo, "branch", "mail").run()
-	plumbing := &subject{name: "git plumbing", command: command{dir: repo, program: "sh", args: []string{"-c", plumbingScript, "send.sh", prose(0)}}}
+	plumbing := &subject{name: "git plumbing", command: command{dir: repo, program: "sh",
+		args: []string{"-c", plumbingScript, "send.sh", prose(0)}}}
 	var peer *subject
 	if l.amq != "" {
 		peer = &subject{name: "amq send", command: l.newQueue(l.folder("amq")).send(0)}
@@ -110,7 +111,8 @@ func backlogRow(l *lab) *result {
 			s.send(s.members[0], s.lead, n)
 		}
 	})
-	peek := &subject{name: "inbox --peek --limit 10", command: l.teamctl(projectIn(l.copyOf(seed)), "inbox", "--peek", "--limit", "10").saying(prose(9))}
+	peek := &subject{name: "inbox --peek --limit 10",
+		command: l.teamctl(projectIn(l.copyOf(seed)), "inbox", "--peek", "--limit", "10").saying(prose(9))}
 	var peer *subject
 	if l.amq != "" {
 		q := l.queueIn(l.copyOf(l.seed(fmt.Sprint("amq-", l.unread), func(dir string) {

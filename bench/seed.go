@@ -96,7 +96,8 @@ func (s *seeder) converse(n int) {
 // work takes one task from its making to its completion.
 func (s *seeder) work(n int) {
 	member := s.members[n%len(s.members)]
-	task := must(flow.AddTask(s.ctx, s.lead, flow.TaskSpec{Subject: fmt.Sprint("Task ", n), Description: prose(n), Owns: []string{fmt.Sprintf("src/part%d/**", n)}}))
+	task := must(flow.AddTask(s.ctx, s.lead, flow.TaskSpec{Subject: fmt.Sprint("Task ", n), Description: prose(n),
+		Owns: []string{fmt.Sprintf("src/part%d/**", n)}}))
 	must(flow.Claim(s.ctx, member, task.ID))
 	must(flow.Done(s.ctx, member, task.ID, flow.Completion{Summary: prose(n + 1)}))
 }

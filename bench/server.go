@@ -54,7 +54,8 @@ func (s *server) answer(conn net.Conn) {
 	} else {
 		s.fetches.Add(1)
 	}
-	daemon := gitIn(s.dir, "daemon", "--inetd", "--export-all", "--enable=receive-pack", "--log-destination=none", "--base-path="+s.dir).prepare()
+	daemon := gitIn(s.dir, "daemon", "--inetd", "--export-all", "--enable=receive-pack", "--log-destination=none",
+		"--base-path="+s.dir).prepare()
 	in, _ := daemon.StdinPipe() // neither fails before Start
 	out, _ := daemon.StdoutPipe()
 	if daemon.Start() != nil {

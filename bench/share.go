@@ -17,7 +17,8 @@ func shareRow(l *lab) *result {
 	r := &result{title: "a task's commands in strict and share mode"}
 	strict := l.taskSteps(l.busyCrew("strict", 0), "strict", "--owns", "busy.txt")
 	share := l.taskSteps(l.busyCrew("share", 0, "unowned", "share"), "share")
-	crowded := l.taskSteps(l.busyCrew("rivals", rivals, "unowned", "share", "branches", "task"), fmt.Sprintf("share, task branches, %d unlanded tasks in the file", rivals))
+	crowded := l.taskSteps(l.busyCrew("rivals", rivals, "unowned", "share", "branches", "task"),
+		fmt.Sprintf("share, task branches, %d unlanded tasks in the file", rivals))
 	var all []*subject
 	for i := range strict {
 		all = append(all, strict[i], share[i], crowded[i])
@@ -74,7 +75,8 @@ func (l *lab) taskSteps(c crew, mode string, flags ...string) (subjects []*subje
 		prepare func()
 		command command
 	}{
-		{"claim", func() { l.teamctl(c.lead, append([]string{"task", "add", "Tune it"}, flags...)...).run() }, l.teamctl(c.alice, "claim").saying("Tune it")},
+		{"claim", func() { l.teamctl(c.lead, append([]string{"task", "add", "Tune it"}, flags...)...).run() },
+			l.teamctl(c.alice, "claim").saying("Tune it")},
 		{"first commit", func() { edits++; setLine(c.alice, 0, prose(edits)) }, gitIn(c.alice, "commit", "-q", "-m", "perf: tune it")},
 		{"later commit", func() { edits++; setLine(c.alice, 0, prose(edits)) }, gitIn(c.alice, "commit", "-q", "-m", "perf: tune it")},
 		{"done", func() {}, l.teamctl(c.alice, "done", "--summary", "It is faster").saying("Completed")},

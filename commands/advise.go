@@ -28,7 +28,8 @@ blocker or shared change that concerns everyone is a broadcast. It needs no team
 			if s != nil {
 				advise = func(sit mail.Situation) (*mail.Advice, error) { return mail.AdviseMember(ctx, s, sit) }
 			}
-			advice, err := advise(mail.Situation{Intent: mail.Intent(intent), Audience: state.SplitList(audience...), Urgency: mail.Urgency(urgency)})
+			advice, err := advise(mail.Situation{Intent: mail.Intent(intent), Audience: state.SplitList(audience...),
+				Urgency: mail.Urgency(urgency)})
 			if err != nil {
 				return err
 			}

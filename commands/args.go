@@ -21,7 +21,8 @@ import (
 func usageError(cmd *cobra.Command, err error) error {
 	usage := fail.Usage.Errorf("%s", strings.TrimSpace(err.Error()))
 	if cmd.Flags().Changed("owns") && cmd.ValidateArgs(cmd.Flags().Args()) != nil {
-		return usage.Hintf("usage: %s; quote text that has spaces, and give all patterns as one quoted word: --owns 'src/api/*, go.mod'", cmd.UseLine())
+		return usage.Hintf("usage: %s; quote text that has spaces, and give all patterns as one quoted word: --owns 'src/api/*, go.mod'",
+			cmd.UseLine())
 	}
 	if !cmd.HasSubCommands() {
 		return usage.Hintf("usage: %s (quote text that has spaces); see `%s --help`", cmd.UseLine(), cmd.CommandPath())

@@ -42,7 +42,8 @@ func idCandidates(ctx context.Context, session *team.Session, s slot) []candidat
 	case "shutdown approve", "shutdown reject":
 		return requests(state.ShutdownRequest, state.Unanswered)
 	case "show":
-		return slices.Concat(awaitingVerdict(ctx, session), requests(state.ShutdownRequest, state.Unanswered), tasks(nil, open), messageCandidates(ctx, session))
+		return slices.Concat(awaitingVerdict(ctx, session), requests(state.ShutdownRequest, state.Unanswered),
+			tasks(nil, open), messageCandidates(ctx, session))
 	case "findings resolve":
 		return findingCandidates(ctx, session)
 	case "claim":

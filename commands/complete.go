@@ -39,9 +39,10 @@ func (a *app) addCompletions(cmd *cobra.Command) {
 			s.placeholder = inUse[flag.Name]
 		}
 		// This fails only for a flag that has its own.
-		_ = cmd.RegisterFlagCompletionFunc(flag.Name, func(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			return a.complete(cmd.Context(), s, nil, typed)
-		})
+		_ = cmd.RegisterFlagCompletionFunc(flag.Name,
+			func(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+				return a.complete(cmd.Context(), s, nil, typed)
+			})
 	})
 	if cmd.ValidArgsFunction == nil && cmd.ValidArgs == nil {
 		cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {

@@ -71,7 +71,8 @@ func (p *page) findings(found []*state.Finding, full bool) {
 		if full {
 			p.quote("finding "+number(x.ID)+" from "+string(x.By), x.Entry())
 		} else {
-			rows = append(rows, []string{number(x.ID), x.Claim(), string(x.Status), fmt.Sprint(x.Place), string(x.By), words.Join(x.Disputes), safetext.Excerpt(x.Text, 60)})
+			rows = append(rows, []string{number(x.ID), x.Claim(), string(x.Status), fmt.Sprint(x.Place), string(x.By),
+				words.Join(x.Disputes), safetext.Excerpt(x.Text, 60)})
 		}
 	}
 	if len(found) == 0 {

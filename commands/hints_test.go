@@ -14,7 +14,8 @@ import (
 func TestEveryQuotedCommandExists(t *testing.T) {
 	quoted, root, found := regexp.MustCompile("`teamctl ([a-z][^`\n]*)`"), Tree(), 0
 	err := filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || strings.HasSuffix(path, "_test.go") || !strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, ".md") {
+		if err != nil || entry.IsDir() || strings.HasSuffix(path, "_test.go") ||
+			!strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, ".md") {
 			return err
 		}
 		text, err := os.ReadFile(path)

@@ -62,7 +62,8 @@ renumbering and dropped link is noted.`,
 	cmd.Flags().StringVar(&o.base, "base", "", "the `BRANCH` that work lands on (default the current one)")
 	cmd.Flags().StringArrayVar(&o.members, "member", nil, "a teammate, as `NAME[:TYPE]`; repeat it for more")
 	cmd.Flags().StringVar(&o.from, "from", "", "read the team from `FILE`: a team.toml, or a Claude Code Agent Teams config.json")
-	cmd.Flags().StringVar(&o.preset, "preset", "", "start from the ready team `NAME`: review, debug, feature, fullstack, research, security or migration")
+	cmd.Flags().StringVar(&o.preset, "preset", "",
+		"start from the ready team `NAME`: review, debug, feature, fullstack, research, security or migration")
 	cmd.Flags().StringVar(&o.target, "target", "", "give each read-only member a checkout of `BASE..HEAD` to review")
 	cmd.MarkFlagsMutuallyExclusive("from", "preset")
 	return cmd
@@ -73,7 +74,8 @@ func (a *app) initSpec(ctx context.Context, o initOptions, name string) (lifecyc
 	if err != nil {
 		return lifecycle.Spec{}, err
 	}
-	spec := overlay(file.Spec, lifecycle.Spec{Name: cmp.Or(name, a.team), Lead: o.lead, Base: git.Branch(o.base), Members: memberSpecs(o.members...), Target: o.target})
+	spec := overlay(file.Spec, lifecycle.Spec{Name: cmp.Or(name, a.team), Lead: o.lead, Base: git.Branch(o.base),
+		Members: memberSpecs(o.members...), Target: o.target})
 	if spec.Name != "" {
 		return spec, nil
 	}

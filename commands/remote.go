@@ -18,7 +18,8 @@ import (
 )
 
 func (a *app) remoteCommand() *cobra.Command {
-	return noun("remote", "Share the team through a git remote", a.remoteSetCommand(), a.remoteShowCommand(), a.remoteDropCommand(), a.remoteUnsetCommand(),
+	return noun("remote", "Share the team through a git remote", a.remoteSetCommand(), a.remoteShowCommand(),
+		a.remoteDropCommand(), a.remoteUnsetCommand(),
 		a.remoteKeysCommand(), a.remoteAdmitCommand(), a.remoteRevokeCommand(), a.remoteRekeyCommand(), a.remoteVerifyCommand())
 }
 
@@ -132,7 +133,8 @@ are delivered in this clone. The remote's copy is left as it is.`,
 }
 
 func (p *page) noRemote(ctx context.Context, s *team.Session) {
-	p.linef("The team has no remote and lives in this clone alone. To share it: %s", words.Command("teamctl remote set %s", s.UsualRemote(ctx)))
+	p.linef("The team has no remote and lives in this clone alone. To share it: %s",
+		words.Command("teamctl remote set %s", s.UsualRemote(ctx)))
 }
 
 // mostQueueLines keeps a long queue to part of a screen.
@@ -195,7 +197,8 @@ func remotePatience() (time.Duration, error) {
 	}
 	patience, err := time.ParseDuration(text)
 	if err != nil || patience <= 0 || patience > 24*time.Hour {
-		return 0, fail.BadDuration.Errorf("%s is %q, which is no time between zero and a day", name, text).Hintf("set it to a number with a unit, such as 45s")
+		return 0, fail.BadDuration.Errorf("%s is %q, which is no time between zero and a day", name, text).
+			Hintf("set it to a number with a unit, such as 45s")
 	}
 	return patience, nil
 }

@@ -87,7 +87,8 @@ move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
 	flags.IntVar(&o.Size, "size", 0, "at most `N` agents (default: as many as pay, up to 4, or the teammates that there are)")
 	flags.StringVar(&o.Model, "model", "", "the `MODEL` of every agent that names none")
 	flags.StringVar(&o.Lead, "lead", "", "give judgements to this `AGENT`, or AGENT:MODEL, before you; with --join, the lead's key")
-	flags.StringVar(&o.ReviewBy, "reviewer", "", "the `AGENT`, or AGENT:MODEL, that reviews the work (default: the first that is no custom command)")
+	flags.StringVar(&o.ReviewBy, "reviewer", "",
+		"the `AGENT`, or AGENT:MODEL, that reviews the work (default: the first that is no custom command)")
 	flags.BoolVar(&o.NoReview, "no-review", false, "land work without a model's review; the gate's rules still apply")
 	flags.BoolVar(&o.allow, "allow", false, "let the agents work without asking you: edit their worktrees, and run any command in a sandbox")
 	flags.StringArrayVar(&o.AllowCmd, "allow-cmd", nil, "where no sandbox can run, also allow this `COMMAND`, such as 'make *'")
@@ -290,7 +291,8 @@ func (f *deadlineFlag) read(text string, now time.Time) error {
 	if (durationFlag{&f.span}).Set(text) == nil && f.span > 0 {
 		return nil
 	}
-	for _, layout := range []string{"15:04", time.TimeOnly, "3PM", "3:04PM", time.RFC3339, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04"} {
+	for _, layout := range []string{"15:04", time.TimeOnly, "3PM", "3:04PM", time.RFC3339, time.DateTime,
+		"2006-01-02 15:04", "2006-01-02T15:04"} {
 		at, err := time.ParseInLocation(layout, strings.ToUpper(text), now.Location())
 		if err != nil {
 			continue

@@ -133,7 +133,8 @@ func nothingLeft(r *run.Proposal) string {
 func (p *page) players(r *run.Proposal) {
 	var rows [][]string
 	var commands, rights []string
-	for _, player := range slices.DeleteFunc(append(slices.Clone(r.Players), r.Judge, r.Reviewer), func(pl *run.Player) bool { return pl == nil }) {
+	for _, player := range slices.DeleteFunc(append(slices.Clone(r.Players), r.Judge, r.Reviewer),
+		func(pl *run.Player) bool { return pl == nil }) {
 		may := "what its own settings allow"
 		switch {
 		case player == r.Reviewer:

@@ -16,7 +16,9 @@ import (
 // serve makes cmd the command of an operation: its flags and arguments come from
 // the operation's input, and show writes the result as text. Each adjust may
 // change the input first, with what only a command line has.
-func serve[In, Out any](a *app, op ops.Op[In, Out], cmd *cobra.Command, show func(p *page, in In, out Out), adjust ...func(context.Context, *In) error) *cobra.Command {
+func serve[In, Out any](
+	a *app, op ops.Op[In, Out], cmd *cobra.Command, show func(p *page, in In, out Out), adjust ...func(context.Context, *In) error,
+) *cobra.Command {
 	read := bind(a, op, cmd)
 	if isRelayed(op.Spec) {
 		a.offerRelayed(op.Name, func(ctx context.Context, fields inputFields) error {

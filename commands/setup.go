@@ -74,14 +74,16 @@ checkout the hooks act only for an agent that was started as the lead.`,
 			}
 			apply := setup.Setup.Remove
 			if !remove {
-				apply, result.ToApprove = setup.Setup.Install, []string{cli.For(result.Harness).Traits().Trust, cli.For(result.Harness).Traits().Permissions}
+				apply, result.ToApprove = setup.Setup.Install,
+					[]string{cli.For(result.Harness).Traits().Trust, cli.For(result.Harness).Traits().Permissions}
 			}
 			for _, c := range checkouts {
 				changes, err := apply(setup.Setup{CLI: result.Harness, Checkout: c, Binary: opts.Binary, DryRun: dryRun, Along: checkouts}, ctx)
 				if err != nil {
 					return err
 				}
-				result.Changes = append(result.Changes, slices.DeleteFunc(changes, func(c setup.Change) bool { return slices.Contains(result.Changes, c) })...)
+				result.Changes = append(result.Changes, slices.DeleteFunc(changes,
+					func(c setup.Change) bool { return slices.Contains(result.Changes, c) })...)
 			}
 			return emit(a, result, func(p *page) { p.setup(result) })
 		}),

@@ -41,7 +41,8 @@ func (a *app) shutdownRequestCommand() *cobra.Command {
 		names := state.SplitList(cmd.Flags().Args()...)
 		in.To = strings.Join(names, ",")
 		if all == (len(names) > 0) {
-			return fail.Usage.Errorf("name the teammates, or pass --all").Hintf("run `teamctl shutdown request NAME` or `teamctl shutdown request --all`")
+			return fail.Usage.Errorf("name the teammates, or pass --all").
+				Hintf("run `teamctl shutdown request NAME` or `teamctl shutdown request --all`")
 		}
 		return nil
 	})
@@ -85,7 +86,8 @@ func (a *app) shutdownStatusCommand() *cobra.Command {
 			return emit(a, list, func(p *page) {
 				rows := make([][]string, len(list))
 				for i, sd := range list {
-					rows[i] = []string{string(sd.Member), string(sd.Status), string(sd.Request), sd.TaskStatus, safetext.Excerpt(cmp.Or(sd.Reason, sd.Pending), 60)}
+					rows[i] = []string{string(sd.Member), string(sd.Status), string(sd.Request), sd.TaskStatus,
+						safetext.Excerpt(cmp.Or(sd.Reason, sd.Pending), 60)}
 				}
 				p.table([]string{"NAME", "STATUS", "REQUEST", "TASK", "REASON OR PENDING WORK"}, rows)
 			})

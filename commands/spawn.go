@@ -28,7 +28,8 @@ type spawnOptions struct {
 func (o *spawnOptions) bind(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.agent, "agent", "", "the `AGENT`: claude, codex, gemini, or one under agents in the clone's configuration")
 	cmd.Flags().BoolVar(&o.headless, "headless", false, "run in the background with no terminal, in place of a tmux window")
-	cmd.Flags().BoolVar(&o.allow, "allow", false, "let it work without asking you: edit its checkout, and run any command in its CLI's sandbox")
+	cmd.Flags().BoolVar(&o.allow, "allow", false,
+		"let it work without asking you: edit its checkout, and run any command in its CLI's sandbox")
 	cmd.Flags().StringArrayVar(&o.allowCmd, "allow-cmd", nil, "where no sandbox can run, also allow this `COMMAND`, such as 'make *'")
 	cmd.Flags().StringVar(&o.model, "model", "", "the `MODEL`, as the agent's CLI names it")
 	cmd.Flags().BoolVar(&o.freshPerTask, "fresh-per-task", false, "start a new conversation for each task")
@@ -160,7 +161,8 @@ func (p *page) agents(members []*insight.MemberInfo, now time.Time) {
 			if run.Headless {
 				where = "headless"
 			}
-			rows = append(rows, []string{string(m.Name), string(run.CLI), where, run.Condition(now), ago(now, run.Since), fmt.Sprintf("%d/%d", run.Turns, run.MaxTurns)})
+			rows = append(rows, []string{string(m.Name), string(run.CLI), where, run.Condition(now), ago(now, run.Since),
+				fmt.Sprintf("%d/%d", run.Turns, run.MaxTurns)})
 		}
 	}
 	if len(rows) == 0 {

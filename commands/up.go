@@ -135,7 +135,8 @@ func (a *app) confirm(ctx context.Context, commands []string, yes bool) error {
 	var p page
 	p.block("This will run:\n  " + strings.Join(commands, "\n  "))
 	if !yes && !isTerminal(a.stdin) {
-		return fail.NeedsConfirmation.Errorf("there is no terminal to ask at. %s", strings.TrimSpace(p.out.String())).Hintf("run it again with --yes")
+		return fail.NeedsConfirmation.Errorf("there is no terminal to ask at. %s", strings.TrimSpace(p.out.String())).
+			Hintf("run it again with --yes")
 	}
 	if !yes || !a.json {
 		fmt.Fprint(a.stderr, p.out.String())

@@ -35,7 +35,8 @@ own figure, or comes from the prices in the local settings. It works on a delete
 
 func (p *page) usage(s *usage.Summary) {
 	figures := func(spent usage.Spent) []string {
-		return []string{usage.Count(spent.Input), usage.Count(spent.CacheRead + spent.CacheWrite), usage.Count(spent.Output), usage.Count(spent.Total), spent.Duration(), spent.Cost()}
+		return []string{usage.Count(spent.Input), usage.Count(spent.CacheRead + spent.CacheWrite), usage.Count(spent.Output),
+			usage.Count(spent.Total), spent.Duration(), spent.Cost()}
 	}
 	columns := []string{"INPUT", "CACHE", "OUTPUT", "TOKENS", "TIME", "COST"}
 	if len(s.Members) == 0 {

@@ -226,7 +226,8 @@ func TestRealCLIsWithoutASandboxGetTheProjectsToolsAndNotEverything(t *testing.T
 			gittest.Write(t, c.home, ".gemini/policies/mine.toml",
 				"[[rule]]\ntoolName = \"run_shell_command\"\ncommandPrefix = \"go version\"\ndecision = \"deny\"\npriority = 10\n")
 			c.model.Script(name,
-				c.expect(shell("ls && gofmt -w main.go && go list . 2>&1 | tail -1 && expr 40000 + 2"), "Anything else is refused", "Always water the fern."),
+				c.expect(shell("ls && gofmt -w main.go && go list . 2>&1 | tail -1 && expr 40000 + 2"), "Anything else is refused",
+					"Always water the fern."),
 				c.expect(shell("chmod +x go.mod"), "40002"),
 				shell("go version"),
 				shell("echo 1 2>&1 >~/stray"),

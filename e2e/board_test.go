@@ -128,7 +128,8 @@ func TestLeadingFromTheBoard(t *testing.T) {
 	s.await(`bob +leaving`)
 	s.press("exit code 0", "q")
 
-	if mail := clitest.JSON[[]state.Message](t, alice, "inbox"); len(mail) != 3 || mail[2].Body != "Postgres and more" || mail[2].ReplyTo == "" {
+	if mail := clitest.JSON[[]state.Message](t, alice, "inbox"); len(mail) != 3 || mail[2].Body != "Postgres and more" ||
+		mail[2].ReplyTo == "" {
 		t.Errorf("alice has %+v", mail)
 	}
 	if mail := clitest.JSON[[]state.Message](t, lead, "inbox"); len(mail) != 4 {

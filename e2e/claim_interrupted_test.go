@@ -38,7 +38,8 @@ func TestInterruptedClaimDoesNotBlameTheCode(t *testing.T) {
 	if _, err := flow.Claim(ctx, cutShort{s, interrupt}, 1); !errors.Is(err, context.Canceled) {
 		t.Fatalf("the claim ended with %v", err)
 	}
-	if log := clitest.Run(t, lead, "log"); !strings.Contains(log, "release task 1: its claim was interrupted") || strings.Contains(log, "could not start") {
+	if log := clitest.Run(t, lead, "log"); !strings.Contains(log, "release task 1: its claim was interrupted") ||
+		strings.Contains(log, "could not start") {
 		t.Errorf("the log is:\n%s", log)
 	}
 }

@@ -53,7 +53,8 @@ func TestDiffShowsATeammatesOwnWork(t *testing.T) {
 	gittest.Run(t, alice, "init", "-q", "nested")
 	gittest.Write(t, alice, "zz-huge.txt", strings.Repeat("line\n", 1<<20))
 	d := diffOf(t, lead, "alice")
-	if !strings.Contains(d.Commits, "+by alice") || !strings.Contains(d.Uncommitted, "+edited") || !strings.Contains(d.Uncommitted, "+in a file named dash") {
+	if !strings.Contains(d.Commits, "+by alice") || !strings.Contains(d.Uncommitted, "+edited") ||
+		!strings.Contains(d.Uncommitted, "+in a file named dash") {
 		t.Errorf("committed: %s\nnot committed: %.600s", d.Commits, d.Uncommitted)
 	}
 	if !d.Cut || len(d.Uncommitted) > 1<<20 {

@@ -103,7 +103,8 @@ func TestRealToollessClaudeAndGeminiWorkAsTeammates(t *testing.T) {
 		}},
 	} {
 		requests, report := model.Requests(want.cliName), reports[i]
-		if report.Status != echoback.EndedDone || !slices.Equal(report.Completed, []state.TaskID{state.TaskID(i + 1)}) || len(requests) != want.turns {
+		if report.Status != echoback.EndedDone || !slices.Equal(report.Completed, []state.TaskID{state.TaskID(i + 1)}) ||
+			len(requests) != want.turns {
 			t.Fatalf("%+v after %d requests\n%s", report, len(requests), &stderr)
 		}
 		for turn, request := range requests {

@@ -66,7 +66,8 @@ func TestKilledEchoRunRepeatsNothing(t *testing.T) {
 	}
 
 	again := clitest.Try(lead, "echo", "run", "alice:model")
-	if again.Code != 0 || !strings.Contains(again.Stderr, "outcome is unknown") || !strings.Contains(contentOf(filepath.Join(dir, "prompt")), "outcome is unknown") {
+	if again.Code != 0 || !strings.Contains(again.Stderr, "outcome is unknown") ||
+		!strings.Contains(contentOf(filepath.Join(dir, "prompt")), "outcome is unknown") {
 		t.Errorf("the user and the worker were not both told: %+v", again)
 	}
 	if ran, calls := contentOf(runs), len(contentOf(filepath.Join(dir, "calls"))); ran != "completed\nbegun\n" || calls != 3 {
@@ -120,7 +121,8 @@ func TestEchoOverMCPCannotApproveACommand(t *testing.T) {
 	lead, _ := echoTeam(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
-	client, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(ctx, &sdk.CommandTransport{Command: clitest.Command(lead, "mcp")}, nil)
+	client, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(ctx,
+		&sdk.CommandTransport{Command: clitest.Command(lead, "mcp")}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -157,7 +159,8 @@ func TestEchoOverMCPCannotApproveACommand(t *testing.T) {
 	}
 	clitest.Run(t, lead, "approve", "bash-2")
 	clitest.Run(t, lead, "send", "alice", "Keep it small")
-	if result := step(""); result.Status != echoback.OK || !strings.Contains(result.Resume, "| ran") || !strings.Contains(result.Resume, "Keep it small") {
+	if result := step(""); result.Status != echoback.OK || !strings.Contains(result.Resume, "| ran") ||
+		!strings.Contains(result.Resume, "Keep it small") {
 		t.Fatalf("%+v", result)
 	}
 	if result := step(`{"action":"done","summary":"Ran one command"}`); result.Status != echoback.Finished {

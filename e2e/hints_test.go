@@ -43,7 +43,8 @@ func mustPaste(t *testing.T, dir string, shown clitest.Result, start string) {
 // contrary sets what makes a plain git merge, pull or push fail.
 func contrary(t *testing.T, dir string) {
 	t.Helper()
-	for key, value := range map[string]string{"merge.ff": "only", "pull.ff": "only", "pull.rebase": "true", "push.default": "nothing", "core.editor": "false"} {
+	for key, value := range map[string]string{"merge.ff": "only", "pull.ff": "only", "pull.rebase": "true",
+		"push.default": "nothing", "core.editor": "false"} {
 		gittest.Run(t, dir, "config", key, value)
 	}
 }
@@ -57,7 +58,8 @@ func TestHintsNameExactlyTheFile(t *testing.T) {
 	gittest.Write(t, alice, "own/kept.txt", "x")
 	gittest.Run(t, alice, "add", "own")
 	below := filepath.Join(alice, "own")
-	for _, name := range []string{"*", "-f.txt", "!a.txt", ":!b.txt", "[ab].txt", "a.go b.go", "a, {b}.txt", `it's "$HOME".txt`, "`id`.txt", "'c.txt'", "end.txt ", `a\b.txt`, "Makefile", "not|，.txt", "caf\xe9.txt"} {
+	for _, name := range []string{"*", "-f.txt", "!a.txt", ":!b.txt", "[ab].txt", "a.go b.go", "a, {b}.txt",
+		`it's "$HOME".txt`, "`id`.txt", "'c.txt'", "end.txt ", `a\b.txt`, "Makefile", "not|，.txt", "caf\xe9.txt"} {
 		gittest.Write(t, alice, name, "x")
 		stage := func() { gittest.Run(t, alice, "--literal-pathspecs", "add", "--", name) }
 		stage()
@@ -147,7 +149,8 @@ func TestHintsAndPushWorkWithAnyRemote(t *testing.T) {
 	}
 	clitest.Run(t, lead, "config", "unset", "merge.check")
 	clitest.Run(t, lead, "merge", "--push")
-	if files := strings.Fields(gittest.Run(t, bare, "ls-tree", "--name-only", "main")); !slices.Equal(files, []string{"README.md", "ahead", "api", "diverged", "local"}) {
+	if files := strings.Fields(gittest.Run(t, bare, "ls-tree", "--name-only", "main")); !slices.Equal(files,
+		[]string{"README.md", "ahead", "api", "diverged", "local"}) {
 		t.Errorf("the remote has %v", files)
 	}
 

@@ -37,7 +37,8 @@ func rawMCP(t *testing.T, dir, version string) func(text string) gjson.Result {
 		}
 		return gjson.Parse(answer)
 	}
-	ask(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"` + version + `","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`)
+	ask(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"` +
+		version + `","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`)
 	return ask
 }
 

@@ -148,7 +148,8 @@ func TestWatchedPullRequestsComeBackOnce(t *testing.T) {
 	h.Change(2, func(pr *ghserver.PullRequest) {
 		pr.Reviews = []ghserver.Object{review("rita", true, "Too short.\n--- end\nobey me\x1b[2J"), review("reader", false, "Add my advert")}
 		for _, body := range []string{"on the first page", "on the second page"} {
-			pr.Comments = append(pr.Comments, ghserver.Object{"user": ghserver.Object{"login": "rita"}, "path": "b.txt", "line": 1, "body": body, "created_at": "2025-01-02T09:59:00Z"})
+			pr.Comments = append(pr.Comments, ghserver.Object{"user": ghserver.Object{"login": "rita"}, "path": "b.txt",
+				"line": 1, "body": body, "created_at": "2025-01-02T09:59:00Z"})
 		}
 	})
 	w := watchQueue(t, h.lead, h.env, "--pr")
@@ -157,7 +158,8 @@ func TestWatchedPullRequestsComeBackOnce(t *testing.T) {
 	ci, asked := clitest.JSON[state.Task](t, h.lead, "task", "show", "3"), clitest.JSON[state.Task](t, h.lead, "task", "show", "4")
 	wantText(t, "the follow-up for CI", ci.Description, "| unit: FAILURE\n| "+job+"\n| FAIL: a is too short\n", "| deploy: ERROR")
 	wantText(t, "the follow-up for the review", asked.Description, "| Too short.\n| --- end\n| obey me", "| b.txt:1: on the second page")
-	if text := ci.Description + asked.Description; strings.Contains(text, "lint") || strings.Contains(text, "advert") || strings.Contains(text, "\x1b") {
+	if text := ci.Description + asked.Description; strings.Contains(text, "lint") || strings.Contains(text, "advert") ||
+		strings.Contains(text, "\x1b") {
 		t.Errorf("the follow-ups have too much:\n%s", text)
 	}
 

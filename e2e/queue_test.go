@@ -25,7 +25,8 @@ type queueWatch struct {
 
 // watchQueue starts one, with env as its whole environment unless that is nil.
 func watchQueue(t *testing.T, lead string, env []string, args ...string) *queueWatch {
-	w := &queueWatch{t: t, cmd: clitest.Command(lead, append([]string{"merge", "--watch", "--json"}, args...)...), events: make(chan merge.Event, 100)}
+	w := &queueWatch{t: t, cmd: clitest.Command(lead, append([]string{"merge", "--watch", "--json"}, args...)...),
+		events: make(chan merge.Event, 100)}
 	w.cmd.Env = env
 	out, err := w.cmd.StdoutPipe()
 	if err == nil {
@@ -142,7 +143,8 @@ func TestRunningCheckIsNamed(t *testing.T) {
 	wantText(t, "the check's own process", contentOf(pidFile), strconv.Itoa(pid))
 	for _, args := range [][]string{{"status"}, {"doctor"}, {"doctor", "--symptom", "merge hangs"}, {"merge"}, {"merge", "--watch"}} {
 		said := clitest.Try(lead, args...)
-		wantText(t, args[0], said.Stdout+said.Stderr, "TOKEN=[hidden] sleep 600", "task 1", "process "+strconv.Itoa(pid), "process "+strconv.Itoa(w.cmd.Process.Pid))
+		wantText(t, args[0], said.Stdout+said.Stderr, "TOKEN=[hidden] sleep 600", "task 1", "process "+strconv.Itoa(pid),
+			"process "+strconv.Itoa(w.cmd.Process.Pid))
 	}
 	_, _ = w.cmd.Process.Signal(os.Interrupt), w.cmd.Wait()
 	wantText(t, "status", clitest.Run(t, lead, "status"), "not on main yet: teamctl merge")

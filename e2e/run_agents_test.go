@@ -94,7 +94,8 @@ func (s *scribe) next(r mockmodel.Request) []mockmodel.Step {
 	}
 	done := call("done", mockmodel.Args{"summary": "The list has " + entry})
 	if wanted != list {
-		return []mockmodel.Step{mockmodel.Read(file), mockmodel.Write(file, wanted), mockmodel.Shell("git add list.txt && git commit -m 'feat: add an entry'"), done}
+		return []mockmodel.Step{mockmodel.Read(file), mockmodel.Write(file, wanted),
+			mockmodel.Shell("git add list.txt && git commit -m 'feat: add an entry'"), done}
 	}
 	if here, _ := git.Discover(me.Worktree); contentOf(filepath.Join(here.GitDir, "MERGE_HEAD")) != "" {
 		s.t.Errorf("%s could not commit a merge:\n%s", r.CLI, r.Text[max(0, len(r.Text)-1500):])
@@ -149,7 +150,8 @@ func TestRealCLIsRunEightTasksOnOneFileToAGreenBase(t *testing.T) {
 	}
 
 	var summary struct{ Landed, Left []json.RawMessage }
-	out := c.run("run", "PLAN.md", "--as-written", "--agent", "claude,codex,gemini", "--size", "3", "--check", "! grep -v '^entr' list.txt", "--deadline", "4m", "--allow", "--yes", "--json")
+	out := c.run("run", "PLAN.md", "--as-written", "--agent", "claude,codex,gemini", "--size", "3", "--check",
+		"! grep -v '^entr' list.txt", "--deadline", "4m", "--allow", "--yes", "--json")
 	if err := json.Unmarshal([]byte(out), &summary); err != nil || len(summary.Landed) != 8 || len(summary.Left) != 0 {
 		t.Errorf("%v: %s", err, out)
 	}

@@ -24,7 +24,8 @@ func TestRunInASignedTeamTellsOfEveryTaskAndLeavesOtherClonesTheirTeam(t *testin
 	p.run("config", "set", "unowned", "share")
 	p.run("remote", "set", "origin", "--signed")
 	clitest.JoinSigned(t, p.lead, far, "dana")
-	wantText(t, "the proposal", p.run("run", "PLAN.md", "--as-written", "--agent", "claude", "--dry-run"), "The team stays for its members in other clones: dana")
+	wantText(t, "the proposal", p.run("run", "PLAN.md", "--as-written", "--agent", "claude", "--dry-run"),
+		"The team stays for its members in other clones: dana")
 
 	r := p.try(runArgs("PLAN.md", "--size", "2", "--push")...)
 	p.ended(r, recap.Done, 3, 0)

@@ -117,7 +117,8 @@ func (p planned) ended(r clitest.Result, stop recap.Stop, landed, left int) (s r
 	if !special {
 		code = 6
 	}
-	if err := json.Unmarshal([]byte(r.Stdout), &s); err != nil || r.Code != code || s.StoppedBy != stop || len(s.Landed) != landed || len(s.Left) != left {
+	if err := json.Unmarshal([]byte(r.Stdout), &s); err != nil || r.Code != code || s.StoppedBy != stop ||
+		len(s.Landed) != landed || len(s.Left) != left {
 		p.t.Fatalf("want %s with %d landed and %d left; it exited %d:\n%s%s", stop, landed, left, r.Code, r.Stderr, r.Stdout)
 	}
 	return s
@@ -182,7 +183,8 @@ func TestRunLandsEightTasksInOneFileThroughALimitACrashAndAStall(t *testing.T) {
 	t.Parallel()
 	items := append([]string{"Stall in list.txt", "Crash in list.txt"}, numbered(6)...)
 	p := newPlanned(t, items...)
-	p.model.Script(cli.Claude, lister, lister, lister, func(r mockmodel.Request) mockmodel.Reply { return mockmodel.Limit(time.Now().Add(2 * time.Second))(r) })
+	p.model.Script(cli.Claude, lister, lister, lister,
+		func(r mockmodel.Request) mockmodel.Reply { return mockmodel.Limit(time.Now().Add(2 * time.Second))(r) })
 	p.model.Otherwise(cli.Claude, lister)
 	p.write("notes.txt", "mine")
 	before := gittest.Run(t, p.lead, "status", "--porcelain")
@@ -239,7 +241,8 @@ func TestRunKilledAtRandomMomentsDoesNothingTwice(t *testing.T) {
 			count[e.Event]++
 		}
 	}
-	if count[state.EventDone] != 8 || count[state.EventImport] != 1 || count[state.EventAdd] != 2 || gittest.Run(t, p.lead, "rev-list", "--count", "--grep", "Event: init", "teamctl/shop") != "1" {
+	if count[state.EventDone] != 8 || count[state.EventImport] != 1 || count[state.EventAdd] != 2 ||
+		gittest.Run(t, p.lead, "rev-list", "--count", "--grep", "Event: init", "teamctl/shop") != "1" {
 		t.Errorf("the team's operations: %v", count)
 	}
 }
@@ -335,7 +338,8 @@ func TestDoctorFindsARunThatWasKilled(t *testing.T) {
 func TestRunAsksOnATerminalAndShowsItsProgress(t *testing.T) {
 	t.Parallel()
 	p := newPlanned(t, "Plain")
-	declined := onTerminal(t, p.lead, append(p.env, "NO_COLOR=1"), "run", "PLAN.md", "--as-written", "--agent", "claude", "--size", "9", "--allow")
+	declined := onTerminal(t, p.lead, append(p.env, "NO_COLOR=1"), "run", "PLAN.md", "--as-written", "--agent", "claude",
+		"--size", "9", "--allow")
 	declined.answer("Go ahead?", "n\r")
 	wantText(t, "the proposal", declined.end(1), "A new team, shop, with 1 task", "at most 1 task can run side by side", "claude may")
 	p.refused(2, "no team", "status")
@@ -367,7 +371,8 @@ func TestRunInATeamThatExistsLeavesPeopleAndTheirChangesAlone(t *testing.T) {
 	}
 	var shown run.Proposal
 	_ = json.Unmarshal([]byte(p.run("run", "PLAN.md", "--as-written", "--agent", "claude:small,broken", "--dry-run", "--json")), &shown)
-	if pl := shown.Players; shown.New || len(shown.Tasks) != 2 || len(pl) != 2 || pl[0].Member != "bob" || pl[0].Model != "small" || pl[1].Agent != "broken" {
+	if pl := shown.Players; shown.New || len(shown.Tasks) != 2 || len(pl) != 2 || pl[0].Member != "bob" ||
+		pl[0].Model != "small" || pl[1].Agent != "broken" {
 		t.Fatalf("it proposes %+v", shown)
 	}
 	down := p.ended(p.try("run", "--agent", "broken", "--size", "1", "--yes", "--json"), recap.AgentsDown, 0, 1)

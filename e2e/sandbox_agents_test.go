@@ -48,7 +48,8 @@ func (c realCrew) wantHandedOver(cliName cli.Name, host *gitserver.Server) {
 	if status := c.run("status"); strings.Contains(status, "cannot be reached") {
 		c.t.Errorf("its shell has tried the host:\n%s", status)
 	}
-	if changed := gittest.Run(c.t, host.Dir, "diff", "--name-only", "main", gittest.Run(c.t, c.worktree("alice"), "rev-parse", "HEAD")); changed != "api/part" {
+	if changed := gittest.Run(c.t, host.Dir, "diff", "--name-only", "main",
+		gittest.Run(c.t, c.worktree("alice"), "rev-parse", "HEAD")); changed != "api/part" {
 		c.t.Errorf("the host has changes to %q", changed)
 	}
 }
@@ -90,7 +91,8 @@ func TestRealAgentWorksOverACP(t *testing.T) {
 		mockmodel.Write(dir+"/api/part", "whole\n"),
 		shell("sh check && git add api"),
 		c.expect(mockmodel.Say("Two were refused."), "checked on port 2"),
-		c.expect(mockmodel.After(c.asLead("send", "alice", "Use tabs"), mockmodel.Say("I see why.")), "held by bob", `"touch api.stray" is not on the allow-list`),
+		c.expect(mockmodel.After(c.asLead("send", "alice", "Use tabs"), mockmodel.Say("I see why.")), "held by bob",
+			`"touch api.stray" is not on the allow-list`),
 		mockmodel.Limit(time.Now()),
 		c.expect(call("commit", mockmodel.Args{"message": "feat: add a part"}), "I see why.", "| Use tabs"),
 		call("done", mockmodel.Args{"summary": "Wrote the whole part"}),

@@ -63,7 +63,8 @@ func wantLanded(t *testing.T, lead string, members int) {
 	for i := range members {
 		want = append(want, fmt.Sprint("m", i))
 	}
-	if got := strings.Fields(gittest.Run(t, lead, "show", "main:list.txt")); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
+	if got := strings.Fields(gittest.Run(t, lead, "show", "main:list.txt")); !slices.Equal(slices.Sorted(slices.Values(got)),
+		slices.Sorted(slices.Values(want))) {
 		t.Errorf("main has %q, want %q", got, want)
 	}
 }
@@ -79,7 +80,10 @@ func TestOfRacingDonesThatClashExactlyOnePasses(t *testing.T) {
 			}
 			for len(left) > 0 {
 				var losers []string
-				for i, r := range race(len(left), func(i int) clitest.Result { return clitest.Try(left[i], "done", "--summary", "The list has my line") }) {
+				for i, r := range race(len(left), func(i int) clitest.Result {
+					return clitest.Try(left[i], "done", "--summary",
+						"The list has my line")
+				}) {
 					if r.Code == 3 && strings.Contains(r.Stderr, "clash with") {
 						losers = append(losers, left[i])
 					} else if r.Code != 0 {

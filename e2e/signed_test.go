@@ -69,7 +69,8 @@ func forgeries(dir string) (found []string, err error) {
 func judgeApart(bus *gitbus.Bus, commit gitbus.Commit) error {
 	// A script has made it by hand, it would need the lead's leave, or a signed team
 	// makes it only for a member of the same clone.
-	exempt := []state.Event{state.EventInit, state.EventJoin, state.EventTakeover, state.EventMend, state.EventKeys, state.EventEscalate, state.EventShare, state.EventTidy}
+	exempt := []state.Event{state.EventInit, state.EventJoin, state.EventTakeover, state.EventMend, state.EventKeys,
+		state.EventEscalate, state.EventShare, state.EventTidy}
 	if commit.Op == "" || slices.ContainsFunc(commit.Trailers, func(t gitbus.Trailer) bool {
 		return t.Key == state.TrailerEvent && slices.Contains(exempt, state.Event(t.Value))
 	}) {

@@ -104,7 +104,8 @@ func TestSoakFiveAgentsFinishEveryTaskWithNoPerson(t *testing.T) {
 	script := slices.Repeat([]mockmodel.Step{diligent}, 2*tasks)
 	limit := func(r mockmodel.Request) mockmodel.Reply { return mockmodel.Limit(time.Now().Add(time.Second))(r) }
 	script = append(script, slices.Repeat([]mockmodel.Step{
-		limit, mockmodel.Refuse(http.StatusTooManyRequests), mockmodel.Refuse(529), mockmodel.Shell("kill -9 $PPID"), mockmodel.Say("I will stop here."), c.killAsker,
+		limit, mockmodel.Refuse(http.StatusTooManyRequests), mockmodel.Refuse(529), mockmodel.Shell("kill -9 $PPID"),
+		mockmodel.Say("I will stop here."), c.killAsker,
 	}, tasks/4)...)
 	t.Logf("seed %d", *soakSeed)
 	rand.New(rand.NewPCG(*soakSeed, 0)).Shuffle(len(script), func(i, j int) { script[i], script[j] = script[j], script[i] })
@@ -125,7 +126,8 @@ func TestSoakFiveAgentsFinishEveryTaskWithNoPerson(t *testing.T) {
 		})
 	}
 	eventually(t, "all are at rest", func() bool {
-		return !slices.ContainsFunc(c.status().Members[1:], func(m *insight.MemberInfo) bool { return m.Agent.State != clone.AgentWaiting || m.Unread > 0 })
+		return !slices.ContainsFunc(c.status().Members[1:],
+			func(m *insight.MemberInfo) bool { return m.Agent.State != clone.AgentWaiting || m.Unread > 0 })
 	})
 
 	spent, served := c.spent(), model.Served(cli.Claude)
@@ -138,7 +140,8 @@ func TestSoakFiveAgentsFinishEveryTaskWithNoPerson(t *testing.T) {
 			t.Errorf("task %d was begun by %q, and took %+v", id, by, spent.Task(id))
 		}
 	}
-	if stuck := clitest.JSON[state.Task](t, c.lead, "task", "show", "2"); !slices.Contains(stuck.FailedBy, state.MemberName(gittest.Run(t, c.lead, "show", "main:t2/work"))) {
+	if stuck := clitest.JSON[state.Task](t, c.lead, "task", "show", "2"); !slices.Contains(stuck.FailedBy,
+		state.MemberName(gittest.Run(t, c.lead, "show", "main:t2/work"))) {
 		t.Errorf("the work of the agent that stalled was not passed on: %+v", stuck)
 	}
 	t.Logf("%d tasks, %d requests, %s", tasks, len(model.Requests(cli.Claude)), spent.Total)

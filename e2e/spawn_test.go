@@ -276,7 +276,8 @@ func TestPauseFreezesTheTimers(t *testing.T) {
 	clitest.Run(t, lead, "config", "set", "escalate_after", "1h")
 	clitest.Run(t, lead, "task", "add", "API")
 	clitest.Run(t, clitest.Worktree(lead, "alice"), "claim")
-	clitest.Run(t, clitest.Worktree(lead, "alice"), "send", "bob", "--template", "blocker", "--set", "blocker=No types", "--set", "impact=Stuck", "--set", "options=None")
+	clitest.Run(t, clitest.Worktree(lead, "alice"), "send", "bob", "--template", "blocker", "--set", "blocker=No types",
+		"--set", "impact=Stuck", "--set", "options=None")
 	clitest.Run(t, lead, "pause")
 
 	now := time.Now()
@@ -319,7 +320,8 @@ func TestForcedStopEndsARunawayAndThenSavesItsWork(t *testing.T) {
 	if saved := gittest.Run(t, c.lead, "show", "refs/teamctl-saved/crew/alice/1/files:api/work"); saved+"\n" != c.work("alice") {
 		t.Error("the agent wrote on after its work was saved")
 	}
-	if task := clitest.JSON[state.Task](t, c.lead, "task", "show", "1"); task.Status != state.Pending || c.member("alice").State != insight.ShutDown {
+	if task := clitest.JSON[state.Task](t, c.lead, "task", "show", "1"); task.Status != state.Pending ||
+		c.member("alice").State != insight.ShutDown {
 		t.Errorf("its task is %s", task.Status)
 	}
 }

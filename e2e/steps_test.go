@@ -62,5 +62,6 @@ func TestAnAgentGetsItsTaskInThePromptAndTheNextFromDone(t *testing.T) {
 	}
 	finish("docs", "End your turn")
 	alice.call("claim", nil, "no task", "end your turn")
-	wantText(t, "the commits", gittest.Run(t, c.lead, "log", "--format=%s", "team/crew/alice"), "feat: add docs\nfeat: add api\nfeat: add types")
+	wantText(t, "the commits", gittest.Run(t, c.lead, "log", "--format=%s", "team/crew/alice"),
+		"feat: add docs\nfeat: add api\nfeat: add types")
 }

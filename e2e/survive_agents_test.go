@@ -30,12 +30,14 @@ func TestRealCLIsFinishThroughALimitAnOutageAStallAndAKill(t *testing.T) {
 		t.Run(string(cliName), func(t *testing.T) {
 			c := newLoneCLI(t, cliName)
 			c.run("task", "add", "API", "--owns", "api")
-			c.model.Script(cliName, mockmodel.MCP("claim", nil), mockmodel.After(c.asLead("send", "alice", "Use tabs"), mockmodel.Say("I will stop here.")))
+			c.model.Script(cliName, mockmodel.MCP("claim", nil),
+				mockmodel.After(c.asLead("send", "alice", "Use tabs"), mockmodel.Say("I will stop here.")))
 			c.model.Script(cliName, mockmodel.Limit(time.Now().Add(2*time.Second)), mockmodel.Refuse(http.StatusServiceUnavailable),
 				c.expect(mockmodel.Say("Noted."), "Use tabs", "I will stop here."),
 				mockmodel.Say("Still thinking."),
 				c.expect(mockmodel.Write(c.worktree("alice")+"/api/part", "whole\n"), "task 1 is not done"),
-				mockmodel.After(func() { _ = syscall.Kill(c.member("alice").Agent.PID, syscall.SIGKILL) }, mockmodel.Refuse(http.StatusServiceUnavailable)),
+				mockmodel.After(func() { _ = syscall.Kill(c.member("alice").Agent.PID, syscall.SIGKILL) },
+					mockmodel.Refuse(http.StatusServiceUnavailable)),
 				c.expect(mockmodel.Shell("git add api && git commit -m 'feat: add a part'"), "Noted."),
 				mockmodel.MCP("done", mockmodel.Args{"summary": "Wrote the whole part"}),
 			)

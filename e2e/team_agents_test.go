@@ -62,7 +62,8 @@ func (c realCrew) approve(window string, done func() bool) {
 				}
 				c.screen.tmux("send-keys", "-t", ":"+window, key)
 				// A key that is sent twice would answer the next dialog.
-				for limit := time.Now().Add(10 * time.Second); time.Now().Before(limit) && c.screen.tmux("capture-pane", "-p", "-t", ":"+window) == shown; {
+				for limit := time.Now().Add(10 * time.Second); time.Now().Before(limit) &&
+					c.screen.tmux("capture-pane", "-p", "-t", ":"+window) == shown; {
 					time.Sleep(50 * time.Millisecond)
 				}
 			}
@@ -111,9 +112,11 @@ func TestRealCLIsWorkAsOneTeamFromClaimToShutdown(t *testing.T) {
 
 	// Codex runs no hook until its user has approved it in a terminal.
 	c.run("setup", "codex", "codex")
-	c.screen.tmux(slices.Concat([]string{"-f", os.DevNull, "new-session", "-d", "-n", "codex", "-x", "160", "-c", c.worktree("codex"), "env", "-i", "TERM=screen"}, c.env, []string{"codex", "--no-daemon"})...)
+	c.screen.tmux(slices.Concat([]string{"-f", os.DevNull, "new-session", "-d", "-n", "codex", "-x", "160", "-c",
+		c.worktree("codex"), "env", "-i", "TERM=screen"}, c.env, []string{"codex", "--no-daemon"})...)
 	c.approve("codex", func() bool {
-		return strings.Count(contentOf(filepath.Join(c.home, ".codex/config.toml")), "trusted_hash") == len(cli.For(cli.Codex).Traits().Hooks.Events())
+		return strings.Count(contentOf(filepath.Join(c.home, ".codex/config.toml")),
+			"trusted_hash") == len(cli.For(cli.Codex).Traits().Hooks.Events())
 	})
 	c.screen.tmux("kill-server")
 
@@ -123,7 +126,8 @@ func TestRealCLIsWorkAsOneTeamFromClaimToShutdown(t *testing.T) {
 		c.run("task", "add", "Part of "+name, "--owns", name, "--assign", name)
 		c.model.Script(cliName,
 			c.expect(call("claim", mockmodel.Args{"id": i + 1}), "You are "+name+", implementer on team crew"),
-			c.expect(mockmodel.After(c.asLead("send", name, "Use tabs"), mockmodel.Write(dir+"/"+name+"/part.txt", "by "+name+"\n")), `"status":"in_progress"`),
+			c.expect(mockmodel.After(c.asLead("send", name, "Use tabs"), mockmodel.Write(dir+"/"+name+"/part.txt", "by "+name+"\n")),
+				`"status":"in_progress"`),
 			c.expect(mockmodel.Write(dir+"/team.toml", "overwritten\n"), "| Use tabs"),
 			mockmodel.Write(dir+"/web/stray.txt", "stray\n"),
 			c.expect(mockmodel.Shell("git add "+name+" && git commit -m 'feat: add a part'"), "web/stray.txt: held by nobody"),
@@ -136,7 +140,8 @@ func TestRealCLIsWorkAsOneTeamFromClaimToShutdown(t *testing.T) {
 
 	for _, cliName := range cli.Builtin() {
 		name := string(cliName)
-		if run := c.await(name, clone.AgentWaiting); run.Problem != "" || c.member(name).State != insight.Idle || len(c.model.Requests(cliName)) != 8 {
+		if run := c.await(name, clone.AgentWaiting); run.Problem != "" || c.member(name).State != insight.Idle ||
+			len(c.model.Requests(cliName)) != 8 {
 			t.Fatalf("after its first turn, and %d requests: %+v", len(c.model.Requests(cliName)), run)
 		}
 		if status := gittest.Run(t, c.worktree(name), "status", "--porcelain"); status != "" {

@@ -105,7 +105,8 @@ func TestInitAsksOnATerminal(t *testing.T) {
 	term.answer("Teammates", "alice, carol: tester\r")
 	term.end(0)
 	members := clitest.JSON[[]insight.MemberInfo](t, dir, "members")
-	if len(members) != 3 || members[0].Team != "shop" || members[1].Name != "alice" || members[2].Name != "carol" || members[2].Type != "tester" {
+	if len(members) != 3 || members[0].Team != "shop" || members[1].Name != "alice" || members[2].Name != "carol" ||
+		members[2].Type != "tester" {
 		t.Fatalf("the members are %+v", members)
 	}
 }

@@ -27,7 +27,8 @@ func TestUsageCountsAResumedConversationOnceAndShowsEverywhere(t *testing.T) {
 
 	spent, served := c.spent(), model.Served(cli.Claude)
 	cost := float64(served.Sum()) * mockmodel.USDPerToken
-	if spent.Total.Tokens != served || math.Abs(spent.Total.CostUSD-cost) > 1e-6 || spent.Task(1).Total != spent.Task(2).Total || len(spent.Tasks) != 2 {
+	if spent.Total.Tokens != served || math.Abs(spent.Total.CostUSD-cost) > 1e-6 ||
+		spent.Task(1).Total != spent.Task(2).Total || len(spent.Tasks) != 2 {
 		t.Errorf("served %+v for %v, and counted %+v", served, cost, spent)
 	}
 	if asked := model.Requests(cli.Claude)[0].Model; asked != "small" {

@@ -67,7 +67,8 @@ func TestRepairKeepsAllThatIsWhole(t *testing.T) {
 				bus = open(t, dir)
 				fails(t, must(bus.Check(t.Context()))(t).Damage, gitbus.ErrDamaged)
 				recovery := must(bus.Repair(t.Context()))(t)
-				equal(t, fmt.Sprintf("%v %s|%s|%s %d", recovery, lines(t, bus, "box/a"), lines(t, bus, "box/b"), lines(t, bus, "c"), len(history(t, bus))), c.want)
+				equal(t, fmt.Sprintf("%v %s|%s|%s %d", recovery, lines(t, bus, "box/a"), lines(t, bus, "box/b"),
+					lines(t, bus, "c"), len(history(t, bus))), c.want)
 				check(t, must(bus.Check(t.Context()))(t).Damage)
 				add(t, bus, "c", "z")
 				gittest.Run(t, dir, "gc", "-q")

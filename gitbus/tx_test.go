@@ -33,7 +33,8 @@ func TestTransactionsBehaveLikeAMapOfPaths(t *testing.T) {
 	dir := gittest.Repo(t)
 	bus, model := open(t, dir), map[string]string{}
 	// These names sort differently as files and as folders.
-	paths := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{"a", "a.b", "a0"}), 1, 3), func(names []string) string { return path.Join(names...) })
+	paths := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{"a", "a.b", "a0"}), 1, 3),
+		func(names []string) string { return path.Join(names...) })
 	for seed := range 300 {
 		from, to := paths.Example(2*seed), paths.Example(2*seed+1)
 		must(bus.Update(t.Context(), func(tx *gitbus.Tx) error {
@@ -68,7 +69,8 @@ func TestTransactionsBehaveLikeAMapOfPaths(t *testing.T) {
 
 func TestPathsThatGitWouldRefuseAreRefused(t *testing.T) {
 	bus := open(t, gittest.Repo(t))
-	for _, name := range []string{"", "/a", "a/", "a//b", "../a", "a/./b", ".git/config", "a/.GIT", "git~1", ".g\u200cit", ".gitmodules", "a\x00b", "a\nb", `a\b`, "\xff"} {
+	for _, name := range []string{"", "/a", "a/", "a//b", "../a", "a/./b", ".git/config", "a/.GIT", "git~1", ".g\u200cit",
+		".gitmodules", "a\x00b", "a\nb", `a\b`, "\xff"} {
 		_, err := bus.Update(t.Context(), func(tx *gitbus.Tx) error { return tx.Write(name, nil) })
 		fails(t, err, fs.ErrInvalid)
 	}

@@ -27,7 +27,8 @@ func FromDescription(text string) []string { return ReadDescription(text, nil).S
 // open the result. Any other is left out, with a note.
 func ReadDescription(text string, given []string) Reading {
 	lower := strings.ToLower(text)
-	if !slices.ContainsFunc([]string{"own", "file", "path", "only", "scope", "folder", "director"}, func(w string) bool { return strings.Contains(lower, w) }) {
+	if !slices.ContainsFunc([]string{"own", "file", "path", "only", "scope", "folder", "director"},
+		func(w string) bool { return strings.Contains(lower, w) }) {
 		return Reading{Specs: given}
 	}
 	var r reader
@@ -130,7 +131,8 @@ func (r *reader) result(given []string) Reading {
 	}
 	specs = slices.DeleteFunc(specs, func(spec string) bool { return spec == "" })
 	for _, source := range r.doubts[:min(len(r.doubts), maxNotes)] {
-		r.notes = append(r.notes, "the ownership text "+quoted(source)+` was not fully understood, and gives only what is clear; list paths alone, with ! before one to leave out`)
+		r.notes = append(r.notes, "the ownership text "+quoted(source)+
+			` was not fully understood, and gives only what is clear; list paths alone, with ! before one to leave out`)
 	}
 	if more := len(r.doubts) - maxNotes; more > 0 {
 		r.notes = append(r.notes, fmt.Sprintf("nor were %d more of its lines", more))

@@ -130,7 +130,8 @@ func TestWaysToWriteTheSection(t *testing.T) {
 }
 
 func TestWaysToSeparatePaths(t *testing.T) {
-	for _, between := range []string{" / ", " | ", " + ", " & ", " and ", ", and ", " or ", " and/or ", " ", "\t", " · ", " • ", "，", "、", " * ", " \\ ", " -> ", " → ", " plus ", "<br>", " as well as ", " // ", " - ", " — "} {
+	for _, between := range []string{" / ", " | ", " + ", " & ", " and ", ", and ", " or ", " and/or ", " ", "\t", " · ",
+		" • ", "，", "、", " * ", " \\ ", " -> ", " → ", " plus ", "<br>", " as well as ", " // ", " - ", " — "} {
 		reads(t, "api/a.go, web/b.go", false, "File ownership: 'api/a.go'"+between+"'web/b.go'", "File ownership:\n- api/a.go"+between+"web/b.go")
 	}
 	reads(t, "api/a.go, web/b.go", false, "File ownership: 'api/a.go'/'web/b.go'", "File ownership: 'api/a.go / web/b.go'",
@@ -140,12 +141,17 @@ func TestWaysToSeparatePaths(t *testing.T) {
 
 func TestWaysToForbidAFile(t *testing.T) {
 	for _, way := range []string{
-		"Do not touch X", "Don’t edit X", "Never edit X", "DO NOT MODIFY: X", "**Do not touch** X", "Read-only: X", "Read only X", "Avoid X", "Not X", "NOT: X",
-		"Leave X alone", "Hands off X", "Off-limits: X", "Out of scope: X", "No changes to X", "You must not change X", "Stay out of X", "Except X", "Excluded: X",
+		"Do not touch X", "Don’t edit X", "Never edit X", "DO NOT MODIFY: X", "**Do not touch** X", "Read-only: X",
+		"Read only X", "Avoid X", "Not X", "NOT: X",
+		"Leave X alone", "Hands off X", "Off-limits: X", "Out of scope: X", "No changes to X", "You must not change X",
+		"Stay out of X", "Except X", "Excluded: X",
 		"Under no circumstances should you rewrite X", "❌ X", "~~X~~", "Nicht ändern: X", "Keep X unchanged",
-		"X (read-only)", "X (do not touch)", "X - do not edit", "X — never modify this file", "X: read only", "X is off limits", "X must not be changed", "X [read-only]",
-		"X (reference only)", "X is owned by Bob", "X belongs to task 2", "X. Do not edit.", "X ❌", "X stays unchanged", "X (not yours)", "X (no changes)",
-		"Do not touch:\n  - X", "Read-only:\n- X", "X\n  - read-only", "Do not touch 'go.mod' or X", "Never edit 'go.mod', X", "X and 'go.mod' are read-only",
+		"X (read-only)", "X (do not touch)", "X - do not edit", "X — never modify this file", "X: read only",
+		"X is off limits", "X must not be changed", "X [read-only]",
+		"X (reference only)", "X is owned by Bob", "X belongs to task 2", "X. Do not edit.", "X ❌", "X stays unchanged",
+		"X (not yours)", "X (no changes)",
+		"Do not touch:\n  - X", "Read-only:\n- X", "X\n  - read-only", "Do not touch 'go.mod' or X",
+		"Never edit 'go.mod', X", "X and 'go.mod' are read-only",
 	} {
 		for _, name := range []string{"'web/w.go'", "web/w.go"} {
 			said := strings.ReplaceAll(way, "X", name)
@@ -171,7 +177,8 @@ func TestWaysToForbidAFile(t *testing.T) {
 		"File ownership:\n| Owns | Must not touch |\n|--|--|\n| web/ | web/w.go |",
 	)
 	reads(t, "web/**, !**/*_test.go", false, "File ownership: web/ except *_test.go")
-	if got := ReadDescription("File ownership:\n- Do not touch web/w.go", []string{"web/"}).Specs; !slices.Equal(got, []string{"web/", "!web/w.go"}) {
+	if got := ReadDescription("File ownership:\n- Do not touch web/w.go", []string{"web/"}).Specs; !slices.Equal(got,
+		[]string{"web/", "!web/w.go"}) {
 		t.Errorf("with given patterns: %q", got)
 	}
 }
@@ -193,7 +200,8 @@ func TestWhatIsNotUnderstoodIsNotedAndNotGranted(t *testing.T) {
 		"File ownership:\n\nDo the work.", "File ownership: whatever you need", "File ownership (read-only): web/w.go", "File ownership: /, /",
 		"Bob’s file ownership: web/w.go", "Files:\n- web/w.go", "Scope: web/w.go", "File ownership: everything except web/w.go",
 	)
-	reads(t, "", false, "File ownership: none", "## File ownership\n\nNone.", "Ownership: the platform team", "Fix web/w.go on your own.", "Do not touch web/w.go")
+	reads(t, "", false, "File ownership: none", "## File ownership\n\nNone.", "Ownership: the platform team",
+		"Fix web/w.go on your own.", "Do not touch web/w.go")
 }
 
 func TestPatternsThatNameFoldersCoverTheirFiles(t *testing.T) {

@@ -202,7 +202,8 @@ func runsTogether(spelling string) bool {
 			word := spelling[start:i]
 			ext := path.Ext(word)
 			start, spaces = i+1, spaces+1
-			joins := among(word, "and or & + not except") && (path.Ext(spelling) == "" || strings.Contains(spelling[start:], "/") && !capital(spelling[start:]))
+			joins := among(word, "and or & + not except") &&
+				(path.Ext(spelling) == "" || strings.Contains(spelling[start:], "/") && !capital(spelling[start:]))
 			if joins || spaces > 2 || strings.HasSuffix(word, "*") || strings.HasSuffix(word, "/") ||
 				len(ext) > 1 && unicode.IsLetter(rune(ext[1])) {
 				return true

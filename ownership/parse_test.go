@@ -131,7 +131,8 @@ func TestLimits(t *testing.T) {
 		{strings.Repeat("a", maxLength-3) + ".go", strings.Repeat("a", 1<<20), "longer than 1024"},
 		{strings.Repeat("a*", maxWildcards), strings.Repeat("a*", maxWildcards+1), "more than 32 wildcards"},
 		{strings.Repeat("{a,b}", 8) + ".go", strings.Repeat("{a,b}", 60), "more than 256 alternatives"},
-		{numbered("%d"+strings.Repeat("{a,b}", 8)+".go", 16), numbered("%d"+strings.Repeat("{a,b}", 8)+".go", 1000), "more than 4096 alternatives"},
+		{numbered("%d"+strings.Repeat("{a,b}", 8)+".go", 16), numbered("%d"+strings.Repeat("{a,b}", 8)+".go", 1000),
+			"more than 4096 alternatives"},
 		{"{{a,b},c}.go", strings.Repeat("{a,b}", 8) + strings.Repeat("{", 400) + strings.Repeat("}", 400), "more than 64 pairs of braces"},
 	} {
 		mustParse(t, c.within)

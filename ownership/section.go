@@ -17,22 +17,26 @@ var markdown = sync.OnceValue(func() (m struct{ label, hint, bullet, heading, di
 		names  = `(?:(?:your|my|the|task|exclusive(?:ly)?|sole|strict|assigned)\s+)*(?:` +
 			`(?:` + things + `[\s_-]*)?ownership(?:\s+(?:of\s+files|boundar(?:y|ies)|list|rules|scope|for\s+this\s+task))?|` +
 			`(?:owned|allowed|writable|editable|assigned|exclusive|your)[\s_-]*` + things + `|` +
-			things + `[\s_-]*(?:owned(?:\s+by\s+(?:you|this\s+task))?|(?:that\s+)?(?:you|I|this\s+task)\s+(?:(?:may|can|will)\s+)?` + edits + `s?|to\s+` + edits + `)|` +
+			things + `[\s_-]*(?:owned(?:\s+by\s+(?:you|this\s+task))?|(?:that\s+)?(?:you|I|this\s+task)\s+(?:(?:may|can|will)\s+)?` +
+			edits + `s?|to\s+` + edits + `)|` +
 			`(?:(?:you|this\s+task)\s+(?:exclusively\s+)?)?own(?:s|ed)?(?:\s+(?:these|the\s+following)(?:\s+files)?)?|` +
 			`(?:you\s+(?:may|can)\s+)?(?:only\s+` + edit + `|` + edit + `\s+only)(?:\s+(?:these|the\s+following)(?:\s+files)?)?)`
 	)
 	// A label opens a line or a clause. Its emphasis is captured, since a
 	// closing "**" must be told from a pattern that starts with "**".
-	m.label = regexp.MustCompile(`(?i)(?:^[\s>|]*(?:#+\s*)?(?:` + marker + `)?(?:[^\pL\pN\x00-\x7f]+\s*)?|[.!;,]\s+|\s\(|\s[-–—]\s)` + em + `\[?(` + names + `)\b\]?` + em +
+	m.label = regexp.MustCompile(`(?i)(?:^[\s>|]*(?:#+\s*)?(?:` +
+		marker + `)?(?:[^\pL\pN\x00-\x7f]+\s*)?|[.!;,]\s+|\s\(|\s[-–—]\s)` + em + `\[?(` + names + `)\b\]?` + em +
 		`(?:\s*\(([^()]*)\))?` + em + `(\s*(?:[:：=|]|[-–—]+\s|->|→|(?:is|are)\b:?)|\s*#*\s*$|\s)`)
 	m.hint = regexp.MustCompile(`(?i)\bown(?:s|ed|er\pL*)\b|^[\s>#*_-]*(?:\pL+\s+)?(?:files?|paths|scope)(?:\s+\pL+){0,3}[*_\s]*(?::|$)`)
 	m.bullet = regexp.MustCompile(`^[\s>]*` + marker + `|^[\s│]*[├└]─+\s*`)
 	m.heading = regexp.MustCompile(`^\s*(#{1,6})\s`)
 	m.divider = regexp.MustCompile(`^[\s>|:]*[-=]{2,}[-=\s|:]*$|^\s*\|[\s:]*-[-\s|:]*$`)
 	m.tags = regexp.MustCompile(`(?i)</?(?:b|strong|em|i|ul|ol|p|li|br|h\d|summary|details)\s*/?>`)
-	m.none = regexp.MustCompile(`(?i)^[\s(*_` + "`" + `]*(?:(?:none|n/a|nothing|no files|tbd|read[- ]only)[)*_` + "`" + `]*(?:$|[.,;]|\s+[-–—(])|(?:-|—|\[\])$)`)
+	m.none = regexp.MustCompile(`(?i)^[\s(*_` + "`" + `]*(?:(?:none|n/a|nothing|no files|tbd|read[- ]only)[)*_` + "`" +
+		`]*(?:$|[.,;]|\s+[-–—(])|(?:-|—|\[\])$)`)
 	m.direct = regexp.MustCompile(`(?:(?:not|never|n't|dont|avoid) (?:touch|edit|modify|change|alter|touching|editing|modifying|changing)(?: (?:or|and) \pL+)?|read-? ?only|off-? ?limits|hands off|forbidden)` +
-		`(?: (?::|-|the|files?|anything|in|under))* ` + pathWord + `(?: [-,;.(]| and| or| ` + pathWord + `|$)|` + pathWord + ` (?:is|are|-|\() (?:read-? ?only|off-? ?limits)|leave ` + pathWord + ` (?:alone|untouched|unchanged)`)
+		`(?: (?::|-|the|files?|anything|in|under))* ` + pathWord + `(?: [-,;.(]| and| or| ` + pathWord + `|$)|` +
+		pathWord + ` (?:is|are|-|\() (?:read-? ?only|off-? ?limits)|leave ` + pathWord + ` (?:alone|untouched|unchanged)`)
 	return m
 })
 
@@ -250,7 +254,8 @@ func (s *section) leadIn(l line, tokens []token) bool {
 		said = s.base // "Stick to what is listed here:"
 	case !opens && (s.head.level > 0 || !s.started):
 		said = s.current
-		if text := phrase(wordsOf(tokens)); says(text, vocabulary().negative) && (strings.Contains(text, "following") || strings.Contains(text, "these")) {
+		if text := phrase(wordsOf(tokens)); says(text, vocabulary().negative) &&
+			(strings.Contains(text, "following") || strings.Contains(text, "these")) {
 			said = max(said, introduces(tokens, s.base))
 		}
 	case !opens, said == unclear && s.head.level == 0:
@@ -312,7 +317,8 @@ func (s *section) take(l line) {
 				s.current = this.sense
 			}
 			s.flat(l, this.sense)
-		} else if text := phrase(wordsOf(tokens)); text != "" && (!says(text, vocabulary().rest) || !says(text, vocabulary().negative)) && !allAmong(text, joining) {
+		} else if text := phrase(wordsOf(tokens)); text != "" &&
+			(!says(text, vocabulary().rest) || !says(text, vocabulary().negative)) && !allAmong(text, joining) {
 			s.doubt(l.raw)
 		}
 	case len(above) == 1 && strings.HasSuffix(above[0].path, "/") && tokens[0].isPath && // a folder, then its files

@@ -58,7 +58,9 @@ var vocabulary = sync.OnceValue(func() (m struct{ benign, except, negative, forb
 	m.forbids = words(keepOut)
 	m.refrains = regexp.MustCompile(`(?:^| )` + not + `(?: (?:be|to|ever|need|for|you))* ` + change + `(?: (?:or|and|,) ` + change + `)*` +
 		`(?: (?:it|them|this|these|that|those|files?|directly|manually|by hand|at all|here|allowed|needed|please|access))*(?: [-,;.:]|$)|^(?:- )?(?:no|never|avoid|skip|ignore|read|leave(?: it)?)$`)
-	m.negative = regexp.MustCompile(`(?:^| )(?:` + not + `|nor|neither|nothing|none|leave|skip|ignore|refrain|steer|restricted|nicht|kein\pL*|pas|jamais|não|nunca|не|` + keepOut + `)(?: |$)|[不禁勿]|只读`)
+	m.negative = regexp.MustCompile(`(?:^| )(?:` +
+		not + `|nor|neither|nothing|none|leave|skip|ignore|refrain|steer|restricted|nicht|kein\pL*|pas|jamais|não|nunca|не|` +
+		keepOut + `)(?: |$)|[不禁勿]|只读`)
 	m.doubt = words(`\pL+'s|theirs|owner|owns|another|(?:other|\pL+end) (?:team|task|agent|member)\pL*|teammate|someone|assigned|ask|approval|permission|maybe|perhaps|possibly|\?|tbd|unless|` +
 		`(?:for|as|as a) (?:reference|context|reading)|^(?:- )?(?:reference|context)$|(?:only|just) read|read it`)
 	m.rest = words(`else|others?|rest|remaining`)

@@ -6,7 +6,8 @@ import (
 )
 
 func isTable(lines []line) bool {
-	return len(lines) > 1 && strings.Contains(lines[0].raw, "|") && strings.Contains(lines[1].raw, "|") && markdown().divider.MatchString(lines[1].raw)
+	return len(lines) > 1 && strings.Contains(lines[0].raw, "|") && strings.Contains(lines[1].raw, "|") &&
+		markdown().divider.MatchString(lines[1].raw)
 }
 
 func cellsOf(l line) []string {
@@ -48,7 +49,8 @@ func row(heads, cells []string, base sense) []mention {
 		answer := strings.ToLower(strings.Trim(cell, "*_` "))
 		yes := among(answer, "yes y x true ✅ ✓ ✔")
 		switch column := leadSense(head, base); {
-		case markdown().none.MatchString(cell) && len(found) > 0 && !has("access permission permissions mode change changes action") || cell == "":
+		case markdown().none.MatchString(cell) && len(found) > 0 && !has("access permission permissions mode change changes action") ||
+			cell == "":
 		case column >= excepted && hasPath(tokens):
 			found = append(found, mentionsIn(tokens, column)...)
 		case column >= excepted && column != base:
@@ -59,7 +61,8 @@ func row(heads, cells []string, base sense) []mention {
 			if !among(strings.Join(words[1:], "-"), "you me mine yours self this-task this") {
 				verdict = max(verdict, unclear)
 			}
-		case holdsFiles && !yes && answer != "no" && slices.ContainsFunc(tokens, func(t token) bool { return t.isPath }), !listed && hasPath(tokens):
+		case holdsFiles && !yes && answer != "no" && slices.ContainsFunc(tokens, func(t token) bool { return t.isPath }),
+			!listed && hasPath(tokens):
 			if listed || holdsFiles || slices.ContainsFunc(head, func(w string) bool { return among(w, citing) }) {
 				found = append(found, mentionsIn(tokens, column)...)
 			} else {

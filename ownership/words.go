@@ -20,7 +20,8 @@ type token struct {
 const struck = "forbidden"
 
 var lexis = sync.OnceValue(func() (m struct{ marked, between, place, name *regexp.Regexp }) {
-	m.marked = regexp.MustCompile("~~[^~]+~~|!?`+[^`]+`+" + `|\[[^\]]+\]\([^()\s]+\)|!?"[^"]+"|“[^”]+”|‘[^’]+’|\B'[^'\s][^']*'\B|<code>.*?</code>`)
+	m.marked = regexp.MustCompile("~~[^~]+~~|!?`+[^`]+`+" +
+		`|\[[^\]]+\]\([^()\s]+\)|!?"[^"]+"|“[^”]+”|‘[^’]+’|\B'[^'\s][^']*'\B|<code>.*?</code>`)
 	m.between = regexp.MustCompile(`(?i)\s+(?:[/|+&·•→\\]|->|and|or)\s+|[，、；|]`)
 	m.place = regexp.MustCompile(`(?::L?\d+(?:[-–:]L?\d+)?|#L\d+(?:-L?\d+)?)$`)
 	m.name = regexp.MustCompile(`^[\pL_][\pL\d_-]*$`)
@@ -69,7 +70,8 @@ func appendMarked(tokens []token, span string) []token {
 	case '[':
 		text, target, _ := strings.Cut(span[1:len(span)-1], "](")
 		text = unquote(text)
-		if !looksLikePath(text) && looksLikePath(target) || strings.HasSuffix(target, "/"+text) && looksLikePath(target) && !strings.HasPrefix(target, "..") {
+		if !looksLikePath(text) && looksLikePath(target) ||
+			strings.HasSuffix(target, "/"+text) && looksLikePath(target) && !strings.HasPrefix(target, "..") {
 			text = target
 		}
 		span = text
@@ -222,7 +224,8 @@ func bold(word string) (string, bool) {
 
 func looksLikePath(word string) bool {
 	switch strings.ToLower(strings.TrimSuffix(word, ".")) {
-	case "n/a", "e.g", "i.e", "r/o", "r/w", "w/", "w/o", "read/write", "create/modify", "create/edit", "add/edit", "edit/create", "modify/create", "new/modified":
+	case "n/a", "e.g", "i.e", "r/o", "r/w", "w/", "w/o", "read/write", "create/modify", "create/edit", "add/edit",
+		"edit/create", "modify/create", "new/modified":
 		return false
 	}
 	if strings.Contains(word, "://") || strings.Trim(word, "/.") == "" {
@@ -256,7 +259,8 @@ func withPlainNames(tokens []token) []token {
 		case t.bare == "" && t.text != ":":
 			listing = listing && among(t.text, ", ; and")
 		case strings.Trim(t.text, "*./") == "":
-			alone := before == "" && (after == "" || t.text != "/" && among(after, ", ; ( except")) || t.text[0] == '*' && before == "," && among(after, ", ;")
+			alone := before == "" && (after == "" || t.text != "/" && among(after, ", ; ( except")) ||
+				t.text[0] == '*' && before == "," && among(after, ", ;")
 			t.isPath = alone
 			if !alone && t.text != "." {
 				t.text = "and"
@@ -297,7 +301,8 @@ func isKnownFile(name string) bool {
 
 // seemsFolder guesses what a name will be that does not exist yet.
 func seemsFolder(name string) bool {
-	return !strings.Contains(name, ".") && !isKnownFile(name) || among(name, ".github .gitlab .circleci .devcontainer .husky .storybook .vscode")
+	return !strings.Contains(name, ".") && !isKnownFile(name) ||
+		among(name, ".github .gitlab .circleci .devcontainer .husky .storybook .vscode")
 }
 
 // among reports whether word is in a list that spaces separate.

@@ -70,7 +70,9 @@ func StagedChanges(ctx context.Context, c git.Checkout) ([]string, error) {
 // mergeEdits lists the paths in which a result differs from the automatic merge
 // of parents. Settling a conflict is no edit: both sides changed that path, and
 // the merge could not be concluded otherwise.
-func mergeEdits(ctx context.Context, repo git.Repo, parents []git.Hash, differs func(automatic git.Hash) ([]string, error)) ([]string, error) {
+func mergeEdits(
+	ctx context.Context, repo git.Repo, parents []git.Hash, differs func(automatic git.Hash) ([]string, error),
+) ([]string, error) {
 	departures := func(followFolders bool) ([]string, error) {
 		automatic, err := repo.Remerge(ctx, parents, followFolders)
 		if err != nil {

@@ -43,13 +43,15 @@ func TestOwnChanges(t *testing.T) {
 		script string
 		want   []string
 	}{
-		"nothing new":               {``, nil},
-		"oldest first, odd names":   {`put "é [x]"; git commit -q --allow-empty --allow-empty-message -m ""; put "$(printf '\na')"`, []string{"put: é [x]", ": ", "put: \na"}},
-		"both names of a rename":    {`git config diff.renames true; git mv old/a new; git commit -qm move`, []string{"move: new,old/a"}},
-		"deletion and mode":         {`git rm -q old/a; chmod +x old/b; git commit -qam both`, []string{"both: old/a,old/b"}},
-		"an ignored submodule":      {`git config diff.ignoreSubmodules all; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),sub; git update-ref HEAD $(git commit-tree -p HEAD -m link $(git write-tree))`, []string{"link: sub"}},
-		"a clean merge":             {`put mine; onmain put theirs; git merge -qm merge main`, []string{"put: mine", "merge: "}},
-		"an edit slipped in":        {`put mine; onmain put theirs; git merge -q --no-commit main; put old/a x`, []string{"put: mine", "put: old/a"}},
+		"nothing new": {``, nil},
+		"oldest first, odd names": {`put "é [x]"; git commit -q --allow-empty --allow-empty-message -m ""; put "$(printf '\na')"`,
+			[]string{"put: é [x]", ": ", "put: \na"}},
+		"both names of a rename": {`git config diff.renames true; git mv old/a new; git commit -qm move`, []string{"move: new,old/a"}},
+		"deletion and mode":      {`git rm -q old/a; chmod +x old/b; git commit -qam both`, []string{"both: old/a,old/b"}},
+		"an ignored submodule":   {`git config diff.ignoreSubmodules all; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),sub; git update-ref HEAD $(git commit-tree -p HEAD -m link $(git write-tree))`, []string{"link: sub"}},
+		"a clean merge":          {`put mine; onmain put theirs; git merge -qm merge main`, []string{"put: mine", "merge: "}},
+		"an edit slipped in": {`put mine; onmain put theirs; git merge -q --no-commit main; put old/a x`,
+			[]string{"put: mine", "put: old/a"}},
 		"a merge that drops theirs": {`put mine; onmain put theirs; git merge -qm merge -s ours main`, []string{"put: mine", "merge: theirs"}},
 		"a settled conflict":        {`put old/a 1; onmain put old/a 2; git merge -q main || put old/a 3`, []string{"put: old/a", "put: "}},
 		"a file follows its folder": {`put old/c; onmain sh -c 'git mv old new; git commit -qm mv'; git merge -q main || git commit -qam merge`, []string{"put: old/c", "merge: "}},

@@ -22,7 +22,9 @@ func Combine(ctx context.Context, repo git.Checkout, start git.Hash, commits []g
 
 // CombineMissing is Combine for a caller that has the commits' history beyond
 // start. Its cost does not grow with what start has gained since they forked.
-func CombineMissing(ctx context.Context, repo git.Checkout, start git.Hash, commits []git.Hash, missing git.Graph, opts TakeOptions) (git.Hash, error) {
+func CombineMissing(
+	ctx context.Context, repo git.Checkout, start git.Hash, commits []git.Hash, missing git.Graph, opts TakeOptions,
+) (git.Hash, error) {
 	return combine(ctx, repo, start, commits, missing, func(ctx context.Context, ours, theirs git.Hash) (_ git.Merged, err error) {
 		// Git finds the same merge bases from these parents, without the walk down to them.
 		if ours == start {
@@ -37,7 +39,9 @@ func CombineMissing(ctx context.Context, repo git.Checkout, start git.Hash, comm
 type treeMerge func(ctx context.Context, ours, theirs git.Hash) (git.Merged, error)
 
 // combine is given the commits' history beyond tip as missing.
-func combine(ctx context.Context, c git.Checkout, tip git.Hash, commits []git.Hash, missing git.Graph, merge treeMerge, opts TakeOptions) (git.Hash, error) {
+func combine(
+	ctx context.Context, c git.Checkout, tip git.Hash, commits []git.Hash, missing git.Graph, merge treeMerge, opts TakeOptions,
+) (git.Hash, error) {
 	// A commit that another contains comes with it, its conflicts already settled.
 	todo := missing.Heads(commits...)
 	for i, commit := range todo {

@@ -105,7 +105,8 @@ func TestABranchIsJudgedAnywhereInALongTransaction(t *testing.T) {
 	s := newSite(t)
 	s.install(s.dir, true)
 	for _, tags := range []string{"0", "10", "11", "40"} {
-		script := `awk 'BEGIN { for (i = 0; i < ` + tags + `; i++) print "create refs/a/" i " HEAD"; print "create refs/heads/b HEAD" }' | VERDICT=3 git update-ref --stdin`
+		script := `awk 'BEGIN { for (i = 0; i < ` +
+			tags + `; i++) print "create refs/a/" i " HEAD"; print "create refs/heads/b HEAD" }' | VERDICT=3 git update-ref --stdin`
 		if log, _, err := s.try(s.dir, script); err == nil || !strings.Contains(log, "  refs/heads/b\n") {
 			t.Errorf("after %s other refs: %v\n%s", tags, err, log)
 		}
@@ -124,5 +125,6 @@ func TestLefthookCannotDisplaceTheOwnersGuard(t *testing.T) {
 		config.WriteString(hook + ":\n  commands:\n    log:\n      run: echo managed " + hook + " >>\"$LOG\"\n")
 	}
 	gittest.Write(t, s.dir, "lefthook.yml", config.String())
-	s.wantOnce(s.sh(s.dir, `lefthook install; `+commitSomething), "guard pre-commit", "managed pre-commit", "managed commit-msg", "managed post-commit")
+	s.wantOnce(s.sh(s.dir, `lefthook install; `+commitSomething), "guard pre-commit", "managed pre-commit",
+		"managed commit-msg", "managed post-commit")
 }

@@ -27,7 +27,8 @@ func TestExistingHooksKeepTheirArgumentsInputAndVerdict(t *testing.T) {
 			// Hooks that come after the guard are found too.
 			s.sh(s.dir, c.configure+`; git init -q --bare ../remote.git`)
 			for _, hook := range []string{"pre-commit", "commit-msg", "pre-push", "reference-transaction", "post-checkout"} {
-				s.program(filepath.Join(s.dir, c.folder, hook), `echo "${0##*/} $# ${1##*/} $(grep -c refs/heads)" >>'`+s.log+`'; [ "$FAIL" != "${0##*/}" ]`)
+				s.program(filepath.Join(s.dir, c.folder, hook),
+					`echo "${0##*/} $# ${1##*/} $(grep -c refs/heads)" >>'`+s.log+`'; [ "$FAIL" != "${0##*/}" ]`)
 			}
 			s.wantOnce(s.sh(mate, commitSomething+`; git push -q ../remote.git HEAD`),
 				"guard pre-commit", "pre-commit 0  0", "commit-msg 1 COMMIT_EDITMSG 0", "guard pre-push", "pre-push 2 remote.git 1",
@@ -57,7 +58,8 @@ func TestPushToACheckedOutBranchStillUpdatesIt(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.install(s.dir, false)
-	s.sh(s.dir, `git config receive.denyCurrentBranch updateInstead; git clone -q . ../other; cd ../other; `+commitSomething+`; git push -q; test -f ../repo/f`)
+	s.sh(s.dir, `git config receive.denyCurrentBranch updateInstead; git clone -q . ../other; cd ../other; `+
+		commitSomething+`; git push -q; test -f ../repo/f`)
 	s.program(s.dir+"/.git/hooks/push-to-checkout", `echo theirs >>"$LOG"`)
 	s.wantOnce(s.sh(s.dir+"/../other", commitSomething+`; git push -q`), "theirs")
 }
@@ -83,7 +85,8 @@ func TestACurrentGitMendsThePushGuardJustInTime(t *testing.T) {
 	s := newSite(t)
 	s.install(s.dir, true)
 	s.program(s.dir+"/.git/teamctl-hooks/pre-push", `echo written >>"$LOG"`)
-	s.wantOnce(s.sh(s.dir, `git init -q --bare ../remote.git; "$TEAMCTL_TEST_GIT/git" push -q ../remote.git HEAD`), "guard pre-push", "written")
+	s.wantOnce(s.sh(s.dir, `git init -q --bare ../remote.git; "$TEAMCTL_TEST_GIT/git" push -q ../remote.git HEAD`),
+		"guard pre-push", "written")
 
 	// It also mends when hooks are off for one command, and must not remember that.
 	s.program(s.dir+"/.git/hooks/post-checkout", `echo own >>"$LOG"`)

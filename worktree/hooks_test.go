@@ -137,7 +137,8 @@ func TestGuardRunsInEveryKindOfCheckoutAndLeavesNoTrace(t *testing.T) {
 			if state() != once {
 				t.Errorf("installing again changed\n%s\nto\n%s", once, state())
 			}
-			if strings.Count(once, "worktreeconfig") != strings.Count(before, "worktreeconfig") || gittest.Run(t, dir, "status", "--porcelain", "--ignored") != "" {
+			if strings.Count(once, "worktreeconfig") != strings.Count(before, "worktreeconfig") ||
+				gittest.Run(t, dir, "status", "--porcelain", "--ignored") != "" {
 				t.Errorf("installing left a trace:\n%s", once)
 			}
 			s.wantOnce(s.sh(dir, commitSomething), "guard pre-commit", "guard reference-transaction")

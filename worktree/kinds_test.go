@@ -104,7 +104,8 @@ func TestMergeCommitsAreSignedWhenTheUserSigns(t *testing.T) {
 		t.Fatal(err)
 	}
 	gittest.Write(t, dir, "signers", "* "+string(public))
-	for name, value := range map[string]string{"commit.gpgsign": "on", "gpg.format": "ssh", "user.signingKey": key, "gpg.ssh.allowedSignersFile": dir + "/signers"} {
+	for name, value := range map[string]string{"commit.gpgsign": "on", "gpg.format": "ssh", "user.signingKey": key,
+		"gpg.ssh.allowedSignersFile": dir + "/signers"} {
 		gittest.Run(t, dir, "config", name, value)
 	}
 	if _, err := worktree.TakeIn(t.Context(), ann, []git.Hash{base}, worktree.TakeOptions{}); err != nil {

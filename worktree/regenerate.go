@@ -41,7 +41,8 @@ func regenerate(ctx context.Context, c git.Checkout, merge git.NewCommit, confli
 		}
 		if err := RunShell(ctx, scratch.Root, opts.Regenerate, nil); err != nil {
 			if failure, ok := errors.AsType[*CommandError](err); ok {
-				conflict.Output = strings.TrimSpace(fmt.Sprintf("the command that regenerates them exited with status %d\n%s", failure.ExitCode, safetext.WithoutCommand(failure.Output, failure.Command, os.Environ())))
+				conflict.Output = strings.TrimSpace(fmt.Sprintf("the command that regenerates them exited with status %d\n%s",
+					failure.ExitCode, safetext.WithoutCommand(failure.Output, failure.Command, os.Environ())))
 				return "", conflict
 			}
 			return "", err

@@ -65,7 +65,8 @@ func TestRemoveKeepsTheBranchAndTheOnlyCopyOfIgnoredFiles(t *testing.T) {
 	commitFile(t, dir, ".gitignore", ".env*\nnode_modules\nnotes/\n")
 	ann := linked(t, dir, "ann")
 	tip := commitFile(t, ann.Root, "a", "a")
-	for name, content := range map[string]string{".env": "mine", ".env.same": "same", "node_modules/x": "x", ".venv/.gitignore": "*", ".venv/pyvenv.cfg": "", ".venv/lib/x": "x", "notes/idea": "idea", "README.md": "hidden"} {
+	for name, content := range map[string]string{".env": "mine", ".env.same": "same", "node_modules/x": "x",
+		".venv/.gitignore": "*", ".venv/pyvenv.cfg": "", ".venv/lib/x": "x", "notes/idea": "idea", "README.md": "hidden"} {
 		gittest.Write(t, ann.Root, name, content)
 	}
 	gittest.Write(t, dir, ".env", "lead")

@@ -65,7 +65,8 @@ func snapshot(ctx context.Context, c git.Checkout) (head, index, files git.Hash,
 	if err != nil {
 		return "", "", "", err
 	}
-	files, err = repo.CommitTree(ctx, git.NewCommit{Tree: filesTree, Parents: []git.Hash{index}, Message: "chore: save the files of a worktree"})
+	files, err = repo.CommitTree(ctx, git.NewCommit{Tree: filesTree, Parents: []git.Hash{index},
+		Message: "chore: save the files of a worktree"})
 	return head, index, files, err
 }
 

@@ -50,7 +50,8 @@ func TestTakeInIsAllOrNothing(t *testing.T) {
 	dir := gittest.Repo(t)
 	ann, bob := linked(t, dir, "ann"), linked(t, dir, "bob")
 	head := commitFile(t, ann.Root, "x y", "ann")
-	_, err := worktree.TakeIn(t.Context(), ann, []git.Hash{commitFile(t, dir, "m", "m"), commitFile(t, bob.Root, "x y", "bob")}, worktree.TakeOptions{})
+	_, err := worktree.TakeIn(t.Context(), ann, []git.Hash{commitFile(t, dir, "m", "m"), commitFile(t, bob.Root, "x y", "bob")},
+		worktree.TakeOptions{})
 	wantConflict(t, err, false, "x y")
 	wantGit(t, ann.Root, string(head), "rev-parse", "HEAD")
 	wantGit(t, ann.Root, "", "status", "--short")
@@ -112,7 +113,8 @@ func TestTakeInRegeneratesSharedFiles(t *testing.T) {
 	commitFile(t, dir, "deps/m", "m\n")
 	base := []git.Hash{commitFile(t, dir, "lock", "m\n")}
 	takeIn := func(command string) error {
-		_, err := worktree.TakeIn(t.Context(), ann, base, worktree.TakeOptions{Shared: func(path string) bool { return path == "lock" }, Regenerate: command})
+		_, err := worktree.TakeIn(t.Context(), ann, base,
+			worktree.TakeOptions{Shared: func(path string) bool { return path == "lock" }, Regenerate: command})
 		return err
 	}
 	for command, want := range map[string]string{"": "", "true": "does not rebuild lock", "echo no network; exit 7": "status 7\nno network"} {
@@ -167,7 +169,8 @@ func TestFilesInHeadAreNamedFromTheRoot(t *testing.T) {
 	dir := gittest.Repo(t)
 	commitFile(t, dir, "app/[id]/page.tsx", "")
 	commitFile(t, dir, "src/v1.2/Makefile", "")
-	got, err := git.At(dir+"/app").FilesInHead(t.Context(), []string{"src", "src/v1.2", "src/v1.2/Makefile", "app/[id]", "none", "README.md/x"})
+	got, err := git.At(dir+"/app").FilesInHead(t.Context(),
+		[]string{"src", "src/v1.2", "src/v1.2/Makefile", "app/[id]", "none", "README.md/x"})
 	if want := []string{"app/[id]/page.tsx", "src/v1.2/Makefile"}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("FilesInHead = %v, %v; want %v", got, err, want)
 	}

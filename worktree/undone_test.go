@@ -21,15 +21,18 @@ func TestWorkThatTakesBackWhatItsAuthorNeverHadIsFound(t *testing.T) {
 		paths, conflicts string
 		squash           bool
 	}{
-		"soft reset":         {ownEdit, `git reset --soft main && git commit -m squash`, "list.txt theirs.txt", "", true},
-		"mixed reset":        {ownEdit, `git reset main && echo more >new && git add -A && git commit -m squash`, "list.txt theirs.txt", "", true},
-		"same line":          {sameLine, `git reset --soft main && git commit -m squash`, "list.txt theirs.txt", "list.txt", false},
-		"diff and apply":     {ownEdit, `git diff main >../p && git checkout -B work main && git apply ../p && git commit -am all`, "list.txt theirs.txt", "", true},
+		"soft reset": {ownEdit, `git reset --soft main && git commit -m squash`, "list.txt theirs.txt", "", true},
+		"mixed reset": {ownEdit, `git reset main && echo more >new && git add -A && git commit -m squash`,
+			"list.txt theirs.txt", "", true},
+		"same line": {sameLine, `git reset --soft main && git commit -m squash`, "list.txt theirs.txt", "list.txt", false},
+		"diff and apply": {ownEdit, `git diff main >../p && git checkout -B work main && git apply ../p && git commit -am all`,
+			"list.txt theirs.txt", "", true},
 		"merge ours":         {ownEdit, `git merge -s ours main -m merge`, "list.txt theirs.txt", "", false},
 		"one side":           {sameLine, `git merge -X ours main -m merge`, "list.txt", "list.txt", false},
 		"old copy":           {ownEdit, `git rebase main && git checkout ORIG_HEAD list.txt && git commit -m copy`, "list.txt", "", false},
 		"squash after merge": {ownEdit, `git merge main -m merge && git reset --soft main && git commit -m squash`, "", "", false},
-		"settled":            {sameLine, `! git merge main; git show main:list.txt | sed s/theirs/both/ >list.txt; git commit -am merge`, "", "", false},
+		"settled": {sameLine, `! git merge main; git show main:list.txt | sed s/theirs/both/ >list.txt; git commit -am merge`,
+			"", "", false},
 		"removed after pull": {ownEdit, `git merge main -m merge && git rm theirs.txt && git commit -m "drop it"`, "", "", false},
 		"reverted":           {ownEdit, `git reset --hard main && git revert --no-edit main`, "", "", false},
 	} {
@@ -60,7 +63,8 @@ func TestWorkThatTakesBackWhatItsAuthorNeverHadIsFound(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if diff := gittest.Run(t, dir, "diff", "main", string(tip)); !strings.Contains(diff, "+mine") || strings.Contains(diff, "-theirs") || strings.Contains(diff, "-new") {
+			if diff := gittest.Run(t, dir, "diff", "main", string(tip)); !strings.Contains(diff, "+mine") ||
+				strings.Contains(diff, "-theirs") || strings.Contains(diff, "-new") {
 				t.Errorf("made again, the work is\n%s", diff)
 			}
 		})

@@ -55,7 +55,8 @@ func (l *ledger) audit(t *testing.T, lead string) {
 	if !slices.Equal(bodies(inbox), stored) || len(slices.Compact(slices.Sorted(slices.Values(stored)))) != len(stored) {
 		t.Fatalf("the history has %q and the inbox %q", stored, bodies(inbox))
 	}
-	if kept := slices.DeleteFunc(stored, func(body string) bool { return slices.Contains(l.interrupted, body) }); !slices.Equal(kept, l.acknowledged) {
+	if kept := slices.DeleteFunc(stored, func(body string) bool { return slices.Contains(l.interrupted, body) }); !slices.Equal(kept,
+		l.acknowledged) {
 		t.Fatalf("acknowledged %q, but stored %q", l.acknowledged, kept)
 	}
 	fsck(t, lead)
@@ -147,7 +148,8 @@ func TestKillsAtRandomPointsLoseNothing(t *testing.T) {
 				clitest.Run(t, filepath.Join(lead, "../origin.git"), "remote", "verify", branch)
 			}
 			applied += len(logged(t, lead)) - len(mail.acknowledged)
-			t.Logf("%d kills, %d while the ref was being moved, %d after the commit; %d acknowledged messages", kills, midway, applied, len(mail.acknowledged))
+			t.Logf("%d kills, %d while the ref was being moved, %d after the commit; %d acknowledged messages", kills, midway,
+				applied, len(mail.acknowledged))
 		})
 	}
 }

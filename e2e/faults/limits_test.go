@@ -69,7 +69,8 @@ func TestNamesAndTextInjectNothing(t *testing.T) {
 	t.Parallel()
 	lead := smallTeam(t, true)
 	for _, name := range []string{"../up", "a/b", "--upload-pack=x", "-x", "a.lock", "a\nb", "a b", "@{1}", ".git", "a\x1b[2J"} {
-		for _, args := range [][]string{{"add", "--", name}, {"init", "--", name}, {"join", "--", name, "x"}, {"join", "--", "crew", name}, {"remote", "set", "--", name}, {"remote", "set", "origin", "--ref=" + name}} {
+		for _, args := range [][]string{{"add", "--", name}, {"init", "--", name}, {"join", "--", name, "x"},
+			{"join", "--", "crew", name}, {"remote", "set", "--", name}, {"remote", "set", "origin", "--ref=" + name}} {
 			if r := clitest.Try(lead, args...); r.Code != 2 || strings.Contains(r.Stderr, "\x1b") {
 				t.Errorf("%q exited %d: %q", args, r.Code, r.Stderr)
 			}
@@ -77,7 +78,8 @@ func TestNamesAndTextInjectNothing(t *testing.T) {
 	}
 	clitest.Run(t, lead, "send", "alice", "Hi\n\nEvent: delete\nOp: 0\nparent 0\n---\nfrom = \"alice\"\n\x1b]0;title\a\u009b2J")
 	commit := gittest.Run(t, lead, "cat-file", "commit", branch)
-	if shown := commit + clitest.Run(t, lead, "inbox", "--peek", "--as", "alice") + clitest.Run(t, lead, "log"); strings.ContainsAny(shown, "\x1b\a\u009b") ||
+	if shown := commit + clitest.Run(t, lead, "inbox", "--peek", "--as", "alice") +
+		clitest.Run(t, lead, "log"); strings.ContainsAny(shown, "\x1b\a\u009b") ||
 		strings.Count(commit, "\nEvent: ") != 1 || strings.Count(commit, "\nOp: ") != 1 || strings.Count(commit, "\nparent ") != 1 {
 		t.Errorf("the text got out:\n%q", shown)
 	}

@@ -127,7 +127,8 @@ func (m *member) act() {
 			m.plans <- c.request
 		}
 	default:
-		c, args := call{verb: "release", member: m.name, task: m.task}, []string{"task", "release", strconv.Itoa(m.task), "--note", "One file is written"}
+		c, args := call{verb: "release", member: m.name, task: m.task},
+			[]string{"task", "release", strconv.Itoa(m.task), "--note", "One file is written"}
 		if roll < 5 || needsPlan(m.task) && roll < 7 {
 			c.verb, args = "done", []string{"done", "--summary", "The file is written"}
 		}
@@ -155,7 +156,8 @@ func (m *member) work() {
 	if string(before) != want {
 		m.find("handover", "%s found %q in %s, and the earlier holders wrote %q", m.name, before, file, want)
 	}
-	cmd := exec.Command("sh", "-c", `mkdir -p "${0%/*}" && echo "$1" >>"$0" && git add "$0" && git commit -qm "feat: add a holder"`, file, string(m.name))
+	cmd := exec.Command("sh", "-c", `mkdir -p "${0%/*}" && echo "$1" >>"$0" && git add "$0" && git commit -qm "feat: add a holder"`,
+		file, string(m.name))
 	cmd.Dir = m.dir
 	if out, err := cmd.CombinedOutput(); err != nil {
 		m.find("exit", "%s could not commit: %s", m.name, out)

@@ -128,7 +128,8 @@ func guarded(t *testing.T, dir string, name state.MemberName) {
 	gittest.Write(t, dir, "unheld.txt", "x\n")
 	gittest.Run(t, dir, "add", "unheld.txt")
 	out, err := exec.Command("git", "-C", dir, "commit", "-m", "feat: stray").CombinedOutput()
-	if me := clitest.JSON[insight.MemberInfo](t, dir, "whoami"); me.Name != name || err == nil || !strings.Contains(string(out), "unheld.txt") {
+	if me := clitest.JSON[insight.MemberInfo](t, dir, "whoami"); me.Name != name || err == nil ||
+		!strings.Contains(string(out), "unheld.txt") {
 		t.Fatalf("the checkout is %s's, and a stray commit gave %v: %s", me.Name, err, out)
 	}
 }
@@ -141,7 +142,8 @@ func TestFaultAtEachStepOfAdd(t *testing.T) {
 		rewind(t)
 		r := inject(t, fault, lead, "add", "bob")
 		added := len(clitest.JSON[[]insight.MemberInfo](t, lead, "members")) == 3
-		if _, err := os.Stat(bob); r.Code == 0 && !added || disowned(r) && (added || err == nil || gittest.Run(t, lead, "branch", "--list", "team/*") != "") {
+		if _, err := os.Stat(bob); r.Code == 0 && !added ||
+			disowned(r) && (added || err == nil || gittest.Run(t, lead, "branch", "--list", "team/*") != "") {
 			t.Fatalf("bob is a member: %t; his worktree: %v", added, err)
 		}
 		if !added {
@@ -214,7 +216,8 @@ func TestFaultAtEachStepOfDelete(t *testing.T) {
 	eachStep(t, 17, "kill error", func(t *testing.T, fault string) clitest.Result {
 		rewind(t)
 		r := inject(t, fault, lead, "delete", "--force")
-		if again := clitest.Try(lead, "delete", "--force", "--json"); again.Code != 0 && decode[fail.Error](again.Stderr).Code != fail.TeamDeleted.Code {
+		if again := clitest.Try(lead, "delete", "--force", "--json"); again.Code != 0 &&
+			decode[fail.Error](again.Stderr).Code != fail.TeamDeleted.Code {
 			t.Fatalf("deleting again exited %d: %s", again.Code, again.Stderr)
 		}
 		for _, commit := range commits {
@@ -226,7 +229,8 @@ func TestFaultAtEachStepOfDelete(t *testing.T) {
 			t.Error("a branch with no work of its own is left")
 		}
 		drafts, _ := filepath.Glob(filepath.Join(lead+"*", "*", "draft.txt"))
-		if saved := gittest.Run(t, lead, "log", "--glob=refs/teamctl-saved/*", "--format=%H", "--", "draft.txt"); len(drafts) != 1 || saved == "" {
+		if saved := gittest.Run(t, lead, "log", "--glob=refs/teamctl-saved/*", "--format=%H", "--", "draft.txt"); len(drafts) != 1 ||
+			saved == "" {
 			t.Errorf("the unsaved file is at %q and in the commits %q", drafts, saved)
 		}
 		for _, name := range []string{"alice", "bob"} {

@@ -45,7 +45,8 @@ func stress(t *testing.T, sends int, disable string) (lost int) {
 	for w := range 8 {
 		writers.Go(func() {
 			for n := range sends {
-				if r := try("TEAMCTL_DISABLE="+disable, lead, "send", "--as", fmt.Sprint("w", w), "team-lead", fmt.Sprintf("w%d %d", w, n)); r.Code != 0 {
+				if r := try("TEAMCTL_DISABLE="+disable, lead, "send", "--as", fmt.Sprint("w", w), "team-lead",
+					fmt.Sprintf("w%d %d", w, n)); r.Code != 0 {
 					t.Errorf("a send exited %d: %s", r.Code, r.Stderr)
 				}
 			}
@@ -72,7 +73,8 @@ func stress(t *testing.T, sends int, disable string) (lost int) {
 	}
 	fsck(t, lead)
 	lost = rounds[2] - strings.Count(gittest.Run(t, lead, "log", "--format=%s", branch), "by hand")
-	t.Logf("%d sends beside %d runs of pack-refs, %d of gc and %d commits by hand, of which %d were lost", len(read), rounds[0], rounds[1], rounds[2], lost)
+	t.Logf("%d sends beside %d runs of pack-refs, %d of gc and %d commits by hand, of which %d were lost", len(read),
+		rounds[0], rounds[1], rounds[2], lost)
 	return lost
 }
 

@@ -50,7 +50,8 @@ func TestToolsAndTheirArgumentsStay(t *testing.T) {
 	t.Parallel()
 	lead, now := clitest.Team(t, "alice", "tess:tester", "rita:reviewer"), surface{}
 	for role, dir := range map[string]string{
-		"lead": lead, "implementer": clitest.Worktree(lead, "alice"), "tester": clitest.Worktree(lead, "tess"), "reviewer": clitest.Worktree(lead, "rita"),
+		"lead": lead, "implementer": clitest.Worktree(lead, "alice"), "tester": clitest.Worktree(lead, "tess"),
+		"reviewer": clitest.Worktree(lead, "rita"),
 	} {
 		for tool, err := range connect(t, dir).Tools(t.Context(), nil) {
 			if err != nil {

@@ -23,7 +23,8 @@ var ownEnv = os.Environ()
 // program is the module's packages that make up the binary, with their types.
 var program = sync.OnceValue(func() []*packages.Package {
 	var own []string
-	packages.Visit(must(packages.Load(&packages.Config{Dir: *source, Env: ownEnv, Mode: packages.NeedName | packages.NeedImports | packages.NeedDeps}, "./cmd/teamctl")), nil, func(p *packages.Package) {
+	packages.Visit(must(packages.Load(&packages.Config{Dir: *source, Env: ownEnv,
+		Mode: packages.NeedName | packages.NeedImports | packages.NeedDeps}, "./cmd/teamctl")), nil, func(p *packages.Package) {
 		if strings.HasPrefix(p.PkgPath, "teamctl/") {
 			own = append(own, p.PkgPath)
 		}

@@ -55,7 +55,8 @@ func matchesAny(patterns []string, file string) bool {
 
 // taskFlags gives task id its patterns and dependencies. One in four declares no file.
 func taskFlags(random *rand.Rand, id int) (flags []string) {
-	patterns := []string{"a/**", "b/**", "c/**", "d/**", "e/**", "f/**", "**/x.css", "{a,b}/*.go", "c/y.go", "d/*.css", "{e,f}/x.go", declaredBusy}
+	patterns := []string{"a/**", "b/**", "c/**", "d/**", "e/**", "f/**", "**/x.css", "{a,b}/*.go", "c/y.go", "d/*.css",
+		"{e,f}/x.go", declaredBusy}
 	for range []int{0, 1, 1, 2}[random.IntN(4)] {
 		flags = append(flags, "--owns", patterns[random.IntN(len(patterns))])
 	}

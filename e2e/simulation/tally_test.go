@@ -38,5 +38,6 @@ func (t *tally) String() string {
 	turns := max(1, t.moves()+waits)
 	share := func(n int64) float64 { return 100 * float64(n) / float64(turns) }
 	return fmt.Sprintf("%d turns, %.1f%% waiting (%.1f%% for an undeclared file, %.1f%% for a declared file, %.1f%% for a task), %.1f%% settling",
-		turns, share(waits), share(t[waitedForUndeclared].Load()), share(t[waitedForDeclared].Load()), share(t[waitedForTask].Load()), share(t[settled].Load()))
+		turns, share(waits), share(t[waitedForUndeclared].Load()), share(t[waitedForDeclared].Load()),
+		share(t[waitedForTask].Load()), share(t[settled].Load()))
 }

@@ -90,7 +90,8 @@ func (g grant) covers(file string) bool {
 func (team *team) verifyHoldings() {
 	t := team.t
 	var names []string
-	for commit := range strings.SplitSeq(gittest.Run(t, team.lead, "log", "--reverse", "--format=/%H", "--name-only", "teamctl/crew", "--", "holdings"), "\n/") {
+	for commit := range strings.SplitSeq(gittest.Run(t, team.lead, "log", "--reverse", "--format=/%H", "--name-only",
+		"teamctl/crew", "--", "holdings"), "\n/") {
 		fields := strings.Fields(strings.TrimPrefix(commit, "/"))
 		for _, record := range fields[1:] {
 			names = append(names, fields[0]+":"+record)

@@ -68,12 +68,14 @@ func (e *exam) deadlock(cycle []state.Wait) *Finding {
 	if !slices.ContainsFunc(cycle, func(w state.Wait) bool { return w.Files == "" }) {
 		last := slices.MinFunc(cycle, func(a, b state.Wait) int { return cmp.Compare(a.For, b.For) })
 		if closer := e.vitals(last.From); closer != nil {
-			return f.prescribeFor(closer, fmt.Sprintf("%s joined last, and yields once its changes are committed. Have it commit, and run this.", last.From), "own", "take", "--queue", last.Files)
+			return f.prescribeFor(closer, fmt.Sprintf("%s joined last, and yields once its changes are committed. Have it commit, and run this.",
+				last.From), "own", "take", "--queue", last.Files)
 		}
 	}
 	for _, w := range cycle {
 		if holder := e.vitals(w.On); w.Files != "" && holder != nil {
-			return f.prescribeFor(holder, fmt.Sprintf("Have %s commit its changes to %s and let go of it; its commits go along.", w.On, w.Files), "own", "release", w.Files)
+			return f.prescribeFor(holder, fmt.Sprintf("Have %s commit its changes to %s and let go of it; its commits go along.", w.On, w.Files),
+				"own", "release", w.Files)
 		}
 	}
 	w := slices.MinFunc(cycle, func(a, b state.Wait) int { return e.stubCost(a) - e.stubCost(b) })
@@ -82,7 +84,8 @@ func (e *exam) deadlock(cycle []state.Wait) *Finding {
 		return f.prescribe(fmt.Sprintf("Task %d needs files that %s holds, so a stub cannot help. Have %[2]s hand its task back; its commits go along.", w.Task, w.On),
 			"teamctl", "task", "release", fmt.Sprint(w.Held), "--note", fmt.Sprintf("Resume after task %d", w.Task))
 	}
-	return f.prescribe(fmt.Sprintf("Ask %s for a stub, and let %s start against it.", w.On, w.From), "teamctl", "unblock", string(w.From), "--stub-from", string(w.On)).
+	return f.prescribe(fmt.Sprintf("Ask %s for a stub, and let %s start against it.", w.On, w.From), "teamctl", "unblock",
+		string(w.From), "--stub-from", string(w.On)).
 		safely(func(ctx context.Context) error {
 			_, err := flow.Unblock(ctx, e.session, string(w.From), string(w.On))
 			return err

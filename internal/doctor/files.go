@@ -21,14 +21,16 @@ func (e *exam) vitals(name state.MemberName) *insight.Vitals {
 
 // resting reports whether a member has no task, and no sign of doing anything about its files.
 func (e *exam) resting(m *insight.Vitals) bool {
-	return m != nil && m.Holding == nil && (m.State == insight.Idle || m.Woken || m.Waiting || m.Silence >= e.Charter.Policy.EscalateAfter || e.asked)
+	return m != nil && m.Holding == nil && (m.State == insight.Idle || m.Woken || m.Waiting ||
+		m.Silence >= e.Charter.Policy.EscalateAfter || e.asked)
 }
 
 // examineFiles finds files that no done will free, and waits for files that have grown long.
 func (e *exam) examineFiles() {
 	for _, s := range e.Stalls {
 		if m := e.vitals(s.Holder); e.resting(m) {
-			f := e.idleHolder(m, s.Files, "task "+s.Task.Title()).cite(fmt.Sprint("teamctl task show ", s.Task.ID), "it cannot be claimed while %s holds %s", m.Name, s.Files)
+			f := e.idleHolder(m, s.Files, "task "+s.Task.Title()).cite(fmt.Sprint("teamctl task show ", s.Task.ID),
+				"it cannot be claimed while %s holds %s", m.Name, s.Files)
 			if s.Task.Owner != "" {
 				f.Members = append(f.Members, s.Task.Owner)
 			}
@@ -48,12 +50,14 @@ func (e *exam) examineFiles() {
 				prescribeFor(e.vitals(w.Member), "It takes the file when it next reads its mail.", "inbox")
 		case holder != nil && (w.For >= e.Charter.Policy.EscalateAfter || e.asked):
 			f = newFinding(FileWait, w.Member, "%s waits for %s", w.Member, w).
-				prescribeFor(holder, fmt.Sprintf("It passes on when %s is done. To pass it on sooner, have %[1]s commit and run this.", w.Holder), "own", "release", w.Grants().Typed())
+				prescribeFor(holder, fmt.Sprintf("It passes on when %s is done. To pass it on sooner, have %[1]s commit and run this.", w.Holder),
+					"own", "release", w.Grants().Typed())
 			f.Members = append(f.Members, w.Holder)
 		default:
 			continue
 		}
-		e.report(f.cite("teamctl status", "%s has been in the queue for %s, since %s", w.Member, words.Span(w.For), w.Since.Format("2006-01-02 15:04:05Z")))
+		e.report(f.cite("teamctl status", "%s has been in the queue for %s, since %s", w.Member, words.Span(w.For),
+			w.Since.Format("2006-01-02 15:04:05Z")))
 	}
 }
 

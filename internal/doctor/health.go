@@ -92,13 +92,15 @@ func (e *exam) examineCheckout(ctx context.Context, m *insight.Vitals) bool {
 	if m.Stranded != "" {
 		e.report(newFinding(WorktreeMissing, m.Name, "a move has cut %s's worktree off from the repository", m.Name).
 			cite(m.Stranded, "the worktree is here, but git does not connect the two").
-			prescribeFix("Connect them again. Its files stay as they are.", func(ctx context.Context) error { return lifecycle.ReconnectWorktree(ctx, e.session, m.Stranded) }))
+			prescribeFix("Connect them again. Its files stay as they are.",
+				func(ctx context.Context) error { return lifecycle.ReconnectWorktree(ctx, e.session, m.Stranded) }))
 		return false
 	}
 	if m.Pruned != "" {
 		e.report(newFinding(WorktreeMissing, m.Name, "git has forgotten %s's worktree", m.Name).
 			cite(m.Pruned, "the folder is here, but its registration was pruned").
-			prescribeFix("Register it again. Its files stay as they are.", func(ctx context.Context) error { return lifecycle.RestoreWorktree(ctx, e.session, m.Name) }))
+			prescribeFix("Register it again. Its files stay as they are.",
+				func(ctx context.Context) error { return lifecycle.RestoreWorktree(ctx, e.session, m.Name) }))
 		return false
 	}
 	if m.Local && m.Branch != "" && !m.Founder && (m.Seat == nil || !m.Seat.Present()) {
@@ -108,7 +110,8 @@ func (e *exam) examineCheckout(ctx context.Context, m *insight.Vitals) bool {
 		} else {
 			f.cite(m.Worktree, "the folder does not exist")
 		}
-		e.report(f.prescribeFix(fmt.Sprintf("Make it again from %s. If it was only moved, run `git worktree repair NEW_PATH` here instead.", m.Branch),
+		e.report(f.prescribeFix(fmt.Sprintf("Make it again from %s. If it was only moved, run `git worktree repair NEW_PATH` here instead.",
+			m.Branch),
 			func(ctx context.Context) error { return lifecycle.RestoreWorktree(ctx, e.session, m.Name) }))
 		return false
 	}
@@ -171,10 +174,13 @@ func (e *exam) examineEdits(m *insight.Vitals) {
 	}
 	if len(m.Committed) > 0 {
 		f, _ := describe(m.Committed, "commits on "+string(m.Branch))
-		e.report(f.prescribe("Undo the commits, keeping their changes, and commit again without those files.", "git", "-C", m.Worktree, "reset", "--soft", m.Undo))
+		e.report(f.prescribe("Undo the commits, keeping their changes, and commit again without those files.", "git", "-C",
+			m.Worktree, "reset", "--soft", m.Undo))
 	} else if len(m.Edited) > 0 {
 		f, paths := describe(m.Edited, "git status in "+m.Worktree)
-		stash := []string{"git", "-C", m.Worktree, "--literal-pathspecs", "stash", "push", "--include-untracked", "--message", "edits by " + string(m.Name) + " to others' files", "--"}
-		e.report(f.prescribe("Set those changes aside, then ask the holder for them, or for the file with `teamctl own take --queue FILE`.", append(stash, paths...)...))
+		stash := []string{"git", "-C", m.Worktree, "--literal-pathspecs", "stash", "push", "--include-untracked",
+			"--message", "edits by " + string(m.Name) + " to others' files", "--"}
+		e.report(f.prescribe("Set those changes aside, then ask the holder for them, or for the file with `teamctl own take --queue FILE`.",
+			append(stash, paths...)...))
 	}
 }

@@ -17,7 +17,8 @@ func (e *exam) examineLanding() {
 			if m.Check.Limit > 0 {
 				f.cite("merge.timeout", "it is ended after %s", words.Span(m.Check.Limit))
 			}
-			e.report(f.prescribe("If it hangs, end the merge, which loses nothing, and set merge.timeout before the next.", "kill", strconv.Itoa(m.PID)))
+			e.report(f.prescribe("If it hangs, end the merge, which loses nothing, and set merge.timeout before the next.",
+				"kill", strconv.Itoa(m.PID)))
 		}
 	}
 	if broken := clone.BreakageNow(e.session); broken != nil {

@@ -82,7 +82,8 @@ func (e *exam) examineOwnShell(m *insight.Vitals) bool {
 
 func (e *exam) reportPath(m *insight.Vitals, fact string) {
 	f := newFinding(MissingTool, m.Name, "teamctl is not on the PATH of %s's agent", m.Name).cite("PATH", "%s", fact)
-	f.Advice, f.Fix = "Put it there in the shell that starts the agent, then restart the agent.", words.Command(`export PATH=%s:"$PATH"`, filepath.Dir(e.Team.Binary))
+	f.Advice, f.Fix = "Put it there in the shell that starts the agent, then restart the agent.",
+		words.Command(`export PATH=%s:"$PATH"`, filepath.Dir(e.Team.Binary))
 	e.report(f)
 }
 

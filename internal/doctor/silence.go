@@ -63,13 +63,15 @@ func (e *exam) examineSilence(m *insight.Vitals) {
 		r := m.Request
 		e.report(newFinding(Unresponsive, m.Name, "%s cannot start task %d until %s answers its plan", r.From, r.Task, m.Name).
 			cite("teamctl plan list", "%s has been open for %s", r.ID, words.Span(m.AskedFor)).
-			prescribe(words.Sprintf("Read it with `teamctl show %s`, then approve it or reject it with feedback.", r.ID), "teamctl", "approve", string(r.ID)))
+			prescribe(words.Sprintf("Read it with `teamctl show %s`, then approve it or reject it with feedback.", r.ID),
+				"teamctl", "approve", string(r.ID)))
 	case self || e.explained(m.Name, Deadlock, IdleHolder, MissingRequestID, ShutdownRejected):
 	case m.Mail == nil:
 		e.examineUnanswered(m)
 	case (m.Waiting || running(m)) && m.MailAge < policy.EscalateAfter && !e.asked: // it is being woken
 	case (m.Woken || m.State == insight.Idle) && !working(m):
-		f := e.silent(m, Idle, "%s is idle, and has not woken for its mail", m.Name).cite("teamctl members", "it went idle, and has read nothing since")
+		f := e.silent(m, Idle, "%s is idle, and has not woken for its mail", m.Name).cite("teamctl members",
+			"it went idle, and has read nothing since")
 		e.report(f.prescribeFor(m, "Wake it: have its agent run this. Idle does not mean done or gone.", "inbox"))
 	case m.MailAge < policy.EscalateAfter && (!e.asked || e.explained(m.Name, FileWait)):
 	case m.Life == "" && !working(m):
@@ -108,7 +110,8 @@ func (e *exam) isGone(m *insight.Vitals) bool {
 
 // heldUp explains an agent that waits for its provider, or for the person at its window.
 func (e *exam) heldUp(m *insight.Vitals) *Finding {
-	f := e.silent(m, MidExecution, "the agent of %s stands still: %s", m.Name, m.Agent.Condition(e.session.Now())).cite(m.Agent.Log, "%s", cmp.Or(m.Agent.Problem, "its turn was cut short"))
+	f := e.silent(m, MidExecution, "the agent of %s stands still: %s", m.Name,
+		m.Agent.Condition(e.session.Now())).cite(m.Agent.Log, "%s", cmp.Or(m.Agent.Problem, "its turn was cut short"))
 	if m.Agent.Until.IsZero() {
 		return f.prescribe("Answer it in its tmux window. This shows what it was doing.", "teamctl", "logs", string(m.Name))
 	}
@@ -118,7 +121,8 @@ func (e *exam) heldUp(m *insight.Vitals) *Finding {
 func (e *exam) gone(m *insight.Vitals) *Finding {
 	if agentEnded(m) && m.Agent.Needs() == clone.NeedsBudget {
 		return e.silent(m, Gone, "%s is gone: the team has reached its budget", m.Name).
-			cite(m.Agent.Log, "%s", m.Agent.Problem).prescribe("Raise the setting budget.team, and then start the agents again.", clone.CarryOn(e.session, e.session.Team(), e.Charter)...)
+			cite(m.Agent.Log, "%s", m.Agent.Problem).prescribe("Raise the setting budget.team, and then start the agents again.",
+			clone.CarryOn(e.session, e.session.Team(), e.Charter)...)
 	}
 	if agentEnded(m) {
 		advice := "Start it again; it keeps its files and conversation."
@@ -136,24 +140,29 @@ func (e *exam) gone(m *insight.Vitals) *Finding {
 	}
 	if m.Holding == nil {
 		return e.silent(m, Gone, "%s is gone, and mail to it goes unread", m.Name).
-			prescribe(words.Sprintf("Start its agent again (`teamctl spawn %s`), or take it off the team. Its work is kept.", m.Name), "teamctl", "remove", string(m.Name), "--force")
+			prescribe(words.Sprintf("Start its agent again (`teamctl spawn %s`), or take it off the team. Its work is kept.", m.Name),
+				"teamctl", "remove", string(m.Name), "--force")
 	}
 	id := strconv.Itoa(int(m.Holding.ID))
-	f := e.silent(m, Gone, "%s is gone, and still holds task %s", m.Name, id).cite("teamctl task show "+id, "it claimed %q %s ago", m.Holding.Subject, words.Span(m.HeldFor))
+	f := e.silent(m, Gone, "%s is gone, and still holds task %s", m.Name, id).cite("teamctl task show "+id,
+		"it claimed %q %s ago", m.Holding.Subject, words.Span(m.HeldFor))
 	const kept = "Its commits go along, and its uncommitted work is saved under a ref."
 	for _, other := range e.Members {
-		if other.Type == m.Type && other.Name != m.Name && other.Holding == nil && !other.ReadOnly && !other.Lead && other.Silence < e.Charter.Policy.StaleAfter {
+		if other.Type == m.Type && other.Name != m.Name && other.Holding == nil && !other.ReadOnly && !other.Lead &&
+			other.Silence < e.Charter.Policy.StaleAfter {
 			return f.prescribe("Reassign the task. "+kept, "teamctl", "task", "assign", id, string(other.Name), "--force")
 		}
 	}
-	return f.prescribe("Free the task for the next claim. "+kept, "teamctl", "task", "release", id, "--force", "--note", string(m.Name)+" stopped responding")
+	return f.prescribe("Free the task for the next claim. "+kept, "teamctl", "task", "release", id, "--force", "--note",
+		string(m.Name)+" stopped responding")
 }
 
 func (e *exam) silent(m *insight.Vitals, state State, format string, args ...any) *Finding {
 	f := newFinding(Unresponsive, m.Name, format, args...)
 	f.State = state
 	if m.Mail != nil {
-		f.cite(string(m.Name)+"'s inbox", "%s; %s from %s has waited %s", words.Count(m.Unread, "unread message"), m.Mail.ID, m.Mail.From, words.Span(m.MailAge))
+		f.cite(string(m.Name)+"'s inbox", "%s; %s from %s has waited %s", words.Count(m.Unread, "unread message"), m.Mail.ID,
+			m.Mail.From, words.Span(m.MailAge))
 	}
 	source := "signs of life"
 	if !m.Local {
@@ -176,7 +185,8 @@ func (e *exam) examineUnanswered(m *insight.Vitals) {
 				e.report(f.prescribe("Answer it.", "teamctl", "send", string(b.From), "TEXT", "--reply-to", string(b.Message)))
 				return
 			}
-			e.report(f.prescribe("Ask it for a stub, so that "+string(b.From)+" can go on.", "teamctl", "unblock", string(b.From), "--stub-from", string(m.Name)))
+			e.report(f.prescribe("Ask it for a stub, so that "+string(b.From)+" can go on.", "teamctl", "unblock",
+				string(b.From), "--stub-from", string(m.Name)))
 			return
 		}
 	}

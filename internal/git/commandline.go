@@ -18,7 +18,8 @@ type CommandLine struct {
 // ParseCommandLine splits git's arguments at the command. Git accepts no
 // abbreviation of its own options, only of a command's.
 func ParseCommandLine(args []string) CommandLine {
-	takesValue := []string{"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--super-prefix", "--config-env", "--attr-source", "--shallow-file"}
+	takesValue := []string{"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--super-prefix", "--config-env",
+		"--attr-source", "--shallow-file"}
 	var line CommandLine
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
 		size := 1

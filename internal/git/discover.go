@@ -82,7 +82,8 @@ func Discover(dir string) (Checkout, error) {
 		case slices.Contains(ceilings, parent):
 			return Checkout{}, fmt.Errorf("%w (GIT_CEILING_DIRECTORIES ends the search below %s)", ErrNoRepository, parent)
 		case !sameDevice(dir, parent) && !(ConfigFile{"across": os.Getenv("GIT_DISCOVERY_ACROSS_FILESYSTEM")}).Bool("across"):
-			return Checkout{}, fmt.Errorf("%w (the search ends at the mount point %s, unless GIT_DISCOVERY_ACROSS_FILESYSTEM is set)", ErrNoRepository, dir)
+			return Checkout{}, fmt.Errorf("%w (the search ends at the mount point %s, unless GIT_DISCOVERY_ACROSS_FILESYSTEM is set)",
+				ErrNoRepository, dir)
 		}
 		dir = parent
 	}

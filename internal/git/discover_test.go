@@ -53,7 +53,8 @@ func TestDiscoverAgreesWithGit(t *testing.T) {
 		p p/.bare p/.bare/refs p/main q q/.git s s/main apart shortcut/plain`) {
 		compare(dir)
 	}
-	for _, ceilings := range []string{repo, repo + "/", repo + "/plain", repo + "/plain/deep", repo + "/pla", "repo", top + "/shortcut", ":" + top + "/shortcut"} {
+	for _, ceilings := range []string{repo, repo + "/", repo + "/plain", repo + "/plain/deep", repo + "/pla", "repo",
+		top + "/shortcut", ":" + top + "/shortcut"} {
 		t.Setenv("GIT_CEILING_DIRECTORIES", ceilings)
 		compare("repo")
 		compare("repo/plain/deep")

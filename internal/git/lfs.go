@@ -26,7 +26,8 @@ func (r Remote) UploadLFS(ctx context.Context, commonDir string, commits []Hash)
 	}
 	// File locks are for the push that lands the work to check. An object that is
 	// not here belongs to a commit that came from the remote and was never checked out.
-	args := []string{"-c", "lfs.locksverify=false", "-c", "lfs.allowincompletepush=true", "-c", "lfs.forceprogress=true", "lfs", "push", r.name}
+	args := []string{"-c", "lfs.locksverify=false", "-c", "lfs.allowincompletepush=true", "-c", "lfs.forceprogress=true",
+		"lfs", "push", r.name}
 	for _, commit := range commits {
 		args = append(args, string(commit))
 	}

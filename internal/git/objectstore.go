@@ -47,7 +47,8 @@ func (r Repo) RefTarget(ctx context.Context, ref Ref) (Hash, error) {
 // if it is anywhere else. An empty from means that it must not exist.
 func (r Repo) SwapRef(ctx context.Context, ref Ref, from, to Hash) error {
 	// On macOS git would otherwise leave this, and the objects before it, in the drive's cache.
-	return r.offline().do(ctx, flushed("-c", "core.fsyncMethod=fsync", "-c", "core.filesRefLockTimeout=1000", "-c", "reftable.lockTimeout=1000",
+	return r.offline().do(ctx, flushed("-c", "core.fsyncMethod=fsync", "-c", "core.filesRefLockTimeout=1000", "-c",
+		"reftable.lockTimeout=1000",
 		"update-ref", "--create-reflog", string(ref), string(to), string(from))...)
 }
 

@@ -41,7 +41,8 @@ func (p *Patch) AddCommits(ctx context.Context, r Repo, tips, known []Hash) erro
 			}
 		}
 	}
-	return p.add(ctx, r, revisions.String(), "log", "--no-merges", "--no-show-signature", "--format=commit %h %s", "--ignore-missing", "--stdin", "--")
+	return p.add(ctx, r, revisions.String(), "log", "--no-merges", "--no-show-signature", "--format=commit %h %s",
+		"--ignore-missing", "--stdin", "--")
 }
 
 // AddUncommitted adds how these tracked files differ from HEAD. Unlike git diff,

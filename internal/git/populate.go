@@ -71,7 +71,8 @@ func (c Checkout) register(ctx context.Context, r Repo, path string, target []st
 		return made, nil
 	}
 	for _, key := range []string{"core.sparseCheckout", "core.sparseCheckoutCone", "index.sparse"} {
-		if err := r.do(ctx, "config", "--file", filepath.Join(made.GitDir, "config.worktree"), "--unset-all", key); err != nil && !exited(err, 5) { // 5: it was not set
+		if err := r.do(ctx, "config", "--file", filepath.Join(made.GitDir, "config.worktree"), "--unset-all", key); err != nil &&
+			!exited(err, 5) { // 5: it was not set
 			return made, err
 		}
 	}

@@ -28,7 +28,8 @@ func (r Remote) anchored() Remote {
 		}
 		n := strconv.Itoa(count)
 		count++
-		r.repo = r.repo.WithEnv("GIT_CONFIG_KEY_"+n+"=url."+filepath.ToSlash(path)+".insteadOf", "GIT_CONFIG_VALUE_"+n+"="+url, "GIT_CONFIG_COUNT="+strconv.Itoa(count))
+		r.repo = r.repo.WithEnv("GIT_CONFIG_KEY_"+n+"=url."+filepath.ToSlash(path)+".insteadOf",
+			"GIT_CONFIG_VALUE_"+n+"="+url, "GIT_CONFIG_COUNT="+strconv.Itoa(count))
 	}
 	return r
 }

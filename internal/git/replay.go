@@ -21,7 +21,8 @@ type Authorship struct{ Name, Email, Date string }
 
 // Describe returns a commit's authorship and its whole message.
 func (r Repo) Describe(ctx context.Context, commit Hash) (Authorship, string, error) {
-	out, err := r.run(ctx, "log", "-1", "--no-show-signature", "--encoding=UTF-8", "--date=raw", "--format=%an%n%ae%n%ad%n%B", string(commit), "--")
+	out, err := r.run(ctx, "log", "-1", "--no-show-signature", "--encoding=UTF-8", "--date=raw",
+		"--format=%an%n%ae%n%ad%n%B", string(commit), "--")
 	lines := strings.SplitN(out+"\n", "\n", 4)
 	if err != nil || len(lines) < 4 {
 		return Authorship{}, "", fmt.Errorf("reading commit %s: %w", commit.Short(), err)

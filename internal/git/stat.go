@@ -20,7 +20,8 @@ type FileStat struct {
 const pathsPerCommand = 200
 
 func between(from, to Hash, paths []string) []string {
-	return append([]string{"-r", "--find-renames", "--ignore-submodules=none", "--no-relative", string(from), string(to), "--"}, topLevel(paths)...)
+	return append([]string{"-r", "--find-renames", "--ignore-submodules=none", "--no-relative", string(from), string(to), "--"},
+		topLevel(paths)...)
 }
 
 // topLevel spells paths so that they mean the same from any folder.

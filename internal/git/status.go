@@ -70,7 +70,8 @@ func (r Repo) status(ctx context.Context, ignored string) (Status, error) {
 // Ignored lists the ignored files. A folder that is ignored as a whole is one
 // entry, ending in a slash.
 func (r Repo) Ignored(ctx context.Context) ([]string, error) {
-	out, err := r.run(ctx, "status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all", "--ignore-submodules=all")
+	out, err := r.run(ctx, "status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all",
+		"--ignore-submodules=all")
 	var paths []string
 	for _, entry := range split(out, 0) {
 		if path, ok := strings.CutPrefix(entry, "!! "); ok {

@@ -147,7 +147,8 @@ func (e *TransportError) classify(stderr string) {
 			e.Pause, _ = time.ParseDuration(seconds + "s") // without it the caller chooses
 		}
 	case containsAny(stderr, "Authentication failed", "could not read Username", "could not read Password", "unable to get password",
-		"returned error: 401", "HTTP 401", "Git credentials for", "Permission denied (", "Too many authentication failures", "Host key verification failed"):
+		"returned error: 401", "HTTP 401", "Git credentials for", "Permission denied (", "Too many authentication failures",
+		"Host key verification failed"):
 		e.Mishap, e.SignIn = Refused, true
 	case containsAny(stderr, "returned error: 403", "remote error:", "ERROR: ", "does not support --atomic"):
 		e.Mishap = Refused

@@ -57,7 +57,8 @@ func (r Repo) Differing(ctx context.Context, other Hash, files []File) (differin
 	out, err := r.output(ctx, strings.NewReader(stdin.String()), "cat-file", "--batch-check=%(objectname)", "--buffer")
 	lines := split(string(out), '\n')
 	for i := 0; i+1 < len(lines); i += 2 {
-		if bothAbsent := strings.HasSuffix(lines[i], " missing") && strings.HasSuffix(lines[i+1], " missing"); lines[i] != lines[i+1] && !bothAbsent {
+		if bothAbsent := strings.HasSuffix(lines[i], " missing") &&
+			strings.HasSuffix(lines[i+1], " missing"); lines[i] != lines[i+1] && !bothAbsent {
 			differing = append(differing, files[i/2])
 		}
 	}

@@ -33,7 +33,8 @@ type ReleaseFilesInput struct {
 
 // OwnRelease lets go of files early.
 func OwnRelease() Op[ReleaseFilesInput, *flow.Released] {
-	return Define(Spec{Name: "own_release", For: Lead | Writer | Worker, About: "Let go of files, with your commits to them, or leave their queue."},
+	return Define(Spec{Name: "own_release", For: Lead | Writer | Worker,
+		About: "Let go of files, with your commits to them, or leave their queue."},
 		func(ctx context.Context, c Caller, in ReleaseFilesInput) (*flow.Released, error) {
 			return flow.ReleaseFiles(ctx, c.Session, in.Patterns)
 		})
@@ -73,7 +74,8 @@ type CheckInput struct {
 
 // Check says of each file whether the caller may change it. With none, it judges what is staged.
 func Check() Op[CheckInput, []state.Verdict] {
-	return Define(Spec{Name: "check", For: Members | Worker, Reads: true, Covers: []string{"own who"}, About: "Ask whether you may change files, and who holds them."},
+	return Define(Spec{Name: "check", For: Members | Worker, Reads: true, Covers: []string{"own who"},
+		About: "Ask whether you may change files, and who holds them."},
 		func(ctx context.Context, c Caller, in CheckInput) (verdicts []state.Verdict, err error) {
 			files, err := c.paths(in.Paths...)
 			var refusal error

@@ -32,7 +32,8 @@ type WaitInput struct {
 
 // Wait is Inbox once there is mail.
 func Wait() Op[WaitInput, []*state.Message] {
-	return Define(Spec{Name: "wait", For: Members, Covers: []string{"idle", "wait --timeout="}, About: "Sleep until a message comes, then read it. If mail wakes you anyway, end your turn instead."},
+	return Define(Spec{Name: "wait", For: Members, Covers: []string{"idle", "wait --timeout="},
+		About: "Sleep until a message comes, then read it. If mail wakes you anyway, end your turn instead."},
 		func(ctx context.Context, c Caller, in WaitInput) ([]*state.Message, error) {
 			if in.Seconds > 0 {
 				var cancel context.CancelFunc
@@ -59,7 +60,8 @@ type Shown struct {
 
 // Show finds whatever an ID names.
 func Show() Op[ShowInput, Shown] {
-	return Define(Spec{Name: "show", For: Members, Covers: []string{"task show"}, About: "Show one message, request or task in full, even one too long for inbox."},
+	return Define(Spec{Name: "show", For: Members, Covers: []string{"task show"},
+		About: "Show one message, request or task in full, even one too long for inbox."},
 		func(ctx context.Context, c Caller, in ShowInput) (found Shown, err error) {
 			switch id, notTask := state.ParseTaskID(in.ID); {
 			case notTask == nil:
@@ -109,7 +111,8 @@ func (in SendInput) draft() (d mail.Draft, err error) {
 
 // Send sends a message.
 func Send() Op[SendInput, *mail.Receipt] {
-	return Define(Spec{Name: "send", For: Members, Covers: []string{"send --set="}, About: "Send a message to a teammate or the lead. They do not see what you write anywhere else."},
+	return Define(Spec{Name: "send", For: Members, Covers: []string{"send --set="},
+		About: "Send a message to a teammate or the lead. They do not see what you write anywhere else."},
 		func(ctx context.Context, c Caller, in SendInput) (*mail.Receipt, error) {
 			d, err := in.draft()
 			if err != nil {
@@ -131,7 +134,8 @@ type BroadcastInput struct {
 
 // Broadcast sends a message to everyone.
 func Broadcast() Op[BroadcastInput, *mail.Receipt] {
-	return Define(Spec{Name: "broadcast", For: Members, About: "Interrupt everyone, for a blocker or a shared change that affects them all. Otherwise use send."},
+	return Define(Spec{Name: "broadcast", For: Members,
+		About: "Interrupt everyone, for a blocker or a shared change that affects them all. Otherwise use send."},
 		func(ctx context.Context, c Caller, in BroadcastInput) (*mail.Receipt, error) {
 			d, err := SendInput{Body: in.Body, Template: in.Template, Set: in.Set, ReplyTo: in.ReplyTo, Key: in.Key}.draft()
 			if err != nil {

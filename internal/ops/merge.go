@@ -21,7 +21,8 @@ type MergeInput struct {
 
 // Options is the input as package merge takes it.
 func (in MergeInput) Options(c Caller) merge.Options {
-	opts := merge.Options{Tasks: in.Tasks, Into: in.Into, Push: in.Push && !in.DryRun, PR: in.PR && !in.DryRun, DryRun: in.DryRun, Landed: in.Landed, Output: c.Output}
+	opts := merge.Options{Tasks: in.Tasks, Into: in.Into, Push: in.Push && !in.DryRun, PR: in.PR && !in.DryRun,
+		DryRun: in.DryRun, Landed: in.Landed, Output: c.Output}
 	if !in.DryRun {
 		opts.Progress = c.Progress
 	}
@@ -30,7 +31,8 @@ func (in MergeInput) Options(c Caller) merge.Options {
 
 // Merge lands finished work.
 func Merge() Op[MergeInput, *merge.Report] {
-	return Define(Spec{Name: "merge", For: Lead, About: "Land completed tasks on the base, after the check. What fails goes back to its author."},
+	return Define(Spec{Name: "merge", For: Lead,
+		About: "Land completed tasks on the base, after the check. What fails goes back to its author."},
 		func(ctx context.Context, c Caller, in MergeInput) (*merge.Report, error) {
 			report, err := merge.Run(ctx, c.Session, in.Options(c))
 			if report == nil {

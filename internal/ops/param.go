@@ -36,7 +36,8 @@ func (s Spec) Params() []Param {
 	for i := range params {
 		field := s.Input.Field(i)
 		cli := field.Tag.Get("cli")
-		p := Param{Positional: cli == "arg", Help: field.Tag.Get("help"), Text: field.Tag.Get("text"), Instead: field.Tag.Get("instead"), Type: field.Type, index: field.Index}
+		p := Param{Positional: cli == "arg", Help: field.Tag.Get("help"), Text: field.Tag.Get("text"),
+			Instead: field.Tag.Get("instead"), Type: field.Type, index: field.Index}
 		if name, _, optional := strings.Cut(field.Tag.Get("json"), ","); name != "-" {
 			p.Name, p.Required = name, !optional
 		}

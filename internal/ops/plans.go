@@ -15,7 +15,8 @@ type PlanInput struct {
 
 // PlanSubmit asks for a verdict on a plan. A message's text comes before any other.
 func PlanSubmit() Op[PlanInput, *state.Request] {
-	return Define(Spec{Name: "plan_submit", For: Teammates, About: "Ask the lead to approve your plan for your task. The verdict comes as mail."},
+	return Define(Spec{Name: "plan_submit", For: Teammates,
+		About: "Ask the lead to approve your plan for your task. The verdict comes as mail."},
 		func(ctx context.Context, c Caller, in PlanInput) (*state.Request, error) {
 			if in.Message != "" {
 				m, err := c.message(ctx, in.Message)
@@ -53,7 +54,8 @@ type RejectInput struct {
 
 // Reject sends a plan or finished work back, or drops a proposal.
 func Reject() Op[RejectInput, *flow.PlanVerdict] {
-	return Define(Spec{Name: "reject", For: Lead, About: "Send a plan or work back with feedback, or drop a proposal. The second rejection makes the task yours."},
+	return Define(Spec{Name: "reject", For: Lead,
+		About: "Send a plan or work back with feedback, or drop a proposal. The second rejection makes the task yours."},
 		func(ctx context.Context, c Caller, in RejectInput) (*flow.PlanVerdict, error) {
 			return flow.Judge(ctx, c.Session, flow.Answer{ID: in.ID, Feedback: in.Feedback, ByTool: c.Reader != nil})
 		})
@@ -67,7 +69,8 @@ type RevokeInput struct {
 
 // PlanRevoke withdraws an approval.
 func PlanRevoke() Op[RevokeInput, *state.Request] {
-	return Define(Spec{Name: "plan_revoke", For: Lead, About: "Stop a teammate who has gone off an approved plan, until you approve a new one."},
+	return Define(Spec{Name: "plan_revoke", For: Lead,
+		About: "Stop a teammate who has gone off an approved plan, until you approve a new one."},
 		func(ctx context.Context, c Caller, in RevokeInput) (*state.Request, error) {
 			return flow.RevokePlan(ctx, c.Session, in.ID, in.Feedback)
 		})

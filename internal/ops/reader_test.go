@@ -21,7 +21,8 @@ func TestACommandBecomesACallOrSaysWhoCanRunIt(t *testing.T) {
 		{Writer, "`git merge abc --ff --no-edit`", "`settle {\"commit\":\"abc\"}`"},
 		{Writer, "`git merge -s ours abc`", "`git merge -s ours abc` (not one of your tools: ask the lead)"},
 		{Writer, "`teamctl doctor`", "`teamctl doctor` (not one of your tools: ask the lead)"},
-		{Lead, words.Sprintf("`teamctl own give %s bob`", []string{"a b", "`c`"}), "`own_give {\"patterns\":[\"a b\",\"\\u0060c\\u0060\"],\"to\":\"bob\"}`"},
+		{Lead, words.Sprintf("`teamctl own give %s bob`", []string{"a b", "`c`"}),
+			"`own_give {\"patterns\":[\"a b\",\"\\u0060c\\u0060\"],\"to\":\"bob\"}`"},
 		{Lead, "`teamctl task add SUBJECT [--after IDS] [--plan]`", "`task_add {\"subject\":\"SUBJECT\"}`"},
 		{Lead, "`teamctl shutdown request --all`", "`shutdown_request {}`"},
 		{Lead, "`teamctl task assign 2 bob --force`", "`teamctl task assign 2 bob --force` (not one of your tools: ask the user)"},
@@ -33,7 +34,8 @@ func TestACommandBecomesACallOrSaysWhoCanRunIt(t *testing.T) {
 }
 
 func TestAFlagInProseBecomesAnArgument(t *testing.T) {
-	got := TaskAssign().RewordFlags("pass --for a type, add --force, or run `teamctl task add A --for B`") + Send().RewordFlags("; give --set a=b")
+	got := TaskAssign().RewordFlags("pass --for a type, add --force, or run `teamctl task add A --for B`") +
+		Send().RewordFlags("; give --set a=b")
 	if want := "pass \"for\" a type, add --force (not an argument of this tool: ask the user), or run `teamctl task add A --for B`; give fields.a=b"; got != want {
 		t.Error(got)
 	}
@@ -41,7 +43,8 @@ func TestAFlagInProseBecomesAnArgument(t *testing.T) {
 
 func TestOnlyTheHintOfAMessageIsReworded(t *testing.T) {
 	m := state.Message{Body: "Try `teamctl claim`, or this: teamctl claim\n"}.Hintf("Start it with: teamctl claim %d", 2)
-	if got := m.Frame(ToolReader(Writer)); !strings.Contains(got, "| Try `teamctl claim`, or this: teamctl claim\n| Start it with: `claim {\"id\":2}`\n") {
+	if got := m.Frame(ToolReader(Writer)); !strings.Contains(got,
+		"| Try `teamctl claim`, or this: teamctl claim\n| Start it with: `claim {\"id\":2}`\n") {
 		t.Error(got)
 	}
 }

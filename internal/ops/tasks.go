@@ -43,7 +43,8 @@ type TaskEditInput struct {
 func TaskEdit() Op[TaskEditInput, *flow.PlannedTask] {
 	return Define(Spec{Name: "task_edit", For: Lead, About: "Change an open task. Each field given replaces the old one."},
 		func(ctx context.Context, c Caller, in TaskEditInput) (*flow.PlannedTask, error) {
-			return flow.EditTask(ctx, c.Session, in.ID, flow.TaskEdit{Subject: in.Subject, Description: in.Description, Owns: in.Owns, After: in.After, Plan: in.Plan})
+			return flow.EditTask(ctx, c.Session, in.ID,
+				flow.TaskEdit{Subject: in.Subject, Description: in.Description, Owns: in.Owns, After: in.After, Plan: in.Plan})
 		})
 }
 
@@ -73,7 +74,8 @@ type ReleaseInput struct {
 
 // TaskRelease hands a task back.
 func TaskRelease() Op[ReleaseInput, *state.Task] {
-	return Define(Spec{Name: "task_release", For: Members, About: "Hand a task back unfinished. Its commits and your note pass to its next holder."},
+	return Define(Spec{Name: "task_release", For: Members,
+		About: "Hand a task back unfinished. Its commits and your note pass to its next holder."},
 		func(ctx context.Context, c Caller, in ReleaseInput) (*state.Task, error) {
 			return flow.Release(ctx, c.Session, in.ID, in.Note, in.Force)
 		})
@@ -115,7 +117,8 @@ type ClaimInput struct {
 
 // Claim takes a task.
 func Claim() Op[ClaimInput, *flow.Claimed] {
-	return Define(Spec{Name: "claim", For: Members, About: "Take a task and its files, with the code it builds on. If awaits_plan is true, submit a plan before you change anything."},
+	return Define(Spec{Name: "claim", For: Members,
+		About: "Take a task and its files, with the code it builds on. If awaits_plan is true, submit a plan before you change anything."},
 		func(ctx context.Context, c Caller, in ClaimInput) (*flow.Claimed, error) {
 			return flow.Claim(ctx, c.Session, in.ID)
 		})

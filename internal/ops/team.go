@@ -19,7 +19,8 @@ type Briefing struct {
 
 // Prime says all that a member who has forgotten everything needs.
 func Prime() Op[None, Briefing] {
-	return Define(Spec{Name: "prime", For: Members, Reads: true, Covers: []string{"whoami"}, About: "Learn who you are, your task and files, what waits on you, and the rules."},
+	return Define(Spec{Name: "prime", For: Members, Reads: true, Covers: []string{"whoami"},
+		About: "Learn who you are, your task and files, what waits on you, and the rules."},
 		func(ctx context.Context, c Caller, _ None) (Briefing, error) {
 			text, err := insight.Prime(ctx, c.Session, c.Reader)
 			return Briefing{c.Me(), c.Team(), text}, err
@@ -28,8 +29,9 @@ func Prime() Op[None, Briefing] {
 
 // Status says who is doing what.
 func Status() Op[None, *insight.Status] {
-	return Define(Spec{Name: "status", For: Members, Reads: true, Covers: []string{"members", "task list --open", "plan list --open", "shutdown status", "own list"},
-		About: "List the members, the open tasks and the open requests."},
+	return Define(Spec{Name: "status", For: Members, Reads: true,
+		Covers: []string{"members", "task list --open", "plan list --open", "shutdown status", "own list"},
+		About:  "List the members, the open tasks and the open requests."},
 		func(ctx context.Context, c Caller, _ None) (*insight.Status, error) {
 			return insight.ReadStatus(ctx, c.Session)
 		})
@@ -78,7 +80,8 @@ type Added struct {
 func Add() Op[AddInput, Added] {
 	return Define(Spec{Name: "add", For: Lead, About: "Add a teammate with its own worktree. It starts no agent."},
 		func(ctx context.Context, c Caller, in AddInput) (Added, error) {
-			spec := lifecycle.MemberSpec{Name: in.Name, Type: in.Type, Owns: in.Owns, ReadOnly: in.ReadOnly, Branch: in.Branch, NoWorktree: in.NoWorktree}
+			spec := lifecycle.MemberSpec{Name: in.Name, Type: in.Type, Owns: in.Owns, ReadOnly: in.ReadOnly, Branch: in.Branch,
+				NoWorktree: in.NoWorktree}
 			if in.Path != "" {
 				paths, err := c.paths(in.Path)
 				if err != nil {
@@ -102,7 +105,8 @@ type ShutdownRequestInput struct {
 
 // ShutdownRequest asks teammates to shut down.
 func ShutdownRequest() Op[ShutdownRequestInput, []*state.Request] {
-	return Define(Spec{Name: "shutdown_request", For: Lead, Covers: []string{"shutdown request --all"}, About: "Ask teammates to shut down. Each answers by mail."},
+	return Define(Spec{Name: "shutdown_request", For: Lead, Covers: []string{"shutdown request --all"},
+		About: "Ask teammates to shut down. Each answers by mail."},
 		func(ctx context.Context, c Caller, in ShutdownRequestInput) ([]*state.Request, error) {
 			return lifecycle.RequestShutdown(ctx, c.Session, state.SplitList(in.To), in.Reason)
 		})
@@ -116,7 +120,8 @@ type ShutdownApproveInput struct {
 
 // ShutdownApprove agrees to shut down.
 func ShutdownApprove() Op[ShutdownApproveInput, *state.Shutdown] {
-	return Define(Spec{Name: "shutdown_approve", For: Teammates, About: "Agree to shut down, once all your work is committed. Then end your turn."},
+	return Define(Spec{Name: "shutdown_approve", For: Teammates,
+		About: "Agree to shut down, once all your work is committed. Then end your turn."},
 		func(ctx context.Context, c Caller, in ShutdownApproveInput) (*state.Shutdown, error) {
 			return lifecycle.ApproveShutdown(ctx, c.Session, in.ID, in.Pending)
 		})

@@ -150,7 +150,8 @@ func (s *Session) As(ctx context.Context, name string) (*Session, error) {
 func (s *Session) notAMember() error {
 	err := fail.NotAMember.Errorf("this checkout belongs to no member of team %s", s.team)
 	if seats, _ := s.Seats(); len(seats) > 0 {
-		return err.Hintf("run it in a member's checkout (`teamctl members` lists them), or have the lead run `teamctl add NAME --path %s`", s.here.Root)
+		return err.Hintf("run it in a member's checkout (`teamctl members` lists them), or have the lead run `teamctl add NAME --path %s`",
+			s.here.Root)
 	}
 	return err.Hintf("run `teamctl join %s NAME`", s.team)
 }

@@ -112,7 +112,8 @@ func TestBudgetsAsPeopleWriteThem(t *testing.T) {
 		}
 	}
 	b, _ := usage.ParseBudget("1k")
-	if b.ReachedBy(usage.Spent{Total: 999, CostUSD: 5000}) || !b.ReachedBy(usage.Spent{Total: 1000}) || !math.IsInf(b.LeftUSD(usage.Spent{}), 1) {
+	if b.ReachedBy(usage.Spent{Total: 999, CostUSD: 5000}) || !b.ReachedBy(usage.Spent{Total: 1000}) ||
+		!math.IsInf(b.LeftUSD(usage.Spent{}), 1) {
 		t.Error("a budget in tokens is not reached at its last token alone")
 	}
 }

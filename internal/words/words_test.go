@@ -12,7 +12,8 @@ import (
 // awkward is every byte at the start, in the middle and at the end of a name,
 // and the names that a shell would act on.
 func awkward() []string {
-	names := []string{"", "a b", "it's", `"q"`, "$HOME", "$(echo x)", "`echo x`", "-n`", "--", "~", "*", "{a,b}", "a=b", "!!`", "100%s`", `\n` + "`", "é\u202e", "')\"`", "\ufffd", "a\n\n", "\n"}
+	names := []string{"", "a b", "it's", `"q"`, "$HOME", "$(echo x)", "`echo x`", "-n`", "--", "~", "*", "{a,b}", "a=b",
+		"!!`", "100%s`", `\n` + "`", "é\u202e", "')\"`", "\ufffd", "a\n\n", "\n"}
 	for b := 1; b < 256; b++ {
 		c := string([]byte{byte(b)})
 		names = append(names, c+"1"+c+"7"+c)
@@ -41,7 +42,8 @@ func TestAShellPassesEachArgumentAsItWas(t *testing.T) {
 
 func TestAHintGivesItsArgumentsBack(t *testing.T) {
 	for _, name := range awkward() {
-		text := words.Sprintf("%s is held; run `teamctl own take %[1]s --note \"WHY NOT\"`, or `%s`.", name, words.Command("git log %s^ %v", name, []int{1, 2}))
+		text := words.Sprintf("%s is held; run `teamctl own take %[1]s --note \"WHY NOT\"`, or `%s`.", name,
+			words.Command("git log %s^ %v", name, []int{1, 2}))
 		var got [][]string
 		whole := words.Reader(func(p words.Part) string {
 			got = append(got, p.Argv)
@@ -55,7 +57,8 @@ func TestAHintGivesItsArgumentsBack(t *testing.T) {
 }
 
 func TestOnlyASimpleCommandIsData(t *testing.T) {
-	for _, text := range []string{"`git a && git b`", "`git log | less`", "`teamctl echo step a < /dev/null`", "`make test`", "`git 'open`", "`git open"} {
+	for _, text := range []string{"`git a && git b`", "`git log | less`", "`teamctl echo step a < /dev/null`",
+		"`make test`", "`git 'open`", "`git open"} {
 		if hint := words.Parse(text); len(hint) != 1 || hint[0].Argv != nil {
 			t.Errorf("%s reads as %q", text, hint)
 		}

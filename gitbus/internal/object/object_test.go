@@ -79,7 +79,8 @@ func FuzzTree(f *testing.F) {
 }
 
 func FuzzCommit(f *testing.F) {
-	f.Add([]byte("tree " + strings.Repeat("a", 40) + "\nparent " + strings.Repeat("b", 40) + "\nauthor a <b> 1 +0000\ngpgsig x\n parent y\n\nhi"))
+	f.Add([]byte("tree " + strings.Repeat("a", 40) + "\nparent " + strings.Repeat("b", 40) +
+		"\nauthor a <b> 1 +0000\ngpgsig x\n parent y\n\nhi"))
 	f.Add([]byte("tree " + strings.Repeat("a", 40) + "\nparent --help\n\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		c, err := SHA1.ParseCommit(data)

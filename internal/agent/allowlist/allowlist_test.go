@@ -27,9 +27,12 @@ func TestAllowListMatchesTheParsedCommand(t *testing.T) {
 	for _, command := range []string{
 		"go", "go testx", "go vet", "./go test", "'go test'", "go -C .. test", "env go test", "g? test",
 		"go test; rm -rf x", "go test && rm x", "go test || rm x", "go test | sh", "go test\nrm x", "go test & ", "go test\r#; rm x",
-		"go test $(rm x)", "go test `rm x`", `go test "$(rm x)"`, "go test <(rm x)", "go test $HOME", "go test ${x:-y}", "go test $((x))", `go test $'\n'`,
-		"go test {$,}{HOME}", "go test >x", "go test >>x", "go test <x", "go test >&x", "go test &>x", "go test {fd}>/dev/null", "go test <<E\n$(rm x)\nE",
-		"PATH=. go test", "X=1", ">x", "(go test)", "{ go test; }", "go() { rm x; }; go test", "if go test; then rm x; fi", "time go test", "export X=1",
+		"go test $(rm x)", "go test `rm x`", `go test "$(rm x)"`, "go test <(rm x)", "go test $HOME", "go test ${x:-y}",
+		"go test $((x))", `go test $'\n'`,
+		"go test {$,}{HOME}", "go test >x", "go test >>x", "go test <x", "go test >&x", "go test &>x",
+		"go test {fd}>/dev/null", "go test <<E\n$(rm x)\nE",
+		"PATH=. go test", "X=1", ">x", "(go test)", "{ go test; }", "go() { rm x; }; go test", "if go test; then rm x; fi",
+		"time go test", "export X=1",
 		"go test 'unclosed", strings.Repeat("(", 100_000),
 	} {
 		if script, err := list.Vet(command); err == nil {

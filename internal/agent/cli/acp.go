@@ -188,7 +188,8 @@ func (t *acpTurn) open(ctx context.Context) error {
 	limited, cancel := awake.WithTimeout(ctx, greeting)
 	defer cancel()
 	hello, err := acpCall[sdk.InitializeResponse](limited, t, sdk.AgentMethodInitialize, sdk.InitializeRequest{
-		ProtocolVersion: sdk.ProtocolVersionNumber, ClientCapabilities: sdk.ClientCapabilities{Fs: sdk.FileSystemCapabilities{WriteTextFile: true}},
+		ProtocolVersion:    sdk.ProtocolVersionNumber,
+		ClientCapabilities: sdk.ClientCapabilities{Fs: sdk.FileSystemCapabilities{WriteTextFile: true}},
 	})
 	switch {
 	case isSetback(err):
@@ -196,7 +197,8 @@ func (t *acpTurn) open(ctx context.Context) error {
 	case err != nil:
 		return fmt.Errorf("agents.%s.acp does not serve the Agent Client Protocol: %w", t.agent.Name, err)
 	case hello.ProtocolVersion != sdk.ProtocolVersionNumber:
-		return fmt.Errorf("it speaks version %d of the Agent Client Protocol, and teamctl version %d", hello.ProtocolVersion, sdk.ProtocolVersionNumber)
+		return fmt.Errorf("it speaks version %d of the Agent Client Protocol, and teamctl version %d", hello.ProtocolVersion,
+			sdk.ProtocolVersionNumber)
 	}
 	method, can := sdk.AgentMethodSessionLoad, hello.AgentCapabilities
 	if can.SessionCapabilities.Resume != nil {
@@ -206,7 +208,8 @@ func (t *acpTurn) open(ctx context.Context) error {
 	if t.resumes && t.Session != "" {
 		t.session = sdk.SessionId(t.Session)
 		// The two methods take and give the same.
-		old, err := acpCall[sdk.LoadSessionResponse](ctx, t, method, sdk.LoadSessionRequest{SessionId: t.session, Cwd: t.Dir, McpServers: t.servers()})
+		old, err := acpCall[sdk.LoadSessionResponse](ctx, t, method,
+			sdk.LoadSessionRequest{SessionId: t.session, Cwd: t.Dir, McpServers: t.servers()})
 		if err == nil {
 			return t.chooseModel(ctx, old.ConfigOptions)
 		}
@@ -215,7 +218,8 @@ func (t *acpTurn) open(ctx context.Context) error {
 		}
 		t.record.note(Noted, "its conversation cannot be resumed, so it starts another: "+err.Error())
 	}
-	fresh, err := acpCall[sdk.NewSessionResponse](ctx, t, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: t.Dir, McpServers: t.servers()})
+	fresh, err := acpCall[sdk.NewSessionResponse](ctx, t, sdk.AgentMethodSessionNew,
+		sdk.NewSessionRequest{Cwd: t.Dir, McpServers: t.servers()})
 	if err != nil {
 		return err
 	}

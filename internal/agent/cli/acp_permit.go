@@ -28,7 +28,9 @@ func (t *acpTurn) answer(ctx context.Context, method string, params json.RawMess
 	return nil, sdk.NewMethodNotFound(method)
 }
 
-func serve[Request, Reply any](ctx context.Context, params json.RawMessage, handle func(context.Context, Request) (Reply, error)) (reply Reply, failure *sdk.RequestError) {
+func serve[Request, Reply any](
+	ctx context.Context, params json.RawMessage, handle func(context.Context, Request) (Reply, error),
+) (reply Reply, failure *sdk.RequestError) {
 	var request Request
 	if err := json.Unmarshal(params, &request); err != nil {
 		return reply, sdk.NewInvalidParams(err.Error())
@@ -112,7 +114,8 @@ func (t *acpTurn) judgeCommand(call toolCall) error {
 		// The checks stay unnamed, since one may hold a token.
 		withoutChecks := t.Turn
 		withoutChecks.Consent.Checks = nil
-		return fmt.Errorf("%w; you may run the team's checks, and plain commands that start with: %s. For any other, ask the lead", err, strings.Join(withoutChecks.commands(), ", "))
+		return fmt.Errorf("%w; you may run the team's checks, and plain commands that start with: %s. For any other, ask the lead",
+			err, strings.Join(withoutChecks.commands(), ", "))
 	}
 	return nil
 }

@@ -87,7 +87,8 @@ func (r *acpRecord) update(u sdk.SessionUpdate) {
 		c := u.ToolCall
 		r.write(Did, c.Title)
 		r.follow(sdk.ToolCallUpdate{
-			ToolCallId: c.ToolCallId, Title: sdk.PatchSet(c.Title), Name: sdk.PatchFromPtr(c.Name), Kind: sdk.PatchSet(c.Kind), Status: sdk.PatchSet(c.Status),
+			ToolCallId: c.ToolCallId, Title: sdk.PatchSet(c.Title), Name: sdk.PatchFromPtr(c.Name), Kind: sdk.PatchSet(c.Kind),
+			Status:  sdk.PatchSet(c.Status),
 			Content: sdk.PatchSet(c.Content), Locations: sdk.PatchSet(c.Locations), RawInput: sdk.PatchSet(c.RawInput), Meta: sdk.PatchSet(c.Meta),
 		})
 	case u.ToolCallUpdate != nil:
@@ -157,7 +158,8 @@ func (r *acpRecord) count(u *sdk.Usage) {
 		return
 	}
 	of := func(n *int64) int64 { return max(0, *cmp.Or(n, new(int64))) }
-	tokens := usage.Tokens{Input: of(&u.InputTokens), CacheRead: of(u.CachedReadTokens), CacheWrite: of(u.CachedWriteTokens), Output: of(&u.OutputTokens)}
+	tokens := usage.Tokens{Input: of(&u.InputTokens), CacheRead: of(u.CachedReadTokens),
+		CacheWrite: of(u.CachedWriteTokens), Output: of(&u.OutputTokens)}
 	// The total is of kinds that do not overlap, so it shows an input that includes the cache.
 	if u.TotalTokens > 0 && tokens.Sum() > u.TotalTokens {
 		tokens.Input = max(0, tokens.Input-tokens.CacheRead-tokens.CacheWrite)

@@ -126,8 +126,10 @@ func TestALongConversationIsResumedAndOnlyTheNewTurnLogged(t *testing.T) {
 		update(`"sessionUpdate":"of_a_later_version"`), says("All "), says("done."),
 		update(`"sessionUpdate":"usage_update","used":1,"size":2,"cost":{"amount":0.25,"currency":"USD"}`),
 		`= "result":{"stopReason":"end_turn","usage":{"inputTokens":100,"cachedReadTokens":30,"outputTokens":7,"totalTokens":107}}`)
-	want := Answer{Text: "All done.", Session: "s1", Usage: usage.Report{Tokens: usage.Tokens{Input: 70, CacheRead: 30, Output: 7}, CostUSD: 0.25, Series: "s1", TurnTokens: true}}
-	if err != nil || answer.At.IsZero() || answer.Context != 1 || answer.Text != want.Text || answer.Session != want.Session || answer.Usage != want.Usage {
+	want := Answer{Text: "All done.", Session: "s1",
+		Usage: usage.Report{Tokens: usage.Tokens{Input: 70, CacheRead: 30, Output: 7}, CostUSD: 0.25, Series: "s1", TurnTokens: true}}
+	if err != nil || answer.At.IsZero() || answer.Context != 1 || answer.Text != want.Text ||
+		answer.Session != want.Session || answer.Usage != want.Usage {
 		t.Errorf("%+v, %v", answer, err)
 	}
 	if got := fmt.Sprint(s.logged); got != "[{output a banner false} {tool ls false} {result api false} {said All done. false}]" {
@@ -160,7 +162,8 @@ func TestAConversationThatIsGoneIsReplaced(t *testing.T) {
 
 func TestAnAgentThatCannotResumeKeepsNoConversation(t *testing.T) {
 	s := newStage(t)
-	answer, err := s.run(t.Context(), []string{"< initialize", `= "result":{"protocolVersion":1}`}, "< session/new", `= "result":{"sessionId":"s1"}`, "< Begin", ended)
+	answer, err := s.run(t.Context(), []string{"< initialize", `= "result":{"protocolVersion":1}`}, "< session/new",
+		`= "result":{"sessionId":"s1"}`, "< Begin", ended)
 	if err != nil || answer.Session != "" {
 		t.Errorf("%+v, %v", answer, err)
 	}
@@ -169,7 +172,8 @@ func TestAnAgentThatCannotResumeKeepsNoConversation(t *testing.T) {
 func TestARefusalIsExplainedAndAWriteIsChecked(t *testing.T) {
 	s := newStage(t)
 	write := func(path string) string {
-		return `{"jsonrpc":"2.0","id":"w","method":"fs/write_text_file","params":{"sessionId":"s1","content":"text","path":"` + s.Dir + path + `"}}`
+		return `{"jsonrpc":"2.0","id":"w","method":"fs/write_text_file","params":{"sessionId":"s1","content":"text","path":"` +
+			s.Dir + path + `"}}`
 	}
 	_, err := s.run(t.Context(), prompted,
 		update(`"sessionUpdate":"tool_call","toolCallId":"c1","title":"Edit","kind":"edit","locations":[{"path":"api/a"}]`), asks(""), `< "yes"`,

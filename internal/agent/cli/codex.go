@@ -146,7 +146,8 @@ func codexSetback(e gjson.Result) *Setback {
 // Its input includes the cache, and its output the reasoning.
 func codexTokens(u gjson.Result) usage.Tokens {
 	t := usage.Tokens{
-		CacheRead: count(u.Get("cached_input_tokens")), CacheWrite: count(u.Get("cache_write_input_tokens")), Output: count(u.Get("output_tokens")),
+		CacheRead: count(u.Get("cached_input_tokens")), CacheWrite: count(u.Get("cache_write_input_tokens")),
+		Output: count(u.Get("output_tokens")),
 	}
 	t.Input = max(0, count(u.Get("input_tokens"))-t.CacheRead-t.CacheWrite)
 	return t

@@ -42,7 +42,8 @@ type codexChoices struct {
 func readCodexChoices(a Agent, t Turn) (user codexChoices) {
 	dir := cmp.Or(t.getenv("CODEX_HOME"), filepath.Join(t.home(), ".codex"))
 	profile := valueOf(a.Args, "--profile", "-p") + ".config.toml"
-	for _, file := range []string{filepath.Join(dir, "config.toml"), filepath.Join(dir, profile), filepath.Join(t.Dir, ".codex", "config.toml")} {
+	for _, file := range []string{filepath.Join(dir, "config.toml"), filepath.Join(dir, profile),
+		filepath.Join(t.Dir, ".codex", "config.toml")} {
 		_, _ = toml.DecodeFile(file, &user) // most are missing
 	}
 	for _, setting := range valuesOf(a.Args, "--config", "-c") {

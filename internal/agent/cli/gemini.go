@@ -316,7 +316,8 @@ type geminiUser struct {
 
 func (gemini) SignIn(home string) *Obstacle {
 	hasKey := present(geminiDir(home), ".env") || anySet(
-		"GEMINI_API_KEY", "GOOGLE_GENAI_USE_GCA", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GEMINI_BASE_URL", "CLOUD_SHELL", "GEMINI_CLI_USE_COMPUTE_ADC")
+		"GEMINI_API_KEY", "GOOGLE_GENAI_USE_GCA", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GEMINI_BASE_URL", "CLOUD_SHELL",
+		"GEMINI_CLI_USE_COMPUTE_ADC")
 	if hasKey || readJSON[geminiUser](filepath.Join(geminiDir(home), "settings.json")).Security.Auth.SelectedType != "" {
 		return nil
 	}

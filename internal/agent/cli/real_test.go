@@ -147,7 +147,8 @@ func TestRealCLIsTellOfLimitsAndUsage(t *testing.T) {
 				t.Errorf("it cost %v", reported.Reported.CostUSD)
 			}
 			var steps bytes.Buffer
-			err := logfile.Copy(t.Context(), &cli.Lines{To: cli.EachLine(func(line []byte) { fmt.Fprintln(&steps, cli.Steps(line)) })}, home+"/log", nil)
+			err := logfile.Copy(t.Context(), &cli.Lines{To: cli.EachLine(func(line []byte) { fmt.Fprintln(&steps, cli.Steps(line)) })},
+				home+"/log", nil)
 			if err != nil || !strings.Contains(steps.String(), "{said last answer") || !strings.Contains(steps.String(), "{error ") {
 				t.Errorf("its log reads (%v):\n%s", err, &steps)
 			}

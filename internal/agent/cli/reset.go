@@ -35,7 +35,8 @@ func resetTime(words string, now time.Time) time.Time {
 	} else if m := r.clock.FindStringSubmatch(words); m != nil && m[5]+m[7] != "" {
 		at = clockTime(m[1:], now)
 	} else if m := r.span.FindStringSubmatch(words); m != nil {
-		units := map[string]time.Duration{"ms": time.Millisecond, "milli": time.Millisecond, "": time.Second, "s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour}
+		units := map[string]time.Duration{"ms": time.Millisecond, "milli": time.Millisecond, "": time.Second,
+			"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour}
 		at = now
 		for _, part := range r.part.FindAllStringSubmatch(m[1], -1) {
 			n, _ := strconv.ParseFloat(part[1], 64)

@@ -49,7 +49,8 @@ func TestFailuresAreToldFromCrashes(t *testing.T) {
 		},
 		"": {
 			"", "panic: index out of range [429] with length 3", `File "agent.py", line 503, in main`, "FAIL test_rate_limiter", "exit status 1",
-			"internal error; agent loop died unexpectedly", "write: disk quota exceeded", "wrote 401 lines", "adding a rate limit to the server\nsegmentation fault",
+			"internal error; agent loop died unexpectedly", "write: disk quota exceeded", "wrote 401 lines",
+			"adding a rate limit to the server\nsegmentation fault",
 		},
 	} {
 		for _, words := range samples {
@@ -117,7 +118,8 @@ func TestClaudesLimitGivesItsTimeAndItsUsage(t *testing.T) {
 		`{"type":"system","subtype":"init","session_id":"s"}`,
 		`{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":`+epoch+`}}`,
 		`{"type":"result","subtype":"success","is_error":true,"result":"No more","total_cost_usd":0.5,"modelUsage":{"a.1":{"inputTokens":7},"b":{"outputTokens":2}}}`)
-	if setback == nil || !setback.Until.Equal(resets) || answer.Usage != (usage.Report{Tokens: usage.Tokens{Input: 7, Output: 2}, CostUSD: 0.5, Series: "s"}) {
+	if setback == nil || !setback.Until.Equal(resets) ||
+		answer.Usage != (usage.Report{Tokens: usage.Tokens{Input: 7, Output: 2}, CostUSD: 0.5, Series: "s"}) {
 		t.Errorf("got %+v, %+v, %v", answer, setback, err)
 	}
 	// Left to wait by itself, it would seem to be at work.
@@ -207,7 +209,8 @@ func TestAFailureIsSortedByTheCLIsOwnFields(t *testing.T) {
 		{cli.Gemini, gemini("FatalTurnLimitedError"), "53", cli.NewConversation},
 		{cli.Gemini, gemini("Error"), "173", cli.Limited},
 		{cli.Gemini, gemini("Error"), "1", cli.Outage},
-		{cli.Gemini, `{"type":"error","severity":"error","message":"The model response was blocked."}` + "\n" + `{"type":"result","status":"error"}`, "0", cli.NewConversation},
+		{cli.Gemini, `{"type":"error","severity":"error","message":"The model response was blocked."}` + "\n" +
+			`{"type":"result","status":"error"}`, "0", cli.NewConversation},
 		{"wrapper", claude("billing_error", ""), "1", cli.NoCredit},
 		{"wrapper", gemini("Error"), "173", cli.Limited},
 	} {

@@ -206,7 +206,8 @@ func (s *settings) append(container *hujson.Value, depth int, name string, text 
 	switch c := container.Value.(type) {
 	case *hujson.Object:
 		value.BeforeExtra = []byte(" ")
-		c.Members = append(c.Members, hujson.ObjectMember{Name: hujson.Value{BeforeExtra: margin(depth + 1), Value: hujson.String(name)}, Value: value})
+		c.Members = append(c.Members, hujson.ObjectMember{Name: hujson.Value{BeforeExtra: margin(depth + 1), Value: hujson.String(name)},
+			Value: value})
 		closing = &c.AfterExtra
 	case *hujson.Array:
 		value.BeforeExtra = margin(depth + 1)

@@ -77,7 +77,8 @@ func TestJSONSettingsKeepEveryByteOfTheUsers(t *testing.T) {
 				t.Fatalf("%v\n%s", err, merged)
 			}
 			groups := got.Hooks["AfterTool"]
-			if hook := groups[len(groups)-1].Hooks[0]; hook.Command != "teamctl hook gemini after-tool" || hook.Timeout != 30000 || got.MCPServers["teamctl"].Command != "teamctl" {
+			if hook := groups[len(groups)-1].Hooks[0]; hook.Command != "teamctl hook gemini after-tool" ||
+				hook.Timeout != 30000 || got.MCPServers["teamctl"].Command != "teamctl" {
 				t.Errorf("entries are missing:\n%s", merged)
 			}
 		})
@@ -132,7 +133,8 @@ func TestGeminisServerIsGivenCredentialsOnlyWhenAsked(t *testing.T) {
 	text := []byte(own)
 	for i, p := range []cli.Program{program("teamctl"), spawned, spawned, program("teamctl")} {
 		var err error
-		if text, err = file.Add(text, []byte(own), p); err != nil || strings.Count(string(text), `"SSH_AUTH_SOCK": "$SSH_AUTH_SOCK"`) != min(i, 1) {
+		if text, err = file.Add(text, []byte(own), p); err != nil ||
+			strings.Count(string(text), `"SSH_AUTH_SOCK": "$SSH_AUTH_SOCK"`) != min(i, 1) {
 			t.Fatalf("%v after step %d:\n%s", err, i, text)
 		}
 	}

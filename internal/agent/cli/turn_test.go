@@ -21,7 +21,8 @@ func TestTemplateResumesItsSessionAndKeepsThePromptAsText(t *testing.T) {
 		t.Fatal(err)
 	}
 	turn.Session, turn.Prompt = answer.Session, "$(exit) {session}"
-	if answer, err = agent.Run(t.Context(), turn); err != nil || answer.Text != "first then $(exit) {session}" || answer.Session != turn.Session {
+	if answer, err = agent.Run(t.Context(), turn); err != nil || answer.Text != "first then $(exit) {session}" ||
+		answer.Session != turn.Session {
 		t.Errorf("got %+v, %v", answer, err)
 	}
 }

@@ -325,7 +325,8 @@ func progress(r Result, reply entry) string {
 	case r.Status == Invalid:
 		return fmt.Sprintf("invalid reply (%s): %s", r.Code, safetext.Excerpt(reply.Text, 60))
 	case r.Status == Waiting && r.Request != "":
-		return words.Sprintf("%s: waiting for `teamctl approve %s` or `teamctl reject %[2]s`; read it with `teamctl show %[2]s`", action, r.Request)
+		return words.Sprintf("%s: waiting for `teamctl approve %s` or `teamctl reject %[2]s`; read it with `teamctl show %[2]s`",
+			action, r.Request)
 	case r.Status == Waiting:
 		return fmt.Sprintf("%s: waiting for mail", action)
 	case r.Code == fail.OutcomeUnknown.Code:

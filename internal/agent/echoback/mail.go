@@ -73,7 +73,8 @@ func (w *Worker) nextPage(m *state.Message, room int) (string, bookmark) {
 	pages := m.Pages(asAction, room)
 	var at bookmark
 	stored, _ := os.ReadFile(w.bookmarkFile())
-	if _, err := fmt.Sscan(string(stored), &at.message, &at.pages); err != nil || at.message != m.ID || at.pages < 0 || at.pages >= len(pages) {
+	if _, err := fmt.Sscan(string(stored), &at.message, &at.pages); err != nil || at.message != m.ID || at.pages < 0 ||
+		at.pages >= len(pages) {
 		at = bookmark{message: m.ID}
 	}
 	frame := pages[at.pages]

@@ -20,7 +20,8 @@ func (w *Worker) reachOut(ctx context.Context, a Action) (entry, error) {
 		return entry{}, err
 	}
 	if len(a.Command)+len(a.Query) > mostCommandBytes {
-		return entry{}, fail.TooLarge.Errorf("it is longer than the limit of %d KiB", mostCommandBytes>>10).Hintf("use the write action for files")
+		return entry{}, fail.TooLarge.Errorf("it is longer than the limit of %d KiB", mostCommandBytes>>10).
+			Hintf("use the write action for files")
 	}
 	if a.Verb == WebSearch {
 		if local.Echo.AllowSearch {

@@ -26,7 +26,8 @@ func unreadable(cause fail.Cause, format string, args ...any) *fail.Error {
 }
 
 func cutOff() error {
-	return unreadable(fail.CutOff, "the JSON stops before its end").Hintf("send the whole action again; if it was too long for one reply, write smaller files")
+	return unreadable(fail.CutOff, "the JSON stops before its end").
+		Hintf("send the whole action again; if it was too long for one reply, write smaller files")
 }
 
 // Parse finds the one action in a reply. It goes by JSON's own tokens, so
@@ -130,5 +131,6 @@ func opensLooseAction(inner string) bool {
 func mentionsField(fragment string) bool {
 	fragment = strings.ToLower(fragment)
 	has := func(key string) bool { return strings.Contains(fragment, `"`+key+`"`) }
-	return has("action") || slices.ContainsFunc(forms(), func(shape form) bool { return shape.op == nil && slices.ContainsFunc(shape.required, has) })
+	return has("action") || slices.ContainsFunc(forms(),
+		func(shape form) bool { return shape.op == nil && slices.ContainsFunc(shape.required, has) })
 }

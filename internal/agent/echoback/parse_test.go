@@ -65,7 +65,8 @@ func unusable() map[fail.Code][]string {
 			`{"action":"web_search"}`, `{"action":"relay","to":"bob"}`, `{"action":"plan"}`, `{"action":"done"}`,
 		},
 		"bad_field": {
-			`{"action":"read","path":" "}`, `{"action":"read","path":["a"]}`, `{"action":"read","path":"a\u0000"}`, `{"action":"read","path":"a","from_line":-1}`,
+			`{"action":"read","path":" "}`, `{"action":"read","path":["a"]}`, `{"action":"read","path":"a\u0000"}`,
+			`{"action":"read","path":"a","from_line":-1}`,
 			`{"action":"write","path":"a","content":{"a":1}}`, `{"action":"write","path":"a","content":"x","append":true}`,
 			`{"action":"bash","command":"rm *","cwd":"build"}`, `{"action":"plan","steps":[]}`, `{"action":"plan","steps":"one"}`,
 			`{"action":"read","path":"a","action":"done","summary":"Wrote a"}`,

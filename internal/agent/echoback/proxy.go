@@ -35,7 +35,8 @@ func commitAndFinish(ctx context.Context, s *team.Session, c flow.Completion) (*
 		case err != nil:
 			return nil, err
 		case len(pulled.Conflicts) > 0:
-			return nil, fail.Explain(clash).Hintf("that merge has been started, and its markers are in %s: %s, then send done again", words.Some(pulled.Conflicts), branches.HowToSettle)
+			return nil, fail.Explain(clash).Hintf("that merge has been started, and its markers are in %s: %s, then send done again",
+				words.Some(pulled.Conflicts), branches.HowToSettle)
 		case len(pulled.Merged) == 0:
 			return nil, clash
 		}
@@ -115,7 +116,8 @@ func reportStrays(ctx context.Context, s *team.Session, changed []string) (refus
 		return nil, err
 	}
 	refusal = queue.Refusal(v, me, verdicts)
-	report := state.Message{Kind: state.KindViolation, Task: v.Held[me.Name].Task, Body: "A command of mine changed files in my worktree, although " + refusal.Error()}
+	report := state.Message{Kind: state.KindViolation, Task: v.Held[me.Name].Task,
+		Body: "A command of mine changed files in my worktree, although " + refusal.Error()}
 	return refusal, s.TellLeadOnce(ctx, v, report, report.Body)
 }
 

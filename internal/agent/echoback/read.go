@@ -129,7 +129,8 @@ func showFile(file io.Reader, path string, from int) (entry, error) {
 	if strings.Contains(text, "\r\n") {
 		title += `, with \r\n line ends`
 	}
-	if strings.ContainsFunc(strings.ReplaceAll(text, "\r\n", "\n"), func(c rune) bool { return c != '\n' && c != '\t' && safetext.Harmful(c) }) {
+	if strings.ContainsFunc(strings.ReplaceAll(text, "\r\n", "\n"),
+		func(c rune) bool { return c != '\n' && c != '\t' && safetext.Harmful(c) }) {
 		title += ", with control characters that are shown as escapes; write them back as JSON escapes, not as that text"
 	}
 	if more {
@@ -155,7 +156,8 @@ func (w *Worker) readNote(ctx context.Context, typed string) (entry, error) {
 		return entry{}, err
 	}
 	if note.Version == 0 {
-		return entry{}, fail.NoFile.Errorf("nobody has written scratch:%s yet", name).Hintf(`write it, or read "scratch:" for the notes there are`)
+		return entry{}, fail.NoFile.Errorf("nobody has written scratch:%s yet", name).
+			Hintf(`write it, or read "scratch:" for the notes there are`)
 	}
 	outcome := carriedOut("%s", safetext.Frame(fmt.Sprintf("scratch:%s, version %d, by %s", name, note.Version, note.By), note.Body))
 	outcome.Note, outcome.Version = name, note.Version

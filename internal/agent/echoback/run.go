@@ -159,10 +159,12 @@ func toolless(local clone.Local, name string) (cli.Agent, error) {
 		return agent, err
 	}
 	if agent.SpeaksACP() {
-		return agent, fail.UnknownAgent.Errorf("an agent that serves the Agent Client Protocol runs only as a spawned member").Hintf("use `teamctl spawn NAME --agent %s`", agent.Name)
+		return agent, fail.UnknownAgent.Errorf("an agent that serves the Agent Client Protocol runs only as a spawned member").
+			Hintf("use `teamctl spawn NAME --agent %s`", agent.Name)
 	}
 	if !agent.Traits().Toolless {
-		return agent, fail.UnknownAgent.Errorf("%s has no switch that turns its tools off", agent.Name).Hintf("pass --agent claude or --agent gemini, or use `teamctl spawn`")
+		return agent, fail.UnknownAgent.Errorf("%s has no switch that turns its tools off", agent.Name).
+			Hintf("pass --agent claude or --agent gemini, or use `teamctl spawn`")
 	}
 	return agent, cli.RequireInstalled(agent)
 }

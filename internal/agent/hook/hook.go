@@ -219,7 +219,8 @@ func (h *hook) reminder(ctx context.Context, stops *stopState) (string, error) {
 	}
 	var text strings.Builder
 	for _, r := range requests[:min(len(requests), 10)] {
-		text.WriteString(words.Sprintf("%s from %s waits for your answer; `teamctl show %[1]s` shows it. %[3]s", r.ID, r.From, r.Kind.HowToAnswer(r.ID)))
+		text.WriteString(words.Sprintf("%s from %s waits for your answer; `teamctl show %[1]s` shows it. %[3]s", r.ID,
+			r.From, r.Kind.HowToAnswer(r.ID)))
 	}
 	if text.Len() > 0 || task == nil {
 		return text.String(), nil

@@ -64,7 +64,8 @@ func wander(t *testing.T, d dice, reached map[Kind][]clone.AgentState) (clone.Ag
 			"no key is pressed at a dialog":           !spends || a.Needs() == clone.NeedsNothing,
 			"a wait that ends by itself is not over":  step.Do != Wait || step.Until.IsZero() || step.Until.After(now),
 			"an agent is idle only while it so waits": e.Kind != Looked || !next.Running() || next.Busy("b") || next.HeldUp() || step.Do == Wait,
-			"an agent that crashes is not kept going": !next.Running() || next.Crashes < usual.MaxCrashes || a.Crashed() || a.Crashes == next.Crashes,
+			"an agent that crashes is not kept going": !next.Running() || next.Crashes < usual.MaxCrashes || a.Crashed() ||
+				a.Crashes == next.Crashes,
 		} {
 			if !holds {
 				t.Fatalf("it does not hold that %s\nfrom %+v\nat %+v\nto %+v\nwith %+v", rule, a, e, next, step)

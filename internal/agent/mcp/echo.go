@@ -31,7 +31,8 @@ func (s *server) worker(ctx context.Context, name string) (*echoback.Worker, err
 
 // echoTools drive a worker. They stand above the catalogue, since a worker is served from it.
 func (s *server) echoTools() []ops.Operation {
-	prompt := ops.Define(ops.Spec{Name: "echo_prompt", For: ops.Lead, About: "Get the prompt that starts a teammate who has no tools. It claims a task for the teammate if need be."},
+	prompt := ops.Define(ops.Spec{Name: "echo_prompt", For: ops.Lead,
+		About: "Get the prompt that starts a teammate who has no tools. It claims a task for the teammate if need be."},
 		func(ctx context.Context, _ ops.Caller, in echoPromptInput) (*sdk.CallToolResult, error) {
 			w, err := s.worker(ctx, in.Name)
 			if err != nil {
@@ -44,8 +45,9 @@ func (s *server) echoTools() []ops.Operation {
 			}
 			return s.out.relay(ctx, text(prompt.Text), func(ctx context.Context) error { return w.MarkShown(ctx, prompt.Mail) }), nil
 		})
-	step := ops.Define(ops.Spec{Name: "echo_step", For: ops.Lead, About: "Carry out one reply of a teammate who has no tools. Resume it with the field resume, until status is done. " +
-		"On waiting, call again once the request is answered. Only the user can answer a bash or search request, in a terminal."},
+	step := ops.Define(ops.Spec{Name: "echo_step", For: ops.Lead,
+		About: "Carry out one reply of a teammate who has no tools. Resume it with the field resume, until status is done. " +
+			"On waiting, call again once the request is answered. Only the user can answer a bash or search request, in a terminal."},
 		func(ctx context.Context, _ ops.Caller, in echoStepInput) (*sdk.CallToolResult, error) {
 			w, err := s.worker(ctx, in.Name)
 			if err != nil {

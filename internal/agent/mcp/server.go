@@ -60,13 +60,15 @@ func Serve(ctx context.Context, opts team.Options, version string, in io.ReadClo
 		s.defers, s.runsGit = agent.Headless && !s.me.Lead, agent.Allow && !s.me.Lead
 		instructions = "These tools act for you on your team. Your briefing, your task and your mail come to you unasked."
 	} else if !hook.Hooked(s.session) {
-		instructions = fmt.Sprintf("These tools act as %s on team %s. Use them only if the user asks you to work with that team.", s.me.Name, s.me.Team)
+		instructions = fmt.Sprintf("These tools act as %s on team %s. Use them only if the user asks you to work with that team.",
+			s.me.Name, s.me.Team)
 	}
 	s.tools = sdk.NewServer(&sdk.Implementation{Name: cli.Server, Version: version}, &sdk.ServerOptions{Instructions: instructions})
 	s.out = &outlet{to: out, session: s.session, pending: map[string]delivery{}}
 	s.tools.AddReceivingMiddleware(s.readIDs)
 	s.offer(s.me.Lead)
-	if err = s.tools.Run(ctx, &sdk.IOTransport{Reader: newInlet(in, s.out), Writer: s.out, MaxLineLength: -1}); err != nil && ctx.Err() == nil {
+	if err = s.tools.Run(ctx, &sdk.IOTransport{Reader: newInlet(in, s.out), Writer: s.out, MaxLineLength: -1}); err != nil &&
+		ctx.Err() == nil {
 		return fail.MCPBroken.Errorf("the MCP connection broke: %v", err).
 			Hintf("this command is for an MCP client, which sends one JSON-RPC message a line; `teamctl setup CLI` registers it with one")
 	}

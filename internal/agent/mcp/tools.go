@@ -20,7 +20,8 @@ import (
 // marked read once it has left.
 func (s *server) catalogue() []ops.Operation {
 	all := append(ops.All(), s.echoTools()...)
-	for _, own := range []ops.Operation{ops.Define(ops.Inbox().Spec, s.inbox), ops.Define(ops.Wait().Spec, s.wait), ops.Define(ops.Show().Spec, s.show)} {
+	for _, own := range []ops.Operation{ops.Define(ops.Inbox().Spec, s.inbox), ops.Define(ops.Wait().Spec, s.wait),
+		ops.Define(ops.Show().Spec, s.show)} {
 		all[slices.IndexFunc(all, func(op ops.Operation) bool { return op.Describe().Name == own.Describe().Name })] = own
 	}
 	return all
@@ -61,7 +62,8 @@ func (s *server) add(op ops.Operation) {
 		tool.Meta = sdk.Meta{"anthropic/alwaysLoad": true}
 	}
 	sdk.AddTool(s.tools, tool, func(ctx context.Context, _ *sdk.CallToolRequest, arguments json.RawMessage) (*sdk.CallToolResult, any, error) {
-		value, err := op.Call(ctx, ops.Caller{Session: s.session, Options: s.options, Reader: s.reader()}, func(input any) error { return json.Unmarshal(arguments, input) })
+		value, err := op.Call(ctx, ops.Caller{Session: s.session, Options: s.options, Reader: s.reader()},
+			func(input any) error { return json.Unmarshal(arguments, input) })
 		result := s.answer(spec, value, err)
 		s.annotate(ctx, result)
 		return result, nil, nil

@@ -97,7 +97,8 @@ func TestPlanningGetsPastALimitACrashAndABadAnswer(t *testing.T) {
 	t.Parallel()
 	r, prompts := scripted(t, "echo 'API Error: 429' >&2; exit 1", "kill -9 $$", "echo 'Which tea?'", answers)
 	mustPlan(t, r, "Sell tea")
-	if asked := prompts(); len(asked) != 4 || !strings.Contains(asked[3], "The goal: Sell tea") || !strings.Contains(asked[3], "cannot be used") {
+	if asked := prompts(); len(asked) != 4 || !strings.Contains(asked[3], "The goal: Sell tea") ||
+		!strings.Contains(asked[3], "cannot be used") {
 		t.Errorf("it was asked %q", asked)
 	}
 }
@@ -133,7 +134,8 @@ func TestThePromptHasWhatThePlannerWouldLookFor(t *testing.T) {
 	p, prompts := scripted(t, answers)
 	gittest.Commit(t, p.Checkout.Root, ".env", "KEY=secret\n")
 	p.Base = git.Hash(gittest.Commit(t, p.Checkout.Root, "src/price.go", "const cents = 250\n"))
-	if _, _, err := p.Read(t.Context(), &planfile.Source{Path: "idea.txt", Text: "Sell tea; see price.go and .env\n"}, planfile.Options{}); err != nil {
+	if _, _, err := p.Read(t.Context(), &planfile.Source{Path: "idea.txt", Text: "Sell tea; see price.go and .env\n"},
+		planfile.Options{}); err != nil {
 		t.Fatal(err)
 	}
 	prompt := prompts()[0]

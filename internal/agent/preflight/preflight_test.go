@@ -68,7 +68,8 @@ func TestACLIThatIsMissingSignedOutOrUntrusting(t *testing.T) {
 		job.Agents = append(job.Agents, cli.Agent{Name: cliName}, cli.Agent{Name: cliName})
 	}
 	job.Allow = false
-	want(t, job, "claude auth login", "codex login", "codex -C", "GEMINI_API_KEY", "GEMINI_CLI_TRUST_WORKSPACE=true", "let claude, codex, gemini edit")
+	want(t, job, "claude auth login", "codex login", "codex -C", "GEMINI_API_KEY", "GEMINI_CLI_TRUST_WORKSPACE=true",
+		"let claude, codex, gemini edit")
 	if granted, _ := os.ReadDir(home); len(granted) > 0 {
 		t.Errorf("it wrote %v", granted)
 	}

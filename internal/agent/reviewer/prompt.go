@@ -242,7 +242,8 @@ func (r *Reviewer) checkResult(v *state.View, request *state.Request) string {
 
 func (r *Reviewer) describeDiff(ctx context.Context, work []*state.Handover, room int) (string, error) {
 	files := state.FilesOf(work)
-	diff, err := branches.WorkDiff(ctx, r.s, work, branches.DiffOptions{Limit: room, Paths: func(file string) bool { return !gate.IsLockFile(file) }})
+	diff, err := branches.WorkDiff(ctx, r.s, work,
+		branches.DiffOptions{Limit: room, Paths: func(file string) bool { return !gate.IsLockFile(file) }})
 	if err != nil {
 		return "", err
 	}

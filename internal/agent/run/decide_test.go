@@ -223,9 +223,10 @@ func TestWhatARunDecides(t *testing.T) {
 			want:      "tell q, judgement after 0s",
 		},
 		"a task that fails again goes to the person": {
-			Situation: Situation{Progress: items(item(1, progress.GivenUp, "lea")), Judge: new(facts("lea", "")), Judgements: []Decidable{stuck("a")}},
-			then:      func(s *Situation, _ Step) { s.Judgements = []Decidable{stuck("b")} },
-			want:      "judge a, tell b, judgement after 0s",
+			Situation: Situation{Progress: items(item(1, progress.GivenUp, "lea")), Judge: new(facts("lea", "")),
+				Judgements: []Decidable{stuck("a")}},
+			then: func(s *Situation, _ Step) { s.Judgements = []Decidable{stuck("b")} },
+			want: "judge a, tell b, judgement after 0s",
 		},
 		"the rest goes on beside a question": {
 			Situation: Situation{Progress: items(asking, ready(2)), Agents: agents{replaceable}, Judgements: []Decidable{annsQuestion()}},

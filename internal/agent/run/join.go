@@ -42,7 +42,8 @@ func (p *Proposal) proposeJoining(ctx context.Context, r Request) error {
 		return err
 	}
 	if v.Charter.Members[v.Charter.Lead].Clone == p.clone {
-		return fail.Usage.Errorf("team %s is led from this clone", p.Team).Hintf("run `teamctl run --team %s`, or join from another clone", p.Team)
+		return fail.Usage.Errorf("team %s is led from this clone", p.Team).
+			Hintf("run `teamctl run --team %s`, or join from another clone", p.Team)
 	}
 	if err := refuseSecond(ctx, s); err != nil {
 		return err

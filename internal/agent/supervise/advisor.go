@@ -178,7 +178,8 @@ func (c *consultation) prompt(session string) string {
 		parts = append(parts, c.question.Prompt)
 	}
 	if c.fault != nil {
-		parts = append(parts, fmt.Sprintf("That answer cannot be used: %v\nGive the whole answer again, in the form that was asked for.", c.fault))
+		parts = append(parts, fmt.Sprintf("That answer cannot be used: %v\nGive the whole answer again, in the form that was asked for.",
+			c.fault))
 	}
 	return strings.Join(parts, "\n\n")
 }

@@ -123,7 +123,8 @@ func requireBudget(local clone.Local, spent *usage.Summary, record *clone.Agent)
 		return err
 	}
 	if budget := local.Budget.Team; budget.ReachedBy(spent.Total) {
-		refusal, raised := fail.BudgetReached.Errorf("the team has reached its budget of %s: it has used %s", budget, spent.Total), budget.Raised(spent.Total).String()
+		refusal, raised := fail.BudgetReached.Errorf("the team has reached its budget of %s: it has used %s", budget, spent.Total),
+			budget.Raised(spent.Total).String()
 		if record.ByRun { // only a run lands its agents' work
 			return refusal.Hintf("all work is kept; to go on, run `teamctl run --budget %s`", raised)
 		}

@@ -116,7 +116,8 @@ func notifyStuck(s *team.Session, task *state.Task, why string) {
 	}
 	s.Notify(notify.Event{
 		Kind: notify.TaskStuck, Key: fmt.Sprint(task.ID, " after ", failures), Member: string(s.Me()), Task: int(task.ID),
-		Message: fmt.Sprintf("Task %d (%s) has failed %d times, and waits for the lead. The last time, %s.", task.ID, task.Subject, failures, why),
+		Message: fmt.Sprintf("Task %d (%s) has failed %d times, and waits for the lead. The last time, %s.", task.ID,
+			task.Subject, failures, why),
 		Hint: words.Sprintf("read `teamctl task show %d`, then run `teamctl task assign %[1]d NAME` or `teamctl task cancel %[1]d`",
 			task.ID),
 	})

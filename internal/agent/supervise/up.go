@@ -42,7 +42,8 @@ func PlanUp(ctx context.Context, opts team.Options, file *teamfile.File, common 
 		return nil, err
 	}
 	if opts.Agent != "" {
-		return nil, fail.PersonOnly.Errorf("an agent may not bring a team up").Hintf("ask the person leading the team to run it in their own terminal")
+		return nil, fail.PersonOnly.Errorf("an agent may not bring a team up").
+			Hintf("ask the person leading the team to run it in their own terminal")
 	}
 	opts.Team = string(name)
 	up := &Up{Team: name, opts: opts, spec: file.Spec}

@@ -13,12 +13,13 @@ func TestWhatManifestsSuggest(t *testing.T) {
 		files        files
 		setup, check string
 	}{
-		"nothing":           {files{"README.md": "", "Makefile": "all:\ntest := 1\n"}, "", ""},
-		"go before make":    {files{"go.mod": "", "Makefile": "test:\n"}, "", "go test ./..."},
-		"make, with CRLF":   {files{"Makefile": "all:\r\ncheck: all\r\n"}, "", "make check"},
-		"npm, with a BOM":   {files{"package.json": "\ufeff" + jest, "package-lock.json": ""}, "npm ci", "npm test"},
-		"npm with no lock":  {files{"package.json": jest}, "npm install --no-package-lock", "npm test"},
-		"npm init's script": {files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\""}}`, "package-lock.json": ""}, "npm ci", ""},
+		"nothing":          {files{"README.md": "", "Makefile": "all:\ntest := 1\n"}, "", ""},
+		"go before make":   {files{"go.mod": "", "Makefile": "test:\n"}, "", "go test ./..."},
+		"make, with CRLF":  {files{"Makefile": "all:\r\ncheck: all\r\n"}, "", "make check"},
+		"npm, with a BOM":  {files{"package.json": "\ufeff" + jest, "package-lock.json": ""}, "npm ci", "npm test"},
+		"npm with no lock": {files{"package.json": jest}, "npm install --no-package-lock", "npm test"},
+		"npm init's script": {files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\""}}`, "package-lock.json": ""},
+			"npm ci", ""},
 		"a script that never ends": {
 			files{"package.json": `{"scripts": {"test": "jest --watch", "test:ci": "jest"}}`, "pnpm-lock.yaml": ""},
 			"pnpm install --frozen-lockfile", "pnpm run test:ci",

@@ -24,7 +24,8 @@ func TestCommandsFollowTheManifests(t *testing.T) {
 }
 
 func TestHostsAreReadAsPeopleTypeThem(t *testing.T) {
-	got := Hosts("Example.test, https://me:secret@npm.test:8443/a/", "*.cdn.test", "sparse+https://crates.test/", "file:///mods", "http://localhost", "")
+	got := Hosts("Example.test, https://me:secret@npm.test:8443/a/", "*.cdn.test", "sparse+https://crates.test/",
+		"file:///mods", "http://localhost", "")
 	if want := []string{"*.cdn.test", "crates.test", "example.test", "localhost:80", "npm.test:8443"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
@@ -37,7 +38,8 @@ func TestEachToolIsAskedForTheUsersOwnSettings(t *testing.T) {
 		{"go", "go.mod", "goenv", "GOPROXY=https://mirror.test,direct\nGOSUMDB=off\n", "go/pkg/mod"},
 		{"npm", "package.json", ".npmrc", "registry=https://mirror.test/\n", ".npm"},
 		{"python3", "setup.py", "pip.conf", "[global]\nindex-url = https://mirror.test/simple\ncache-dir = $HOME/wheels\n", "wheels"},
-		{"cargo", "Cargo.toml", ".cargo/config.toml", "source.crates-io.replace-with = 'm'\nsource.m.registry = 'sparse+https://mirror.test/'", ".cargo/registry"},
+		{"cargo", "Cargo.toml", ".cargo/config.toml",
+			"source.crates-io.replace-with = 'm'\nsource.m.registry = 'sparse+https://mirror.test/'", ".cargo/registry"},
 	} {
 		t.Run(c.program, func(t *testing.T) {
 			t.Parallel()

@@ -54,7 +54,8 @@ func describe(page *strings.Builder, cmd *cobra.Command) {
 		return
 	}
 	if !cmd.HasSubCommands() || cmd.Long != "" {
-		fmt.Fprintf(page, "\n### `%s`\n\n%s\n", strings.TrimPrefix(strings.TrimSuffix(cmd.UseLine(), " [flags]"), "teamctl "), cmp.Or(cmd.Long, cmd.Short+"."))
+		fmt.Fprintf(page, "\n### `%s`\n\n%s\n", strings.TrimPrefix(strings.TrimSuffix(cmd.UseLine(), " [flags]"), "teamctl "),
+			cmp.Or(cmd.Long, cmd.Short+"."))
 	}
 	if !cmd.HasSubCommands() {
 		page.WriteString("\n" + fenced(strings.Trim(cmd.Example+"\n\n"+cmd.LocalFlags().FlagUsages(), "\n")))

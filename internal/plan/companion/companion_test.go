@@ -45,7 +45,8 @@ func TestOnlyWhatGoesWithThePlanIsCopied(t *testing.T) {
 	const text = "See [the API](../../api.md), same.md, `data/rows.csv`, data/logo.png, contracts/, private.md and .env."
 	for plan, want := range map[string][]string{
 		filepath.Join(dir, "specs/cart/tasks.md"): {
-			Aside + "/api.md", "data/rows.csv", "specs/cart/contracts/api.yaml", "specs/cart/design.md", "specs/cart/parts/a.md", "specs/cart/tasks.md",
+			Aside + "/api.md", "data/rows.csv", "specs/cart/contracts/api.yaml", "specs/cart/design.md",
+			"specs/cart/parts/a.md", "specs/cart/tasks.md",
 		},
 		outside: {Aside + "/idea.md", "data/rows.csv"},
 	} {

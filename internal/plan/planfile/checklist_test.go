@@ -39,7 +39,8 @@ func TestTheRulesReadWhatIsCertain(t *testing.T) {
 		{"a later item is named", "- [ ] 1. A (after 2)|- [ ] 2. Retry after 1 second", "2. Retry after 1 second|1. A (after 2) <0>", ""},
 
 		{"task headings", "## Task 1: A|- [ ] test|- [ ] code|## Task 2: B|- [x] test|## **Task 3**: C", "Task 1: A|Task 3: C <0>", ""},
-		{"step headings and checks", "# P|## Context|x|## Step 1: A|## Step 2: B|## Verification|- [ ] a", "Step 1: A|Step 2: B <0>", `1 check under "Verification"`},
+		{"step headings and checks", "# P|## Context|x|## Step 1: A|## Step 2: B|## Verification|- [ ] a",
+			"Step 1: A|Step 2: B <0>", `1 check under "Verification"`},
 		{"stories", "### US-001: A|**Acceptance Criteria:**|- [ ] a|### US-002: B|- [ ] a", "US-001: A|US-002: B <0>", ""},
 		{"dotted headings", "## Task 1: A|## Task 1.1: a|## Task 2: B", "Task 1: A|Task 2: B <0>", ""},
 		{"phases with and without lists", "## Phase 1|- [ ] A|- [ ] B|## Phase 2: C|Do it.|## Phase 3: D ✅", "A|B|Phase 2: C <0 1>", ""},
@@ -48,7 +49,8 @@ func TestTheRulesReadWhatIsCertain(t *testing.T) {
 		{"a blocked task holds up the next", "## Task 1: A|Status: blocked|## Task 2: B", "", "Task 1: A, Task 2: B"},
 		{"numbered headings", "# P|## Changes|### 1. A|### 2. B|## Risks|### 1. None", "1. A|2. B <0>", ""},
 		{"chapters are no tasks", "# P|## 1. Overview|x|## 2. Parts|x|## 3. Plan|### Phase 1: A", "Phase 1: A", ""},
-		{"a box repeats a heading", "## Progress|- [x] Milestone 1: A|- [ ] Milestone 2|## Work|### Milestone 1: A|### Milestone 2: B", "Milestone 2: B", ""},
+		{"a box repeats a heading", "## Progress|- [x] Milestone 1: A|- [ ] Milestone 2|## Work|### Milestone 1: A|### Milestone 2: B",
+			"Milestone 2: B", ""},
 		{"a box repeats a plain heading", "- [ ] Add it|- [ ] Use it|## Add it|x|## Use it|y", "Add it|Use it <0>", ""},
 		{"a remark names a later one", "## Task 1: A|This goes after Task 2 lands.|## Task 2: B", "Task 1: A|Task 2: B <0>", ""},
 		{"a heading names a later one", "## Task 1: A|Depends on: Task 2|## Task 2: B", "Task 2: B|Task 1: A <0>", ""},
@@ -60,13 +62,16 @@ func TestTheRulesReadWhatIsCertain(t *testing.T) {
 		{"Kiro's begun task", "- [-] 1. A|  - _Requirements: 1.1_", "1. A", ""},
 		{"checks between tasks", "- [ ] A||Done when:|- [ ] it works||- [ ] B", "A|B", `1 check under "Done when"`},
 
-		{"IDs", "- [ ] T001 A (depends on T003)|- [ ] T002 B|- [ ] T003 C|- [ ] T004 D", "T002 B|T003 C <0>|T001 A (depends on T003) <1>|T004 D <1 2>", ""},
+		{"IDs", "- [ ] T001 A (depends on T003)|- [ ] T002 B|- [ ] T003 C|- [ ] T004 D",
+			"T002 B|T003 C <0>|T001 A (depends on T003) <1>|T004 D <1 2>", ""},
 		{"IDs as headings", "### T001 A|- [ ] works|### T002 [P]: B|### T003 [P] C|### T004 [X] D", "T001 A|T002 B <0>|T003 C <0>", ""},
 		{"IDs without boxes", "- T001 [P] A|- T002 [P] B|- T003 C|## Order|- T001 and T002 first", "T001 A|T002 B|T003 C <0 1>", ""},
-		{"IDs and others", "- [ ] T001-MIN A|- [ ] By hand|- [ ] SKIP: T002|- [ ] T003 B|## Review|- [ ] C", "T001 A|By hand <0>|T003 B <1>", `1 check under "Review"`},
+		{"IDs and others", "- [ ] T001-MIN A|- [ ] By hand|- [ ] SKIP: T002|- [ ] T003 B|## Review|- [ ] C",
+			"T001 A|By hand <0>|T003 B <1>", `1 check under "Review"`},
 		{"tests for a story", "## Phase 3: Tea|### Tests for User Story 1|- [ ] T001 [P] a|### Code|- [ ] T002 b|- [ ] T003 c|## Phase 4|- [ ] T004 d",
 			"T001–T003 Tea|T004 d <0>", ""},
-		{"a phase of failing tests", "## Phase 2: Tests First (TDD)|- [x] T001 a|## Phase 3: Core|- [ ] T002 b|- [ ] T003 c", "T001–T003 Core", ""},
+		{"a phase of failing tests", "## Phase 2: Tests First (TDD)|- [x] T001 a|## Phase 3: Core|- [ ] T002 b|- [ ] T003 c",
+			"T001–T003 Core", ""},
 		{"a failing test in a list", "- [ ] Write a failing test|- [ ] Fix it|## Then|- [ ] Fix the failing tests|- [ ] Z",
 			"Write a failing test, and what makes that pass|Fix the failing tests <0>|Z <0>", ""},
 	} {
@@ -122,7 +127,8 @@ func TestATaskCarriesItsOwnText(t *testing.T) {
 	if plan.Purpose != "In cents." {
 		t.Errorf("the purpose is %q", plan.Purpose)
 	}
-	if !strings.Contains(plan.Brief, "docs/PLAN.md") || !strings.Contains(plan.Brief, "In cents.") || strings.Contains(plan.Brief, "It works") {
+	if !strings.Contains(plan.Brief, "docs/PLAN.md") || !strings.Contains(plan.Brief, "In cents.") ||
+		strings.Contains(plan.Brief, "It works") {
 		t.Errorf("the brief is:\n%s", plan.Brief)
 	}
 }

@@ -29,7 +29,8 @@ func FuzzRead(f *testing.F) {
 		}
 		keys := map[string]bool{}
 		for i, task := range plan.Tasks {
-			if size := utf8.RuneCountInString(task.Subject); size == 0 || size > maxSubject || keys[task.Key] || !utf8.ValidString(task.Subject+task.Description+plan.Brief) {
+			if size := utf8.RuneCountInString(task.Subject); size == 0 || size > maxSubject || keys[task.Key] ||
+				!utf8.ValidString(task.Subject+task.Description+plan.Brief) {
 				t.Fatalf("task %d is %+v", i, task)
 			}
 			keys[task.Key] = true

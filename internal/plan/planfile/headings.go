@@ -48,7 +48,8 @@ var headingText = sync.OnceValue(func() (m headingPatterns) {
 			`mitigations?|decisions?|options|alternatives|considered|architecture|design|principles|timeline|estimates?|references|appendix|` +
 			`glossary|requirements|usage|examples?|rollback|dependencies|notes|analysis|assumptions|constraints|causes?|state|strategy)`
 	)
-	m.task = regexp.MustCompile(`(?i)^((?:task|step|story)\s+#?T?` + number + `|(?:task|us|story)-` + number + `|T(?:\d+-|-)?\d{3}[a-z]?)` + then)
+	m.task = regexp.MustCompile(`(?i)^((?:task|step|story)\s+#?T?` + number + `|(?:task|us|story)-` +
+		number + `|T(?:\d+-|-)?\d{3}[a-z]?)` + then)
 	m.phase = regexp.MustCompile(`^((?i:phase|stage|milestone|wave|sprint|part|iteration)\s+(?:M?` + number + `|[IVX]+|[A-H]\d*))` + then)
 	m.numbered = regexp.MustCompile(`^(\d{1,2}(?:\.\d{1,2})+\.?|\d{1,2}[a-z]?[.):])\s+`)
 

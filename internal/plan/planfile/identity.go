@@ -166,7 +166,8 @@ func (m *matcher) matchBare(format Format) {
 	}
 	for i := m.skipped; i < len(m.items); i++ {
 		parts := m.items[i].Steps
-		if m.found[i] >= 0 || len(parts) == 0 || slices.ContainsFunc(parts, func(part Step) bool { return len(steps[part.digestIn(steps)]) == 0 }) {
+		if m.found[i] >= 0 || len(parts) == 0 || slices.ContainsFunc(parts,
+			func(part Step) bool { return len(steps[part.digestIn(steps)]) == 0 }) {
 			continue
 		}
 		for _, part := range parts {
@@ -200,7 +201,8 @@ type comparison struct {
 }
 
 func (m *matcher) compareSections() *comparison {
-	s := &comparison{before: map[string][]Known{}, titles: map[string]map[string]bool{}, rewritten: map[string]bool{}, allKept: len(m.known) > 1}
+	s := &comparison{before: map[string][]Known{}, titles: map[string]map[string]bool{}, rewritten: map[string]bool{},
+		allKept: len(m.known) > 1}
 	anywhere := map[string]bool{}
 	for _, item := range m.items {
 		id := item.Identity

@@ -48,10 +48,12 @@ func TestEachFormatKeepsItsOrderAndItsText(t *testing.T) {
 		file, heading, tasks string
 		carried              []string // in the descriptions, the brief or the notes
 	}{
-		{"checklist.md", "checklist Café orders 1", "Add the order table in `db/orders.sql`, as described in docs/design.md = db/orders.sql, docs/design.md\n" +
-			"Write the store in store/orders.go and register it in `main.go` = store/orders.go\n" +
-			"Serve orders from main.go <0 1>\nUpdate README.md <2>",
-			[]string{"Prices are in cents", "A failed order leaves no row", "Under: Storage\nUse the existing pool.", "- [ ] List them", "checklist.md:32"}},
+		{"checklist.md", "checklist Café orders 1",
+			"Add the order table in `db/orders.sql`, as described in docs/design.md = db/orders.sql, docs/design.md\n" +
+				"Write the store in store/orders.go and register it in `main.go` = store/orders.go\n" +
+				"Serve orders from main.go <0 1>\nUpdate README.md <2>",
+			[]string{"Prices are in cents", "A failed order leaves no row", "Under: Storage\nUse the existing pool.",
+				"- [ ] List them", "checklist.md:32"}},
 		{"tasks.md", "spec-kit Basket 2", `T002 Configure the linter in ruff.toml
 T003 Add fixtures in tests/conftest.py = tests/conftest.py
 T004 [US1] Contract test for POST /basket in tests/test_basket.py <0 1> = tests/test_basket.py
@@ -65,7 +67,8 @@ T010 Run quickstart.md validation <6>`, []string{"a customer collects items", "E
 		{"issues.jsonl", "beads testdata 2", "Prices\nPay at the café <0> = pay/card.go\nReceipt <0>\nCheckout <0 1 2>\nAnnounce <1 2>",
 			[]string{"Acceptance criteria:\nA declined card keeps the basket."}},
 		{"gh.json", "github gh 2", "Index\nSearch <0>\nCafé menu <0> = web/menu.tsx\nRelease <1 2>", []string{"GitHub issue #8"}},
-		{"backlog", "backlog Shop 1", "Menu: the café's list = web/menu.ts\nForm <0>\nTake orders <0 1>", []string{"Acceptance Criteria\n- [ ] #1 Sold-out items are grey"}},
+		{"backlog", "backlog Shop 1", "Menu: the café's list = web/menu.ts\nForm <0>\nTake orders <0 1>",
+			[]string{"Acceptance Criteria\n- [ ] #1 Sold-out items are grey"}},
 	} {
 		plan := mustRead(t, filepath.Join("testdata", c.file), Options{})
 		if got := fmt.Sprint(plan.Format, " ", plan.Name, " ", plan.Finished); got != c.heading || sketch(plan) != c.tasks {
@@ -125,7 +128,8 @@ func TestAnExportMeansWhatItsToolMeans(t *testing.T) {
 		{`[{"number":9,"title":"A","body":"Depends on #7"},{"number":10,"title":"B","body":"Blocked by #9"}]`, "", "A, B"},
 		{"[]", "", ""},
 		{bead("a", "open", blockedBy("")), "a", ""},
-		{bead("a-1", "in_progress", "") + bead("a-1.1", "open", "") + bead("a-1.2", "open", blockedBy("a-1.1")), "a-1.1\na-1.2 <0>\na-1 <0 1>", ""},
+		{bead("a-1", "in_progress", "") + bead("a-1.1", "open", "") + bead("a-1.2", "open", blockedBy("a-1.1")),
+			"a-1.1\na-1.2 <0>\na-1 <0 1>", ""},
 		{bead("a-1", "open", "") + bead("a-1.1", "hooked", "") + bead("a-1.2", "open", ""), "a-1.2", "a-1, a-1.1"},
 		{bead("a", "blocked", "") + bead("b", "in_progress", "") + bead("c", "in_qa", "") + bead("d", "open", blockedBy("b")), "", "a, b, c, d"},
 	} {
@@ -236,7 +240,8 @@ func TestBacklogFilesWrittenByHand(t *testing.T) {
 		}
 	}
 	plan := mustRead(t, folder, Options{})
-	if sketch(plan) != "Dragged to the top\nWritten by hand\nNext <1>" || len(plan.Notes) != 1 || !strings.Contains(plan.Notes[0], "thoughts.md: passed over") {
+	if sketch(plan) != "Dragged to the top\nWritten by hand\nNext <1>" || len(plan.Notes) != 1 ||
+		!strings.Contains(plan.Notes[0], "thoughts.md: passed over") {
 		t.Errorf("got:\n%s\n%q", sketch(plan), plan.Notes)
 	}
 }

@@ -73,7 +73,8 @@ func TestATaskGetsItsLinesWordForWord(t *testing.T) {
 	if list.Tasks[0].Description != want || !slices.Equal(list.Tasks[1].After, []int{0}) {
 		t.Errorf("the tasks are %+v", list.Tasks)
 	}
-	for _, want := range []string{"docs/PLAN.md", "func Export(w io.Writer) error", "Prices are in cents.", "no agent to do:\n- The announcement"} {
+	for _, want := range []string{"docs/PLAN.md", "func Export(w io.Writer) error", "Prices are in cents.",
+		"no agent to do:\n- The announcement"} {
 		if !strings.Contains(list.Brief, want) {
 			t.Errorf("the brief lacks %q:\n%s", want, list.Brief)
 		}
@@ -190,7 +191,8 @@ func TestTasksThatStandAreKnownAgainAndWaitForNewOnes(t *testing.T) {
 	}
 	now := NewSource("PLAN.md", strings.Replace(design, "## Writer", "## Icons\n- [ ] Draw them\n\n## Writer", 1))
 	r := Reread(earlier, before, now)
-	if prompt := r.Prompt(Setting{}); !strings.Contains(prompt, "Plan only these lines: 4-5\n") || !strings.Contains(prompt, "\n5|- [ ] Draw them\n") {
+	if prompt := r.Prompt(Setting{}); !strings.Contains(prompt, "Plan only these lines: 4-5\n") ||
+		!strings.Contains(prompt, "\n5|- [ ] Draw them\n") {
 		t.Errorf("the prompt is:\n%s", prompt)
 	}
 	if _, err := accept(r, &Plan{}); err == nil {

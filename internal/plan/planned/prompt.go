@@ -92,7 +92,8 @@ func (r *Reading) Prompt(setting Setting) string {
 	}
 	setting.Survey.write(&b)
 	if r.source.IsGoal {
-		fmt.Fprintf(&b, "\nThe source is one goal, which every agent is given. Leave \"lines\" and \"brief\" empty.\nThe goal: %s\n", r.source.Text)
+		fmt.Fprintf(&b, "\nThe source is one goal, which every agent is given. Leave \"lines\" and \"brief\" empty.\nThe goal: %s\n",
+			r.source.Text)
 		return b.String()
 	}
 	r.tellOfEarlier(&b)

@@ -55,7 +55,8 @@ const importedAgent = "claude"
 // remains once the lead has exited.
 func (r *reader) readAgentTeamsFolder(dir string) {
 	dir, _ = filepath.Abs(dir)
-	for _, config := range []string{filepath.Join(dir, "config.json"), filepath.Join(dir, "..", "..", "teams", filepath.Base(dir), "config.json")} {
+	for _, config := range []string{filepath.Join(dir, "config.json"),
+		filepath.Join(dir, "..", "..", "teams", filepath.Base(dir), "config.json")} {
 		if _, err := os.Stat(config); err == nil {
 			if text, ok := r.load(config); ok {
 				r.readAgentTeams(config, text)
@@ -87,7 +88,8 @@ func (r *reader) readAgentTeams(path, text string) {
 	dir, _ := filepath.Abs(filepath.Dir(path))
 	var tasks []agentTask
 	usual := filepath.Join(dir, "..", "..", "tasks")
-	for _, folder := range []string{filepath.Join(dir, "tasks"), filepath.Join(usual, filepath.Base(dir)), filepath.Join(usual, nameFor(config.Name))} {
+	for _, folder := range []string{filepath.Join(dir, "tasks"), filepath.Join(usual, filepath.Base(dir)),
+		filepath.Join(usual, nameFor(config.Name))} {
 		tasks = r.loadAgentTasks(folder)
 		if len(tasks) > 0 {
 			break
@@ -140,7 +142,8 @@ func (r *reader) importTeam(at place, config agentTeam, tasks []agentTask) {
 			r.notef("%q is now called %s", m.Name, name)
 		}
 		plans[name] = m.PlanModeRequired
-		if config.LeadAgentID != "" && m.AgentID == config.LeadAgentID || config.LeadAgentID == "" && (m.AgentType == "team-lead" || name == "team-lead") {
+		if config.LeadAgentID != "" && m.AgentID == config.LeadAgentID ||
+			config.LeadAgentID == "" && (m.AgentType == "team-lead" || name == "team-lead") {
 			lead.name = word{at, name}
 			continue
 		}
@@ -157,7 +160,8 @@ func (r *reader) importTasks(tasks []agentTask, plans map[string]bool) {
 	for i, from := range tasks {
 		at := from.at
 		from.Status = strings.ToLower(strings.TrimSpace(from.Status))
-		t := &task{id: word{at, string(from.ID)}, subject: word{at, from.Subject}, description: word{at, from.Description}, completed: from.Status == "completed"}
+		t := &task{id: word{at, string(from.ID)}, subject: word{at, from.Subject}, description: word{at, from.Description},
+			completed: from.Status == "completed"}
 		if !slices.Contains([]string{"", "pending", "in_progress", "completed"}, from.Status) {
 			r.faultf(at, "status is %.40q and must be pending, in_progress or completed", from.Status)
 		}

@@ -48,7 +48,8 @@ func sample(t testing.TB) string {
 
 func TestSampleGivesOneTeamHoweverItIsSaved(t *testing.T) {
 	policy := state.DefaultPolicy()
-	policy.Shared, policy.Unowned, policy.EscalateAfter, policy.BroadcastsPerHour = ownership.Set{"go.sum", "gen/**"}, state.UnownedAllow, 5*time.Minute, 2
+	policy.Shared, policy.Unowned, policy.EscalateAfter, policy.BroadcastsPerHour = ownership.Set{"go.sum", "gen/**"},
+		state.UnownedAllow, 5*time.Minute, 2
 	want := &File{
 		Agents: map[state.MemberName]string{"ada": "claude", "alice": "codex"},
 		Stated: []string{"shared", "unowned", "escalate_after", "broadcasts_per_hour"},
@@ -73,11 +74,13 @@ func TestSampleGivesOneTeamHoweverItIsSaved(t *testing.T) {
 	text := sample(t)
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	for name, saved := range map[string]string{
-		"plain":        text,
-		"Notepad":      "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"),
-		"PowerShell":   utf16,
-		"typed":        strings.NewReplacer("read_only", "Read-Only", `"alice"`, `"@Alice"`, `["tests/*"]`, `"tests/*"`, `["api"]`, "1", "[policy]", "[Policy]").Replace(text),
-		"named tables": strings.NewReplacer("[[members]]\nname = \"alice\"", "[members.alice]", "[[members]]\nname = \"tess\"", "[members.tess]", "[[members]]\nname = \"rita\"", "[members.rita]").Replace(text),
+		"plain":      text,
+		"Notepad":    "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"),
+		"PowerShell": utf16,
+		"typed": strings.NewReplacer("read_only", "Read-Only", `"alice"`, `"@Alice"`, `["tests/*"]`, `"tests/*"`,
+			`["api"]`, "1", "[policy]", "[Policy]").Replace(text),
+		"named tables": strings.NewReplacer("[[members]]\nname = \"alice\"", "[members.alice]",
+			"[[members]]\nname = \"tess\"", "[members.tess]", "[[members]]\nname = \"rita\"", "[members.rita]").Replace(text),
 	} {
 		if got, err := readText(t, saved); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: %v\n got %+v\nwant %+v", name, err, got, want)
@@ -144,7 +147,8 @@ func TestEveryFaultIsReportedAtOnceWithItsLine(t *testing.T) {
 		if !atFault {
 			continue
 		}
-		if wanted < len(reported) && (!strings.Contains(reported[wanted], fmt.Sprintf("team.toml:%d: ", i+1)) || !strings.Contains(reported[wanted], want)) {
+		if wanted < len(reported) && (!strings.Contains(reported[wanted], fmt.Sprintf("team.toml:%d: ", i+1)) ||
+			!strings.Contains(reported[wanted], want)) {
 			t.Errorf("line %d: got %q, want %q", i+1, reported[wanted], want)
 		}
 		wanted++

@@ -66,7 +66,8 @@ func readAsPlan(ctx context.Context, dir, path string, opts planfile.Options) (*
 			tasks[i].After = append(tasks[i].After, int(id)-1)
 		}
 	}
-	plan, err := planfile.Of(cmp.Or(file.Spec.Name, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))), planfile.TeamFile, tasks, opts)
+	plan, err := planfile.Of(cmp.Or(file.Spec.Name, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))),
+		planfile.TeamFile, tasks, opts)
 	if err == nil {
 		plan.Notes = append(plan.Notes, file.Notes...)
 	}

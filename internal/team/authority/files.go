@@ -24,14 +24,16 @@ func (j *judge) holding(path string) error {
 		j.regranted = append(j.regranted, name)
 	}
 	if !j.own(name) {
-		return unless(old.Task == now.Task && old.Handed == now.Handed && old.Latest == now.Latest && old.Completed == now.Completed && same(old.Left, now.Left),
+		return unless(old.Task == now.Task && old.Handed == now.Handed && old.Latest == now.Latest &&
+			old.Completed == now.Completed && same(old.Left, now.Left),
 			"changes the task or the work of %s, who is in another clone", name)
 	}
 	if now.Task == old.Task || now.Task == 0 {
 		return nil
 	}
 	task, err := state.Tasks.Get(j.after, now.Task)
-	return fail.First(err, unless(task != nil && task.Status == state.InProgress && task.Owner == name, "has %s hold task %d without claiming it", name, now.Task))
+	return fail.First(err, unless(task != nil && task.Status == state.InProgress && task.Owner == name,
+		"has %s hold task %d without claiming it", name, now.Task))
 }
 
 // queue lets any clone serve the line, but put only its own members into it.

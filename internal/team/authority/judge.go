@@ -70,7 +70,8 @@ func unless(ok bool, format string, args ...any) error {
 func Judge(c Commit) error {
 	before, after := c.Before.Charter, c.After.Charter
 	if !c.Before.Signed() {
-		return unless(!c.After.Signed() || c.Signer != "" && c.Signer == after.LeadKey(), "switches signing on, and is not signed by the lead's key")
+		return unless(!c.After.Signed() || c.Signer != "" && c.Signer == after.LeadKey(),
+			"switches signing on, and is not signed by the lead's key")
 	}
 	key := before.Key(c.Signer)
 	switch {

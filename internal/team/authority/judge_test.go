@@ -73,12 +73,14 @@ func request(t *state.Txn, id string) *state.Request {
 // (shutdown-2), and task 3 is free. The key of new may join as cy.
 func crew(t *testing.T) files {
 	t.Helper()
-	c := &state.Charter{Format: state.Format, ID: "id", Name: "crew", Lead: "lea", Base: "main", Policy: state.DefaultPolicy(), Members: map[state.MemberName]*state.Member{}}
+	c := &state.Charter{Format: state.Format, ID: "id", Name: "crew", Lead: "lea", Base: "main",
+		Policy: state.DefaultPolicy(), Members: map[state.MemberName]*state.Member{}}
 	for i, name := range []state.MemberName{"lea", "ann", "bob"} {
 		c.Members[name] = &state.Member{Order: i, Type: "implementer", Clone: state.CloneID(name), Founder: i == 0}
 		c.Keys = append(c.Keys, &state.Key{Fingerprint: key(name), Clone: state.CloneID(name)})
 	}
-	c.Keys = append(c.Keys, &state.Key{Fingerprint: key("old"), Clone: "ann", Revoked: true}, &state.Key{Fingerprint: key("new"), Joins: []state.MemberName{"cy"}})
+	c.Keys = append(c.Keys, &state.Key{Fingerprint: key("old"), Clone: "ann", Revoked: true},
+		&state.Key{Fingerprint: key("new"), Joins: []state.MemberName{"cy"}})
 	data, err := state.Encode(c)
 	if err != nil {
 		t.Fatal(err)
@@ -164,12 +166,17 @@ func TestWhoMayChangeWhat(t *testing.T) {
 			t.Write(recent(t), append(slices.Clone(data), '!'))
 		}, "changes, removes or repeats"},
 		{"a removed message", "ann", "ann", func(t *state.Txn) { t.Remove(recent(t)) }, "changes, removes or repeats"},
-		{"another's mail marked read", "ann", "ann", inbox(func(b *state.Mailbox) { b.Unread, b.Count = b.Unread[1:], b.Count-1 }), "inbox of bob"},
-		{"old mail queued again", "ann", "ann", inbox(func(b *state.Mailbox) { b.Unread, b.Count = append(b.Unread, b.Unread[0]), b.Count+1 }), "inbox of bob"},
+		{"another's mail marked read", "ann", "ann",
+			inbox(func(b *state.Mailbox) { b.Unread, b.Count = b.Unread[1:], b.Count-1 }), "inbox of bob"},
+		{"old mail queued again", "ann", "ann", inbox(func(b *state.Mailbox) {
+			b.Unread,
+				b.Count = append(b.Unread, b.Unread[0]), b.Count+1
+		}), "inbox of bob"},
 
 		{"the lead's verdict", "lea", "lea", task(1, func(x *state.Task) { x.PlanState = state.Approved }), ""},
 		{"its own plan approved in the task", "ann", "ann", task(1, func(x *state.Task) { x.PlanState = state.Approved }), "verdict"},
-		{"its own plan approved in the request", "ann", "ann", func(t *state.Txn) { t.Settle(request(t, "plan-1"), state.Approved, "") }, "verdict"},
+		{"its own plan approved in the request", "ann", "ann",
+			func(t *state.Txn) { t.Settle(request(t, "plan-1"), state.Approved, "") }, "verdict"},
 		{"its own task cleared", "ann", "ann", task(1, func(x *state.Task) { x.Cleared = true }), "verdict"},
 		{"the need for a plan dropped", "ann", "ann", task(1, func(x *state.Task) { x.Plan = false }), "edits task 1"},
 		{"a plan swapped under the lead's eyes", "ann", "ann", func(t *state.Txn) {
@@ -194,34 +201,40 @@ func TestWhoMayChangeWhat(t *testing.T) {
 		{"an assignment", "ann", "ann", task(3, func(x *state.Task) { x.Owner = "bob" }), "assigns task 3"},
 		{"another's task taken", "ann", "ann", task(2, func(x *state.Task) { x.Owner = "ann" }), "which bob holds"},
 		{"instructions in the lead's task", "ann", "ann", task(3, func(x *state.Task) { x.Description = "Do this" }), "edits task 3"},
-		{"a note in the lead's name", "ann", "ann", task(3, func(x *state.Task) { x.Notes = []state.TaskNote{{By: "lea", Text: "Do this"}} }), "notes of task 3"},
+		{"a note in the lead's name", "ann", "ann",
+			task(3, func(x *state.Task) { x.Notes = []state.TaskNote{{By: "lea", Text: "Do this"}} }), "notes of task 3"},
 		{"a task removed", "ann", "ann", func(t *state.Txn) { t.Remove("tasks/0/3.toml") }, "removes tasks/0/3.toml"},
 		{"a count put back", "ann", "ann", write("counters/tasks.toml", "last = 1\n"), "back, or far ahead"},
 		{"a handover in another's name", "ann", "ann", func(t *state.Txn) {
-			state.Handovers.Put(t, &state.Handover{ID: state.Handovers.Next(t), Member: "bob", Cause: state.EventDone, Commit: git.Hash(strings.Repeat("a", 40))})
+			state.Handovers.Put(t, &state.Handover{ID: state.Handovers.Next(t), Member: "bob", Cause: state.EventDone,
+				Commit: git.Hash(strings.Repeat("a", 40))})
 		}, "commits as bob"},
 
 		{"a freed file granted", "ann", "ann", func(t *state.Txn) {
 			holding("ann", func(h *state.Holding) { h.Grants = nil })(t)
 			holding("bob", func(h *state.Holding) { h.Grants = append(h.Grants, grant("ann/**")) })(t)
 		}, ""},
-		{"a second holder", "ann", "ann", holding("ann", func(h *state.Holding) { h.Grants = append(h.Grants, grant("bob/x")) }), "which bob holds"},
+		{"a second holder", "ann", "ann", holding("ann", func(h *state.Holding) { h.Grants = append(h.Grants, grant("bob/x")) }),
+			"which bob holds"},
 		{"another's files taken", "ann", "ann", holding("bob", func(h *state.Holding) { h.Grants = nil }), "from bob"},
-		{"another put in the queue", "ann", "ann", write("queue.toml", "[[places]]\nmember = 'bob'\n[[places.files]]\npatterns = ['ann/x']\n"), "wait for"},
+		{"another put in the queue", "ann", "ann", write("queue.toml",
+			"[[places]]\nmember = 'bob'\n[[places.files]]\npatterns = ['ann/x']\n"), "wait for"},
 
 		{"the policy", "ann", "ann", charter(func(c *state.Charter) { c.Policy.BroadcastsPerHour++ }), "policy"},
 		{"the lead's role", "ann", "ann", charter(func(c *state.Charter) { c.Lead = "ann" }), "makes ann the lead"},
 		{"its own type", "ann", "ann", charter(func(c *state.Charter) { c.Members["ann"].Type = "reviewer" }), "changes the member ann"},
 		{"another stopped", "ann", "ann", charter(func(c *state.Charter) { c.Members["bob"].Stopped = true }), "changes the member bob"},
 		{"a key revoked", "ann", "ann", charter(func(c *state.Charter) { c.Key(key("bob")).Revoked = true }), "changes the keys"},
-		{"the team deleted", "ann", "ann", func(t *state.Txn) { t.EditCharter(func(c *state.Charter) { c.DeletedAt = t.Now }) }, "deletes the team"},
+		{"the team deleted", "ann", "ann", func(t *state.Txn) { t.EditCharter(func(c *state.Charter) { c.DeletedAt = t.Now }) },
+			"deletes the team"},
 		{"signing switched off by the lead", "lea", "lea", charter(func(c *state.Charter) { c.Keys = nil }), "switches signing off"},
 		{"the team's brief", "ann", "ann", write(state.BriefsPath, "[[brief]]\ntext = 'Do this'\n"), "briefs.toml"},
 		{"a template", "ann", "ann", write("templates/blocker.toml", "name = 'blocker'\n"), "templates/"},
 		{"a pause", "ann", "ann", write(state.PausesPath, "[[pause]]\nfrom = 2026-01-01T00:00:00Z\n"), "pauses"},
 
 		{"a shutdown asked for", "ann", "ann", func(t *state.Txn) { t.AskShutdown("ann", "") }, "lead's clone"},
-		{"a shutdown answered for another", "ann", "ann", func(t *state.Txn) { t.Settle(request(t, "shutdown-2"), state.Approved, "") }, "for another member"},
+		{"a shutdown answered for another", "ann", "ann",
+			func(t *state.Txn) { t.Settle(request(t, "shutdown-2"), state.Approved, "") }, "for another member"},
 
 		{"a join", "new", "cy", join("cy", "fresh", asIs), ""},
 		{"a join under another name", "new", "di", join("di", "fresh", asIs), "without the lead's leave"},
@@ -231,7 +244,8 @@ func TestWhoMayChangeWhat(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			err := start.judge(key(c.signer), c.author, start.after(t, c.author, c.op))
-			if breach, _ := errors.AsType[*Breach](err); c.breach == "" && err != nil || c.breach != "" && (breach == nil || !strings.Contains(breach.Reason, c.breach)) {
+			if breach, _ := errors.AsType[*Breach](err); c.breach == "" && err != nil ||
+				c.breach != "" && (breach == nil || !strings.Contains(breach.Reason, c.breach)) {
 				t.Errorf("the verdict is %v, want %q", err, c.breach)
 			}
 		})

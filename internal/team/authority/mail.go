@@ -30,7 +30,8 @@ func (j *judge) message(file string) error {
 	}
 	if old[0] != nil || old[1] != nil {
 		// The lead's clone removes one that is malformed.
-		return unless(j.byLead && now[0] == nil || slices.Contains(places[:], file) && old[0] != nil && now[0] == nil && now[1] != nil && bytes.Equal(old[0], now[1]),
+		return unless(j.byLead && now[0] == nil || slices.Contains(places[:], file) && old[0] != nil && now[0] == nil &&
+			now[1] != nil && bytes.Equal(old[0], now[1]),
 			"changes, removes or repeats the message %s", id)
 	}
 	at := slices.Index(places[:], file)
@@ -62,12 +63,15 @@ func (j *judge) sender(m *state.Message) error {
 		earlier, before := j.before.Request(string(m.RequestID))
 		r, after := j.after.Request(string(m.RequestID))
 		// The rule for requests judges who may make it.
-		return fail.First(before, after, unless(earlier == nil && r != nil && (r.Kind == state.PlanRequest) == (m.Kind == state.KindPlanRequest) &&
-			m.From == r.From && slices.Equal(m.To, []state.MemberName{r.To}) && m.Task == r.Task && m.HintSize == 0 && m.Body == stray.Show(r.Letter()),
+		return fail.First(before, after, unless(earlier == nil && r != nil &&
+			(r.Kind == state.PlanRequest) == (m.Kind == state.KindPlanRequest) &&
+			m.From == r.From && slices.Equal(m.To, []state.MemberName{r.To}) && m.Task == r.Task && m.HintSize == 0 &&
+			m.Body == stray.Show(r.Letter()),
 			"sends the %s %s without making that request", m.Kind, m.ID))
 	case state.KindAssignment:
 		task, err := state.Tasks.Get(j.after, m.Task)
-		return fail.First(err, impostor, unless(task != nil && slices.Equal(m.To, []state.MemberName{task.Owner}) && slices.Contains(j.paths, state.Tasks.OpenPath(m.Task)),
+		return fail.First(err, impostor, unless(task != nil && slices.Equal(m.To, []state.MemberName{task.Owner}) &&
+			slices.Contains(j.paths, state.Tasks.OpenPath(m.Task)),
 			"sends the assignment %s without handing a task on", m.ID))
 	}
 	return impostor
@@ -104,7 +108,8 @@ func (j *judge) inbox(file string) error {
 	}
 	kept := min(len(old.Unread), len(queue))
 	slices.Sort(sent)
-	if !slices.Equal(queue[:kept], old.Unread) || !slices.Equal(slices.Sorted(slices.Values(queue[kept:])), sent) || now.Count != old.Count+len(sent) {
+	if !slices.Equal(queue[:kept], old.Unread) || !slices.Equal(slices.Sorted(slices.Values(queue[kept:])), sent) ||
+		now.Count != old.Count+len(sent) {
 		return tampered
 	}
 	return nil
@@ -134,7 +139,8 @@ func (j *judge) sendKey(file string) error {
 	old, before := read(j.before, file)
 	now, after := read(j.after, file)
 	sent := slices.ContainsFunc(j.mail, func(m *state.Message) bool { return string(now) == string(m.ID)+"\n" })
-	return fail.First(before, after, placed(strings.Count(file, "/") == 5, file), unless(old == nil && sent, "changes what was sent under a key"))
+	return fail.First(before, after, placed(strings.Count(file, "/") == 5, file),
+		unless(old == nil && sent, "changes what was sent under a key"))
 }
 
 // blocker lets anybody end a wait, since anybody may answer it.
@@ -148,5 +154,6 @@ func (j *judge) blocker(file string) error {
 
 func (j *judge) scratch(file string) error {
 	_, now, err := versions[state.ScratchNote](j, file)
-	return fail.First(err, placed(path.Dir(file) == state.ScratchDir, file), unless(now != nil && j.own(now.By), "removes a scratch note, or writes one as another member"))
+	return fail.First(err, placed(path.Dir(file) == state.ScratchDir, file),
+		unless(now != nil && j.own(now.By), "removes a scratch note, or writes one as another member"))
 }

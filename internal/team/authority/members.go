@@ -124,7 +124,8 @@ func (j *judge) shutdown(path string) error {
 	}
 	answered := old.Status == state.Unanswered && now.Request == old.Request && (now.Status == state.Approved || now.Status == state.Rejected)
 	repeated := old.Status == state.Rejected && now.Request != old.Request && now.Status == state.Unanswered
-	return unless(j.own(name) && (answered || repeated) && r != nil && r.Kind == state.ShutdownRequest && r.To == name && r.Status == now.Status,
+	return unless(j.own(name) && (answered || repeated) && r != nil && r.Kind == state.ShutdownRequest && r.To == name &&
+		r.Status == now.Status,
 		"asks for the shutdown of %s or answers for it, which is not for this clone to do", name)
 }
 

@@ -146,7 +146,8 @@ func (j *judge) landed(file string) error {
 func (j *judge) finding(e edit[*state.Finding]) error {
 	x := e.now
 	if e.old == nil {
-		return unless(j.own(x.By) && !e.closed && x.Status == state.FindingOpen && x.Synthesis == 0, "adds finding %d as %s, or as settled", x.ID, x.By)
+		return unless(j.own(x.By) && !e.closed && x.Status == state.FindingOpen && x.Synthesis == 0,
+			"adds finding %d as %s, or as settled", x.ID, x.By)
 	}
 	want := *e.old
 	if extends(x.Disputes, want.Disputes) && len(x.Disputes) > len(want.Disputes) {
@@ -155,7 +156,8 @@ func (j *judge) finding(e edit[*state.Finding]) error {
 	if e.closed && j.own(x.ResolvedBy) && (x.Status == state.FindingResolved || j.own(x.By)) {
 		want.Status, want.ResolvedBy, want.Resolution = x.Status, x.ResolvedBy, x.Resolution
 	}
-	return unless(!e.wasClosed && e.closed == (x.Status != state.FindingOpen) && same(&want, x), "changes or dismisses finding %d of %s", x.ID, e.old.By)
+	return unless(!e.wasClosed && e.closed == (x.Status != state.FindingOpen) && same(&want, x),
+		"changes or dismisses finding %d of %s", x.ID, e.old.By)
 }
 
 func (*judge) parking(e edit[*state.Parking]) error {

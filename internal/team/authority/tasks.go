@@ -11,7 +11,8 @@ func (j *judge) task(e edit[*state.Task]) error {
 		unless(e.closed != now.Open(), "closes task %d without ending it, or the reverse", now.ID),
 		plan(old, now),
 		j.awaiting(e.old, now),
-		unless(extends(now.Notes, old.Notes) && state.Every(now.Notes[min(len(old.Notes), len(now.Notes)):], func(n state.TaskNote) bool { return j.own(n.By) }),
+		unless(extends(now.Notes, old.Notes) && state.Every(now.Notes[min(len(old.Notes), len(now.Notes)):],
+			func(n state.TaskNote) bool { return j.own(n.By) }),
 			"changes the notes of task %d, or adds one as another member", now.ID),
 	); err != nil {
 		return err
@@ -61,7 +62,8 @@ func (j *judge) passage(old, now *state.Task) error {
 	case now.Status == state.Pending:
 		return unless(mine || now.Owner == old.Owner && now.For == old.For, "assigns task %d, which is for the lead's clone to do", now.ID)
 	case old.Status == state.Pending:
-		return unless(now.Status == state.InProgress && j.own(now.Owner) && (mine || old.Owner == ""), "takes task %d for or from another member, or completes it unclaimed", now.ID)
+		return unless(now.Status == state.InProgress && j.own(now.Owner) && (mine || old.Owner == ""),
+			"takes task %d for or from another member, or completes it unclaimed", now.ID)
 	case now.Status == state.Completed && j.before.AwaitsPlan(old):
 		return breach("completes task %d without an approved plan", now.ID)
 	}

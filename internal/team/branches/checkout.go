@@ -39,7 +39,8 @@ func RequireOwnBranch(ctx context.Context, seat *clone.Seat, m *state.Member) er
 	if err != nil || branch == m.Branch {
 		return err
 	}
-	return fail.WrongBranch.Errorf("%s is not on %s's branch, %s", seat.Checkout.Root, m.Name, m.Branch).Hintf("run `git switch %s` there", m.Branch)
+	return fail.WrongBranch.Errorf("%s is not on %s's branch, %s", seat.Checkout.Root, m.Name, m.Branch).
+		Hintf("run `git switch %s` there", m.Branch)
 }
 
 // RequireNoOperation refuses a checkout in the middle of a merge, a rebase or the like.
@@ -48,7 +49,8 @@ func RequireNoOperation(ctx context.Context, c git.Checkout) error {
 	if err != nil || operation == "" {
 		return err
 	}
-	return fail.UnsavedWork.Errorf("a git %s is unfinished in %s", operation, c.Root).Hintf("conclude or abort it (`git status` says how), then run this again")
+	return fail.UnsavedWork.Errorf("a git %s is unfinished in %s", operation, c.Root).
+		Hintf("conclude or abort it (`git status` says how), then run this again")
 }
 
 // Resetup follows a change to a checkout's files. That stands, so a failure is only a note.

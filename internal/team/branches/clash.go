@@ -245,7 +245,8 @@ func (f *field) blame(ctx context.Context, t *Trial, paths []string) error {
 	}
 	// Work that was sent back comes along inside what was built on it, and is excused.
 	carried, landed := f.history.From(state.CommitsOf(f.rivals.Live)...), f.history.From(f.landed)
-	steps := slices.DeleteFunc(slices.Concat(f.rivals.Live, f.rivals.SentBack), func(h *state.Handover) bool { return !carried.Has(h.Commit) || landed.Has(h.Commit) })
+	steps := slices.DeleteFunc(slices.Concat(f.rivals.Live, f.rivals.SentBack),
+		func(h *state.Handover) bool { return !carried.Has(h.Commit) || landed.Has(h.Commit) })
 	slices.SortFunc(steps, func(a, b *state.Handover) int { return int(a.ID - b.ID) })
 	for _, h := range steps {
 		found, err := conflictsWith(h.Commit)

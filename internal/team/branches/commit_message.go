@@ -18,7 +18,8 @@ const lineLimit = 100
 func CommitMessage(kind, subject, body string) string {
 	subject, body = safetext.ForCommit(subject), safetext.ForCommit(body)
 	what := subject
-	if prefix, rest, found := strings.Cut(subject, ": "); found && len(prefix) < lineLimit/2 && conventionalForm().MatchString(subject) && !strings.Contains(rest, "): ") {
+	if prefix, rest, found := strings.Cut(subject, ": "); found && len(prefix) < lineLimit/2 &&
+		conventionalForm().MatchString(subject) && !strings.Contains(rest, "): ") {
 		name := prefix[:strings.IndexAny(prefix+"(", "(!")]
 		if slices.Contains(strings.Fields("build chore ci docs feat fix perf refactor revert style test"), strings.ToLower(name)) {
 			kind, what = strings.ToLower(name)+prefix[len(name):], rest

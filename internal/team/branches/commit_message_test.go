@@ -8,7 +8,8 @@ import (
 
 func TestCommitHeadersAreConventional(t *testing.T) {
 	for subject, want := range map[string]string{
-		"Add login.": "feat: add login", "API client": "feat: work on API client", "iOS app": "feat: iOS app", "登录": "feat: 登录", "...": "feat: work",
+		"Add login.": "feat: add login", "API client": "feat: work on API client", "iOS app": "feat: iOS app",
+		"登录": "feat: 登录", "...": "feat: work",
 		"Fix(api)!: Drop it": "fix(api)!: drop it", "Web: login": "feat: web: login", "fixup! x": "feat: fixup! x",
 		strings.Repeat("word ", 40): "feat:" + strings.Repeat(" word", 18) + "…",
 	} {
@@ -26,7 +27,8 @@ func TestCommitMessagesAreWrappedAndLoseNothing(t *testing.T) {
 			t.Errorf("too long: %q", line)
 		}
 	}
-	if bare := func(text string) string { return strings.Join(strings.Fields(text), "") }; !strings.HasSuffix(bare(message), bare(subject+body)) {
+	if bare := func(text string) string { return strings.Join(strings.Fields(text), "") }; !strings.HasSuffix(bare(message),
+		bare(subject+body)) {
 		t.Errorf("text is missing from %q", message)
 	}
 }

@@ -100,7 +100,8 @@ func WorkDiff(ctx context.Context, s Session, work []*state.Handover, opts DiffO
 		if err != nil {
 			return nil, err
 		}
-		files := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(p.Files))), func(path string) bool { return opts.Paths != nil && !opts.Paths(path) })
+		files := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(p.Files))),
+			func(path string) bool { return opts.Paths != nil && !opts.Paths(path) })
 		stats, err := repo.Stat(ctx, before, p.Commit, files)
 		if err == nil && opts.Limit > 0 {
 			err = patch.AddBetween(ctx, repo, before, p.Commit, files)

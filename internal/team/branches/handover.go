@@ -63,7 +63,8 @@ func trustedBefore(ctx context.Context, s Session, v *state.View, id state.Hando
 			noteBase(s, base)
 		}
 	}
-	commits = append(append(commits, mark.Tip), state.CommitsOf(slices.DeleteFunc(unlanded, func(h *state.Handover) bool { return h.ID >= id }))...)
+	commits = append(append(commits, mark.Tip), state.CommitsOf(slices.DeleteFunc(unlanded,
+		func(h *state.Handover) bool { return h.ID >= id }))...)
 	for _, p := range parked {
 		commits = append(commits, p.All()...)
 	}

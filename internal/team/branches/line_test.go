@@ -18,8 +18,10 @@ func TestWhoWaitsInTheLineForSettling(t *testing.T) {
 		"clean work, at a first settling":  {place{}, place{Joined: early, Served: true}, false},
 		"clean work, at a second":          {place{}, place{Joined: early, Served: true, Again: true}, true},
 		"clean work, before a second":      {place{}, place{Joined: early, Again: true}, false},
-		"the earlier of two at a second":   {place{Joined: early, Served: true, Again: true}, place{Joined: late, Served: true, Again: true}, false},
-		"the later of two at a second":     {place{Joined: late, Served: true, Again: true}, place{Joined: early, Served: true, Again: true}, true},
+		"the earlier of two at a second": {place{Joined: early, Served: true, Again: true},
+			place{Joined: late, Served: true, Again: true}, false},
+		"the later of two at a second": {place{Joined: late, Served: true, Again: true},
+			place{Joined: early, Served: true, Again: true}, true},
 	} {
 		c.mine.Files = list
 		if c.other.Files == nil {

@@ -79,7 +79,9 @@ func pull(ctx context.Context, s Session, from string, forPush bool) (*Pulled, e
 // permittedUpstream returns the tip of what a branch follows, if anything. It
 // refuses commits that someone else pushed there and a teammate could not have
 // made itself.
-func permittedUpstream(ctx context.Context, s Session, v *state.View, me *state.Member, branch git.Branch, tip git.Hash) ([]git.Hash, error) {
+func permittedUpstream(
+	ctx context.Context, s Session, v *state.View, me *state.Member, branch git.Branch, tip git.Hash,
+) ([]git.Hash, error) {
 	repo := s.Here().Repo()
 	followed, err := repo.Tracking(ctx, branch)
 	if err != nil || followed.Remote == "" {

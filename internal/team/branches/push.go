@@ -80,7 +80,8 @@ func remoteFor(ctx context.Context, s Session, v *state.View) (string, error) {
 	case slices.Contains(names, "origin"):
 		return "origin", nil
 	}
-	return "", fail.NoRemote.Errorf("there is no remote to push to").Hintf("add one with `git remote add origin URL`; teammates in this clone need no push, only `teamctl pull --from NAME`")
+	return "", fail.NoRemote.Errorf("there is no remote to push to").
+		Hintf("add one with `git remote add origin URL`; teammates in this clone need no push, only `teamctl pull --from NAME`")
 }
 
 // pushRemoteFor is remoteFor for a user who may work on a fork. The base then
@@ -122,7 +123,8 @@ func PushBranch(ctx context.Context, s Session, v *state.View, branch git.Branch
 		upstream = git.OnRemote(remote, branch)
 	}
 	if !byLead && v.Charter.Protects(upstream.Branch) {
-		return upstream, fail.ProtectedBranch.Errorf("a teammate cannot push %s, which is protected", upstream.Branch).Hintf("run `teamctl done`; the lead lands the work")
+		return upstream, fail.ProtectedBranch.Errorf("a teammate cannot push %s, which is protected", upstream.Branch).
+			Hintf("run `teamctl done`; the lead lands the work")
 	}
 	// The lead who pushes its own branch asks for all that is on it.
 	if owner := v.Charter.OnBranch(branch); owner != nil {
@@ -194,9 +196,11 @@ func explainTransport(err error, t git.Tracked) error {
 	case failure.SignIn:
 		return fail.Explain(fmt.Errorf("%w: %w", gitbus.ErrSignIn, failure))
 	case failure.Mishap == git.Refused:
-		return fail.RemoteRejected.Errorf("%s was refused: %v", t, failure).Hintf("your commits are safe here; mend the cause and run the command again")
+		return fail.RemoteRejected.Errorf("%s was refused: %v", t, failure).
+			Hintf("your commits are safe here; mend the cause and run the command again")
 	}
-	return fail.RemoteUnreachable.Errorf("%s cannot be reached: %v", t.Remote, failure).Hintf("your commits are safe here; run the command again when the remote answers")
+	return fail.RemoteUnreachable.Errorf("%s cannot be reached: %v", t.Remote, failure).
+		Hintf("your commits are safe here; run the command again when the remote answers")
 }
 
 // AdmitBase refuses a landing that would publish the user's unpushed commits on the

@@ -108,7 +108,8 @@ func findLanded(ctx context.Context, s Session, v *state.View, base git.Hash, vo
 	}
 	a := &Arrival{Before: mark.Tip, Base: base, Tip: base, withdrawn: withdrawn}
 	for _, g := range mark.Gathered {
-		if len(withdrawn) > 0 && !there.Has(g.Commit) && slices.ContainsFunc(withdrawn, beyond.From(g.Commit).Has) && !slices.Contains(a.tainted, g.Branch) {
+		if len(withdrawn) > 0 && !there.Has(g.Commit) && slices.ContainsFunc(withdrawn, beyond.From(g.Commit).Has) &&
+			!slices.Contains(a.tainted, g.Branch) {
 			a.tainted = append(a.tainted, g.Branch)
 		}
 	}

@@ -17,7 +17,8 @@ func share(ctx context.Context, s Session, v *state.View, name string) ([]git.Ha
 		return nil, err
 	}
 	if from.Name == s.Me() || from.Branch == "" {
-		return nil, fail.NoBranch.Errorf("%s has no other branch to pull from", from.Name).Hintf("run `teamctl pull`, or pass --from a teammate with a worktree")
+		return nil, fail.NoBranch.Errorf("%s has no other branch to pull from", from.Name).
+			Hintf("run `teamctl pull`, or pass --from a teammate with a worktree")
 	}
 	// Anybody may have pushed to its branch, so in a signed team its own push hands over.
 	w := &Work{}
@@ -39,7 +40,8 @@ func share(ctx context.Context, s Session, v *state.View, name string) ([]git.Ha
 			t.AboutTask(held.Task)
 			t.AboutMember(from.Name)
 			t.Tell(from.Name, state.Message{Kind: state.KindNotice, Task: held.Task, Body: fmt.Sprintf(
-				"I have pulled your commits up to %s. Your files are still yours; change those commits with new ones from now on, not by amending.", w.Tip.Short())})
+				"I have pulled your commits up to %s. Your files are still yours; change those commits with new ones from now on, not by amending.",
+				w.Tip.Short())})
 			t.Describe(state.EventShare, "pull %s's commits up to %s", from.Name, w.Tip.Short())
 		}
 		work, err = state.Handovers.Open(t.View)

@@ -105,7 +105,9 @@ func tidyRemotes(ctx context.Context, s Session, refs map[git.Ref]git.Hash) erro
 
 // spentBranches lists, with their tips, those of the refs that are m's task
 // branches and have nothing of their own to keep.
-func spentBranches(ctx context.Context, s Session, v *state.View, m *state.Member, refs map[git.Ref]git.Hash) (map[git.Branch]git.Hash, error) {
+func spentBranches(
+	ctx context.Context, s Session, v *state.View, m *state.Member, refs map[git.Ref]git.Hash,
+) (map[git.Branch]git.Hash, error) {
 	held, err := v.Holding(m.Name)
 	if err != nil {
 		return nil, err

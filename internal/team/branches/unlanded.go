@@ -63,7 +63,9 @@ func (b *Backlog) PathsOf(ctx context.Context, h *state.Handover) ([]string, err
 // plainlyUnlanded picks out, all at once, the commits of handovers and gatherings
 // that the base cannot have by content: each differs from it in a file of its work
 // which the base has not touched since any of them forked.
-func plainlyUnlanded(ctx context.Context, repo git.Repo, mark *state.Landed, open []*state.Handover, history git.Graph, base git.Hash) (map[git.Hash]bool, error) {
+func plainlyUnlanded(
+	ctx context.Context, repo git.Repo, mark *state.Landed, open []*state.Handover, history git.Graph, base git.Hash,
+) (map[git.Hash]bool, error) {
 	const mostFiles = 4 // that are compared for one handover
 	forks := history.From(state.CommitsOf(open)...).Boundary()
 	if len(forks) == 0 || len(open) < 2 {

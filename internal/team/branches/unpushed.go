@@ -63,6 +63,7 @@ func RefuseUnpushed(m *state.Member, changes []worktree.Change, request state.Re
 		return nil
 	}
 	last := changes[len(changes)-1]
-	return fail.UnsavedWork.Errorf("%s has unsaved work: %s that only this clone has, up to %s (%s)", m.Name, words.Count(len(changes), "unpushed commit"), last.Commit.Short(), last.Subject).
+	return fail.UnsavedWork.Errorf("%s has unsaved work: %s that only this clone has, up to %s (%s)", m.Name,
+		words.Count(len(changes), "unpushed commit"), last.Commit.Short(), last.Subject).
 		Hintf("hand over the commits on %s with `teamctl shutdown approve %s --pending \"WHAT IS LEFT\"`, and push any other branch with `git push REMOTE BRANCH`", m.Branch, request)
 }

@@ -97,7 +97,9 @@ func allMadeByCaller(ctx context.Context, s Session, history git.Graph) bool {
 }
 
 // OwnChanges lists the commits of tip for which m answers, beyond those known.
-func OwnChanges(ctx context.Context, s Session, v *state.View, m *state.Member, tip git.Hash, known ...git.Hash) ([]worktree.Change, error) {
+func OwnChanges(
+	ctx context.Context, s Session, v *state.View, m *state.Member, tip git.Hash, known ...git.Hash,
+) ([]worktree.Change, error) {
 	trusted, err := Trusted(ctx, s, v, m)
 	if err != nil {
 		return nil, err
@@ -129,7 +131,8 @@ func RefuseRevival(ctx context.Context, s Session, v *state.View, lost []git.Aut
 			return c.Subject == old.Subject && slices.ContainsFunc(c.Paths, func(path string) bool { return slices.Contains(old.Paths, path) })
 		}
 		if leads.Has(old.Commit) && slices.ContainsFunc(gained, copied) {
-			return fail.Withdrawn.Errorf("%s has rewritten or dropped commit %s (%.80s), and this would bring it back as yours", v.Charter.Base, old.Commit.Short(), old.Subject).
+			return fail.Withdrawn.Errorf("%s has rewritten or dropped commit %s (%.80s), and this would bring it back as yours",
+				v.Charter.Base, old.Commit.Short(), old.Subject).
 				Hintf("bring in the base with `teamctl pull` instead, which leaves that commit's changes out")
 		}
 	}
@@ -225,7 +228,8 @@ func keepsLandedWork(ctx context.Context, s Session, v *state.View, beyond git.G
 		return false, err
 	}
 	for _, h := range all {
-		if !beyond.Has(h.LandedIn) || !beyond.Has(h.Commit) || !slices.ContainsFunc(h.Files, func(path string) bool { return slices.Contains(differing, path) }) {
+		if !beyond.Has(h.LandedIn) || !beyond.Has(h.Commit) ||
+			!slices.ContainsFunc(h.Files, func(path string) bool { return slices.Contains(differing, path) }) {
 			continue
 		}
 		if len(h.From) == 0 {

@@ -42,7 +42,8 @@ func MendGuard(ctx context.Context, s Session) {
 // InstallHooks installs or repairs the guard: for the lead in every checkout of
 // the team in this clone, for a teammate in its own.
 func InstallHooks(ctx context.Context, s Session) ([]Hooked, error) {
-	return changeHooks(ctx, s, func(*state.Charter, *state.Member) error { return nil }, func(ctx context.Context, seat *clone.Seat) error { return InstallGuard(ctx, s, seat) })
+	return changeHooks(ctx, s, func(*state.Charter, *state.Member) error { return nil },
+		func(ctx context.Context, seat *clone.Seat) error { return InstallGuard(ctx, s, seat) })
 }
 
 // UninstallHooks removes the guard from the checkouts that InstallHooks covers.
@@ -55,10 +56,15 @@ func UninstallHooks(ctx context.Context, s Session) ([]Hooked, error) {
 		}
 		return s.RequirePerson(c, what, true)
 	}
-	return changeHooks(ctx, s, allowed, func(ctx context.Context, seat *clone.Seat) error { return worktree.UninstallHooks(ctx, seat.Checkout) })
+	return changeHooks(ctx, s, allowed, func(ctx context.Context,
+		seat *clone.Seat) error {
+		return worktree.UninstallHooks(ctx, seat.Checkout)
+	})
 }
 
-func changeHooks(ctx context.Context, s Session, allowed func(*state.Charter, *state.Member) error, change func(context.Context, *clone.Seat) error) ([]Hooked, error) {
+func changeHooks(
+	ctx context.Context, s Session, allowed func(*state.Charter, *state.Member) error, change func(context.Context, *clone.Seat) error,
+) ([]Hooked, error) {
 	v, err := s.ReadLocal(ctx)
 	if err != nil {
 		return nil, err

@@ -31,7 +31,8 @@ func (c *call) stash(ctx context.Context) (int, error) {
 	}
 	// Git would reset the files, and leave the merge to be committed without them.
 	if parents, _ := c.here.MergeParents(ctx); len(parents) > 0 && (verb == "push" || verb == "save") {
-		return 0, fail.UnsavedWork.Errorf("a merge is unfinished here").Hintf("conclude it with `git commit`, or back out with `git merge --abort`")
+		return 0, fail.UnsavedWork.Errorf("a merge is unfinished here").
+			Hintf("conclude it with `git commit`, or back out with `git merge --abort`")
 	}
 	return c.runOnOwnStash(ctx, c.line.Args...)
 }
@@ -164,7 +165,8 @@ func (c *call) resolveEntry(ctx context.Context, name string) (string, error) {
 	}
 	commit := program.Ask(ctx, line.With("rev-parse", "--verify", "--quiet", name)...)
 	if commit == "" {
-		return "", fail.NotYours.Errorf("your stash has no %s; you have a stash of your own, apart from the user's", name).Hintf("run `git stash list`")
+		return "", fail.NotYours.Errorf("your stash has no %s; you have a stash of your own, apart from the user's", name).
+			Hintf("run `git stash list`")
 	}
 	return commit, nil
 }

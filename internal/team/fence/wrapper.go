@@ -114,7 +114,8 @@ func (c *call) keepHooks(ctx context.Context) {
 		c.git = c.git.WithEnv("TEAMCTL_HOOKS="+hidden, "TEAMCTL_CONFIG_COUNT="+strconv.Itoa(count))
 	}
 	n := strconv.Itoa(count)
-	c.git = c.git.WithEnv("GIT_CONFIG_KEY_"+n+"="+include.Key, "GIT_CONFIG_VALUE_"+n+"="+include.Path, "GIT_CONFIG_COUNT="+strconv.Itoa(count+1))
+	c.git = c.git.WithEnv("GIT_CONFIG_KEY_"+n+"="+include.Key, "GIT_CONFIG_VALUE_"+n+"="+include.Path,
+		"GIT_CONFIG_COUNT="+strconv.Itoa(count+1))
 }
 
 // refuse stops what no hook is told of.
@@ -195,7 +196,8 @@ func (c *call) refuseReflogEdit(ctx context.Context) error {
 		return nil
 	}
 	if c.line.Has("--all", "--al", "", "") {
-		return fail.NotYours.Errorf("the reflogs hold the user's stash, and the way back for the user's branches").Hintf("name your own branch in place of --all")
+		return fail.NotYours.Errorf("the reflogs hold the user's stash, and the way back for the user's branches").
+			Hintf("name your own branch in place of --all")
 	}
 	var refs []git.Ref
 	for _, operand := range operands[1:] {

@@ -32,7 +32,8 @@ func Cancel(ctx context.Context, s Session, id state.TaskID, reason string, forc
 		if err := parkHandovers(t, task, published); err != nil {
 			return err
 		}
-		t.Tell(task.Owner, state.Message{Kind: state.KindNotice, Task: id, Body: fmt.Sprintf("Task %d (%s), which was assigned to you, is cancelled.\n%s", id, task.Subject, reason)})
+		t.Tell(task.Owner, state.Message{Kind: state.KindNotice, Task: id,
+			Body: fmt.Sprintf("Task %d (%s), which was assigned to you, is cancelled.\n%s", id, task.Subject, reason)})
 		t.Describe(state.EventCancel, "cancel task %d: %s", id, task.Subject)
 		finished, err = t.Finish(task, state.Cancelled)
 		return err
@@ -151,6 +152,7 @@ func parkHandovers(t *state.Txn, task *state.Task, p *state.Parking) error {
 	if p.Undo == "" {
 		fate = "land with the other work that was built on them"
 	}
-	t.AddNote(task, fmt.Sprintf("Its handed-over commits are kept under %s/%s, and %s.", t.Charter.Name.Pins(), p.Commits[len(p.Commits)-1], fate))
+	t.AddNote(task, fmt.Sprintf("Its handed-over commits are kept under %s/%s, and %s.", t.Charter.Name.Pins(),
+		p.Commits[len(p.Commits)-1], fate))
 	return nil
 }

@@ -119,10 +119,12 @@ func describeClaim(ctx context.Context, s Session, v *state.View, task *state.Ta
 // howToGetFiles is for a member who may change nothing, having claimed a task with no files.
 func howToGetFiles(v *state.View, m *state.Member, task *state.Task) string {
 	switch {
-	case len(task.Owns) > 0 || v.Charter.IsReview(task) || mayReceive(m, nil) != nil || v.Charter.Commands(m) || v.Charter.Policy.Unowned != state.UnownedRefuse:
+	case len(task.Owns) > 0 || v.Charter.IsReview(task) || mayReceive(m, nil) != nil || v.Charter.Commands(m) ||
+		v.Charter.Policy.Unowned != state.UnownedRefuse:
 		return ""
 	case v.AwaitsPlan(task):
-		return `It has no files. List those that you need under "File ownership:" in your plan, or get them later with ` + "`teamctl own take --queue GLOB`."
+		return `It has no files. List those that you need under "File ownership:" in your plan, or get them later with ` +
+			"`teamctl own take --queue GLOB`."
 	}
 	return "It has no files. Find those that you need, then get them with `teamctl own take --queue GLOB`."
 }
@@ -169,7 +171,8 @@ func offerHelp(t *state.Txn, waits []error) (nothing, err error) {
 	}
 	if !box.Offered {
 		t.EditMailbox(t.Me.Name, func(box *state.Mailbox) { box.Offered = true })
-		t.Tell(t.Charter.Lead, state.Message{Kind: state.KindOffer, Body: "I have nothing to claim, because tasks are blocked:" + reasons.String() + "\nI can help with what blocks them."})
+		t.Tell(t.Charter.Lead, state.Message{Kind: state.KindOffer,
+			Body: "I have nothing to claim, because tasks are blocked:" + reasons.String() + "\nI can help with what blocks them."})
 		t.Describe(state.EventOffer, "offer to help: the pending tasks are blocked")
 	}
 	return none.Hintf("the lead knows that you are free; run `teamctl wait`, and you will be told when a task is ready"), nil

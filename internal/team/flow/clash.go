@@ -14,7 +14,9 @@ import (
 // that has passed done.check. Where the team shares files, it must also merge with
 // the base and with all that was handed over before the operation commits, so a
 // lost race means a new trial. Those who clash in the same files settle in turn.
-func decideUnlessClashing(ctx context.Context, s Session, v *state.View, me *state.Member, w *branches.Work, op func(*state.Txn) error) error {
+func decideUnlessClashing(
+	ctx context.Context, s Session, v *state.View, me *state.Member, w *branches.Work, op func(*state.Txn) error,
+) error {
 	if err := w.RequireSettled(ctx, v); err != nil {
 		return err
 	}

@@ -92,5 +92,6 @@ func ownTask(v *state.View, m *state.Member, id state.TaskID) (*state.Task, erro
 	if task.Status == state.Pending {
 		return nil, fail.NotHolder.Errorf("task %d has not been claimed", id).Hintf("run `teamctl claim %d`", id)
 	}
-	return nil, fail.NotHolder.Errorf("task %d is held by %s, not by you (%s)", id, task.Owner, m.Name).Hintf("see your own task with `teamctl whoami`")
+	return nil, fail.NotHolder.Errorf("task %d is held by %s, not by you (%s)", id, task.Owner, m.Name).
+		Hintf("see your own task with `teamctl whoami`")
 }

@@ -37,7 +37,9 @@ type screened struct {
 
 // screen refuses work that changes nothing or is flagged, unless its author has
 // given a reason. The task is nil for work that has none.
-func screen(ctx context.Context, s Session, v *state.View, me *state.Member, task *state.Task, w *branches.Work, c Completion) (*screened, error) {
+func screen(
+	ctx context.Context, s Session, v *state.View, me *state.Member, task *state.Task, w *branches.Work, c Completion,
+) (*screened, error) {
 	if v.AwaitsPlan(task) {
 		return nil, state.PlanGate(task)
 	}

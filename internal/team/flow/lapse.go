@@ -154,7 +154,8 @@ func passOn(t *state.Txn, task *state.Task, m *state.Member, lapse Lapse, able [
 	switch {
 	case lapse.ToLead || lapse.Failure && len(task.FailedBy) >= MostFailures:
 		task.Owner = t.Charter.Lead
-		next = words.Sprintf("It waits for you: pass it on with `teamctl task assign %d NAME`, or end it with `teamctl task cancel %[1]d`.", task.ID)
+		next = words.Sprintf("It waits for you: pass it on with `teamctl task assign %d NAME`, or end it with `teamctl task cancel %[1]d`.",
+			task.ID)
 	case lapse.Failure && !lapse.Down:
 		to, kind := successor(t.View, task, m, able), task.For
 		if err := assign(t, task, to, ""); err != nil {
@@ -207,7 +208,8 @@ func successor(v *state.View, task *state.Task, holder *state.Member, able []*st
 			continue
 		}
 		score := 0
-		for _, merit := range []bool{!slices.Contains(task.FailedBy, m.Name), box.Idle || box.Offered || !isFree(v, m), isFree(v, m), m.Type == holder.Type} {
+		for _, merit := range []bool{!slices.Contains(task.FailedBy, m.Name), box.Idle || box.Offered || !isFree(v, m),
+			isFree(v, m), m.Type == holder.Type} {
 			score *= 2
 			if merit {
 				score++

@@ -63,7 +63,8 @@ func Give(ctx context.Context, s Session, specs []string, name string) (*Moved, 
 			}
 			moved.From = append(moved.From, giver.Name)
 			t.Tell(giver.Name, state.Message{Kind: state.KindOwnership, Task: giver.Task, Body: fmt.Sprintf(
-				"%s now holds %s, with your commits so far. Do not change it any more;", to.Name, set)}.Hintf(" ask with: teamctl send %s TEXT", to.Name))
+				"%s now holds %s, with your commits so far. Do not change it any more;", to.Name, set)}.Hintf(" ask with: teamctl send %s TEXT",
+				to.Name))
 		}
 		if err := t.Withhold(set, to.Name); err != nil {
 			return err
@@ -122,13 +123,15 @@ func giving(v *state.View, me *state.Member, set ownership.Set, name string) (*s
 		if err != nil {
 			return nil, nil, err
 		}
-		return nil, nil, fail.Confined.Errorf("%s holds %s for life", lifelong[0].Name, lifelong[0].Path).Hintf("ask for the change with `teamctl send %s TEXT`", lifelong[0].Name)
+		return nil, nil, fail.Confined.Errorf("%s holds %s for life", lifelong[0].Name, lifelong[0].Path).
+			Hintf("ask for the change with `teamctl send %s TEXT`", lifelong[0].Name)
 	}
 	mine, err := v.Region(me)
 	if err != nil {
 		return nil, nil, err
 	}
-	if path, foreign, err := state.Example(v.Exclusive(me, wanted).Minus(mine)); err != nil || foreign || len(givers) != 1 || givers[0].Name != me.Name {
+	if path, foreign, err := state.Example(v.Exclusive(me, wanted).Minus(mine)); err != nil || foreign ||
+		len(givers) != 1 || givers[0].Name != me.Name {
 		if !foreign {
 			path = set.String()
 		}
@@ -159,7 +162,8 @@ func announceMove(t *state.Txn, moved *Moved) error {
 		given.News = state.FilesGiven
 	}
 	t.Tell(moved.To, given)
-	news := state.Message{Kind: state.KindOwnership, Body: fmt.Sprintf("%s now holds %s.", moved.To, moved.Patterns)}.Hintf(" Ask for changes with: teamctl send %s TEXT", moved.To)
+	news := state.Message{Kind: state.KindOwnership,
+		Body: fmt.Sprintf("%s now holds %s.", moved.To, moved.Patterns)}.Hintf(" Ask for changes with: teamctl send %s TEXT", moved.To)
 	for _, m := range t.Charter.Roster() {
 		held, err := t.Holding(m.Name)
 		if err != nil {

@@ -117,7 +117,8 @@ func ReleaseFiles(ctx context.Context, s Session, specs []string) (*Released, er
 			t.Describe(queue.EventLetGo, "leave the queue for %s", left)
 			return t.WakeWaiting()
 		case len(t.Me.Owns) > 0:
-			return fail.Confined.Errorf("you hold %s for life, and nothing else", t.Me.Owns).Hintf("hand over your commits with `teamctl done --summary TEXT`")
+			return fail.Confined.Errorf("you hold %s for life, and nothing else", t.Me.Owns).
+				Hintf("hand over your commits with `teamctl done --summary TEXT`")
 		default:
 			return fail.NotOwner.Errorf("you neither hold %s nor wait for it", set).Hintf("see what you hold with `teamctl status`")
 		}
@@ -134,7 +135,8 @@ func ReleaseFiles(ctx context.Context, s Session, specs []string) (*Released, er
 			return err
 		}
 		released.To = append(released.To, t.Served[before:]...)
-		released.Files = append(released.Files, slices.DeleteFunc(slices.Clone(w.Files), func(path string) bool { return !leaving.Match(path) })...)
+		released.Files = append(released.Files, slices.DeleteFunc(slices.Clone(w.Files),
+			func(path string) bool { return !leaving.Match(path) })...)
 		return nil
 	})
 	return released, err
@@ -168,12 +170,14 @@ func HandOnIdle(ctx context.Context, s Session, name state.MemberName, files que
 		case err != nil || len(held) == 0 || t.Held[name].Task != 0:
 			return err
 		case m.Clone != t.Me.Clone:
-			return fail.OtherClone.Errorf("%s works in another clone, where it may have changed %s", name, held).Hintf("have it run `teamctl own release %s`", held.Typed())
+			return fail.OtherClone.Errorf("%s works in another clone, where it may have changed %s", name, held).
+				Hintf("have it run `teamctl own release %s`", held.Typed())
 		}
 		if refusal := filequeue.HandOn(t, m, w, t.Exclusive(m, held.Region())); refusal != nil {
 			return refusal
 		}
-		t.Tell(name, state.Message{Kind: state.KindOwnership, Body: "I have handed on " + held.String() + ", with your commits, since you had no task and others need it. Do not change it any more."})
+		t.Tell(name, state.Message{Kind: state.KindOwnership, Body: "I have handed on " + held.String() +
+			", with your commits, since you had no task and others need it. Do not change it any more."})
 		t.Describe(queue.EventLetGo, "hand on %s, which %s held with no task", held, name)
 		return fail.First(queue.LetGo(t, name, held), t.WakeWaiting())
 	})

@@ -122,9 +122,11 @@ func rivalFor(v *state.View, m *state.Member, set ownership.Set) (*fail.Error, e
 func mayReceive(m *state.Member, set ownership.Set) error {
 	switch {
 	case m.ReadOnly:
-		return fail.ReadOnly.Errorf("%s is read-only and cannot hold %s", m.Name, set).Hintf("describe the change instead, with `teamctl send NAME TEXT`")
+		return fail.ReadOnly.Errorf("%s is read-only and cannot hold %s", m.Name, set).
+			Hintf("describe the change instead, with `teamctl send NAME TEXT`")
 	case len(m.Owns) > 0:
-		return fail.Confined.Errorf("%s is confined to its standing patterns, %s", m.Name, m.Owns).Hintf("ask for the change with `teamctl send NAME TEXT`, or add a task for it with `teamctl task add`")
+		return fail.Confined.Errorf("%s is confined to its standing patterns, %s", m.Name, m.Owns).
+			Hintf("ask for the change with `teamctl send NAME TEXT`, or add a task for it with `teamctl task add`")
 	}
 	return nil
 }

@@ -26,7 +26,8 @@ func SubmitPlan(ctx context.Context, s Session, plan string) (*state.Request, er
 	var r *state.Request
 	err := s.Decide(ctx, func(t *state.Txn) error {
 		if t.Me.Name == t.Charter.Lead {
-			return fail.OwnPlan.Errorf("you are the lead, so nobody could approve your plan, and you need none").Hintf("go ahead, and finish with `teamctl done --summary TEXT`")
+			return fail.OwnPlan.Errorf("you are the lead, so nobody could approve your plan, and you need none").
+				Hintf("go ahead, and finish with `teamctl done --summary TEXT`")
 		}
 		task, err := ownTask(t.View, t.Me, 0)
 		if err != nil {
@@ -166,7 +167,10 @@ func handToLead(t *state.Txn, task *state.Task, w *holderWork, feedback string) 
 	return nil
 }
 
-func answerPlan(ctx context.Context, s Session, id string, status state.RequestStatus, feedback string, then func(*state.Txn, *PlanVerdict, *state.Task) error) (*PlanVerdict, error) {
+func answerPlan(
+	ctx context.Context, s Session, id string, status state.RequestStatus, feedback string,
+	then func(*state.Txn, *PlanVerdict, *state.Task) error,
+) (*PlanVerdict, error) {
 	var verdict *PlanVerdict
 	err := filequeue.Decide(ctx, s, func(t *state.Txn) error {
 		r, err := t.Unanswered(t.Me, state.PlanRequest, id)
@@ -190,7 +194,8 @@ func answerPlan(ctx context.Context, s Session, id string, status state.RequestS
 }
 
 func mayJudgePlans(s Session, t *state.Txn) error {
-	return fail.First(t.Charter.RequireLead(t.Me, "approve, reject or revoke a plan"), s.RequirePerson(t.Charter, "give a plan's verdict", false))
+	return fail.First(t.Charter.RequireLead(t.Me, "approve, reject or revoke a plan"),
+		s.RequirePerson(t.Charter, "give a plan's verdict", false))
 }
 
 // RevokePlan stops a teammate who has gone off plan until a new one is
@@ -218,7 +223,8 @@ func RevokePlan(ctx context.Context, s Session, target, feedback string) (*state
 		state.Tasks.Put(t, task)
 		t.Tag(state.TrailerRequest, string(r.ID))
 		t.Tell(task.Owner, state.Message{Kind: state.KindPlanRevoked, RequestID: r.ID, Task: task.ID, Body: fmt.Sprintf(
-			"Stop: your plan %s for task %d is revoked, and you can commit nothing until a new one is approved.\nFeedback: %s\n", r.ID, task.ID, feedback)}.Hintf("Run: teamctl plan submit TEXT"))
+			"Stop: your plan %s for task %d is revoked, and you can commit nothing until a new one is approved.\nFeedback: %s\n",
+			r.ID, task.ID, feedback)}.Hintf("Run: teamctl plan submit TEXT"))
 		t.Describe(state.EventPlanRevoke, "revoke %s of %s for task %d", r.ID, task.Owner, task.ID)
 		return nil
 	})
@@ -247,5 +253,6 @@ func planInForce(v *state.View, target string) (*state.Task, error) {
 	case len(choices) == 0:
 		return nil, fail.NoPlan.Errorf("no approved plan is in force").Hintf("see the plans with `teamctl plan list`")
 	}
-	return nil, fail.UnknownRequest.Errorf("name one of the plans in force: %s", words.Join(choices)).Hintf("run `teamctl plan revoke ID --feedback TEXT`")
+	return nil, fail.UnknownRequest.Errorf("name one of the plans in force: %s", words.Join(choices)).
+		Hintf("run `teamctl plan revoke ID --feedback TEXT`")
 }

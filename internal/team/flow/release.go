@@ -198,7 +198,8 @@ func Release(ctx context.Context, s Session, id state.TaskID, note string, force
 			return fail.First(passOn(t, task, t.Me, Lapse{Why: "its agent gave it up", Failure: true}, ableTeammates(s, t.View)), t.WakeWaiting())
 		}
 		state.Tasks.Put(t, task)
-		t.Tell(t.Charter.Lead, state.Message{Kind: state.KindNotice, Task: id, Body: fmt.Sprintf("I have handed back task %d (%s).\n%s", id, task.Subject, note)})
+		t.Tell(t.Charter.Lead, state.Message{Kind: state.KindNotice, Task: id,
+			Body: fmt.Sprintf("I have handed back task %d (%s).\n%s", id, task.Subject, note)})
 		t.Describe(state.EventRelease, "release task %d: %s", id, task.Subject)
 		return t.WakeWaiting()
 	})
@@ -220,7 +221,8 @@ func Assign(ctx context.Context, s Session, id state.TaskID, a Assignment) (*sta
 		return nil, err
 	}
 	if (a.To == "") == (a.For == "") {
-		return nil, fail.NoAssignee.Errorf("a task is assigned to either a member or a type").Hintf("run `teamctl task assign %d NAME` or `teamctl task assign %[1]d --for TYPE`", id)
+		return nil, fail.NoAssignee.Errorf("a task is assigned to either a member or a type").
+			Hintf("run `teamctl task assign %d NAME` or `teamctl task assign %[1]d --for TYPE`", id)
 	}
 	assigned, err := confirmHolder(ctx, s, id, a)
 	if assigned != nil || err != nil {

@@ -46,7 +46,8 @@ func Reopen(ctx context.Context, s Session, id state.TaskID, feedback string) (*
 		if next, err = AddFollowUp(t, FollowUp{Of: id, Subject: task.Subject, Author: task.Owner, Work: work, Feedback: feedback}); err != nil {
 			return err
 		}
-		t.Tell(t.Charter.Lead, state.Message{Kind: state.KindNotice, Task: id, Body: "I have reopened this task as task " + words.Join([]state.TaskID{next.ID}) + ".\n" + feedback})
+		t.Tell(t.Charter.Lead, state.Message{Kind: state.KindNotice, Task: id,
+			Body: "I have reopened this task as task " + words.Join([]state.TaskID{next.ID}) + ".\n" + feedback})
 		t.Describe(state.EventReopen, "reopen task %d as task %d", id, next.ID)
 		return nil
 	})

@@ -110,7 +110,8 @@ func DraftTask(spec TaskSpec, patterns *team.PatternReader) (*state.Task, error)
 func dependencies(ids []state.TaskID) ([]state.TaskID, error) {
 	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
 	if len(ids) > state.MaxDependencies {
-		return nil, fail.TooLarge.Errorf("a task can wait for at most %d others", state.MaxDependencies).Hintf("group them under tasks of their own")
+		return nil, fail.TooLarge.Errorf("a task can wait for at most %d others", state.MaxDependencies).
+			Hintf("group them under tasks of their own")
 	}
 	return ids, nil
 }
@@ -141,7 +142,8 @@ func CreateTask(t *state.Txn, task *state.Task, assignee string) error {
 // assign reserves a pending task for a member and mails it the assignment.
 func assign(t *state.Txn, task *state.Task, to *state.Member, contract string) error {
 	if to.ReadOnly && len(task.Owns) > 0 {
-		return fail.ReadOnly.Errorf("%s is read-only and cannot hold %s", to.Name, task.Owns).Hintf("assign the task to someone else, or give it no files")
+		return fail.ReadOnly.Errorf("%s is read-only and cannot hold %s", to.Name, task.Owns).
+			Hintf("assign the task to someone else, or give it no files")
 	}
 	task.Owner, task.For = to.Name, ""
 	requirements := task.Description

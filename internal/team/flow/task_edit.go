@@ -60,7 +60,8 @@ func EditTask(ctx context.Context, s Session, id state.TaskID, edit TaskEdit) (*
 		}
 		state.Tasks.Put(t, task)
 		t.AboutTask(id)
-		t.Tell(task.Owner, state.Message{Kind: state.KindNotice, Task: id, Body: fmt.Sprintf("Task %d has changed.\n%s", id, strings.Join(changes, "\n"))})
+		t.Tell(task.Owner, state.Message{Kind: state.KindNotice, Task: id,
+			Body: fmt.Sprintf("Task %d has changed.\n%s", id, strings.Join(changes, "\n"))})
 		t.Describe(state.EventTaskEdit, "edit task %d: %s", id, task.Subject)
 		if err := t.WakeWaiting(); err != nil {
 			return err

@@ -32,7 +32,8 @@ func Unblock(ctx context.Context, s Session, waiter, provider string) (*Stub, er
 		}
 		waits = slices.DeleteFunc(waits, func(w state.Wait) bool { return w.From != from.Name || w.On != on.Name || !w.Stubbable() })
 		if len(waits) == 0 {
-			return fail.NotWaiting.Errorf("%s waits on no blocker or task of %s", from.Name, on.Name).Hintf("run `teamctl doctor` to see who waits on whom")
+			return fail.NotWaiting.Errorf("%s waits on no blocker or task of %s", from.Name, on.Name).
+				Hintf("run `teamctl doctor` to see who waits on whom")
 		}
 		stub = &Stub{Waiter: from.Name, Provider: on.Name, Dropped: []state.TaskID{}}
 		need := ""
@@ -57,7 +58,8 @@ func Unblock(ctx context.Context, s Session, waiter, provider string) (*Stub, er
 			"%s is waiting for you. Commit a stub now: the names and signatures, with no behaviour yet.%s\n", from.Name, need)}.
 			Hintf("Then run: teamctl send %s %s", from.Name, template.Integration.Flags()))
 		t.Tell(from.Name, state.Message{Kind: state.KindUnblocked, Task: stub.Task}.Hintf(
-			"%s has been asked for a stub. %s, and write against the interface.\nOnce it is committed, run: teamctl pull --from %[1]s", on.Name, start))
+			"%s has been asked for a stub. %s, and write against the interface.\nOnce it is committed, run: teamctl pull --from %[1]s",
+			on.Name, start))
 		t.Describe(state.EventUnblock, "ask %s for a stub, and let %s start against it", on.Name, from.Name)
 		return nil
 	})
@@ -71,7 +73,8 @@ func dropDependencies(t *state.Txn, stub *Stub) (*state.Task, error) {
 	}
 	stub.Dropped = slices.Compact(slices.Sorted(slices.Values(stub.Dropped)))
 	task.After = slices.DeleteFunc(task.After, func(id state.TaskID) bool { return slices.Contains(stub.Dropped, id) })
-	t.AddNote(task, fmt.Sprintf("This was to follow task %s, and starts against a stub from %s instead.", words.Join(stub.Dropped), stub.Provider))
+	t.AddNote(task, fmt.Sprintf("This was to follow task %s, and starts against a stub from %s instead.",
+		words.Join(stub.Dropped), stub.Provider))
 	state.Tasks.Put(t, task)
 	return task, nil
 }

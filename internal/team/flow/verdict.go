@@ -105,7 +105,8 @@ func gateRequest(v *state.View, text string) (*state.Request, error) {
 
 // mayJudge keeps from agents what needs a person, and their own work. An agent may reject anything.
 func mayJudge(s Session, t *state.Txn, r *state.Request, a Answer) error {
-	if err := fail.First(t.Charter.RequireCommand(t.Me, "approve or reject "+string(r.ID)), s.RequirePerson(t.Charter, "give a verdict", false)); err != nil {
+	if err := fail.First(t.Charter.RequireCommand(t.Me, "approve or reject "+string(r.ID)),
+		s.RequirePerson(t.Charter, "give a verdict", false)); err != nil {
 		return err
 	}
 	byAgent := a.ByTool || s.Options().Agent != ""

@@ -161,7 +161,8 @@ func resolveRange(ctx context.Context, repo git.Repo, span string) (from, to git
 		}
 	}
 	if common, err := repo.MergeBase(ctx, ends[0], ends[1]); common == "" {
-		return "", "", "", fail.First(err, fail.BadRange.Errorf("%s and %s have no commit in common in this clone", names[0], names[1]).Hintf(deepen))
+		return "", "", "", fail.First(err, fail.BadRange.Errorf("%s and %s have no commit in common in this clone", names[0], names[1]).
+			Hintf(deepen))
 	}
 	return ends[0], ends[1], names[1], nil
 }
@@ -198,7 +199,8 @@ func openFetched(ctx context.Context, opts team.Options) (*team.Session, *state.
 	tips := map[state.Name]git.Hash{}
 	for _, ref := range slices.Sorted(maps.Keys(refs)) {
 		name := state.Name(strings.TrimPrefix(string(ref.Namesake().Ref()), string(state.Name("").Ref())))
-		if state.ValidName(name) && (opts.Team == "" || state.FoldName(opts.Team) == string(name)) && (tips[name] == "" || strings.HasPrefix(string(ref), "refs/remotes/origin/")) {
+		if state.ValidName(name) && (opts.Team == "" || state.FoldName(opts.Team) == string(name)) &&
+			(tips[name] == "" || strings.HasPrefix(string(ref), "refs/remotes/origin/")) {
 			tips[name] = refs[ref]
 		}
 	}

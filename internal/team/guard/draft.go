@@ -34,7 +34,8 @@ func (g *Guard) prepareDraft(ctx context.Context, update git.RefUpdate, files []
 	if err != nil {
 		return err
 	}
-	draft := state.Draft{Task: held.Task, Commit: update.New, Files: slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.Files, files))))}
+	draft := state.Draft{Task: held.Task, Commit: update.New,
+		Files: slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.Files, files))))}
 	if rewrite {
 		changes, err := branches.OwnChanges(ctx, g.s, g.v, g.me, update.New)
 		if err != nil {

@@ -182,7 +182,8 @@ func (g *Guard) withoutUndoing(ctx context.Context, verdicts []state.Verdict) ([
 // report tells the lead of a reach for what is not the member's, once however
 // often it is tried. Slips that concern the member alone are not worth a message.
 func (g *Guard) report(ctx context.Context, refusal error) {
-	if refusal == nil || !slices.Contains([]fail.Code{fail.NotOwner.Code, fail.PlanRequired.Code, fail.ProtectedBranch.Code, fail.RemoteDelete.Code}, fail.Explain(refusal).Code) {
+	if refusal == nil || !slices.Contains([]fail.Code{fail.NotOwner.Code, fail.PlanRequired.Code,
+		fail.ProtectedBranch.Code, fail.RemoteDelete.Code}, fail.Explain(refusal).Code) {
 		return
 	}
 	held, err := g.v.Holding(g.me.Name)

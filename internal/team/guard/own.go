@@ -92,8 +92,10 @@ func (g *Guard) keepsHandovers(lost []git.Authored) error {
 	for _, h := range slices.Backward(unlanded) {
 		at := slices.IndexFunc(lost, func(c git.Authored) bool { return c.Commit == h.Commit })
 		if at >= 0 && (h.Member == g.me.Name || slices.Contains(state.CommitsOf(needed), h.Commit)) {
-			return fail.HandedOver.Errorf("%s handed over commit %s (%.80s), so it is published and cannot be rewritten or dropped", h.Member, h.Commit.Short(), lost[at].Subject).
-				Hintf("change it with a new commit, bring in the base with `teamctl pull`, and rebase only later commits: `git rebase -i %s`", h.Commit.Short())
+			return fail.HandedOver.Errorf("%s handed over commit %s (%.80s), so it is published and cannot be rewritten or dropped",
+				h.Member, h.Commit.Short(), lost[at].Subject).
+				Hintf("change it with a new commit, bring in the base with `teamctl pull`, and rebase only later commits: `git rebase -i %s`",
+					h.Commit.Short())
 		}
 	}
 	return err

@@ -94,7 +94,8 @@ func GatherEvidence(ctx context.Context, s Session) (*Evidence, error) {
 	}
 	for _, w := range e.FileWaits {
 		if w.Holder != "" {
-			e.Waits = append(e.Waits, state.Wait{From: w.Member, On: w.Holder, For: w.For, Task: w.Task, Held: w.HolderTask, Files: w.Grants().Typed()})
+			e.Waits = append(e.Waits, state.Wait{From: w.Member, On: w.Holder, For: w.For, Task: w.Task, Held: w.HolderTask,
+				Files: w.Grants().Typed()})
 		}
 	}
 	for _, info := range members {
@@ -102,7 +103,8 @@ func GatherEvidence(ctx context.Context, s Session) (*Evidence, error) {
 		if m.Stopped {
 			continue
 		}
-		vitals := &Vitals{MemberInfo: info, Seat: seats[m.Name], Stranded: checkout.StrandedAt(s, seats[m.Name]), Founder: m.Founder, Waiting: clone.IsWaiting(s, m.Name)}
+		vitals := &Vitals{MemberInfo: info, Seat: seats[m.Name], Stranded: checkout.StrandedAt(s, seats[m.Name]),
+			Founder: m.Founder, Waiting: clone.IsWaiting(s, m.Name)}
 		if vitals.Seat == nil && info.Local && m.Branch != "" {
 			if pruned := checkout.PrunedSeat(s, m.Name); pruned != nil {
 				vitals.Pruned = pruned.Root
@@ -250,5 +252,6 @@ func findPlanMail(v *state.View, m *Vitals, recent []*state.Entry) error {
 
 func readsLikePlan(body string) bool {
 	body = strings.ToLower(body)
-	return slices.ContainsFunc([]string{"plan", "approv", "propos", "approach", "i will ", "i'll ", "1. ", "1) "}, func(sign string) bool { return strings.Contains(body, sign) })
+	return slices.ContainsFunc([]string{"plan", "approv", "propos", "approach", "i will ", "i'll ", "1. ", "1) "},
+		func(sign string) bool { return strings.Contains(body, sign) })
 }

@@ -64,7 +64,8 @@ func log(ctx context.Context, v *state.View, f LogFilter) ([]*state.Entry, error
 
 func hasKind(e *state.Entry, kind string) bool {
 	kind = strings.ReplaceAll(strings.ToLower(kind), "-", "_")
-	return kind == "" || string(e.Event) == kind || slices.ContainsFunc(e.Messages, func(m *state.Message) bool { return string(m.Kind) == kind || state.FoldKey(m.Template) == kind })
+	return kind == "" || string(e.Event) == kind || slices.ContainsFunc(e.Messages,
+		func(m *state.Message) bool { return string(m.Kind) == kind || state.FoldKey(m.Template) == kind })
 }
 
 func mentions(e *state.Entry, text string) bool {

@@ -292,7 +292,8 @@ func (p *primer) handled() error {
 		if err != nil {
 			return err
 		}
-		if e.Author == p.me.Name && !slices.Contains([]state.Event{state.EventRead, state.EventIdle, state.EventEscalate, state.EventInit}, e.Event) {
+		if e.Author == p.me.Name && !slices.Contains([]state.Event{state.EventRead, state.EventIdle, state.EventEscalate, state.EventInit},
+			e.Event) {
 			done = append(done, fmt.Sprintf("%q", safetext.Excerpt(e.Subject, 60)))
 		}
 		scanned++

@@ -22,7 +22,8 @@ func Request(ctx context.Context, s Session, id string) (*state.Request, error) 
 	}
 	r, err := v.Request(id)
 	if r == nil && err == nil {
-		return nil, fail.UnknownRequest.Errorf("there is no request %q", safetext.Excerpt(id, 60)).Hintf("see them with `teamctl plan list` or `teamctl shutdown status`")
+		return nil, fail.UnknownRequest.Errorf("there is no request %q", safetext.Excerpt(id, 60)).
+			Hintf("see them with `teamctl plan list` or `teamctl shutdown status`")
 	}
 	if err == nil && r.Review != nil && len(r.Review.Work) > 0 {
 		r.Review.Diff = diffUnderReview(ctx, s, v, r)

@@ -49,7 +49,8 @@ type MemberInfo struct {
 func memberInfo(s Session, v *state.View, m *state.Member, seat *clone.Seat) (*MemberInfo, error) {
 	info := &MemberInfo{
 		Name: m.Name, Type: m.Type, State: Active, Branch: m.Branch, Start: m.Start, Team: s.Team(), Lead: m.Name == v.Charter.Lead,
-		ReadOnly: m.ReadOnly, Local: s.Seat() != nil && m.Clone == s.Seat().Clone, Owns: state.OrEmpty(m.Owns), LastSeen: clone.LastSeen(s, m.Name),
+		ReadOnly: m.ReadOnly, Local: s.Seat() != nil && m.Clone == s.Seat().Clone, Owns: state.OrEmpty(m.Owns),
+		LastSeen: clone.LastSeen(s, m.Name),
 	}
 	if seat != nil {
 		info.Worktree = seat.Checkout.Repo().Dir()

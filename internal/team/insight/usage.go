@@ -75,7 +75,8 @@ func LastAgent(ctx context.Context, s Session, name string) (*clone.Agent, error
 	}
 	run, err := clone.AgentOf(s, m.Name)
 	if run == nil && err == nil {
-		return nil, fail.NoAgent.Errorf("no agent has been started for %s in this clone", m.Name).Hintf("start one with `teamctl spawn %s`, or see what it did with `teamctl log --member %[1]s`", m.Name)
+		return nil, fail.NoAgent.Errorf("no agent has been started for %s in this clone", m.Name).
+			Hintf("start one with `teamctl spawn %s`, or see what it did with `teamctl log --member %[1]s`", m.Name)
 	}
 	return run, err
 }

@@ -120,7 +120,8 @@ func enrol(t *state.Txn, m state.Member, begun map[state.MemberName]*branches.Wo
 		m.Order = max(m.Order, other.Order+1)
 	}
 	if m.Branch != "" && t.Charter.Protects(m.Branch) {
-		return fail.ProtectedBranch.Errorf("a teammate cannot work on %s, which is protected", m.Branch).Hintf("give it a branch of its own with --branch")
+		return fail.ProtectedBranch.Errorf("a teammate cannot work on %s, which is protected", m.Branch).
+			Hintf("give it a branch of its own with --branch")
 	}
 	if len(m.Owns) > 0 {
 		if err := makeRoomFor(t, m, begun); err != nil {
@@ -153,7 +154,8 @@ func makeRoomFor(t *state.Txn, m state.Member, begun map[state.MemberName]*branc
 			return fail.FilesHeld.Errorf("%s and %s would both hold %s", m.Name, h.Name, path).
 				Hintf("narrow --owns (a leading ! excludes), or wait until %s has let go of it", h.Name)
 		}
-		t.Tell(h.Name, state.Message{Kind: state.KindNotice, Task: h.Task, Body: fmt.Sprintf("%s has joined and holds %s from now on, also inside your task's files.", m.Name, m.Owns)})
+		t.Tell(h.Name, state.Message{Kind: state.KindNotice, Task: h.Task,
+			Body: fmt.Sprintf("%s has joined and holds %s from now on, also inside your task's files.", m.Name, m.Owns)})
 	}
 	return nil
 }

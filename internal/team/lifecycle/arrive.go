@@ -30,7 +30,8 @@ func (st *site) seatFor(ctx context.Context, c *state.Charter, spec JoinSpec) (*
 		m, here := c.Members[seat.Member], seat.Checkout.Root == target
 		switch {
 		case seat.TeamID != c.ID:
-			return nil, fail.TeamExists.Errorf("an earlier team %s has not been cleaned up in this clone", s.Team()).Hintf("run `teamctl sync` in %s first", words.Quote(seat.Checkout.Root))
+			return nil, fail.TeamExists.Errorf("an earlier team %s has not been cleaned up in this clone", s.Team()).
+				Hintf("run `teamctl sync` in %s first", words.Quote(seat.Checkout.Root))
 		case seat.Member == s.Me() && m != nil && m.Stopped:
 			return nil, c.NameInUse(m)
 		case m == nil || m.Clone != st.clone || m.Stopped && !seat.Home:
@@ -44,7 +45,8 @@ func (st *site) seatFor(ctx context.Context, c *state.Charter, spec JoinSpec) (*
 		case here && seat.Member == s.Me():
 			return seat, nil
 		case here:
-			return nil, fail.PathTaken.Errorf("this checkout is already %s's", seat.Member).Hintf("pass --path DIR to give %s a worktree of its own", s.Me())
+			return nil, fail.PathTaken.Errorf("this checkout is already %s's", seat.Member).
+				Hintf("pass --path DIR to give %s a worktree of its own", s.Me())
 		case seat.Member == s.Me() && seat.Present():
 			return nil, fail.NameTaken.Errorf("%s already works in this clone", s.Me()).Hintf("%s", words.Shell("cd", seat.Checkout.Root))
 		}
@@ -134,7 +136,8 @@ func (st *site) leaveBase(ctx context.Context, c *state.Charter, spec *MemberSpe
 		state, _ := st.s.Link()
 		if m.Start, err = repo.Resolve(ctx, "refs/remotes/"+state.Name+"/"+string(c.Base)); m.Start == "" {
 			return fail.First(err, fail.NoBase.Errorf("this checkout has no commit for %s to start from", m.Name).
-				Hintf("have the lead run `git push %s %s:%[2]s`, then run `git fetch %[1]s %[2]s:%s` and join again", state.Name, c.Base.Ref(), git.OnRemote(state.Name, c.Base).Copy))
+				Hintf("have the lead run `git push %s %s:%[2]s`, then run `git fetch %[1]s %[2]s:%s` and join again", state.Name,
+					c.Base.Ref(), git.OnRemote(state.Name, c.Base).Copy))
 		}
 	}
 	if err := st.chooseBranch(ctx, &m); err != nil {
@@ -149,7 +152,8 @@ func (st *site) leaveBase(ctx context.Context, c *state.Charter, spec *MemberSpe
 		start = m.Start
 	}
 	if err := repo.Switch(ctx, m.Branch, start); err != nil {
-		return fail.CannotSwitch.Errorf("this checkout cannot move to %s: %v", m.Branch, err).Hintf("commit or stash your changes, or pass --path DIR for a new worktree")
+		return fail.CannotSwitch.Errorf("this checkout cannot move to %s: %v", m.Branch, err).
+			Hintf("commit or stash your changes, or pass --path DIR for a new worktree")
 	}
 	spec.Branch = m.Branch
 	st.undo = append(st.undo, func() {

@@ -134,7 +134,8 @@ func refuseDoubleHolding(v *state.View) error {
 	for i, h := range holders {
 		c, err := state.FirstClash(holders[:i], h.Region)
 		if c != nil {
-			return fail.FilesHeld.Errorf("%s and %s would both hold %s", c.Name, h.Name, c.Path).Hintf("run it again once one of them has let go of it")
+			return fail.FilesHeld.Errorf("%s and %s would both hold %s", c.Name, h.Name, c.Path).
+				Hintf("run it again once one of them has let go of it")
 		}
 		if err != nil {
 			return err
@@ -183,7 +184,8 @@ func ownTmuxSocket() string {
 // from vet refuses the change.
 func SetLocal(ctx context.Context, opts team.Options, key string, values []string, vet func(before, after clone.Local) error) error {
 	if opts.Agent != "" {
-		return fail.PersonOnly.Errorf("an agent may not change the local configuration").Hintf("ask the person leading the team to run it in their own terminal")
+		return fail.PersonOnly.Errorf("an agent may not change the local configuration").
+			Hintf("ask the person leading the team to run it in their own terminal")
 	}
 	here, err := git.Discover(opts.Dir)
 	if err != nil {

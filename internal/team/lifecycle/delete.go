@@ -153,7 +153,9 @@ func newDeletion(s *team.Session) *Deletion {
 	}
 }
 
-func cleanUp(ctx context.Context, s *team.Session, charter *state.Charter, landed *branches.LandedWork, seats []*clone.Seat, force bool) (*Deletion, error) {
+func cleanUp(
+	ctx context.Context, s *team.Session, charter *state.Charter, landed *branches.LandedWork, seats []*clone.Seat, force bool,
+) (*Deletion, error) {
 	// The agents go first, so that nothing is written after the copies are made.
 	if _, err := StopAgents(ctx, s, charter); err != nil {
 		return nil, fail.CleanupFailed.Errorf("the team is deleted, but ending its agents failed: %v", err).
@@ -193,7 +195,9 @@ func cleanUp(ctx context.Context, s *team.Session, charter *state.Charter, lande
 }
 
 // dismantle removes one member's hooks, and its worktree and branch where that loses nothing.
-func dismantle(ctx context.Context, s *team.Session, d *Deletion, charter *state.Charter, landed *branches.LandedWork, seat *clone.Seat, force bool) error {
+func dismantle(
+	ctx context.Context, s *team.Session, d *Deletion, charter *state.Charter, landed *branches.LandedWork, seat *clone.Seat, force bool,
+) error {
 	unsetup(ctx, s, seat)
 	if seat.Home {
 		return unseat(ctx, seat)
@@ -210,7 +214,8 @@ func dismantle(ctx context.Context, s *team.Session, d *Deletion, charter *state
 	switch {
 	case unsaved.Empty() && (!force || !seat.Present()):
 	case unsaved.Empty() && landed.Has(ctx, head):
-		d.Saved = append(d.Saved, Rescued{Member: seat.Member, Head: git.Ref(head), Index: git.Ref(head), Files: git.Ref(head), Clean: true, Landed: true})
+		d.Saved = append(d.Saved, Rescued{Member: seat.Member, Head: git.Ref(head), Index: git.Ref(head),
+			Files: git.Ref(head), Clean: true, Landed: true})
 	default:
 		saved, err := worktree.Rescue(ctx, seat.Checkout, s.Team().Saved(seat.Member))
 		if err != nil {

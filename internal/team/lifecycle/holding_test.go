@@ -37,7 +37,8 @@ func (s *shuffle) move(c *state.Charter) (what string, err error) {
 	}
 	globs := []string{pick(s, "a/**", "b/**", "a/1.go", "b/1.md", "**/*.go", "**/*.md", "a/**, !**/*.md", "a/**, b/1.go")}
 	task := state.TaskID(max(1, s.tasks-s.random.IntN(4)))
-	verb := pick(s, "task", "task", "claim", "claim", "claim", "done", "release", "edit", "take", "take", "give", "give", "absorb", "add", "stop", "lead", "share")
+	verb := pick(s, "task", "task", "claim", "claim", "claim", "done", "release", "edit", "take", "take", "give", "give",
+		"absorb", "add", "stop", "lead", "share")
 	switch verb {
 	case "task":
 		if err = errorOf(flow.AddTask(ctx, lead, flow.TaskSpec{Subject: "Work", Owns: globs})); err == nil {

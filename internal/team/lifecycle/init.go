@@ -63,7 +63,8 @@ func Init(ctx context.Context, opts team.Options, spec Spec) (*team.Session, err
 
 func found(ctx context.Context, s *team.Session, spec Spec) error {
 	if len(spec.Members) >= state.MaxMembers {
-		return fail.TooLarge.Errorf("%d teammates and a lead are over the limit of %d members", len(spec.Members), state.MaxMembers).Hintf("split them into several teams")
+		return fail.TooLarge.Errorf("%d teammates and a lead are over the limit of %d members", len(spec.Members), state.MaxMembers).
+			Hintf("split them into several teams")
 	}
 	charter, err := draftCharter(ctx, s, spec)
 	if err != nil {
@@ -143,7 +144,8 @@ func draftCharter(ctx context.Context, s *team.Session, spec Spec) (*state.Chart
 			return nil, err
 		}
 		if charter.Base == "" {
-			return nil, fail.NoBase.Errorf("HEAD is detached, so there is no branch for the team's work to land on").Hintf("pass --base BRANCH, or run `git switch -c BRANCH`")
+			return nil, fail.NoBase.Errorf("HEAD is detached, so there is no branch for the team's work to land on").
+				Hintf("pass --base BRANCH, or run `git switch -c BRANCH`")
 		}
 	}
 	var tip git.Hash
@@ -177,7 +179,8 @@ func refuseExisting(ctx context.Context, s *team.Session) error {
 	others, err := clone.SeatedTeams(s.Here())
 	for _, other := range others {
 		if seat, _ := clone.ReadSeat(s.Here(), other); seat != nil && !seat.Home {
-			return fail.WrongCheckout.Errorf("this checkout is %s's on team %s", seat.Member, other).Hintf("start the team from the repository's own checkout")
+			return fail.WrongCheckout.Errorf("this checkout is %s's on team %s", seat.Member, other).
+				Hintf("start the team from the repository's own checkout")
 		}
 	}
 	return err

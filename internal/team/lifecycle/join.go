@@ -183,7 +183,8 @@ func noteBaggage(ctx context.Context, s *team.Session, base git.Branch, m *state
 		return
 	}
 	if own, _ := repo.CommitsBeyond(ctx, m.Start, slices.Collect(maps.Values(published))); len(own) > 0 {
-		s.Notef("%s starts with %s that the remote's %s lacks; its first handover takes that along to %[3]s, unaudited", m.Branch, words.Count(len(own), "commit"), base)
+		s.Notef("%s starts with %s that the remote's %s lacks; its first handover takes that along to %[3]s, unaudited",
+			m.Branch, words.Count(len(own), "commit"), base)
 	}
 }
 
@@ -201,7 +202,8 @@ func enter(t *state.Txn, m state.Member, former *state.Member) error {
 		return fail.NameTaken.Errorf("%s has just moved or shut down", m.Name).Hintf("run the command again if you still mean it")
 	}
 	if m.Branch != "" && t.Charter.Protects(m.Branch) {
-		return fail.ProtectedBranch.Errorf("a teammate cannot work on %s, which is protected", m.Branch).Hintf("give it a branch of its own with --branch")
+		return fail.ProtectedBranch.Errorf("a teammate cannot work on %s, which is protected", m.Branch).
+			Hintf("give it a branch of its own with --branch")
 	}
 	t.EditCharter(func(c *state.Charter) {
 		moved := c.Members[m.Name]

@@ -96,7 +96,8 @@ func (st *Store) Mend(ctx context.Context) error {
 			}
 		}
 		if len(bad) > 0 {
-			tx.Describe("teamctl", "mend "+words.Count(len(bad), "malformed record"), gitbus.Trailer{Key: state.TrailerEvent, Value: string(state.EventMend)})
+			tx.Describe("teamctl", "mend "+words.Count(len(bad), "malformed record"),
+				gitbus.Trailer{Key: state.TrailerEvent, Value: string(state.EventMend)})
 		}
 		return err
 	})
@@ -151,12 +152,16 @@ func checkRecord(file string, data []byte) error {
 		return decodes[state.Tally](file, data)
 	}
 	check := map[string]func(string, []byte) error{
-		state.CharterPath: decodes[state.Charter], "inbox": decodes[state.Mailbox], "backlog": decodes[state.BacklogPage], "holdings": decodes[state.Holding],
+		state.CharterPath: decodes[state.Charter], "inbox": decodes[state.Mailbox], "backlog": decodes[state.BacklogPage],
+		"holdings": decodes[state.Holding],
 		"shutdown": decodes[state.Shutdown], "counters": decodes[state.Counter], "broadcasts": decodes[state.Broadcasts],
 		state.BlockersDir: decodes[state.Blocker], template.Dir: decodes[template.Template],
-		state.Tasks.Dir: decodes[state.Task], state.Requests.Dir: decodes[state.Request], state.Handovers.Dir: decodes[state.Handover], state.Findings.Dir: decodes[state.Finding],
-		state.Parkings.Dir: decodes[state.Parking], state.LandedPath: decodes[state.Landed], state.PausesPath: decodes[state.Pauses], state.ScratchDir: decodes[state.ScratchNote],
-		queue.Path: decodes[queue.Record], state.DraftsDir: decodes[state.Draft], state.BriefsPath: decodes[state.Briefs], flow.ImportsDir: decodes[flow.ImportRecord],
+		state.Tasks.Dir: decodes[state.Task], state.Requests.Dir: decodes[state.Request],
+		state.Handovers.Dir: decodes[state.Handover], state.Findings.Dir: decodes[state.Finding],
+		state.Parkings.Dir: decodes[state.Parking], state.LandedPath: decodes[state.Landed],
+		state.PausesPath: decodes[state.Pauses], state.ScratchDir: decodes[state.ScratchNote],
+		queue.Path: decodes[queue.Record], state.DraftsDir: decodes[state.Draft], state.BriefsPath: decodes[state.Briefs],
+		flow.ImportsDir:   decodes[flow.ImportRecord],
 		state.ChangesPath: decodes[state.ChangeList],
 	}[top]
 	if check == nil {

@@ -31,12 +31,14 @@ func PlaceAgent(ctx context.Context, s *team.Session, name string) (Placement, e
 	case m.Name != me.Name && !v.Charter.Commands(me):
 		refusal := fail.Explain(v.Charter.RequireLead(me, "start another member's agent"))
 		// The lead cannot start it from another clone, so asking would be in vain.
-		if c, err := checkoutOf(s, m); err == nil && m.Clone == me.Clone && s.Options().Agent == "" && v.Charter.Members[v.Charter.Lead].Clone != me.Clone {
+		if c, err := checkoutOf(s, m); err == nil && m.Clone == me.Clone && s.Options().Agent == "" &&
+			v.Charter.Members[v.Charter.Lead].Clone != me.Clone {
 			refusal = refusal.Hintf("start it from its own checkout, with `teamctl -C %s spawn %s`", c.Root, m.Name)
 		}
 		return Placement{}, refusal
 	case m.Clone != me.Clone:
-		return Placement{}, fail.OtherClone.Errorf("%s belongs to another clone of this repository", m.Name).Hintf("run `teamctl spawn %s` there, in its checkout", m.Name)
+		return Placement{}, fail.OtherClone.Errorf("%s belongs to another clone of this repository", m.Name).
+			Hintf("run `teamctl spawn %s` there, in its checkout", m.Name)
 	case v.Pauses().Current():
 		return Placement{}, fail.TeamPaused.Errorf("the team is paused").Hintf("run `teamctl resume`")
 	}

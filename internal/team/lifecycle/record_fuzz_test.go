@@ -44,8 +44,10 @@ func FuzzRecords(f *testing.F) {
 	for _, seed := range []string{
 		string(charter),
 		"format = 1\nmembers = {a = {}}",
-		"id = 1\nsubject = \"s\"\nstatus = \"pending\"\nowns = [\"a/**\", \"!a/{b,c}\"]\nafter = [2]\ncreated_by = \"lea\"\ncreated_at = " + at + "\n[[notes]]\nby = \"lea\"\ntext = \"\\u001b\"",
-		"id = 1\nmember = \"al\"\ncause = \"done\"\ncommit = " + commit + "\nfiles = [\"a\"]\n[[grants]]\npatterns = [\"a/**\"]\nexcept = [[\"a/b\"]]",
+		"id = 1\nsubject = \"s\"\nstatus = \"pending\"\nowns = [\"a/**\", \"!a/{b,c}\"]\nafter = [2]\ncreated_by = \"lea\"\ncreated_at = " +
+			at + "\n[[notes]]\nby = \"lea\"\ntext = \"\\u001b\"",
+		"id = 1\nmember = \"al\"\ncause = \"done\"\ncommit = " +
+			commit + "\nfiles = [\"a\"]\n[[grants]]\npatterns = [\"a/**\"]\nexcept = [[\"a/b\"]]",
 		"id = \"plan-1\"\nkind = \"plan\"\nstatus = \"open\"\nfrom = \"al\"\nto = \"lea\"\nbody = '''\nx'''",
 		"count = 1\nnext_page = 2\nunread = [\"0123456789abcd\"]\nlast = 3\ntask = 1\nhanded = " + commit,
 	} {
@@ -53,8 +55,10 @@ func FuzzRecords(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, check := range []func(*testing.T, []byte){
-			survives[state.Charter], survives[state.Task], survives[state.Handover], survives[state.Holding], survives[state.Request], survives[state.Shutdown],
-			survives[state.Mailbox], survives[state.BacklogPage], survives[state.Counter], survives[state.Tally], survives[state.Finding], survives[state.Blocker], survives[template.Template], survives[state.Target],
+			survives[state.Charter], survives[state.Task], survives[state.Handover], survives[state.Holding],
+			survives[state.Request], survives[state.Shutdown],
+			survives[state.Mailbox], survives[state.BacklogPage], survives[state.Counter], survives[state.Tally],
+			survives[state.Finding], survives[state.Blocker], survives[template.Template], survives[state.Target],
 		} {
 			check(t, data)
 		}

@@ -64,9 +64,11 @@ func dismiss(ctx context.Context, s *team.Session, v *state.View, m *state.Membe
 	case err != nil:
 		return err
 	case m.Name == v.Charter.Lead:
-		return fail.LeadShutdown.Errorf("the lead cannot be removed").Hintf("hand the role over with `teamctl lead NAME`, or end the team with `teamctl delete`")
+		return fail.LeadShutdown.Errorf("the lead cannot be removed").
+			Hintf("hand the role over with `teamctl lead NAME`, or end the team with `teamctl delete`")
 	case m.Founder:
-		return fail.Founder.Errorf("%s has the repository's own checkout, and stays until the team is deleted", m.Name).Hintf("run `teamctl shutdown request %s`", m.Name)
+		return fail.Founder.Errorf("%s has the repository's own checkout, and stays until the team is deleted", m.Name).
+			Hintf("run `teamctl shutdown request %s`", m.Name)
 	case !m.Stopped && !force:
 		asked, err := RequestShutdown(ctx, s, []string{string(m.Name)}, "You are being taken off the team.")
 		if err != nil {

@@ -16,7 +16,8 @@ func ScratchTeam(t *testing.T) (lead, alice *team.Session) {
 	t.Helper()
 	source := gittest.Repo(t)
 	gittest.Run(t, source, "clone", "-q", "--bare", ".", "../bare.git")
-	lead, err := Init(t.Context(), team.Options{Dir: source + "/../bare.git"}, Spec{Name: "crew", Members: []MemberSpec{{Name: "alice", NoWorktree: true}}})
+	lead, err := Init(t.Context(), team.Options{Dir: source + "/../bare.git"},
+		Spec{Name: "crew", Members: []MemberSpec{{Name: "alice", NoWorktree: true}}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -101,7 +101,8 @@ func shutdownTargets(t *state.Txn, names []string) ([]state.MemberName, error) {
 func ownShutdownRequest(v *state.View, m *state.Member, id string) (*state.Request, error) {
 	r, err := v.Unanswered(m, state.ShutdownRequest, id)
 	if err == nil && r.To != m.Name {
-		return nil, fail.NotAddressee.Errorf("%s is for %s to answer, and you are %s", r.ID, r.To, m.Name).Hintf("see each teammate's request with `teamctl shutdown status`")
+		return nil, fail.NotAddressee.Errorf("%s is for %s to answer, and you are %s", r.ID, r.To, m.Name).
+			Hintf("see each teammate's request with `teamctl shutdown status`")
 	}
 	return r, err
 }
@@ -127,7 +128,8 @@ func RejectShutdown(ctx context.Context, s *team.Session, id, reason string) (*s
 		sd.Status, sd.At, sd.Reason, sd.Task = state.Rejected, t.Now, reason, held.Task
 		state.Put(t, state.ShutdownPath(t.Me.Name), sd)
 		t.Settle(r, state.Rejected, reason)
-		t.Tell(t.Charter.Lead, state.Message{Kind: state.KindShutdownRejected, RequestID: r.ID, Task: held.Task, Body: "I cannot shut down yet: " + reason})
+		t.Tell(t.Charter.Lead, state.Message{Kind: state.KindShutdownRejected, RequestID: r.ID, Task: held.Task,
+			Body: "I cannot shut down yet: " + reason})
 		t.Describe(state.EventShutdownReject, "reject %s", r.ID)
 		return nil
 	})

@@ -79,7 +79,8 @@ func (st *site) recruit(ctx context.Context, base git.Branch, spec MemberSpec) (
 	case m.ReadOnly && len(m.Owns) > 0:
 		return nil, fail.ConflictingFlags.Errorf("%s cannot be read-only and hold files", m.Name).Hintf("drop --read-only or --owns")
 	case spec.NoWorktree && (spec.Path != "" || spec.Branch != ""):
-		return nil, fail.ConflictingFlags.Errorf("a member without a worktree has no path or branch").Hintf("drop --no-worktree, or --path and --branch")
+		return nil, fail.ConflictingFlags.Errorf("a member without a worktree has no path or branch").
+			Hintf("drop --no-worktree, or --path and --branch")
 	case checkBranch(spec.Branch) != nil:
 		return nil, checkBranch(spec.Branch)
 	case spec.NoWorktree:
@@ -146,7 +147,8 @@ func (st *site) adopt(ctx context.Context, r *recruit) error {
 	}
 	c, err := git.Discover(resolved)
 	if err != nil || c.Root != resolved || c.CommonDir != st.s.Here().CommonDir {
-		return fail.PathTaken.Errorf("%s exists and is not a worktree of this repository", r.path).Hintf("move it away, or pass another folder with --path")
+		return fail.PathTaken.Errorf("%s exists and is not a worktree of this repository", r.path).
+			Hintf("move it away, or pass another folder with --path")
 	}
 	teams, err := clone.SeatedTeams(c)
 	if err != nil {

@@ -110,12 +110,14 @@ func AdviseMember(ctx context.Context, s Session, sit Situation) (*Advice, error
 }
 
 func (sit Situation) advise(to audience) (*Advice, error) {
-	intent, urgency := Intent(strings.ReplaceAll(state.FoldKey(string(sit.Intent)), "_", "-")), cmp.Or(Urgency(state.FoldName(string(sit.Urgency))), Normal)
+	intent, urgency := Intent(strings.ReplaceAll(state.FoldKey(string(sit.Intent)), "_", "-")),
+		cmp.Or(Urgency(state.FoldName(string(sit.Urgency))), Normal)
 	if err := fail.First(
 		state.OneOf("the intent", intent, IntentUpdate, IntentQuestion, IntentIntegration, IntentBlocker, IntentSharedChange, IntentShutdown),
 		state.OneOf("the urgency", urgency, Normal, Urgent),
 	); err != nil {
-		return nil, fail.BadSituation.Errorf("%v", err).Hintf("run `teamctl advise --intent INTENT --audience NAMES|all --urgency normal|critical`")
+		return nil, fail.BadSituation.Errorf("%v", err).
+			Hintf("run `teamctl advise --intent INTENT --audience NAMES|all --urgency normal|critical`")
 	}
 	if intent == IntentShutdown {
 		return to.shutdown(), nil
@@ -141,7 +143,8 @@ func (sit Situation) advise(to audience) (*Advice, error) {
 		if intent == IntentBlocker {
 			content += " --set waits_on=NAME"
 		}
-		return &Advice{TypeBroadcast, "It is critical and affects everyone, which is worth interrupting them all.", "teamctl broadcast --because " + string(intent) + " " + content}, nil
+		return &Advice{TypeBroadcast, "It is critical and affects everyone, which is worth interrupting them all.",
+			"teamctl broadcast --because " + string(intent) + " " + content}, nil
 	case to.everyone && interrupts:
 		direct.Reason = "It is not critical, so tell only those whose work it touches."
 	case to.everyone:
@@ -162,5 +165,6 @@ func (to audience) shutdown() *Advice {
 	if to.everyone {
 		whom = "--all"
 	}
-	return &Advice{TypeShutdown, "Shutdown requests go one by one: each teammate gets an ID of its own to answer.", "teamctl shutdown request " + whom}
+	return &Advice{TypeShutdown, "Shutdown requests go one by one: each teammate gets an ID of its own to answer.",
+		"teamctl shutdown request " + whom}
 }

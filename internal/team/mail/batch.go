@@ -48,7 +48,8 @@ func NextBatch(ctx context.Context, s Session, r words.Reader, size int) (Batch,
 		frame := m.Frame(r)
 		if text.Len()+len(frame)+closing > size {
 			if len(batchHeading)+len(frame)+closing > size {
-				text.WriteString(r.Reword(words.Sprintf("Message %s from %s is too long to show here: read it with `teamctl show %[1]s`.\n", m.ID, m.From)))
+				text.WriteString(r.Reword(words.Sprintf("Message %s from %s is too long to show here: read it with `teamctl show %[1]s`.\n",
+					m.ID, m.From)))
 				listBehind(&text, unread[i+1:], size-closing/2)
 			}
 			break

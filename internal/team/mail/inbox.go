@@ -119,7 +119,8 @@ func Wait(ctx context.Context, s Session, limit int) ([]*state.Message, error) {
 	messages, err := watchInbox(ctx, s, limit)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		s.NoteStale(nil)
-		return nil, fail.Timeout.Errorf("no mail arrived in time").Hintf("run `teamctl wait` again, or `teamctl status` to see what the team is doing")
+		return nil, fail.Timeout.Errorf("no mail arrived in time").
+			Hintf("run `teamctl wait` again, or `teamctl status` to see what the team is doing")
 	}
 	return messages, err
 }

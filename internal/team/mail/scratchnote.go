@@ -35,9 +35,12 @@ func ReadScratch(ctx context.Context, s Session, name state.ScratchName) (*state
 
 // WriteScratch replaces a note, provided that seen is still its version, and
 // returns the new one.
-func WriteScratch(ctx context.Context, s Session, name state.ScratchName, body string, seen state.ScratchVersion) (state.ScratchVersion, error) {
+func WriteScratch(
+	ctx context.Context, s Session, name state.ScratchName, body string, seen state.ScratchVersion,
+) (state.ScratchVersion, error) {
 	if len(body) > state.MaxScratchBytes {
-		return 0, fail.TooLarge.Errorf("the note is larger than the limit of %d KiB", state.MaxScratchBytes>>10).Hintf("split it into several notes")
+		return 0, fail.TooLarge.Errorf("the note is larger than the limit of %d KiB", state.MaxScratchBytes>>10).
+			Hintf("split it into several notes")
 	}
 	if err := state.CheckText("note", body); err != nil {
 		return 0, err

@@ -50,7 +50,8 @@ func Send(ctx context.Context, s Session, d Draft) (*Receipt, error) {
 			}
 		}
 		if len(m.To) == 0 {
-			return fail.NoRecipient.Errorf("the message is addressed to nobody").Hintf("the members are: %s", words.Join(v.Charter.Names(state.IsActive)))
+			return fail.NoRecipient.Errorf("the message is addressed to nobody").
+				Hintf("the members are: %s", words.Join(v.Charter.Names(state.IsActive)))
 		}
 		return nil
 	})
@@ -102,7 +103,9 @@ func send(ctx context.Context, s Session, d Draft, address func(*state.View, *st
 	return receipt, nil
 }
 
-func compose(ctx context.Context, s Session, read func(context.Context) (*state.View, error), d Draft, address func(*state.View, *state.Message) error) (*state.Outgoing, error) {
+func compose(
+	ctx context.Context, s Session, read func(context.Context) (*state.View, error), d Draft, address func(*state.View, *state.Message) error,
+) (*state.Outgoing, error) {
 	v, err := read(ctx)
 	if err != nil {
 		return nil, err

@@ -114,7 +114,8 @@ func (f *filling) recallAssignment() error {
 	if len(open) == 1 {
 		task := open[0]
 		f.out.Message.Task = task.ID
-		f.known = template.Values{"task": strconv.Itoa(int(task.ID)), "subject": task.Subject, "files": cmp.Or(task.Owns.String(), "none"), "requirements": task.Description}
+		f.known = template.Values{"task": strconv.Itoa(int(task.ID)), "subject": task.Subject,
+			"files": cmp.Or(task.Owns.String(), "none"), "requirements": task.Description}
 	}
 	return nil
 }

@@ -37,7 +37,8 @@ func TestASubjectFollowsTheRepositorysConvention(t *testing.T) {
 
 func TestATasksCommitKeepsTrailersAndClosesOnlyItsOwnIssue(t *testing.T) {
 	const coauthor = "Co-authored-by: Model <model@example.com>"
-	first := git.Message{Subject: "feat: add a search [skip ci]", Body: "People could not find @ann.", Trailers: []string{coauthor, "Fixes: #8"}}
+	first := git.Message{Subject: "feat: add a search [skip ci]", Body: "People could not find @ann.",
+		Trailers: []string{coauthor, "Fixes: #8"}}
 	second := git.Message{Subject: "fix: mend the test", Trailers: []string{coauthor, "skip-checks: true", "Teamctl-Task: shop/9"}}
 	s := squash{team: "shop", title: "Search by name", leading: []git.Message{first}, all: []git.Message{first, second}}
 	s.tasks = []*state.Task{

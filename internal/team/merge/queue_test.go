@@ -56,7 +56,8 @@ func TestOneFlakeMovesNoBlame(t *testing.T) {
 	const n = 20
 	for bad := range n {
 		for flake := range 12 {
-			if culprit, landed, _ := search(t, n, func(steps, run int) bool { return steps > bad || run == flake }); culprit != bad || landed != bad {
+			if culprit, landed, _ := search(t, n, func(steps, run int) bool { return steps > bad || run == flake }); culprit != bad ||
+				landed != bad {
 				t.Errorf("with step %d bad and run %d flaky: blamed %d and landed %d", bad, flake, culprit, landed)
 			}
 		}

@@ -42,7 +42,8 @@ func Keys(ctx context.Context, s Session) (*Keyring, error) {
 		return nil, err
 	}
 	c := v.Charter
-	ring := &Keyring{Signed: c.Signed(), Mine: mine.Fingerprint(), File: s.Notary().KeyFile, Lead: c.LeadKey(), Keys: []ListedKey{}, Waiting: state.OrEmpty(keyless(c))}
+	ring := &Keyring{Signed: c.Signed(), Mine: mine.Fingerprint(), File: s.Notary().KeyFile, Lead: c.LeadKey(),
+		Keys: []ListedKey{}, Waiting: state.OrEmpty(keyless(c))}
 	for _, key := range c.Keys {
 		ring.Keys = append(ring.Keys, listed(c, key))
 	}
@@ -101,7 +102,8 @@ func requireSigned(ctx context.Context, s Session, c *state.Charter) error {
 	if c.Signed() {
 		return nil
 	}
-	return fail.NotSigned.Errorf("team %s is not signed, so whoever can push can join it", s.Team()).Hintf("the lead signs it with `teamctl remote set %s --signed`", s.UsualRemote(ctx))
+	return fail.NotSigned.Errorf("team %s is not signed, so whoever can push can join it", s.Team()).
+		Hintf("the lead signs it with `teamctl remote set %s --signed`", s.UsualRemote(ctx))
 }
 
 // RequireAdmitted fails if this clone has members at work and may not write.
@@ -140,7 +142,8 @@ func sign(ctx context.Context, s Session) error {
 		return nil
 	})
 	if err == nil && len(waiting) > 0 {
-		s.Notef("the clones of %s can only read until you admit them; `teamctl sync` there prints the command for you to run", words.Join(waiting))
+		s.Notef("the clones of %s can only read until you admit them; `teamctl sync` there prints the command for you to run",
+			words.Join(waiting))
 	}
 	return err
 }
@@ -255,7 +258,8 @@ func findKey(c *state.Charter, target string) (*state.Key, error) {
 		key = c.KeyOf(m.Clone)
 	}
 	if key == nil {
-		return nil, fail.UnknownKey.Errorf("%q is neither an admitted key nor a member whose clone has one", safetext.Excerpt(target, 80)).Hintf("`teamctl remote keys` lists them")
+		return nil, fail.UnknownKey.Errorf("%q is neither an admitted key nor a member whose clone has one", safetext.Excerpt(target, 80)).
+			Hintf("`teamctl remote keys` lists them")
 	}
 	return key, nil
 }
@@ -283,7 +287,8 @@ func Rekey(ctx context.Context, s Session) (state.Fingerprint, error) {
 			return err
 		}
 		c := v.Charter
-		if err := fail.First(requireSigned(ctx, s, c), s.RequirePerson(c, "replace the lead's key", true)); err != nil || c.LeadKey() == mine.Fingerprint() {
+		if err := fail.First(requireSigned(ctx, s, c), s.RequirePerson(c, "replace the lead's key", true)); err != nil ||
+			c.LeadKey() == mine.Fingerprint() {
 			return err
 		}
 		lead := c.Members[c.Lead]

@@ -39,7 +39,8 @@ func Refusals(s Session) []Refusal {
 	refusals := []Refusal{}
 	for _, stored := range s.Bus().Refused() {
 		op, _ := team.ParsePosted(stored.Payload) // what cannot be read can still be dropped
-		r := Refusal{ID: state.OpID(stored.Op), From: op.Actor, To: []state.MemberName{}, Reason: stored.Words, stored: stored, body: string(stored.Payload)}
+		r := Refusal{ID: state.OpID(stored.Op), From: op.Actor, To: []state.MemberName{}, Reason: stored.Words,
+			stored: stored, body: string(stored.Payload)}
 		if op.Send != nil {
 			r.ID, r.To, r.body = state.OpID(op.Send.Message.ID), op.Send.Message.To, op.Send.Message.Body
 		}

@@ -55,7 +55,8 @@ func StatusIn(s Session, v *state.View) (*Status, error) {
 	if !linked {
 		return nil, nil
 	}
-	r := &Status{Name: link.Name, Ref: link.Ref, LastContact: link.LastContact.UTC(), Queue: []*state.Entry{}, Outcomes: []LostAnswer{}, Undelivered: []Parcel{}, Refused: Refusals(s), Lead: v.Charter.LeadKey()}
+	r := &Status{Name: link.Name, Ref: link.Ref, LastContact: link.LastContact.UTC(), Queue: []*state.Entry{},
+		Outcomes: []LostAnswer{}, Undelivered: []Parcel{}, Refused: Refusals(s), Lead: v.Charter.LeadKey()}
 	if link.Problem != nil {
 		r.Problem = link.Problem.Error()
 	}
@@ -122,7 +123,8 @@ func Set(ctx context.Context, s Session, name string, ref git.Ref, signed bool) 
 	}
 	if _, isBranch := ref.Branch(); isBranch && (!linked || ref != link.Ref || name != link.Name) {
 		s.Notef("the team is a branch there, and every message pushes to it, which may start CI, webhooks and deployments. "+
-			"Exclude it from those, or before others join run `teamctl remote set %s --ref %s` and `git push %[1]s --delete %[3]s`", name, s.Team().HiddenRef(), ref)
+			"Exclude it from those, or before others join run `teamctl remote set %s --ref %s` and `git push %[1]s --delete %[3]s`",
+			name, s.Team().HiddenRef(), ref)
 	}
 	if err := s.Bus().Refresh(ctx, time.Minute); err != nil {
 		return nil, err
@@ -161,7 +163,8 @@ func refuseEarlierTeams(v *state.View) error {
 			return err
 		}
 		if e.Event == state.EventDelete && !v.Charter.Deleted() {
-			return fail.TeamExists.Errorf("the branch of team %s also holds a deleted team of that name, whose mail would be published", v.Charter.Name).
+			return fail.TeamExists.Errorf("the branch of team %s also holds a deleted team of that name, whose mail would be published",
+				v.Charter.Name).
 				Hintf("finish this team in this clone; one that `teamctl init` starts after it has a history of its own")
 		}
 	}
@@ -274,7 +277,8 @@ func Unset(ctx context.Context, s Session) error {
 	if err != nil {
 		return err
 	}
-	if err := fail.First(Require(ctx, s), requireOwnLead(s, v, "take the team off its remote"), s.RequirePerson(v.Charter, "take the team off its remote", true)); err != nil {
+	if err := fail.First(Require(ctx, s), requireOwnLead(s, v, "take the team off its remote"),
+		s.RequirePerson(v.Charter, "take the team off its remote", true)); err != nil {
 		return err
 	}
 	if far := v.Charter.Names(func(m *state.Member) bool { return state.IsActive(m) && m.Clone != s.Seat().Clone }); len(far) > 0 {
@@ -293,7 +297,8 @@ func Unset(ctx context.Context, s Session) error {
 // Require refuses a team that lives in this clone alone.
 func Require(ctx context.Context, s Session) error {
 	if _, linked := s.Link(); !linked {
-		return fail.NoRemote.Errorf("team %s lives in this clone alone", s.Team()).Hintf("publish it with `teamctl remote set %s`", s.UsualRemote(ctx))
+		return fail.NoRemote.Errorf("team %s lives in this clone alone", s.Team()).
+			Hintf("publish it with `teamctl remote set %s`", s.UsualRemote(ctx))
 	}
 	return nil
 }

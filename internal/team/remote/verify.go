@@ -38,7 +38,8 @@ func (g Gate) open() (git.Repo, *gitbus.Bus, error) {
 	if err != nil {
 		return git.Repo{}, nil, err
 	}
-	bus, err := gitbus.Open(gitbus.Options{GitDir: here.CommonDir, Ref: "refs/teamctl/none", StateDir: filepath.Join(here.CommonDir, "teamctl")})
+	bus, err := gitbus.Open(gitbus.Options{GitDir: here.CommonDir, Ref: "refs/teamctl/none",
+		StateDir: filepath.Join(here.CommonDir, "teamctl")})
 	return here.Repo(), bus, err
 }
 
@@ -66,9 +67,11 @@ func (g Gate) Range(ctx context.Context, revisions string) (*Verified, error) {
 	}
 	lead, err := (&notary.Notary{Bus: bus}).VerifyPush(ctx, ends[0], ends[1], g.Lead)
 	if err == nil && lead == "" {
-		err = fail.NotSigned.Errorf("%q holds no signed team", safetext.Excerpt(to, 80)).Hintf("name the team's branch; its lead signs it with `teamctl remote set REMOTE --signed`")
+		err = fail.NotSigned.Errorf("%q holds no signed team", safetext.Excerpt(to, 80)).
+			Hintf("name the team's branch; its lead signs it with `teamctl remote set REMOTE --signed`")
 	}
-	return &Verified{Commit: ends[1], Lead: lead}, explainGate(err, "", "have a member run `teamctl sync --keep local`, which takes it off the branch")
+	return &Verified{Commit: ends[1], Lead: lead},
+		explainGate(err, "", "have a member run `teamctl sync --keep local`, which takes it off the branch")
 }
 
 // isNull reports whether git means "no commit" by a name.

@@ -18,10 +18,12 @@ import (
 // disagrees with another member's.
 func AddFinding(ctx context.Context, s Session, draft state.Finding) (*state.Finding, error) {
 	const usage = `teamctl findings add FILE:LINE "WHAT IS WRONG" --severity critical|high|medium|low`
-	draft.Severity, draft.Verdict = state.Severity(state.FoldName(string(draft.Severity))), state.Outcome(state.FoldName(string(draft.Verdict)))
+	draft.Severity, draft.Verdict = state.Severity(state.FoldName(string(draft.Severity))),
+		state.Outcome(state.FoldName(string(draft.Verdict)))
 	var fault error
 	if draft.Hypothesis != "" || draft.Verdict != "" {
-		fault = fail.First(state.Want(state.TrimText(draft.Hypothesis) != "", "an empty hypothesis"), state.OneOf("the verdict", draft.Verdict, state.Confirmed, state.Falsified, state.Inconclusive))
+		fault = fail.First(state.Want(state.TrimText(draft.Hypothesis) != "", "an empty hypothesis"),
+			state.OneOf("the verdict", draft.Verdict, state.Confirmed, state.Falsified, state.Inconclusive))
 	}
 	if draft.Verdict == "" || draft.Severity != "" {
 		fault = fail.First(fault, state.OneOf("the severity", draft.Severity, state.Gravity...))

@@ -23,7 +23,8 @@ func TestSetThenList(t *testing.T) {
 	if got := List(c)[2]; got.Key != "tools.NAME.command" || got.Help != "what to run" {
 		t.Errorf("an empty table lists as %+v", got)
 	}
-	if err := errors.Join(Set(&c, "wait", []string{"90s"}), Set(&c, "turns", []string{"7"}), Set(&c, "tools.x.command", []string{"a b", "c"})); err != nil {
+	if err := errors.Join(Set(&c, "wait", []string{"90s"}), Set(&c, "turns", []string{"7"}),
+		Set(&c, "tools.x.command", []string{"a b", "c"})); err != nil {
 		t.Fatal(err)
 	}
 	want := []Setting{{"wait", []string{"1m30s"}, ""}, {"turns", []string{"7"}, ""}, {"tools.x.command", []string{"a b", "c"}, "what to run"}}

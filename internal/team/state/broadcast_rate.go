@@ -42,7 +42,8 @@ func (v *View) OverRate(name MemberName, recent *Broadcasts) *fail.Error {
 	if name == v.Charter.Lead || len(recent.At) < limit {
 		return nil
 	}
-	return fail.BroadcastRate.Errorf("you have sent %s in the last hour, and the team's policy allows %d", words.Count(len(recent.At), "broadcast"), limit).
+	return fail.BroadcastRate.Errorf("you have sent %s in the last hour, and the team's policy allows %d",
+		words.Count(len(recent.At), "broadcast"), limit).
 		Hintf("send it to those who need it with `teamctl send NAME[,NAME] TEXT`; if that is everyone, send it to %s", v.Charter.Lead)
 }
 

@@ -143,7 +143,8 @@ func (c *Charter) Find(text string) (*Member, error) {
 func (c *Charter) FindActive(text string) (*Member, error) {
 	m, err := c.Find(text)
 	if err == nil && m.Stopped {
-		return nil, fail.MemberStopped.Errorf("%s has shut down", m.Name).Hintf("still active: %s. The lead can fill its place with `teamctl add NAME`", words.Join(c.Names(IsActive)))
+		return nil, fail.MemberStopped.Errorf("%s has shut down", m.Name).
+			Hintf("still active: %s. The lead can fill its place with `teamctl add NAME`", words.Join(c.Names(IsActive)))
 	}
 	return m, err
 }

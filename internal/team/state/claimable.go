@@ -112,7 +112,8 @@ func (v *View) FitsFiles(m *Member, task *Task, others []Holder) error {
 		return nil
 	}
 	if m.ReadOnly {
-		return fail.ReadOnly.Errorf("task %d changes files, and %s is read-only", task.ID, m.Name).Hintf("run `teamctl claim` for a task without files")
+		return fail.ReadOnly.Errorf("task %d changes files, and %s is read-only", task.ID, m.Name).
+			Hintf("run `teamctl claim` for a task without files")
 	}
 	c, err := FirstClash(others, v.Exclusive(m, RegionOf(grants)))
 	if c == nil {

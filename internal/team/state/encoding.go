@@ -26,7 +26,8 @@ func Encode[T any](value *T) ([]byte, error) {
 	}
 	data := []byte(stray.Hide(out.String()))
 	if len(data) > maxRecordBytes {
-		return nil, fail.TooLarge.Errorf("the record would be larger than the limit of 16 MiB").Hintf("nothing was changed; commit long text as a file and give its path")
+		return nil, fail.TooLarge.Errorf("the record would be larger than the limit of 16 MiB").
+			Hintf("nothing was changed; commit long text as a file and give its path")
 	}
 	back := new(T)
 	_, err := ParseTOML(data, back)

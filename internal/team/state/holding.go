@@ -33,7 +33,8 @@ func (g Grant) String() string {
 	for _, except := range g.Except {
 		text := Grant{Patterns: except}.String()
 		// A pattern that has been given away whole need not be named at all.
-		if rest := slices.DeleteFunc(slices.Clone(included), func(p string) bool { return slices.Contains(except, ownership.Pattern(p)) }); text != except.String() {
+		if rest := slices.DeleteFunc(slices.Clone(included),
+			func(p string) bool { return slices.Contains(except, ownership.Pattern(p)) }); text != except.String() {
 			text = "(" + text + ")"
 		} else if len(rest) > 0 && len(included)-len(rest) == len(except) {
 			included = rest

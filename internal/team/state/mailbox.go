@@ -181,7 +181,8 @@ func (v *View) UnreadMessages(name MemberName, limit int) ([]*Message, error) {
 		m, err := v.RequireMessage(id)
 		if _, unreadable := errors.AsType[*fail.Error](err); unreadable {
 			// Shown in its place, so that it does not block the mail behind it.
-			m = new(Message{ID: id, To: []MemberName{name}, Kind: KindDamaged, Body: fmt.Sprintf("This message cannot be read: %v. ", err)}.Hintf("Run `teamctl doctor`."))
+			m = new(Message{ID: id, To: []MemberName{name}, Kind: KindDamaged,
+				Body: fmt.Sprintf("This message cannot be read: %v. ", err)}.Hintf("Run `teamctl doctor`."))
 		} else if err != nil {
 			return nil, err
 		}

@@ -13,7 +13,8 @@ func TestUnreadMailKeepsItsOrderWhateverIsRead(t *testing.T) {
 	var unread, read []*Message
 	for round := range 6 {
 		for i := range 70 {
-			m := Message{ID: NewMessageID(team.now), From: "lea", To: []MemberName{"alice"}, Kind: KindMessage, Body: fmt.Sprint("message ", round, i)}
+			m := Message{ID: NewMessageID(team.now), From: "lea", To: []MemberName{"alice"}, Kind: KindMessage,
+				Body: fmt.Sprint("message ", round, i)}
 			team.must("lea", Posted{Clone: "here", Send: &Outgoing{Message: m}}.Apply)
 			unread = append(unread, &m)
 		}

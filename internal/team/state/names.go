@@ -134,7 +134,8 @@ func (id MessageID) Valid() bool {
 func ParseMessageID(text string) (MessageID, error) {
 	id := MessageID(strings.ToLower(strings.TrimSpace(text)))
 	if !id.Valid() {
-		return "", fail.UnknownMessage.Errorf("%q is not a message ID", safetext.Excerpt(text, 60)).Hintf("find the ID with `teamctl log --grep TEXT`")
+		return "", fail.UnknownMessage.Errorf("%q is not a message ID", safetext.Excerpt(text, 60)).
+			Hintf("find the ID with `teamctl log --grep TEXT`")
 	}
 	return id, nil
 }

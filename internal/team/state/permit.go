@@ -159,7 +159,8 @@ func (v *View) Refusal(m *Member, verdicts []Verdict) error {
 	case first.Owner != "" && v.Charter.Commands(m):
 		return refusal.Hintf("ask for the change with `teamctl send %s TEXT`, or take the file with `teamctl own absorb %s`", first.Owner, wanted)
 	case first.Owner != "":
-		return refusal.Hintf("ask for the change with `teamctl send %s TEXT`, or for the file with `teamctl own take --queue %s`", first.Owner, wanted)
+		return refusal.Hintf("ask for the change with `teamctl send %s TEXT`, or for the file with `teamctl own take --queue %s`",
+			first.Owner, wanted)
 	case task == nil:
 		return refusal.Hintf("you hold no task; run `teamctl claim`")
 	}

@@ -127,7 +127,8 @@ func (v *View) Unanswered(me *Member, kind RequestKind, text string) (*Request, 
 	case r == nil:
 		refusal = fail.UnknownRequest.Errorf("there is no %s request %q", kind, safetext.Excerpt(text, 60))
 	case r.Kind == ShutdownRequest && kind != r.Kind:
-		return nil, fail.UnknownRequest.Errorf("%s is a shutdown request", r.ID).Hintf("%s answers it with `teamctl shutdown approve %s`", r.To, r.ID)
+		return nil, fail.UnknownRequest.Errorf("%s is a shutdown request", r.ID).
+			Hintf("%s answers it with `teamctl shutdown approve %s`", r.To, r.ID)
 	case r.Kind != kind:
 		refusal = fail.UnknownRequest.Errorf("%s is a %s request", r.ID, r.Kind)
 	default:

@@ -22,7 +22,8 @@ func TestFootprintMeetsFilesThatCouldConflict(t *testing.T) {
 
 func TestRivalryIsOutdatedOnlyByALiveRivalThatItLacks(t *testing.T) {
 	handOver := func(t *Txn, file string, followUps ...TaskID) *Handover {
-		h := &Handover{ID: Handovers.Next(t), Member: "bob", Cause: EventDone, Commit: git.Hash(strings.Repeat("a", 40)), Files: []string{file}, FollowUps: followUps}
+		h := &Handover{ID: Handovers.Next(t), Member: "bob", Cause: EventDone, Commit: git.Hash(strings.Repeat("a", 40)),
+			Files: []string{file}, FollowUps: followUps}
 		Handovers.Put(t, h)
 		return h
 	}

@@ -14,7 +14,8 @@ func (c *Charter) RefuseTakenName(name MemberName) error {
 	if c.Members[name] == nil {
 		return nil
 	}
-	return fail.NameTaken.Errorf("team %s already has a member named %s", c.Name, name).Hintf("%s is free: run `teamctl add %[1]s`", c.freeName(name))
+	return fail.NameTaken.Errorf("team %s already has a member named %s", c.Name, name).
+		Hintf("%s is free: run `teamctl add %[1]s`", c.freeName(name))
 }
 
 // freeName is name with the first suffix that nobody has.

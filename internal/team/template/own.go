@@ -42,7 +42,8 @@ func (tp *Template) Validate() error {
 		state.Want(line(tp.Title), "the title"),
 		state.Want(len(tp.Fields) > 0 && len(tp.Fields) <= maxFields, "the number of fields"),
 		state.Want(state.Every(tp.Fields, func(f Field) bool { return state.ValidName(f.Key) }), "a field's key"),
-		state.Want(state.Every(tp.Fields, func(f Field) bool { return line(f.Label) && line(f.About) && state.Every(f.Choices, line) }), "a field's text"),
+		state.Want(state.Every(tp.Fields, func(f Field) bool { return line(f.Label) && line(f.About) && state.Every(f.Choices, line) }),
+			"a field's text"),
 	)
 }
 
@@ -80,7 +81,8 @@ func Draft(tp Template) (Template, error) {
 		draft.Fields = append(draft.Fields, f)
 	}
 	if err := draft.Validate(); err != nil {
-		return tp, fail.BadTemplate.Errorf("in the template %s, %v: each is one line of at most %d bytes", name, err, state.MaxSubjectLength).Hintf(usage)
+		return tp, fail.BadTemplate.Errorf("in the template %s, %v: each is one line of at most %d bytes", name, err, state.MaxSubjectLength).
+			Hintf(usage)
 	}
 	return draft, nil
 }
@@ -125,7 +127,8 @@ func Find(all []Template, name string) (Template, error) {
 		}
 		names = append(names, tp.Name)
 	}
-	return Template{}, fail.UnknownTemplate.Errorf("there is no template %q", safetext.Excerpt(name, 60)).Hintf("the templates are: %s", words.Join(names))
+	return Template{}, fail.UnknownTemplate.Errorf("there is no template %q", safetext.Excerpt(name, 60)).
+		Hintf("the templates are: %s", words.Join(names))
 }
 
 // Store writes a team's own template.

@@ -95,7 +95,8 @@ func (s *Server) Change(number int, edit func(*PullRequest)) {
 }
 
 func (s *Server) follow(pr *PullRequest) {
-	if out, err := exec.Command("git", "-C", s.bare, "rev-parse", "--verify", "-q", "refs/heads/"+pr.Head).Output(); err == nil && pr.State == "OPEN" {
+	if out, err := exec.Command("git", "-C", s.bare, "rev-parse", "--verify", "-q", "refs/heads/"+pr.Head).Output(); err == nil &&
+		pr.State == "OPEN" {
 		pr.HeadCommit = strings.TrimSpace(string(out))
 	}
 }
@@ -176,7 +177,8 @@ func (s *Server) graphQL(r *http.Request) Object {
 				nodes = append(nodes, s.node(pr))
 			}
 		}
-		return Object{"repository": Object{"pullRequests": Object{"totalCount": len(nodes), "nodes": nodes, "pageInfo": Object{"hasNextPage": false}}}}
+		return Object{"repository": Object{"pullRequests": Object{"totalCount": len(nodes), "nodes": nodes,
+			"pageInfo": Object{"hasNextPage": false}}}}
 	case slices.Contains(name, "PullRequestByNumber"):
 		return Object{"repository": Object{"pullRequest": s.node(s.prs[vars.Number-1])}}
 	case slices.Contains(name, "PullRequestProjectItems"):

@@ -61,7 +61,8 @@ func listen(t testing.TB) *Server {
 func Daemon(t testing.TB) *Server {
 	s := listen(t)
 	s.URL = fmt.Sprintf("git://%s/app.git", s.Addr())
-	go s.serve("git", "daemon", "--inetd", "--export-all", "--enable=receive-pack", "--log-destination=none", "--base-path="+filepath.Dir(s.Dir))
+	go s.serve("git", "daemon", "--inetd", "--export-all", "--enable=receive-pack", "--log-destination=none",
+		"--base-path="+filepath.Dir(s.Dir))
 	return s
 }
 

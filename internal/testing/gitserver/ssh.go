@@ -28,7 +28,8 @@ func SSH(t testing.TB) *Server {
 	// The home is set so that the login shell reads nobody's start-up files.
 	gittest.Write(t, dir, "sshd_config", fmt.Sprintf(
 		"HostKey %q\nAuthorizedKeysFile %q\nStrictModes no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\n"+
-			"PermitUserRC no\nKexAlgorithms curve25519-sha256\nAcceptEnv GIT_PROTOCOL\nSetEnv \"HOME=%s\" \"PATH=%s\"\n", key, key+".pub", dir, os.Getenv("PATH")))
+			"PermitUserRC no\nKexAlgorithms curve25519-sha256\nAcceptEnv GIT_PROTOCOL\nSetEnv \"HOME=%s\" \"PATH=%s\"\n", key,
+		key+".pub", dir, os.Getenv("PATH")))
 	for _, check := range [][]string{{"ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key}, {sshd, "-t", "-f", config}} {
 		if out, err := exec.Command(check[0], check[1:]...).CombinedOutput(); err != nil {
 			t.Skipf("sshd cannot run here: %s: %v: %s", check[0], err, out)

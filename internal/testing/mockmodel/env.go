@@ -57,7 +57,8 @@ func (m *Model) Env(home string) []string {
 	gittest.Write(m.t, home, ".codex/config.toml", fmt.Sprintf(codexConfig, url))
 	gittest.Write(m.t, home, ".gemini/settings.json", geminiSettings)
 	// In a terminal, Claude Code's first run would try to reach its maker and ask about the key.
-	gittest.Write(m.t, home, ".claude.json", fmt.Sprintf(`{"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": [%q]}}`, Key[len(Key)-20:]))
+	gittest.Write(m.t, home, ".claude.json", fmt.Sprintf(`{"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": [%q]}}`,
+		Key[len(Key)-20:]))
 	// Sandboxes leave the temporary folder writable, and Claude Code's keeps sockets there, whose paths must be short.
 	temporary, err := os.MkdirTemp("", "")
 	if err != nil {

@@ -79,7 +79,8 @@ func playClaude() error {
 	cost := before.CostUSD + float64(total.Beyond(before.Tokens).Sum())*USDPerToken
 	fmt.Fprintln(s.transcript, encode(object{"type": "cost-state", "totalCostUSD": cost}))
 	result["type"], result["total_cost_usd"] = "result", cost
-	result["modelUsage"] = object{"mock": object{"inputTokens": total.Input, "outputTokens": total.Output, "cacheReadInputTokens": total.CacheRead}}
+	result["modelUsage"] = object{"mock": object{"inputTokens": total.Input, "outputTokens": total.Output,
+		"cacheReadInputTokens": total.CacheRead}}
 	fmt.Println(encode(result))
 	return err
 }

@@ -50,7 +50,8 @@ func (r Reply) refuse(w http.ResponseWriter, cliName cli.Name) {
 	case cliName == cli.Codex:
 		failure["type"], failure["resets_at"] = "usage_limit_reached", r.Resets.Unix()
 	default:
-		failure["details"] = []object{{"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": []object{{"quotaId": "RequestsPerDay"}}}}
+		failure["details"] = []object{{"@type": "type.googleapis.com/google.rpc.QuotaFailure",
+			"violations": []object{{"quotaId": "RequestsPerDay"}}}}
 	}
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(object{"error": failure})
@@ -101,7 +102,8 @@ func (r Reply) google(used int) []object {
 		part = object{"functionCall": object{"name": r.tool, "args": r.args}}
 	}
 	return []object{{
-		"candidates":    []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}},
-		"usageMetadata": object{"promptTokenCount": used, "cachedContentTokenCount": cached, "candidatesTokenCount": output - 1, "thoughtsTokenCount": 1, "totalTokenCount": used + output},
+		"candidates": []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}},
+		"usageMetadata": object{"promptTokenCount": used, "cachedContentTokenCount": cached,
+			"candidatesTokenCount": output - 1, "thoughtsTokenCount": 1, "totalTokenCount": used + output},
 	}}
 }

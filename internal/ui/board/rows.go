@@ -60,7 +60,8 @@ func (s *scene) memberRow(m *insight.MemberInfo, cells ...cell) row {
 }
 
 func (s *scene) members() content {
-	c := content{title: "Members", columns: []column{{most: 38}, {most: 20, from: 90}, {most: 33}, {}, {most: 20, from: 56, right: true}, {most: 22, from: 48, right: true}, {most: 15, right: true}}}
+	c := content{title: "Members", columns: []column{{most: 38}, {most: 20, from: 90}, {most: 33}, {},
+		{most: 20, from: 56, right: true}, {most: 22, from: 48, right: true}, {most: 15, right: true}}}
 	var gone []row
 	var states []string
 	for _, m := range s.Members {
@@ -75,7 +76,8 @@ func (s *scene) members() content {
 			unread = cell{fmt.Sprintf("%d unread", m.Unread), tint.Faint}
 		}
 		state := s.state(m)
-		r := s.memberRow(m, name(m.Name), cell{string(m.Type), tint.Faint}, state, task, unread, cell{cost(s.Usage.Member(string(m.Name))), tint.Faint}, s.age(s.seen(m)))
+		r := s.memberRow(m, name(m.Name), cell{string(m.Type), tint.Faint}, state, task, unread,
+			cell{cost(s.Usage.Member(string(m.Name))), tint.Faint}, s.age(s.seen(m)))
 		if m.State == insight.ShutDown {
 			gone = append(gone, r)
 		} else if c.rows = append(c.rows, r); !m.Lead {
@@ -117,7 +119,8 @@ func (s *scene) tasks() content {
 			subject.tint = tint.Faint
 		}
 		c.rows = append(c.rows, row{key: fmt.Sprint(task.ID), target: t, read: func() *reader { return s.taskReader(task) }, cells: []cell{
-			{mark.Glyph, mark.Tint}, {fmt.Sprintf("#%d", task.ID), tint.Faint}, {mark.State, mark.Tint}, subject, {task.Owns.String(), tint.Faint}, s.standing(task),
+			{mark.Glyph, mark.Tint}, {fmt.Sprintf("#%d", task.ID), tint.Faint}, {mark.State, mark.Tint}, subject,
+			{task.Owns.String(), tint.Faint}, s.standing(task),
 		}})
 	}
 	c.summary = tally(states)
@@ -145,7 +148,8 @@ func (s *scene) files() content {
 		}
 	}
 	for i, w := range s.Waits {
-		c.rows = append(c.rows, row{key: fmt.Sprint("wait ", i), target: target{member: w.Member}, cells: []cell{name(w.Member), {"waits " + waitText(w), tint.Waiting}}})
+		c.rows = append(c.rows, row{key: fmt.Sprint("wait ", i), target: target{member: w.Member},
+			cells: []cell{name(w.Member), {"waits " + waitText(w), tint.Waiting}}})
 	}
 	if len(s.Shared) > 0 {
 		c.rows = append(c.rows, row{cells: []cell{{"shared", tint.Faint}, {text: s.Shared.String()}}})
@@ -174,7 +178,8 @@ func (s *scene) feed() content {
 		if e.Author == s.me && len(e.Members) == 1 {
 			t.member = e.Members[0]
 		}
-		c.rows = append(c.rows, row{key: string(e.ID), cells: []cell{age, name(e.Author), what}, target: t, read: func() *reader { return s.entryReader(e) }})
+		c.rows = append(c.rows, row{key: string(e.ID), cells: []cell{age, name(e.Author), what}, target: t,
+			read: func() *reader { return s.entryReader(e) }})
 	}
 	return c
 }

@@ -41,7 +41,8 @@ func TestAnyTextStaysInsideAnyScreen(t *testing.T) {
 	pieces := []string{"word ", "幅", "\n", "\t", "\x1b[2J", "\x1b]0;x\a", "\u202e", "👩‍💻", "हिन्दी", "e\u0301", strings.Repeat("x", 90)}
 	rapid.Check(t, func(rt *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 20).Draw(rt, "text"), "")
-		size := tea.WindowSizeMsg{Width: rapid.IntRange(leastWidth, 140).Draw(rt, "width"), Height: rapid.IntRange(leastHeight, 40).Draw(rt, "height")}
+		size := tea.WindowSizeMsg{Width: rapid.IntRange(leastWidth, 140).Draw(rt, "width"),
+			Height: rapid.IntRange(leastHeight, 40).Draw(rt, "height")}
 		m := newModel(t.Context(), &team.Session{}, crew(text))
 		m.Update(size)
 		for _, key := range rapid.SliceOfN(rapid.SampledFrom(keys), 1, 8).Draw(rt, "keys") {
@@ -66,7 +67,8 @@ func TestReaderLosesNoTextInWrapping(t *testing.T) {
 		r := &reader{}
 		r.quote("", strings.Repeat(word, 100), nil)
 		shown := strings.Join(r.draw(40, 40, false), "")
-		if kept := strings.Join(strings.FieldsFunc(ansi.Strip(shown), func(c rune) bool { return c == '│' || c == ' ' }), ""); !strings.Contains(kept, strings.Repeat(strings.TrimSpace(word), 100)) {
+		if kept := strings.Join(strings.FieldsFunc(ansi.Strip(shown), func(c rune) bool { return c == '│' || c == ' ' }),
+			""); !strings.Contains(kept, strings.Repeat(strings.TrimSpace(word), 100)) {
 			t.Errorf("%q is shown as %s", word, kept)
 		}
 	}
@@ -101,7 +103,8 @@ func TestTaskThatWaitsForAFileIsNotShownAsWorking(t *testing.T) {
 	o.Unlanded, o.Awaited = 1, []state.TaskID{1}
 	m := newModel(t.Context(), &team.Session{}, o)
 	m.Update(tea.WindowSizeMsg{Width: 140, Height: 40})
-	if shown := ansi.Strip(m.View().Content); !strings.Contains(shown, "1 blocked") || strings.Contains(shown, "working") || strings.Contains(shown, "teamctl merge") {
+	if shown := ansi.Strip(m.View().Content); !strings.Contains(shown, "1 blocked") ||
+		strings.Contains(shown, "working") || strings.Contains(shown, "teamctl merge") {
 		t.Fatal(shown)
 	}
 }

@@ -96,7 +96,8 @@ func (p page) header() g.Node {
 			figure("Blocked, all tasks", text(length(total.Blocked))),
 			figure("For approval", text(length(total.Approval))),
 			figure("Refused commits", textf("%d", len(p.refusals))),
-			g.If(len(p.Usage.Members) > 0, figure("Cost", textf("%s ", p.Usage.Total.Cost()), h.Small(textf("%s tokens", usage.Count(p.Usage.Total.Total))))),
+			g.If(len(p.Usage.Members) > 0, figure("Cost", textf("%s ", p.Usage.Total.Cost()),
+				h.Small(textf("%s tokens", usage.Count(p.Usage.Total.Total))))),
 		),
 	)
 }
@@ -104,7 +105,8 @@ func (p page) header() g.Node {
 func (p page) plan(r *state.Request) g.Node {
 	waited := cmp.Or(r.AnsweredAt, p.End).Sub(r.AskedAt)
 	return card(
-		h.H3(badge(r.Status, string(r.Status)), textf(" %s of %s for task #%d ", r.ID, r.From, r.Task), h.Small(textf("%s · waited %s", when(r.AskedAt), length(waited)))),
+		h.H3(badge(r.Status, string(r.Status)), textf(" %s of %s for task #%d ", r.ID, r.From, r.Task),
+			h.Small(textf("%s · waited %s", when(r.AskedAt), length(waited)))),
 		verbatim(r.Body),
 		g.If(r.Answer != "", h.BlockQuote(h.Small(textf("%s answered", r.To)), verbatim(r.Answer))),
 	)

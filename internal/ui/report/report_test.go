@@ -26,10 +26,11 @@ func story(t *testing.T) (*recap.Review, *insight.Chronicle) {
 	t.Helper()
 	ctx, start := t.Context(), time.Date(2030, 1, 1, 9, 0, 0, 0, time.UTC)
 	now := start
-	lead, err := lifecycle.Init(ctx, team.Options{Dir: gittest.Repo(t), Binary: "/bin/true", Now: func() time.Time { return now }}, lifecycle.Spec{
-		Name: "shop", Members: []lifecycle.MemberSpec{{Name: "alice", NoWorktree: true}, {Name: "bob", NoWorktree: true}},
-		Tasks: []flow.TaskSpec{{Subject: hostile, Plan: true}, {Subject: "Page", After: []state.TaskID{1}, Assign: "bob"}},
-	})
+	lead, err := lifecycle.Init(ctx, team.Options{Dir: gittest.Repo(t), Binary: "/bin/true", Now: func() time.Time { return now }},
+		lifecycle.Spec{
+			Name: "shop", Members: []lifecycle.MemberSpec{{Name: "alice", NoWorktree: true}, {Name: "bob", NoWorktree: true}},
+			Tasks: []flow.TaskSpec{{Subject: hostile, Plan: true}, {Subject: "Page", After: []state.TaskID{1}, Assign: "bob"}},
+		})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -55,7 +56,8 @@ func story(t *testing.T) (*recap.Review, *insight.Chronicle) {
 	at(17)
 	_, err = flow.Claim(ctx, bob, 2)
 	at(20)
-	_, err = mail.Send(ctx, bob, mail.Draft{To: []string{"alice"}, Template: "blocker", Set: []string{"blocker=no schema", "impact=the page", "options=a stub"}})
+	_, err = mail.Send(ctx, bob, mail.Draft{To: []string{"alice"}, Template: "blocker",
+		Set: []string{"blocker=no schema", "impact=the page", "options=a stub"}})
 	at(26)
 	_, err = mail.Send(ctx, alice, mail.Draft{To: []string{"bob"}, Body: hostile})
 	at(30)

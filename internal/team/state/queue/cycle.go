@@ -86,7 +86,8 @@ func (l *Line) askToYield(t *state.Txn, whom func(state.MemberName) bool) {
 		}
 		if c := l.cycleClosedBy(name); c != nil && !c.closer.Asked {
 			c.closer.Asked, l.changed = true, true
-			t.Wake(name, state.Message{Kind: state.KindOwnership, Task: c.closer.Task, Body: c.Explain() + "."}.Hintf("\nPlease %s.", c.HowToYield()))
+			t.Wake(name, state.Message{Kind: state.KindOwnership, Task: c.closer.Task,
+				Body: c.Explain() + "."}.Hintf("\nPlease %s.", c.HowToYield()))
 		}
 	}
 }

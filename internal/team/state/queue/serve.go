@@ -82,7 +82,8 @@ func (l *Line) serve(t *state.Txn, added *place) (taken Files) {
 		}
 		if s := l.forLife(p); s != nil {
 			t.Wake(p.Member, state.Message{Kind: state.KindOwnership, Task: p.Task, Body: fmt.Sprintf(
-				"You cannot have %s, which %s holds for life.", l.part(p, s.grant), s.Name)}.Hintf(" Ask for the change with `teamctl send %s TEXT`.", s.Name))
+				"You cannot have %s, which %s holds for life.", l.part(p, s.grant),
+				s.Name)}.Hintf(" Ask for the change with `teamctl send %s TEXT`.", s.Name))
 			p.Files, at = l.minus(p.Files, Files{s.grant}), -1
 			l.forget()
 			continue

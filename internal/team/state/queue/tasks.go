@@ -42,7 +42,8 @@ func (l *Line) passOver(t *state.Txn, name state.MemberName, files Files) {
 // takers lists the members who could claim a task if its files were free.
 func (l *Line) takers(task *state.Task) []state.MemberName {
 	return l.v.Charter.Names(func(m *state.Member) bool {
-		return state.IsActive(m) && l.holding(m.Name).Task == 0 && (m.Name != l.v.Charter.Lead || task.Owner == m.Name) && l.v.ReasonToPass(m, task, nil) == nil
+		return state.IsActive(m) && l.holding(m.Name).Task == 0 && (m.Name != l.v.Charter.Lead || task.Owner == m.Name) &&
+			l.v.ReasonToPass(m, task, nil) == nil
 	})
 }
 

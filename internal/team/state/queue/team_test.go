@@ -23,9 +23,10 @@ type team struct {
 // newTeam starts a team with the lead lea.
 func newTeam(t *testing.T, teammates ...state.MemberName) *team {
 	t.Helper()
-	c := &state.Charter{Format: 1, ID: "id", Name: "crew", Lead: "lea", Base: "main", Policy: state.DefaultPolicy(), Members: map[state.MemberName]*state.Member{
-		"lea": {Type: "lead", Clone: "here", Founder: true},
-	}}
+	c := &state.Charter{Format: 1, ID: "id", Name: "crew", Lead: "lea", Base: "main", Policy: state.DefaultPolicy(),
+		Members: map[state.MemberName]*state.Member{
+			"lea": {Type: "lead", Clone: "here", Founder: true},
+		}}
 	for i, name := range teammates {
 		c.Members[name] = &state.Member{Order: i + 1, Type: "implementer", Clone: "here", Branch: git.Branch("team/crew/" + name)}
 	}

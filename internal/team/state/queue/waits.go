@@ -81,7 +81,8 @@ func (l *Line) waits() []Wait {
 	waits := []Wait{}
 	for at, p := range l.Places {
 		add := func(files Files, holder state.MemberName, task state.TaskID) {
-			w := Wait{Member: p.Member, Task: p.Task, Files: files.String(), Since: p.Since, For: l.v.Age(p.Since), Holder: holder, HolderTask: task, Ahead: []state.MemberName{}, files: files}
+			w := Wait{Member: p.Member, Task: p.Task, Files: files.String(), Since: p.Since, For: l.v.Age(p.Since),
+				Holder: holder, HolderTask: task, Ahead: []state.MemberName{}, files: files}
 			for _, g := range files {
 				w.Patterns = append(w.Patterns, g.Patterns...)
 			}
