@@ -143,6 +143,9 @@ func (p *Planner) setting(ctx context.Context, scratch git.Checkout, source *pla
 		}
 	}
 	wanted := slices.Concat(companion.Cited(home, source.Text, files), p.Copies.Places())
+	if source.IsGoal { // it says little of the project
+		wanted = append(wanted, "README.md")
+	}
 	setting.Survey = planned.Survey{
 		Files: files, Wanted: slices.DeleteFunc(wanted, func(file string) bool { return file == setting.Path }),
 		Read: func(file string, limit int) (string, bool) {

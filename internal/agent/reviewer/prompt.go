@@ -52,7 +52,7 @@ const (
 	wholeQuestion = `Every task has been approved and has landed. Now judge the whole change against the whole plan, once.
 Is anything that the plan asks for missing, or do the parts fail to fit together? Do not go through the tasks again.
 The brief and the tasks above quote the plan, so you need not open it.
-Each finding becomes a new task, so begin it with a short line that says what to do, and give only what is clearly missing or broken.
+With "changes", each finding becomes a new task, so begin it with a short line that says what to do, and give only what is clearly missing or broken.
 `
 )
 

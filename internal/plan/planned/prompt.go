@@ -25,7 +25,7 @@ Tasks
 	`whether or not it has checkboxes, but not for the alternatives that it rejects. Steps, criteria and checks are parts of a task.
 - Make few tasks. Each one costs a conversation that learns the code anew, and a review: about as much as writing 100 lines. ` +
 	`A plan of up to some 300 changed lines is one task, however many steps it has, unless it asks for unrelated things. ` +
-	`In a larger plan, split where parts of real size can run side by side, and where a task would pass some 600 lines; ` +
+	`In a larger plan, split where parts of real size can run side by side, and where a task would pass some 600 lines besides its tests; ` +
 	`split along the author's own tasks or phases. Small steps that touch the same code are one task. ` +
 	`Tests, even those that must fail first, go with the code that makes them pass, and so do its docs, unless they cover several tasks.
 - "after" lists the tasks whose code this one needs, calls, tests, documents or rewrites, and any order that the author insists on. ` +
@@ -53,7 +53,8 @@ What is left out
 
 // answerForm repeats the schema in a line, since a wrong form costs the whole answer once more.
 const answerForm = `
-Answer in this form: {"title": "", "purpose": "", "shared": "", "brief": "1-3", "tasks": [{"id": "", "title": "", "after": [], ` +
+Answer in this form, through your tool for structured output if you have one:
+{"title": "", "purpose": "", "shared": "", "brief": "1-3", "tasks": [{"id": "", "title": "", "after": [], ` +
 	`"lines": "5-12, 20", "do": "", "criteria": [""], "size": "small|medium|large"}], "left_out": [{"what": "", ` +
 	`"kind": "finished|deferred|open_question|for_a_person|production|no_work", "why": "", "lines": "30-31"}]}
 A small task changes under 50 lines besides its tests, and a large one over 300.

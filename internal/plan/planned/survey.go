@@ -36,8 +36,6 @@ func (s Survey) write(b *strings.Builder) {
 	shown := slices.DeleteFunc(slices.Clone(s.Wanted), func(file string) bool { return !isDocument(file) })
 	if len(s.Files) <= smallRepository {
 		shown = slices.Concat(s.Wanted, s.Files)
-	} else if len(s.Wanted) == 0 { // nothing says where the work goes
-		shown = slices.DeleteFunc(slices.Clone(s.Files), func(file string) bool { return !strings.EqualFold(file, "README.md") })
 	}
 	room, seen := maxShownBytes, map[string]bool{}
 	for _, file := range shown {

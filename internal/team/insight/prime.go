@@ -26,7 +26,10 @@ const (
 	// For an agent whose supervisor claims for it, and wakes it.
 	supervisedWriterRules = "- Tasks are claimed for you, one at a time. Finish each with one call, which commits all your changes itself: " +
 		"`teamctl done --commit MESSAGE --summary TEXT`. It gives you the next task, or tells you to end your turn.\n"
-	sharerRules = "- Change any file that nobody else holds. If done finds a clash: `teamctl pull`, settle the markers, commit, and finish again. " +
+	// What an agent writes is most of what a run costs, and a reviewer then reads it.
+	economyRules = "- Write the least code and the fewest tests that do the task well. Keep the summary to two or three sentences, " +
+		"with any doubt.\n"
+	sharerRules = "- Change any file that nobody else holds. If done finds a clash, it says how to settle it. " +
 		"On any ownership violation, stop and report it to the lead.\n"
 	holderRules = "- Change only files you hold; ask for more with `teamctl own take --queue GLOB`. " +
 		"On any ownership violation, stop and report it to the lead.\n"
@@ -93,6 +96,9 @@ func (p *primer) rules() {
 	writing, mail := writerRules, mailRules
 	if p.agent != nil {
 		writing, mail = supervisedWriterRules, supervisedMailRules
+	}
+	if p.forTask {
+		writing += economyRules
 	}
 	teammateRules := blockerRules + shutdownRules
 	if p.prompt {
