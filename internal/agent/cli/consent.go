@@ -192,7 +192,8 @@ func (t Turn) bounds() bounds {
 // protected lists what must not be written in the git directory, though a commit needs the
 // rest. Each is the user's checkout, or names or vouches for a command that runs unconfined.
 func protected(c git.Checkout) []string {
-	paths := globIn(c.CommonDir, "config", "hooks", "modules", "teamctl/config.toml", "teamctl/checks", "teamctl/teams/*/settings.toml")
+	paths := globIn(c.CommonDir, "config", "hooks", "modules", "teamctl/config.toml", "teamctl/answers.toml", "teamctl/checks",
+		"teamctl/teams/*/settings.toml", "teamctl/teams/*/ended/settings.toml", "teamctl/teams/*/run.toml")
 	paths = append(paths, globIn(c.GitDir, "config.worktree", "teamctl-hooks")...)
 	paths = append(paths, globIn(fence.Folder(c), "*/bin", "*/libexec", "*/hooks", "*/.zshenv")...)
 	if c.GitDir != c.CommonDir {

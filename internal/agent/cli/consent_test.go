@@ -48,6 +48,16 @@ func TestConsentCoversTheChecks(t *testing.T) {
 	}
 }
 
+func TestASandboxCannotChangeWhatALaterRunOrUndoWouldDo(t *testing.T) {
+	c := teammateWith(t, ".claude/settings.json", "{}").Consent.Checkout
+	for _, name := range []string{"answers.toml", "teams/shop/run.toml", "teams/shop/ended/settings.toml"} {
+		gittest.Write(t, c.CommonDir, "teamctl/"+name, "")
+		if !slices.Contains(protected(c), filepath.Join(c.CommonDir, "teamctl", name)) {
+			t.Errorf("%s can be written", name)
+		}
+	}
+}
+
 const noClaudeSandbox = `{"sandbox": {"enabled": false}}`
 
 // teammateWith is a turn in a project with a Makefile, whose user has one file of settings.
