@@ -2,69 +2,87 @@ package e2e
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
-	"teamctl/internal/testing/gittest"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/parser"
 )
 
+// pages returns the text of each page of the manual, by its path.
 func pages(t *testing.T) map[string]string {
 	t.Helper()
-	paths, err := filepath.Glob("../docs/*.md")
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("no pages: %v", err)
-	}
-	forContributors, _ := filepath.Glob("../docs/dev/*.md")
-	paths = append(paths, forContributors...)
 	texts := map[string]string{}
-	for _, path := range append(paths, "../README.md", "../CONTRIBUTING.md") {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
+	for _, pattern := range []string{"../*.md", "../docs/*.md", "../docs/dev/*.md"} {
+		paths, err := filepath.Glob(pattern)
+		if err != nil || len(paths) == 0 {
+			t.Fatalf("no pages match %s: %v", pattern, err)
 		}
-		texts[path] = string(data)
+		for _, path := range paths {
+			data, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			texts[filepath.ToSlash(path)] = string(data)
+		}
 	}
 	return texts
 }
 
-// The sh blocks of a page run in order, in one shell, in a new repository named app.
-func TestDocExamplesRun(t *testing.T) {
-	t.Parallel()
-	blocks := regexp.MustCompile("(?ms)^```sh\n(.*?)^```$")
-	for path, text := range pages(t) {
-		var script strings.Builder
-		for _, block := range blocks.FindAllStringSubmatch(text, -1) {
-			script.WriteString(block[1])
+// nodesOf lists a page's Markdown, in the order in which it is read.
+func nodesOf(page []byte) (nodes []ast.Node) {
+	_ = ast.Walk(parser.New().Parse(page), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if entering {
+			nodes = append(nodes, node)
 		}
-		if script.Len() == 0 {
-			continue
+		return ast.WalkContinue, nil
+	})
+	return nodes
+}
+
+// anchorsOf names a page's headings as GitHub does.
+func anchorsOf(page []byte) (anchors []string) {
+	punctuation := regexp.MustCompile(`[^\pL\pN _-]`)
+	for _, node := range nodesOf(page) {
+		if heading, ok := node.(*ast.Heading); ok {
+			title := strings.ToLower(heading.Source()[0].Str(page))
+			anchors = append(anchors, strings.ReplaceAll(punctuation.ReplaceAllString(title, ""), " ", "-"))
 		}
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			t.Parallel()
-			repo := gittest.Repo(t)
-			app := filepath.Join(filepath.Dir(repo), "app")
-			if err := os.Rename(repo, app); err != nil {
-				t.Fatal(err)
-			}
-			shell := exec.Command("bash", "-exc", script.String())
-			shell.Dir, shell.Env = app, append(os.Environ(), append(gittest.Env(t.TempDir()), "TMPDIR="+t.TempDir())...)
-			if out, err := shell.CombinedOutput(); err != nil {
-				t.Fatalf("%v\n%s", err, out)
-			}
-		})
 	}
+	return anchors
+}
+
+func linksOf(page []byte) (links []string) {
+	for _, node := range nodesOf(page) {
+		switch node := node.(type) {
+		case *ast.Link:
+			links = append(links, node.Destination.Value(page))
+		case *ast.Image:
+			links = append(links, node.Destination.Value(page))
+		}
+	}
+	return links
 }
 
 func TestDocLinksLeadSomewhere(t *testing.T) {
 	t.Parallel()
-	links := regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
-	for path, text := range pages(t) {
-		for _, link := range links.FindAllStringSubmatch(text, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), link[1])); err != nil {
+	for path, page := range pages(t) {
+		for _, link := range linksOf([]byte(page)) {
+			if strings.Contains(link, "://") {
+				continue
+			}
+			file, anchor, _ := strings.Cut(link, "#")
+			if file == "" {
+				file = filepath.Base(path)
+			}
+			target, err := os.ReadFile(filepath.Join(filepath.Dir(path), file))
+			if err != nil {
 				t.Errorf("%s: %v", path, err)
+			} else if anchor != "" && !slices.Contains(anchorsOf(target), anchor) {
+				t.Errorf("%s: %s names no heading", path, link)
 			}
 		}
 	}

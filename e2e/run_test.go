@@ -74,9 +74,10 @@ type planned struct {
 	home  string
 }
 
-func newPlanned(t *testing.T, items ...string) planned {
+// pathWithStandIn sets PATH so that "claude" is this test's binary.
+func pathWithStandIn(t *testing.T) string {
 	t.Helper()
-	p, bin := planned{model: mockmodel.Start(t), home: t.TempDir()}, t.TempDir()
+	bin := t.TempDir()
 	self, err := os.Executable()
 	if err == nil {
 		err = os.Symlink(self, filepath.Join(bin, "claude"))
@@ -84,8 +85,14 @@ func newPlanned(t *testing.T, items ...string) planned {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return "PATH=" + bin + ":" + os.Getenv("PATH")
+}
+
+func newPlanned(t *testing.T, items ...string) planned {
+	t.Helper()
+	p := planned{model: mockmodel.Start(t), home: t.TempDir()}
 	p.model.Otherwise(cli.Claude, lister)
-	p.crew = newCrew(t, append(p.model.Env(p.home), "PATH="+bin+":"+os.Getenv("PATH")))
+	p.crew = newCrew(t, append(p.model.Env(p.home), pathWithStandIn(t)))
 	p.run("config", "set", "spawn.backoff", "20ms")
 	p.run("config", "set", "notify.command", `cat >>"$HOME/events"`)
 	gittest.Commit(t, p.lead, "list.txt", "")
@@ -391,17 +398,22 @@ func TestRunInATeamThatExistsLeavesPeopleAndTheirChangesAlone(t *testing.T) {
 	wantText(t, "the policy", p.run("config", "get", "unowned"), "refuse")
 }
 
-// host gives the repository a remote that refuses rewritten history, and a stand-in for GitHub.
+// origin gives the repository a remote that refuses rewritten history.
+func (p planned) origin() (bare string) {
+	bare = filepath.Join(p.t.TempDir(), "app.git")
+	gittest.Run(p.t, p.lead, "clone", "-q", "--bare", "-c", "receive.denyNonFastForwards=true", ".", bare)
+	gittest.Run(p.t, p.lead, "remote", "add", "origin", bare)
+	gittest.Run(p.t, p.lead, "push", "-qu", "origin", "main")
+	return bare
+}
+
+// host gives the repository an origin, and a stand-in for GitHub.
 func (p planned) host() *ghserver.Server {
 	if _, err := exec.LookPath("gh"); err != nil {
 		p.t.Skip("gh is not installed")
 	}
-	bare := filepath.Join(p.t.TempDir(), "app.git")
-	gittest.Run(p.t, p.lead, "clone", "-q", "--bare", "-c", "receive.denyNonFastForwards=true", ".", bare)
-	gittest.Run(p.t, p.lead, "remote", "add", "origin", bare)
+	host := ghserver.Start(p.t, p.origin())
 	gittest.Run(p.t, p.lead, "remote", "add", "github", ghserver.URL)
-	gittest.Run(p.t, p.lead, "push", "-qu", "origin", "main")
-	host := ghserver.Start(p.t, bare)
 	p.env = slices.Concat(p.env, host.Env(), []string{"NO_PROXY=127.0.0.1"})
 	return host
 }

@@ -21,7 +21,7 @@ import (
 	"teamctl/internal/testing/gittest"
 )
 
-// terminal is teamctl running on a pseudo-terminal.
+// terminal is a command running on a pseudo-terminal.
 type terminal struct {
 	t      *testing.T
 	cmd    *exec.Cmd
@@ -32,8 +32,14 @@ type terminal struct {
 
 func onTerminal(t *testing.T, dir string, env []string, args ...string) *terminal {
 	t.Helper()
-	term := &terminal{t: t, cmd: clitest.Command(dir, args...), chunks: make(chan string, 1000)}
-	term.cmd.Env = append(append(os.Environ(), "TERM=xterm", "NO_COLOR=", "VISUAL=", "EDITOR=", "TMPDIR="+t.TempDir()), env...)
+	cmd := clitest.Command(dir, args...)
+	cmd.Env = append(append(os.Environ(), "TERM=xterm", "NO_COLOR=", "VISUAL=", "EDITOR=", "TMPDIR="+t.TempDir()), env...)
+	return startOnTerminal(t, cmd)
+}
+
+func startOnTerminal(t *testing.T, cmd *exec.Cmd) *terminal {
+	t.Helper()
+	term := &terminal{t: t, cmd: cmd, chunks: make(chan string, 1000)}
 	var err error
 	if term.pty, err = pty.Start(term.cmd); err != nil {
 		t.Fatal(err)
