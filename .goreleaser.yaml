@@ -26,7 +26,9 @@ archives:
         formats: [zip]
     files:
       - README.md
-      - docs/*
+      - CHANGELOG.md
+      - CONTRIBUTING.md
+      - docs
       - src: build/completions/*
         dst: completions
       - src: build/man/*
@@ -39,7 +41,7 @@ nfpms:
     section: vcs
     dependencies: ["git (>= 1:2.38)"]
     recommends: [procps]
-    suggests: [tmux]
+    suggests: [bubblewrap, socat, gh, tmux]
     contents:
       - src: build/man/*
         dst: /usr/share/man/man1/
@@ -49,8 +51,12 @@ nfpms:
         dst: /usr/share/zsh/vendor-completions/_teamctl
       - src: build/completions/teamctl.fish
         dst: /usr/share/fish/vendor_completions.d/teamctl.fish
-      - src: docs/*
+      # The pages lie as in the source, so that their links hold.
+      - src: ./*.md
         dst: /usr/share/doc/teamctl/
+      - src: docs
+        dst: /usr/share/doc/teamctl/docs
+        type: tree
 
 checksum:
   name_template: checksums.txt
