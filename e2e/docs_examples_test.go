@@ -122,7 +122,7 @@ func TestDocExamplesRun(t *testing.T) {
 				t.Parallel()
 				app := newApp(t, script)
 				shell := exec.Command("bash", "-exc", script)
-				shell.Dir, shell.Env = app.lead, append(app.env, "TERM=dumb", "GIT_PAGER=cat")
+				shell.Dir, shell.Env = app.lead, app.env
 				term := startOnTerminal(t, shell)
 				for agreed := 0; term.read(); {
 					if strings.Count(term.seen, "Go ahead?") > agreed {
@@ -145,7 +145,7 @@ func newApp(t *testing.T, script string) planned {
 		t.Fatal(err)
 	}
 	gittest.Commit(t, p.lead, "PLAN.md", "# Shop\n\n- [ ] List the orders\n- [ ] Add up the totals\n")
-	p.env = append(p.model.Env(home), pathWithStandIn(t))
+	p.env = append(p.model.Env(home), pathWithStandIn(t), "TERM=dumb", "GIT_PAGER=cat")
 	p.model.Otherwise(cli.Claude, everyRole)
 	t.Cleanup(func() { p.try("pause") })
 
