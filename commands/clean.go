@@ -2,11 +2,14 @@ package commands
 
 import (
 	"context"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/agent/run"
 	"teamctl/internal/fail"
+	"teamctl/internal/git"
 	"teamctl/internal/team/clean"
 	"teamctl/internal/team/state"
 )
@@ -65,14 +68,18 @@ func (p *page) cleaning(r *clean.Report, o clean.Options) {
 		p.heading("To remove")
 	}
 	for _, item := range r.Leftovers {
-		p.linef("  %s %s: %s", item.Kind, item.Name, item.About)
+		p.linef("  %s %s: %s", item.Kind, shortPath(o.Dir, item.Name), item.About)
 	}
 	if len(r.Kept) > 0 {
 		p.heading("Kept")
 	}
 	for _, item := range r.Kept {
-		p.linef("  %s %s: %s", item.Kind, item.Name, item.About)
+		p.linef("  %s %s: %s", item.Kind, shortPath(o.Dir, item.Name), item.About)
 		p.linef("    %s", item.Hint)
+	}
+	if len(r.NotOurs) > 0 {
+		p.linef("")
+		p.linef("Not teamctl's to remove: %s.", strings.Join(r.NotOurs, "; "))
 	}
 	if r.Removed || len(r.Leftovers) == 0 {
 		return
@@ -86,4 +93,13 @@ func (p *page) cleaning(r *clean.Report, o clean.Options) {
 	default:
 		p.linef("Nothing was changed. To remove it, run `teamctl clean --yes`; with --all the settings go too.")
 	}
+}
+
+// shortPath spells a path from dir, if that is shorter. Any other name stays as it is.
+func shortPath(dir, name string) string {
+	from, _ := filepath.Abs(dir) // without it there is no relative path
+	if short, err := filepath.Rel(git.RealPath(from), name); err == nil && len(short) < len(name) {
+		return short
+	}
+	return name
 }

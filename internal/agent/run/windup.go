@@ -6,6 +6,7 @@ import (
 
 	"teamctl/internal/agent/roster"
 	"teamctl/internal/fail"
+	"teamctl/internal/git"
 	"teamctl/internal/team/announce"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/lifecycle"
@@ -62,6 +63,9 @@ func (r *runner) dissolve(ctx context.Context) error {
 	}
 	if err != nil {
 		return err
+	}
+	if others, err := clone.SeatedTeams(r.Checkout); err == nil && len(others) == 0 {
+		git.RemoveSandboxMarks(r.Checkout)
 	}
 	r.record.Choices = Choices{}
 	return r.saveRecord()

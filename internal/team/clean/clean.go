@@ -7,6 +7,7 @@ import (
 	"context"
 	"os"
 	"slices"
+	"strings"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
@@ -52,9 +53,10 @@ type Item struct {
 
 // Report is what was removed, or would be, and what stays.
 type Report struct {
-	Removed   bool   `json:"removed"`
-	Leftovers []Item `json:"leftovers"`
-	Kept      []Item `json:"kept"`
+	Removed   bool     `json:"removed"`
+	Leftovers []Item   `json:"leftovers"`
+	Kept      []Item   `json:"kept"`
+	NotOurs   []string `json:"not_ours,omitempty"` // what the teams have left outside this clone
 }
 
 // cleaner builds one Report. Leftovers are removed in the order in which they were listed.
@@ -151,7 +153,32 @@ func (c *cleaner) list(ctx context.Context) error {
 		return err
 	}
 	c.listTeams()
+	c.listSandboxMarks()
+	c.noteWhatIsNotOurs()
 	return c.listSettings()
+}
+
+func (c *cleaner) listSandboxMarks() {
+	if len(c.live) > 0 || c.Only != "" || len(git.SandboxMarks(c.here)) == 0 {
+		return
+	}
+	item := Item{Kind: KindFolder, Name: c.here.CommonDir, About: "only the empty placeholders that Claude Code's sandbox made in it"}
+	c.drop(item, func(context.Context) error {
+		git.RemoveSandboxMarks(c.here)
+		return nil
+	})
+}
+
+func (c *cleaner) noteWhatIsNotOurs() {
+	for _, ref := range sortedKeys(c.refs) {
+		pushed, isRemote := strings.CutPrefix(string(ref), "refs/remotes/")
+		if isRemote && slices.ContainsFunc(c.finished, func(f *finished) bool { return f.named(ref.Namesake()) }) {
+			c.NotOurs = append(c.NotOurs, "the pushed branch "+pushed+", which its pull request needs while it is open")
+		}
+	}
+	if len(c.finished) > 0 {
+		c.NotOurs = append(c.NotOurs, "any transcripts that the agents' CLIs keep in your home folder")
+	}
 }
 
 func (c *cleaner) removeListed(ctx context.Context) error {

@@ -83,7 +83,7 @@ func (c *cleaner) listFolders(ctx context.Context, folders []*folder) error {
 		item := Item{Kind: KindFolder, Name: f.path, Team: f.team, About: "build output, and copies of files that your checkout has"}
 		item.Hint = words.Sprintf("take what you need, then run `rm -r %s`", f.path)
 		if f.tree != nil {
-			item.Kind, item.About = KindWorktree, "all its work exists elsewhere"
+			item.Kind, item.About = KindWorktree, "no work is lost with it"
 			item.Hint = words.Sprintf("take what you need, then run `git worktree remove --force %s`", f.path)
 		}
 		only, err := c.work.onlyIn(ctx, state.NonEmpty(f.files)...)

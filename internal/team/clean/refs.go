@@ -73,7 +73,7 @@ func (c *cleaner) listBranches(ctx context.Context, branches map[git.Branch]stat
 	var kept []git.Hash
 	for _, branch := range sortedKeys(branches) {
 		tip := c.refs[branch.Ref()]
-		item := Item{Kind: KindBranch, Name: string(branch), Team: branches[branch], About: "all its work exists elsewhere"}
+		item := Item{Kind: KindBranch, Name: string(branch), Team: branches[branch], About: "no work is lost with it"}
 		only, err := c.work.onlyIn(ctx, tip)
 		if err != nil {
 			return err
@@ -173,7 +173,7 @@ func (c *cleaner) listRefs(ctx context.Context, groups []*refGroup) error {
 	}
 	for _, root := range sortedKeys(spent) {
 		g := spent[root]
-		item := Item{Kind: KindRefs, Name: root, Team: g.team, About: words.Count(len(g.refs), "ref") + " with no work that exists only there"}
+		item := Item{Kind: KindRefs, Name: root, Team: g.team, About: "saved commits; no work is lost with them"}
 		c.drop(item, func(ctx context.Context) error { return c.repo.DeleteRefs(ctx, g.refs) })
 	}
 	return nil

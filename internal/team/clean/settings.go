@@ -52,7 +52,7 @@ func (c *cleaner) listSettings() error {
 	}
 	// Cleaning makes the folder itself, for its lock.
 	if len(c.localFiles()) > 0 {
-		about := "this clone's settings and key, remembered answers, plans, and which of their items are done"
+		about := "your settings, key and answers, and the plans with their progress"
 		c.drop(Item{Kind: KindSettings, Name: clone.Dir(c.here), About: about}, nil)
 	}
 	return nil

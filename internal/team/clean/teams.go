@@ -160,8 +160,7 @@ func (c *cleaner) listTeam(f *finished) {
 			records[ref] = commit
 		}
 	}
-	branch, _ := name.Ref().Branch()
-	about := "its tasks and mail on the branch " + string(branch) + ", and its logs in " + clone.StateDir(c.here, name)
+	const about = "its tasks and mail, and its agents' logs"
 	c.drop(Item{Kind: KindTeam, Name: string(name), Team: name, About: about}, func(ctx context.Context) error {
 		if c.Remember != nil && !c.All {
 			if err := c.Remember(ctx, f.s); err != nil {
