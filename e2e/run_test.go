@@ -460,7 +460,10 @@ func TestAPlanKeepsOnePullRequest(t *testing.T) {
 	if opened := host.PullRequests(); len(opened) != 1 {
 		t.Fatalf("opened %+v", opened)
 	}
-	wantText(t, "after the second run", host.PullRequests()[0].Body, "## Task 1: First", "of run 2: Second")
+	wantText(t, "after the second run", host.PullRequests()[0].Body, "## Task 1: First", "## Task 2: Second", "version: Once more")
+	if body := host.PullRequests()[0].Body; strings.Contains(body, "Taken back") || strings.Contains(body, "By agent") {
+		t.Errorf("the description tells of the run, and not only of the change:\n%s", body)
+	}
 	if parents := strings.Fields(gittest.Run(t, p.lead, "log", "--format=%p", "main.."+branch)); len(parents) != 4 {
 		t.Errorf("the branch is not four commits in a line: %q", parents)
 	}

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
@@ -21,7 +22,7 @@ type account struct {
 }
 
 // describe writes the account of some batches.
-func describe(v *state.View, batches []*batch) (account, error) {
+func (m *merger) describe(v *state.View, batches []*batch) (account, error) {
 	part := teamPart{v: v}
 	for _, b := range batches {
 		if b.Task == 0 {
@@ -31,10 +32,10 @@ func describe(v *state.View, batches []*batch) (account, error) {
 			part.include(id)
 		}
 		h, _ := state.Handovers.Get(v, b.own[0].ID) // of one that cannot be read nothing is said
-		part.unchecked = part.unchecked || isUnchecked(h)
+		part.noteCheck(h)
 	}
 	a := account{heading: headingOf(v)}
-	var sections sections
+	sections := sections{check: m.checker.Command}
 	err := sections.add(part)
 	if sections.tasks != "" {
 		a.text = sections.String()
@@ -46,17 +47,21 @@ func headingOf(v *state.View) string {
 	return fmt.Sprintf("Work of team %s for %s", v.Charter.Name, markdownText(string(v.Charter.Base)))
 }
 
-func isUnchecked(h *state.Handover) bool {
-	return h != nil && h.Landing != nil && h.Landing.Check == state.CheckNone
+func (p *teamPart) noteCheck(h *state.Handover) {
+	if h != nil && h.Landing != nil {
+		p.unchecked = p.unchecked || h.Landing.Check == state.CheckNone
+		p.passed = p.passed || h.Landing.Check == state.CheckPassed
+	}
 }
 
 // teamPart is what one team has on a branch.
 type teamPart struct {
 	v         *state.View
-	run       int // counts from 1 where several teams have worked on one plan
+	numbers   map[state.TaskID]state.TaskID // in the account of a plan, which may span several teams
 	tasks     []state.TaskID
 	loose     []*state.Handover // work without a task
 	unchecked bool
+	passed    bool // some of it has passed the check
 	whole     bool // the reviewer's words on the whole change belong here
 }
 
@@ -66,22 +71,33 @@ func (p *teamPart) include(id state.TaskID) {
 	}
 }
 
-// name tells a task from those that other runs have numbered alike.
 func (p *teamPart) name(id state.TaskID) string {
-	if p.run > 1 {
-		return fmt.Sprintf("Task %d of run %d", id, p.run)
+	return fmt.Sprint("Task ", cmp.Or(p.numbers[id], id))
+}
+
+// byline names an author in a team that is led by hand. The names of a run's agents mean nothing to a reader.
+func (p *teamPart) byline(author state.MemberName) string {
+	if p.numbers != nil || p.v.Charter.Linear() {
+		return ""
 	}
-	return fmt.Sprint("Task ", id)
+	return fmt.Sprintf("By %s.\n", author)
 }
 
 // sections are the parts of an account. All but the tasks are lists of plain text.
 type sections struct {
 	looks, findings, takenBack []string
 	tasks                      string
+	check                      string // the command
+	passed                     bool   // the latest work has passed it
 }
 
 func (s *sections) String() string {
-	return section("Needs a look", s.looks) + s.tasks + section("Taken back", s.takenBack) + section("The reviewer's findings", s.findings)
+	var checks []string
+	if s.passed && s.check != "" {
+		checks = []string{"Passed: " + safetext.WithoutSecrets(s.check, s.check, nil)}
+	}
+	return section("Needs a look", s.looks) + s.tasks + section("Taken back", s.takenBack) +
+		section("The check", checks) + section("The reviewer's findings", s.findings)
 }
 
 func (s *sections) add(p teamPart) error {
@@ -90,14 +106,14 @@ func (s *sections) add(p teamPart) error {
 		return err
 	}
 	for _, h := range p.loose {
-		s.tasks += fmt.Sprintf("\n## %s\nBy %s.\n", markdownText(subjectOf(h)), h.Member)
+		s.tasks += fmt.Sprintf("\n## %s\n%s", markdownText(subjectOf(h)), p.byline(h.Member))
 	}
 	for _, id := range p.tasks {
 		task, err := p.v.Task(id)
 		if err != nil {
 			return err
 		}
-		s.tasks += describeTask(p.name(id), task)
+		s.tasks += p.describeTask(task)
 		if doubts := insight.Doubts(task.Summary); doubts != "" {
 			s.looks = append(s.looks, fmt.Sprintf("%s, in its author's words: %s", p.name(id), doubts))
 		}
@@ -107,6 +123,7 @@ func (s *sections) add(p teamPart) error {
 			s.looks = append(s.looks, fmt.Sprintf("%s was flagged: %s", p.name(flag.Task), flag))
 		}
 	}
+	s.passed = (s.passed || p.passed) && !p.unchecked
 	const unchecked = "No check was run on this work."
 	if p.unchecked && !slices.Contains(s.looks, unchecked) {
 		s.looks = append(s.looks, unchecked)
@@ -115,15 +132,17 @@ func (s *sections) add(p teamPart) error {
 	return nil
 }
 
-func describeTask(name string, task *state.Task) string {
+func (p *teamPart) describeTask(task *state.Task) string {
 	if task.Status != state.Completed {
 		return fmt.Sprintf("\nIt includes the first commits of task %d (%s), which is not finished.\n", task.ID, markdownText(task.Subject))
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "\n## %s: %s\nBy %s.\n\n", name, markdownText(task.Subject), task.Owner)
+	fmt.Fprintf(&text, "\n## %s: %s\n%s\n", p.name(task.ID), markdownText(task.Subject), p.byline(task.Owner))
 	for line := range strings.Lines(safetext.ForCommit(strings.TrimSpace(task.Summary))) {
 		text.WriteString("> " + markdownText(strings.TrimRight(line, "\r\n")) + "\n")
 	}
+	_, feedback := task.Asked()
+	text.WriteString(paragraph(feedbackSentence(feedback)))
 	if len(task.Files) > 0 {
 		text.WriteString("\nFiles: " + markdownText(words.Some(task.Files)) + "\n")
 	}

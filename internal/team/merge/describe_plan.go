@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/state"
 )
 
@@ -28,15 +30,21 @@ func (m *merger) describePlan(ctx context.Context, v *state.View) (account, erro
 	defer done()
 	views := append(teamsOnBranch(finished, v, m.Branch, standing), v)
 	a := account{heading: headingOf(v)}
-	var sections sections
+	sections := sections{check: m.lastCheck(v)}
 	var part teamPart
-	for i, view := range views {
-		part = teamPart{v: view, run: i + 1, whole: view == v}
+	numbering := numbering{bySubject: map[string]state.TaskID{}}
+	for _, view := range views {
+		numbers, numbersErr := numbering.add(view)
+		part = teamPart{v: view, numbers: numbers, whole: view == v}
 		takenBack, err := part.collect(m.Branch, standing)
-		if err := fail.First(err, sections.add(part)); err != nil {
+		if err := fail.First(numbersErr, err, sections.add(part)); err != nil {
 			return account{}, err
 		}
-		sections.takenBack = append(sections.takenBack, takenBack...)
+		sections.takenBack = slices.Compact(slices.Sorted(slices.Values(append(sections.takenBack, takenBack...))))
+		for _, id := range part.tasks { // one that has been done again is told of once
+			isThisTask := func(item string) bool { return strings.HasPrefix(item, part.name(id)+":") }
+			sections.takenBack = slices.DeleteFunc(sections.takenBack, isThisTask)
+		}
 		briefs, err := view.Briefs()
 		if err != nil {
 			return account{}, err
@@ -49,6 +57,43 @@ func (m *merger) describePlan(ctx context.Context, v *state.View) (account, erro
 	sections.looks = append(sections.looks, missing...)
 	a.text += sections.String()
 	return a, err
+}
+
+// lastCheck is the team's check, also once the team has finished. It is empty if that cannot be told.
+func (m *merger) lastCheck(v *state.View) string {
+	if !v.Charter.Deleted() {
+		return m.checker.Command
+	}
+	last, lastErr := clone.EndedOverrides(m.s.Here(), m.s.Team())
+	local, localErr := m.s.Local()
+	local, err := last.Over(local)
+	if fail.First(lastErr, localErr, err) != nil {
+		return ""
+	}
+	return local.Merge.Check
+}
+
+// numbering counts on through the teams that have run a plan, each of which starts at 1. A task that is done again keeps its number.
+type numbering struct {
+	bySubject map[string]state.TaskID
+	last      state.TaskID
+}
+
+func (n *numbering) add(v *state.View) (map[state.TaskID]state.TaskID, error) {
+	tasks, err := v.AllTasks()
+	numbers, isFirst := map[state.TaskID]state.TaskID{}, n.last == 0
+	for _, task := range tasks {
+		number, known := n.bySubject[task.Subject]
+		switch {
+		case known && task.IsRepeat():
+		case isFirst:
+			number = task.ID
+		default:
+			number = n.last + 1
+		}
+		numbers[task.ID], n.bySubject[task.Subject], n.last = number, number, max(n.last, number)
+	}
+	return numbers, err
 }
 
 // standingCommits says of each commit, given the oldest first, whether no later one reverts it.
@@ -106,7 +151,7 @@ func (p *teamPart) collect(branch git.Branch, standing map[git.Hash]bool) (taken
 			takenBack = append(takenBack, name)
 		} else if !reverted {
 			p.include(task.ID)
-			p.unchecked = p.unchecked || isUnchecked(h)
+			p.noteCheck(h)
 		}
 	}
 	slices.Sort(p.tasks)

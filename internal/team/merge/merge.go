@@ -343,7 +343,7 @@ func isConflict(err error) bool {
 func (m *merger) end(ctx context.Context, batches []*batch) error {
 	if m.gathers() {
 		there := slices.DeleteFunc(batches, func(b *batch) bool { return b.Outcome != FateGathered && b.Outcome != FateReady })
-		account, err := describe(m.v, there)
+		account, err := m.describe(m.v, there)
 		if err != nil {
 			return err
 		}

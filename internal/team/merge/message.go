@@ -202,18 +202,42 @@ func (s squash) story(subject string) (texts []string) {
 		}
 	}
 	for i, task := range s.tasks {
+		asked, feedback := task.Asked()
 		switch {
-		case i == 0 && len(reasons) == 0 && !task.Mends:
-			asked, _, _ := strings.Cut(strings.TrimSpace(task.Description), "\n\n")
+		case i == 0 && (len(reasons) == 0 || len(feedback) > 0) && !task.Mends:
+			asked, _, _ = strings.Cut(strings.TrimSpace(asked), "\n\n")
 			if len(strings.Fields(asked)) >= fewestWords {
 				texts = append(texts, safetext.Excerpt(asked, 400))
 			}
 		case i > 0 && !task.Mends:
 			texts = append(texts, "Also: "+task.Subject)
 		}
-		texts = append(texts, task.Summary)
+		texts = append(texts, feedbackSentence(feedback), task.Summary)
 	}
 	return slices.Concat(texts, s.notes, reasons)
+}
+
+// feedbackSentence tells a reader who never saw a task's earlier attempts what was said of them. It is empty if there were none.
+func feedbackSentence(feedback []string) string {
+	if len(feedback) == 0 {
+		return ""
+	}
+	return "It follows this feedback on an earlier version: " + safetext.Excerpt(strings.Join(feedback, " / "), 600)
+}
+
+// RevertMessage words the commit that takes back one with this subject. The reason may be empty.
+// Its second paragraph is git's own, which changelog tools know.
+func RevertMessage(policy state.Policy, subject string, commit git.Hash, reason string) string {
+	message := `Revert "` + subject + `"`
+	if policy.ConventionalCommits == state.Require || subjectForms().conventional.MatchString(subject) {
+		message = "revert: " + subject
+	}
+	message += fmt.Sprintf("\n\nThis reverts commit %s.", commit)
+	if reason != "" {
+		reason = strings.Join(strings.Fields(safetext.Block(reason)), " ")
+		message += "\n\n" + wrap("It is to be done again, with this feedback: "+reason)
+	}
+	return safetext.ForCommit(strings.ReplaceAll(message, branches.TaskTrailer+":", branches.TaskTrailer))
 }
 
 func (s squash) trailers() (trailers []string) {

@@ -346,7 +346,7 @@ func (p *proposer) accountOf(ctx context.Context, v *state.View, m *merger, batc
 	if p.opts.ForPlan && p.isCommon(m.Branch) {
 		return m.describePlan(ctx, v)
 	}
-	return describe(v, batches)
+	return m.describe(v, batches)
 }
 
 func gatheringOf(mark *state.Landed, branch git.Branch, h *state.Handover) *state.Gathering {

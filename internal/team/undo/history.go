@@ -26,6 +26,8 @@ type piece struct {
 
 // history is what a team has landed or gathered.
 type history struct {
+	reason string // that the reverts give
+
 	s     merge.Session
 	v     *state.View
 	repo  git.Repo

@@ -2,14 +2,13 @@ package undo
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
-	"teamctl/internal/safetext"
 	"teamctl/internal/team/branches"
+	"teamctl/internal/team/merge"
 	"teamctl/internal/team/state"
 	"teamctl/internal/words"
 )
@@ -79,7 +78,7 @@ func (h *history) without(ctx context.Context, tree git.Hash, w *piece) (git.Mer
 	return h.repo.Pick(ctx, tree, opposite, w.commit)
 }
 
-// message is worded as git words a revert, which commit linters and changelog tools know.
+// message says what is taken back, and names its tasks in trailers.
 func (h *history) message(ctx context.Context, w *piece) (string, error) {
 	subject := h.tasks[w.tasks[0]].Subject
 	if h.v.Charter.Linear() {
@@ -89,7 +88,7 @@ func (h *history) message(ctx context.Context, w *piece) (string, error) {
 		}
 		subject, _, _ = strings.Cut(message, "\n")
 	}
-	message := fmt.Sprintf("Revert \"%s\"\n\nThis reverts commit %s.\n\n", safetext.ForCommit(subject), w.commit)
+	message := merge.RevertMessage(h.v.Charter.Policy, subject, w.commit, h.reason) + "\n\n"
 	for _, id := range w.tasks {
 		message += trailer + ": " + branches.TaskName(h.v.Charter.Name, id) + "\n"
 	}

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"teamctl/internal/fail"
@@ -76,6 +75,7 @@ func Undo(ctx context.Context, s merge.Session, r Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	h.reason = r.Feedback
 	chosen, err := h.choose(ctx, r)
 	if err != nil {
 		return nil, err
@@ -236,7 +236,7 @@ func (h *history) record(ctx context.Context, r Request, undone []*Task) error {
 		if original := h.tasks[task.ID]; r.Feedback != "" {
 			u.Feedback, u.Subject, u.Issue, u.After = r.Feedback, original.Subject, original.Issue, original.After
 			u.Size = original.Size
-			u.Description = again(original, r.Feedback, h.commitOf(task.ID))
+			u.Description = original.DescribeAgain(r.Feedback, h.commitOf(task.ID))
 		}
 		if r.Feedback != "" && !h.v.Charter.Deleted() {
 			spec := flow.TaskSpec{Subject: u.Subject, Description: u.Description}
@@ -255,17 +255,6 @@ func (h *history) record(ctx context.Context, r Request, undone []*Task) error {
 		undos = append(undos, u)
 	}
 	return clone.RecordUndos(ctx, h.s.Here(), undos)
-}
-
-// again is the description of a task that is to be done once more.
-func again(task *state.Task, feedback string, attempt git.Hash) string {
-	// The first paragraph goes into the commit's message.
-	why := "An earlier attempt changed nothing, and got this feedback: "
-	if attempt != "" {
-		why = fmt.Sprintf("An earlier attempt, commit %s, was taken back with this feedback: ", attempt.Short())
-	}
-	const order = "Do the task again. Where the lead's feedback differs from what follows, it holds."
-	return strings.TrimSpace(why + strings.TrimSpace(feedback) + "\n\n" + order + "\n\n" + task.Description)
 }
 
 func tasksNamed(ids []state.TaskID) string {
