@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"teamctl/internal/git"
+	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/recap"
@@ -113,10 +114,14 @@ func (p *page) review(r *recap.Review, teamNamed bool) {
 		})
 	}
 	p.table([]string{"ID", "STATE", "COMMIT", "CHANGES", "CHECK", "VERDICT", "COST", "SUBJECT"}, rows)
-	p.heading("Changed files")
+	p.heading("Summaries and changed files")
 	for _, task := range r.Tasks {
+		const twoLines = 240
+		if task.Summary != "" || len(task.Files) > 0 {
+			p.linef("%d %s", task.ID, safetext.Excerpt(cmp.Or(task.Summary, task.Subject), twoLines))
+		}
 		if len(task.Files) > 0 {
-			p.linef("%d %s", task.ID, words.Some(pathsOf(task.Files)))
+			p.linef("  %s", words.Some(pathsOf(task.Files)))
 		}
 	}
 	which := ""

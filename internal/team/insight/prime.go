@@ -28,7 +28,7 @@ const (
 		"`teamctl done --commit MESSAGE --summary TEXT`. It gives you the next task, or tells you to end your turn.\n"
 	// What an agent writes is most of what a run costs, and a reviewer then reads it.
 	economyRules = "- Write the least code and the fewest tests that do the task well. Keep the summary to two or three sentences, " +
-		"with any doubt.\n"
+		"then begin each doubt or caveat with \"Doubt:\".\n"
 	sharerRules = "- Change any file that nobody else holds. If done finds a clash, it says how to settle it. " +
 		"On any ownership violation, stop and report it to the lead.\n"
 	holderRules = "- Change only files you hold; ask for more with `teamctl own take --queue GLOB`. " +

@@ -76,8 +76,11 @@ func mailToLead(v *state.View) ([]Remark, error) {
 }
 
 var (
-	sentenceEnd = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[.!?]\s+|\n+`) })
-	doubtful    = sync.OnceValue(func() *regexp.Regexp {
+	sentenceEnd = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(e\.g|i\.e|vs)\. +|[.!?]\s+|\n+`) })
+	doubtMark   = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)[*_]*\b(no +)?(?:doubt|caveat)s?[*_]*:[*_]*(\s*(?:none|nothing|n/a)(?:\.|\n|$))?`)
+	})
+	doubtful = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)\b(` + strings.Join([]string{
 			`(could|did|have|has|was|were) ?(not|n['’]t)`, `(cannot|can['’]t) (test|run|verify|check|confirm|reproduce|tell)`,
 			`unable`, `untested`, `unverified`, `unsure`, `unclear`, `unfinished`, `incomplete`,
@@ -89,19 +92,33 @@ var (
 	})
 )
 
-// Doubts returns the sentences of a summary in which its author hedges, or says
-// what it left undone. It goes by English words and so misses some: it is for
-// drawing the eye, and never in place of the summary.
+// Doubts returns what the author of a summary is unsure of, or has left undone. That is all from the
+// mark "Doubt:" on, which a run's agents are asked to use, and the sentences before it that hedge.
 func Doubts(summary string) string {
-	var found []string
+	unmarked, marked := summary, ""
+	for _, at := range slices.Backward(doubtMark().FindAllStringSubmatchIndex(summary, -1)) {
+		if denies := at[2] >= 0 || at[4] >= 0; denies {
+			unmarked = unmarked[:at[0]] + unmarked[min(at[1], len(unmarked)):]
+			continue
+		}
+		unmarked, marked = summary[:at[0]], summary[at[0]:]
+	}
+	return strings.Join(append(hedges(unmarked), strings.Fields(marked)...), " ")
+}
+
+// hedges goes by English words, and so misses some.
+func hedges(text string) (found []string) {
 	start := 0
-	ends := append(sentenceEnd().FindAllStringIndex(summary, -1), []int{len(summary), len(summary)})
+	ends := append(sentenceEnd().FindAllStringSubmatchIndex(text, -1), []int{len(text), len(text), -1})
 	for _, end := range ends {
-		sentence := strings.TrimSpace(summary[start:end[1]])
+		if isAbbreviation := end[2] >= 0; isAbbreviation {
+			continue
+		}
+		sentence := strings.TrimSpace(text[start:end[1]])
 		if doubtful().MatchString(sentence) {
 			found = append(found, sentence)
 		}
 		start = end[1]
 	}
-	return strings.Join(found, " ")
+	return found
 }
