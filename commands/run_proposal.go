@@ -10,6 +10,8 @@ import (
 	"teamctl/internal/agent/preflight"
 	"teamctl/internal/agent/run"
 	"teamctl/internal/git"
+	"teamctl/internal/safetext"
+	"teamctl/internal/team/state"
 	"teamctl/internal/usage"
 	"teamctl/internal/words"
 )
@@ -46,6 +48,8 @@ func (p *page) proposal(r *run.Proposal, deadline string) {
 		p.gatheredEarlier(r)
 		section(p, "Left out of the run:", r.LeftOut, p.omission)
 		return
+	case r.New && (r.Continued() != "" || slices.ContainsFunc(r.Tasks, (*state.Task).IsRepeat)):
+		p.linef("Another run of %s, with %s. %s.", r.Team, words.Count(len(r.Tasks), "task"), where)
 	case r.New:
 		p.linef("A new team, %s, with %s. %s.", r.Team, words.Count(len(r.Tasks), "task"), where)
 	default:
@@ -61,6 +65,7 @@ func (p *page) proposal(r *run.Proposal, deadline string) {
 		p.linef("Skipped, as done by an earlier run: %s.", words.Count(r.Earlier, "task"))
 		p.gatheredEarlier(r)
 	}
+	p.sequel(r)
 	for _, note := range r.Notes {
 		p.linef("Note that %s.", note)
 	}
@@ -112,11 +117,24 @@ func (p *page) warnings(all []preflight.Warning) {
 	}
 }
 
+// sequel says what a run takes up from an earlier one.
+func (p *page) sequel(r *run.Proposal) {
+	switch {
+	case r.Continued() == "":
+	case r.PR:
+		p.linef("It goes on from the earlier work on %s, and with that branch's pull request.", r.Continued())
+	default:
+		p.linef("It goes on from the earlier work on %s.", r.Continued())
+	}
+	for _, task := range r.Tasks {
+		if _, feedback := task.Asked(); len(feedback) > 0 {
+			p.linef("Task %d is done again, with your feedback: %s", task.ID, safetext.Excerpt(feedback[len(feedback)-1], 300))
+		}
+	}
+}
+
 func (p *page) gatheredEarlier(r *run.Proposal) {
 	elsewhere := slices.DeleteFunc(slices.Clone(r.Gathered), func(b git.Branch) bool { return b == r.Continued() && !r.Idle() })
-	if r.Continued() != "" && !r.Idle() {
-		p.linef("That work is on %s, and this run goes on from there.", r.Continued())
-	}
 	if len(elsewhere) > 0 {
 		p.linef("That work was gathered on %s, and is not on %s.", words.Join(elsewhere), r.Base)
 	}

@@ -6,8 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/agent/run"
 	"teamctl/internal/fail"
 	"teamctl/internal/team"
+	"teamctl/internal/team/clone"
 	"teamctl/internal/team/mail"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/undo"
@@ -26,8 +28,8 @@ Work that was only gathered is reverted on its branch.
 If other tasks were built on one, or have changed its lines, undo names them and
 changes nothing. --alone keeps those that were only planned to follow it.
 
-With --feedback the task is open again with those words, and the same run command
-does only that one. Without it, later runs of the plan leave the task out.`,
+With --feedback the task is open again with those words, and "teamctl run" does only
+that one, with the last run's flags. Without it, later runs leave the task out.`,
 		Example: `  teamctl undo 3
   teamctl undo 3 --feedback 'Keep the old route working'
   teamctl undo --dry-run`,
@@ -67,10 +69,15 @@ func (a *app) undo(ctx context.Context, s *team.Session, request undo.Request) e
 	if err != nil {
 		return err
 	}
-	return emit(a, result, func(p *page) { p.undone(result) })
+	redo := "teamctl run"
+	if seated, _ := clone.SeatedTeams(s.Here()); a.team != "" || len(seated) > 0 {
+		redo += " --team " + string(result.Team) // a name needs no quoting
+	}
+	return emit(a, result, func(p *page) { p.undone(result, redo, run.Pushes(s.Here(), result.Team)) })
 }
 
-func (p *page) undone(r *undo.Result) {
+// undone is given the command that does tasks again, and whether that pushes.
+func (p *page) undone(r *undo.Result, redo string, redoPushes bool) {
 	again := false
 	for _, task := range r.Undone {
 		switch {
@@ -96,12 +103,14 @@ func (p *page) undone(r *undo.Result) {
 		p.linef("%s %s.", applied.Branch, checked)
 	}
 	for _, push := range r.Push {
-		p.linef("Nothing was pushed. To take it back there too, run `%s`.", push)
+		if !again || !redoPushes {
+			p.linef("Nothing was pushed. To take it back there too, run `%s`.", push)
+		}
 	}
 	switch {
 	case r.DryRun:
 	case again && r.Finished:
-		p.linef("Give the same run command again, and it does only that, with your feedback.")
+		p.block("To have it done again with your feedback, run `" + redo + "`.")
 	case !again:
 		p.linef("Later runs leave that out. To have a task done again, run `teamctl undo ID --feedback TEXT`.")
 	}

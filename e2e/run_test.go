@@ -455,7 +455,7 @@ func TestAPlanKeepsOnePullRequest(t *testing.T) {
 	wantText(t, "after the undo", host.PullRequests()[0].Body, "## Taken back\n\n- Task 2: Second")
 
 	p.run("undo", "2", "--feedback", "Once more")
-	p.carry(recap.Done, 1, 0, args...)
+	p.carry(recap.Done, 1, 0) // it remembers --pr
 	p.wantList(branch, "First", "Second")
 	if opened := host.PullRequests(); len(opened) != 1 {
 		t.Fatalf("opened %+v", opened)

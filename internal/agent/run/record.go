@@ -26,6 +26,7 @@ type record struct {
 	LandedIn git.Hash `toml:"landed_in,omitempty"` // a commit of the base that has their work
 	Reviews  bool     `toml:"reviews,omitempty"`   // a run has switched the policy review on, and the user has not
 	Choices  Choices  `toml:"choices"`
+	Last     Choices  `toml:"last,omitempty"` // those of the team that was wound up, for a task of it that is done again
 
 	Ended   []endedItem    `toml:"ended,omitempty"`  // the items that earlier teams have closed
 	Teams   []state.ID     `toml:"teams,omitempty"`  // those teams
@@ -77,4 +78,14 @@ func refuseSecond(ctx context.Context, s *team.Session) error {
 		unlock()
 	}
 	return err
+}
+
+// Pushes reports whether a run that does a task of this team again will push its work.
+func Pushes(c git.Checkout, name state.Name) bool {
+	r, err := readRecord(c, name)
+	if err != nil {
+		return false
+	}
+	choices := r.Choices.over(r.Last)
+	return choices.PR || choices.Push
 }

@@ -2,6 +2,7 @@ package run
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -96,15 +97,30 @@ func repeats(r *record, undos []clone.Undo, first int) (tasks []planfile.Task) {
 	return tasks
 }
 
-// planOfRepeats stands in for the plan of a run that names none. It is nil unless a task of the finished team is to be done again.
-func (p *Proposal) planOfRepeats(stored *storedTeam) (*planfile.Plan, error) {
-	undos, err := clone.Undos(p.Checkout)
-	isDue := func(undo clone.Undo) bool {
-		return undo.Team == stored.view.Charter.ID && undo.Feedback != "" && undo.Reopened == 0
+// awaitsRepeats reports whether a task of the finished team, or of one before it, is still to be done again.
+func (st *storedTeam) awaitsRepeats() (bool, error) {
+	undos, err := clone.Undos(st.here)
+	if err != nil || len(undos) == 0 {
+		return false, err
 	}
-	if err != nil || !slices.ContainsFunc(undos, isDue) {
+	ended, err := endedIn(st.view, st.record.Origin)
+	all := &record{Teams: append(slices.Clone(st.record.Teams), st.view.Charter.ID), Ended: slices.Concat(st.record.Ended, ended)}
+	return len(repeats(all, undos, 0)) > 0, err
+}
+
+// planOfRepeats stands in for the plan of a run that names none, which then goes by the last run's flags.
+// It is nil unless a task is to be done again.
+func (p *Proposal) planOfRepeats(stored *storedTeam) (*planfile.Plan, error) {
+	due, err := stored.awaitsRepeats()
+	if err != nil || !due {
 		return nil, err
 	}
+	last, err := clone.EndedOverrides(p.Checkout, p.Team)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(p.settings, last)
+	p.Choices = p.Choices.over(stored.record.Last)
 	plan := &planfile.Plan{Name: stored.record.Plan, Origin: stored.record.Origin, Format: planfile.Checklist}
 	p.reading.planner = stored.record.Planner
 	briefs, err := stored.view.Briefs()

@@ -18,6 +18,7 @@ import (
 	"teamctl/internal/team"
 	"teamctl/internal/team/branches"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/team/recap"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/progress"
 )
@@ -131,6 +132,9 @@ func (p *Proposal) namedTeam(ctx context.Context, asked string) (*storedTeam, er
 	name, err := team.ChooseTeam(ctx, p.Checkout, asked)
 	// With no seat here, several teams are ones that have ended.
 	if seated, _ := clone.SeatedTeams(p.Checkout); fail.NoTeam.Is(err) || fail.SeveralTeams.Is(err) && len(seated) == 0 {
+		if last := p.lastWithRepeats(ctx, asked); last != nil {
+			return last, nil
+		}
 		return nil, nothing
 	} else if err != nil {
 		return nil, err
@@ -150,6 +154,33 @@ func (p *Proposal) namedTeam(ctx context.Context, asked string) (*storedTeam, er
 		}
 	}
 	return st, err
+}
+
+// lastWithRepeats returns the team that ran last, if no other is asked for and a task of it is to be done again.
+func (p *Proposal) lastWithRepeats(ctx context.Context, asked string) *storedTeam {
+	if asked != "" {
+		return nil
+	}
+	s, err := recap.Open(ctx, p.opts)
+	if err != nil {
+		return nil
+	}
+	defer s.Close()
+	v, err := s.ReadLocalAny(ctx)
+	if err != nil {
+		return nil
+	}
+	st, err := p.visit(ctx, v.Charter.Name)
+	if err != nil {
+		return nil
+	}
+	if !st.live() && st.woundUp() {
+		if due, _ := st.awaitsRepeats(); due { // without it the caller asks for a plan
+			return st
+		}
+	}
+	st.close()
+	return nil
 }
 
 // gathered lists the branches on which the deleted team of this name has left work that its base still lacks.

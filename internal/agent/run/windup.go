@@ -67,6 +67,9 @@ func (r *runner) dissolve(ctx context.Context) error {
 	if others, err := clone.SeatedTeams(r.Checkout); err == nil && len(others) == 0 {
 		git.RemoveSandboxMarks(r.Checkout)
 	}
+	if r.last != nil { // else its flags may be why it never began
+		r.record.Last = r.record.Choices
+	}
 	r.record.Choices = Choices{}
 	return r.saveRecord()
 }

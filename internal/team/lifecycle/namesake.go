@@ -44,7 +44,7 @@ func makeWay(ctx context.Context, opts team.Options, here git.Checkout, name sta
 	if err := rename(ctx, here, name, lasting); err != nil {
 		return undo, err
 	}
-	old.Notef("the finished team %s is kept apart; read it with `teamctl log --team %s`", name, lasting)
+	old.Notef("what the earlier team of this name did can still be seen, with `teamctl review --team %s`", lasting)
 	return func() {
 		if taken, err := here.Repo().Resolve(ctx, string(name.Ref())); taken == "" && err == nil {
 			_ = rename(ctx, here, lasting, name) // it can be read under either
