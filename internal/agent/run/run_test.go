@@ -15,7 +15,10 @@ func TestATeamIsNamedForItsPlan(t *testing.T) {
 	}{
 		{"Shop", "PLAN.md", "shop"},
 		{"  Café: v2.0 (`API`) ", "PLAN.md", "cafe-v2-0-api"},
-		{"Let users export all of their orders", "PLAN.md", "let-users-export-all-of"},
+		{"Let users export all of their orders", "PLAN.md", "let-users-export"},
+		{"Make tally useful at the end of the month", "PLAN.md", "make-tally-useful"},
+		{"Add export to the big shop window", "PLAN.md", "add-export"},
+		{"Sign in", "PLAN.md", "sign-in"},
 		{"Pneumonoultramicroscopicsilicovolcanoconiosis", "PLAN.md", "pneumonoultramicroscopic"},
 		{"--force", "PLAN.md", "force"},
 		{"計画", "docs/Next_Steps.md", "next-steps"},

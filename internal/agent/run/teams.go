@@ -217,16 +217,34 @@ func nameFor(plan *planfile.Plan) state.Name {
 			}
 			return unicode.ToLower(c)
 		}, norm.NFD.String(text))
-		name := ""
-		for _, word := range strings.FieldsFunc(plain, func(c rune) bool { return (c < 'a' || c > 'z') && (c < '0' || c > '9') }) {
-			if name != "" && len(name)+1+len(word) > longest {
-				break
-			}
-			name = strings.TrimPrefix(name+"-"+word, "-")
-		}
-		if name != "" {
+		title := strings.FieldsFunc(plain, func(c rune) bool { return (c < 'a' || c > 'z') && (c < '0' || c > '9') })
+		if name := strings.Join(opening(title, longest), "-"); name != "" {
 			return state.Name(name[:min(len(name), longest)])
 		}
 	}
 	return "plan"
+}
+
+var stopWords = strings.Fields(`a about after all an and any are as at be before between but by each every for from in into is its my
+	of on onto or our over per so some than that the their these this to under via when which while with without your`)
+
+// opening returns as many of a title's words as fit, and at least one. It cuts before a stop word where it can, and never after one.
+func opening(title []string, longest int) []string {
+	fit := len(title)
+	for fit > 1 && len(strings.Join(title[:fit], "-")) > longest {
+		fit--
+	}
+	if fit == len(title) {
+		return title
+	}
+	isStop := func(at int) bool { return slices.Contains(stopWords, title[at]) }
+	for end := fit; end >= 2; end-- {
+		if isStop(end) && !isStop(end-1) {
+			return title[:end]
+		}
+	}
+	for fit > 1 && isStop(fit-1) {
+		fit--
+	}
+	return title[:fit]
 }

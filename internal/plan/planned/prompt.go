@@ -57,6 +57,7 @@ Answer in this form, through your tool for structured output if you have one:
 {"title": "", "purpose": "", "shared": "", "brief": "1-3", "tasks": [{"id": "", "title": "", "after": [], ` +
 	`"lines": "5-12, 20", "do": "", "criteria": [""], "size": "small|medium|large"}], "left_out": [{"what": "", ` +
 	`"kind": "finished|deferred|open_question|for_a_person|production|no_work", "why": "", "lines": "30-31"}]}
+The plan's own "title" names its branch: write two to four words, and do not copy a longer heading.
 A small task changes under 50 lines besides its tests, and a large one over 300.
 `
 
