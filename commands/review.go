@@ -93,7 +93,7 @@ func (p *page) review(r *recap.Review, teamNamed bool) {
 	p.fields("Why", r.Cause, "hint", r.Hint)
 	p.linef("%s.%s", r.Tally(), spentOn(r))
 	if r.Unchecked {
-		p.linef("The work has landed with no check.")
+		p.linef("The work had no check.")
 	}
 	for _, pr := range r.PullRequests {
 		p.linef("Pull request %d: %s", pr.Number, pr.URL)
@@ -109,7 +109,7 @@ func (p *page) review(r *recap.Review, teamNamed bool) {
 	var rows [][]string
 	for _, task := range r.Tasks {
 		rows = append(rows, []string{
-			number(task.ID), string(task.Stage), task.Commit.Short(), changeSize(task),
+			number(task.ID), task.Stage.Words(), task.Commit.Short(), changeSize(task),
 			string(task.Check), task.Verdict, task.Usage.Brief(), task.Subject,
 		})
 	}
@@ -158,7 +158,7 @@ func pathsOf(files []git.FileStat) []string {
 
 func (p *page) reviewedTask(task *recap.Task) {
 	p.heading(fmt.Sprintf("Task %d: %s", task.ID, task.Subject))
-	p.fields("State", string(task.Stage), "By", string(task.By))
+	p.fields("State", task.Stage.Words(), "By", string(task.By))
 	for _, landing := range task.Landings {
 		if landing.Commit != "" {
 			p.linef("Commit: %s on %s", landing.Commit.Short(), landing.Branch)

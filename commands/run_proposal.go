@@ -93,13 +93,13 @@ func (p *page) proposal(r *run.Proposal, deadline string) {
 	p.linef("")
 	switch {
 	case r.Joining:
-		p.linef("The agents' commits are pushed to the team's remote. Once all has landed, their worktrees are removed.")
+		p.linef("The agents' commits are pushed to the team's remote. Once all is done, their worktrees are removed.")
 	case r.Keep:
-		p.linef("Once all has landed, the agents end, and the team and its worktrees stay.")
+		p.linef("Once all is done, the agents end, and the team and its worktrees stay.")
 	case len(r.Away) > 0:
-		p.linef("Once all has landed, the agents end. The team stays for its members in other clones: %s.", words.Join(r.Away))
+		p.linef("Once all is done, the agents end. The team stays for its members in other clones: %s.", words.Join(r.Away))
 	default:
-		p.linef("Once all has landed, the agents end and their worktrees are removed. `teamctl review` then shows what has changed.")
+		p.linef("Once all is done, the agents end and their worktrees are removed. `teamctl review` then shows what has changed.")
 	}
 	p.warnings(r.Warnings)
 }

@@ -21,7 +21,11 @@ func (p *page) runSummary(s *recap.Summary, r *run.Proposal) {
 		p.howToReview(s, false)
 		return
 	}
-	section(p, "Landed:", s.Landed, func(task recap.Landed) {
+	heading := "Landed:"
+	if r.PR {
+		heading = "Ready to merge:"
+	}
+	section(p, heading, s.Landed, func(task recap.Landed) {
 		p.linef("%d %s, by %s", task.ID, task.Subject, task.By)
 		if task.Summary != "" {
 			p.linef("  %s", safetext.Excerpt(task.Summary, longestSummary))

@@ -198,7 +198,7 @@ func TestRunLandsEightTasksInOneFileThroughALimitACrashAndAStall(t *testing.T) {
 
 	r := p.try(runArgs("PLAN.md", "--size", "3", "--model", "small")...)
 	s := p.ended(r, recap.Done, 8, 0)
-	wantText(t, "the events", r.Stderr, "made no progress", "all has landed")
+	wantText(t, "the events", r.Stderr, "made no progress", "all is done")
 	eventually(t, "the person is told of the limit and the end", func() bool { return p.told("agent_limited") == 1 && p.told("all_done") > 0 })
 	p.wantList("main", items...)
 	p.wantClearedAway()

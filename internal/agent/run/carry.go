@@ -181,7 +181,7 @@ func (r *runner) assemble(ctx context.Context) error {
 	if r.New {
 		message := fmt.Sprintf("team %s is made; work lands on %s", r.Team, cmp.Or(r.Into, r.Base))
 		if r.PR {
-			message = fmt.Sprintf("team %s is made; work is proposed for %s", r.Team, r.Base)
+			message = fmt.Sprintf("team %s is made; work goes to %s by pull request", r.Team, r.Base)
 		}
 		r.tell(Event{Kind: EventKind(state.EventInit), Message: message})
 	}

@@ -40,7 +40,7 @@ func (r *runner) windUp(ctx context.Context) error {
 	if r.Keep {
 		return nil
 	}
-	r.tell(Event{Kind: EventNote, Message: "all has landed; removing the agents' worktrees"})
+	r.tell(Event{Kind: EventNote, Message: "all is done; removing the agents' worktrees"})
 	if err := r.dissolve(ctx); err != nil {
 		why := fail.Explain(err)
 		if fail.MembersActive.Is(err) {

@@ -21,7 +21,7 @@ func AllDone(s *team.Session, v *state.View, target progress.Target) {
 	where := "on " + string(v.Charter.Base)
 	switch gathered := len(p.At(progress.Gathered)) > 0; {
 	case gathered && target.PR:
-		where = "pushed for review"
+		where = progress.Gathered.Words()
 	case gathered:
 		where = "on " + string(target.Into)
 	}

@@ -8,6 +8,7 @@ import (
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/notify"
+	"teamctl/internal/team/state/progress"
 	"teamctl/internal/words"
 )
 
@@ -53,7 +54,13 @@ func (opts Options) tell(e Event) {
 	}
 }
 
-func (m *merger) tellOf(l *Landing) { m.opts.tell(eventOf(l, m.Branch, m.tip)) }
+func (m *merger) tellOf(l *Landing) {
+	e := eventOf(l, m.Branch, m.tip)
+	if e.Kind == EventGathered && m.opts.PR {
+		e.Message = fmt.Sprintf("%s is %s, on %s", l.what(), progress.Gathered.Words(), m.Branch)
+	}
+	m.opts.tell(e)
+}
 
 // tellSentBack also calls the person, if the work has failed so often that its follow-up is the lead's.
 func (m *merger) tellSentBack(l *Landing) {
@@ -69,8 +76,8 @@ func (m *merger) tellSentBack(l *Landing) {
 	m.opts.tell(e)
 }
 
-func eventOf(l *Landing, branch git.Branch, commit git.Hash) Event {
-	e := Event{Branch: branch, Landing: l, Code: l.Code}
+// what names the work, as the subject of a sentence.
+func (l *Landing) what() string {
 	what := fmt.Sprintf("task %d by %s (%s)", l.Task, l.Author, l.Subject)
 	if l.Task == 0 {
 		what = fmt.Sprintf("%s's commits (%s)", l.Author, l.Subject)
@@ -78,6 +85,11 @@ func eventOf(l *Landing, branch git.Branch, commit git.Hash) Event {
 	if len(l.With) > 0 && l.Outcome != FateHeld {
 		what += fmt.Sprintf(", with commits of task %s,", words.Join(l.With))
 	}
+	return what
+}
+
+func eventOf(l *Landing, branch git.Branch, commit git.Hash) Event {
+	e, what := Event{Branch: branch, Landing: l, Code: l.Code}, l.what()
 	switch l.Outcome {
 	case FateFailed:
 		e.Kind, e.Message = EventSentBack, fmt.Sprintf("%s was sent back as task %d: %s", what, l.FollowUp, l.Reason)

@@ -167,7 +167,7 @@ func whyCancelled(task *state.Task) string {
 func (s *Summary) Tally() string {
 	parts := []string{fmt.Sprintf("%s landed on %s", words.Count(len(s.Landed), "task"), s.Branch)}
 	if s.Branch == "" {
-		parts[0] = words.Count(len(s.Landed), "task") + " pushed for review"
+		parts[0] = words.Count(len(s.Landed), "task") + " " + progress.Gathered.Words()
 	}
 	count := func(n int, what string) {
 		if n > 0 {

@@ -83,7 +83,7 @@ func changes(task *recap.Task) g.Node {
 		return g.If(value != "", h.Span(h.Small(textf("%s ", label)), text(value)))
 	}
 	return h.Div(h.Class("card change"), h.ID(fmt.Sprint("task-", task.ID)),
-		h.H3(badge(task.Stage, strings.ReplaceAll(string(task.Stage), "_", " ")), h.Span(textf(" #%d ", task.ID)), isolated(task.Subject)),
+		h.H3(badge(task.Stage, strings.ReplaceAll(task.Stage.Words(), "_", " ")), h.Span(textf(" #%d ", task.ID)), isolated(task.Subject)),
 		h.P(h.Class("facts"),
 			fact("commit", task.Commit.Short()), fact("by", string(task.By)), fact("check", string(task.Check)),
 			fact("verdict", task.Verdict), fact("cost", task.Usage.Brief())),

@@ -79,3 +79,11 @@ func Outcome(task *state.Task) Stage {
 	}
 	return Landed
 }
+
+// Words is the stage as a person is told it.
+func (s Stage) Words() string {
+	if s == Gathered {
+		return "ready to merge"
+	}
+	return string(s)
+}
