@@ -4,7 +4,6 @@
 package usage
 
 import (
-	"math"
 	"strconv"
 )
 
@@ -50,10 +49,10 @@ func Count(tokens int64) string {
 	return strconv.FormatFloat(n, 'g', 3, 64) + unit
 }
 
-// Dollars writes an amount in cents, or finer where that would hide most of it.
+// Dollars writes an amount in cents, or finer if it is less than one.
 func Dollars(usd float64) string {
 	digits := 2
-	if usd < 0.1 && math.Abs(usd*100-math.Round(usd*100)) > 0.005 {
+	if usd > 0 && usd < 0.00995 {
 		digits = 4
 	}
 	return "$" + strconv.FormatFloat(usd, 'f', digits, 64)

@@ -17,9 +17,6 @@ import (
 	"teamctl/internal/usage"
 )
 
-// payer is the planner's name in a team's usage. No member can have it.
-const payer state.MemberName = "(planner)"
-
 const maxFileBytes = 4 << 20
 
 // A Folder holds what is kept of the planning of one source: the plan, the text
@@ -124,14 +121,14 @@ func (f Folder) Book(s clone.Session) error {
 	if err != nil || len(ledger.Conversations) == 0 {
 		return err
 	}
-	booked, err := usage.Load(clone.Ledger(s, payer))
+	booked, err := usage.Load(clone.Ledger(s, state.PlannerSeat))
 	if err != nil {
 		return err
 	}
 	for _, c := range ledger.Conversations {
 		*booked.Conversation(c.Agent, c.ID) = *c
 	}
-	if err := booked.Save(clone.Ledger(s, payer)); err != nil {
+	if err := booked.Save(clone.Ledger(s, state.PlannerSeat)); err != nil {
 		return err
 	}
 	return os.Remove(f.ledger())

@@ -20,6 +20,7 @@ import (
 	"teamctl/internal/plan/planned"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team/checkout"
+	"teamctl/internal/team/state"
 	"teamctl/worktree"
 )
 
@@ -160,7 +161,7 @@ func (p *Planner) setting(ctx context.Context, scratch git.Checkout, source *pla
 
 // workplace makes the scratch worktree, which is all that keeps a custom agent from the user's files.
 func (p *Planner) workplace(ctx context.Context) (scratch git.Checkout, discard func(), err error) {
-	seat, err := checkout.DefaultPath(p, payer)
+	seat, err := checkout.DefaultPath(p, state.PlannerSeat)
 	if err != nil {
 		return scratch, nil, err
 	}

@@ -44,6 +44,7 @@ type Summary struct {
 	Seconds      float64              `json:"seconds"`
 	Usage        usage.Spent          `json:"usage"`
 	ReviewUsage  usage.Spent          `json:"review_usage"`     // the reviewer's part of it
+	PlanUsage    usage.Spent          `json:"plan_usage"`       // the planner's
 	Report       string               `json:"report,omitempty"` // the command
 	Kept         bool                 `json:"team_kept"`
 	Stays        string               `json:"-"` // how to end a team that another run would not end either
@@ -89,21 +90,29 @@ func NewSummary(team state.Name, branch git.Branch) *Summary {
 // SetUsage takes the team's spending.
 func (s *Summary) SetUsage(spent *usage.Summary) {
 	s.Usage, s.ReviewUsage = spent.Total, spent.Member(string(state.ReviewerSeat))
+	s.PlanUsage = spent.Member(string(state.PlannerSeat))
 }
 
-// Cost says what was spent, and how much of that on reviews.
+// Cost says what was spent, and how much of that on planning and on reviews.
 func (s *Summary) Cost() string {
 	if s.Usage.Total == 0 {
 		return "No usage was reported"
 	}
-	if s.ReviewUsage.Total == 0 {
+	var parts []string
+	if s.PlanUsage.Total > 0 {
+		parts = append(parts, s.PlanUsage.Brief()+" for planning")
+	}
+	if s.ReviewUsage.Total > 0 {
+		share := float64(s.ReviewUsage.Total) / float64(s.Usage.Total)
+		if s.Usage.Unpriced == 0 && s.Usage.CostUSD > 0 {
+			share = s.ReviewUsage.CostUSD / s.Usage.CostUSD
+		}
+		parts = append(parts, fmt.Sprintf("%s (%.0f%%) for reviews", s.ReviewUsage.Brief(), 100*share))
+	}
+	if len(parts) == 0 {
 		return "Cost: " + s.Usage.String()
 	}
-	share := float64(s.ReviewUsage.Total) / float64(s.Usage.Total)
-	if s.Usage.Unpriced == 0 && s.Usage.CostUSD > 0 {
-		share = s.ReviewUsage.CostUSD / s.Usage.CostUSD
-	}
-	return fmt.Sprintf("Cost: %s, %.0f%% of it for reviews", s.Usage, 100*share)
+	return fmt.Sprintf("Cost: %s, of which %s", s.Usage, strings.Join(parts, " and "))
 }
 
 // Explain says why an item is left, and what a person can do about it.

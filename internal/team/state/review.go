@@ -34,6 +34,9 @@ const Reviewer MemberName = "reviewer"
 // ReviewerSeat is the name under which the reviewer's spending and log are kept. No member can have it.
 const ReviewerSeat MemberName = "(reviewer)"
 
+// PlannerSeat is the same for the planner.
+const PlannerSeat MemberName = "(planner)"
+
 // Review is what a request of the kind ReviewRequest is about. The request's Task
 // is the original one, never a follow-up, and its Body is the reason for its flags.
 type Review struct {
