@@ -32,8 +32,8 @@ func (a *app) approve(ctx context.Context, o *runOptions, proposal *run.Proposal
 	}
 	question := "Go ahead? [y/N] "
 	if len(proposal.Grants) > 0 {
-		question = fmt.Sprintf("A yes gives %s --allow, as shown above, in this and later runs in this clone; --allow=false withholds it.\n%s",
-			words.Join(proposal.Grants), question)
+		question = fmt.Sprintf("A yes lets %s do what Agents and Commands list, in this and later runs in this clone; "+
+			"--allow=false withholds that.\n%s", words.Join(proposal.Grants), question)
 	}
 	if err := a.agree(ctx, o.yes, show, question); err != nil {
 		return err

@@ -67,7 +67,7 @@ func (p *page) proposal(r *run.Proposal, deadline string) {
 	}
 	p.sequel(r)
 	for _, note := range r.Notes {
-		p.linef("Note that %s.", note)
+		p.linef("%s.", strings.ToUpper(note[:1])+note[1:])
 	}
 	if len(r.Tasks) > 0 {
 		var rows [][]string
@@ -162,7 +162,7 @@ func (p *page) players(r *run.Proposal) {
 		case player.Allow:
 			may = "edit, commit and use teamctl"
 		}
-		rows = append(rows, []string{string(player.Member), string(player.Agent), player.Model, may})
+		rows = append(rows, []string{string(player.Member), string(player.Agent), cmp.Or(player.Model, "its default"), may})
 		if right := fmt.Sprintf("%s may %s.", player.Agent, player.May); player.May != "" && !slices.Contains(rights, right) {
 			rights = append(rights, right)
 		}

@@ -37,6 +37,9 @@ func (s *runScreen) Event(e run.Event) {
 		_ = writeJSON(s.a.stderr, e, "")
 		return
 	}
+	if e.Routine && !s.a.verbose {
+		return
+	}
 	p := page{painter: painterFor(s.a.stdout)}
 	p.out.WriteString(p.paint(tint.Faint, e.At.Local().Format(time.TimeOnly)) + " ")
 	if e.Hint == "" {

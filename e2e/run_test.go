@@ -352,7 +352,7 @@ func TestRunAsksOnATerminalAndShowsItsProgress(t *testing.T) {
 	p.refused(2, "no team", "status")
 
 	agreed := onTerminal(t, p.lead, append(p.env, "NO_COLOR=1"), "run", "PLAN.md", "--as-written", "--agent", "claude")
-	agreed.answer("A yes gives claude --allow", "")
+	agreed.answer("A yes lets claude do", "")
 	agreed.answer("Go ahead?", "y\r")
 	wantText(t, "the screen", agreed.end(0), "[....................] 0 of 1 landed", "1 task landed on main", "teamctl review")
 

@@ -113,10 +113,18 @@ func (claude) Confine(a Agent, t Turn) Confinement {
 	case lack != nil:
 		return t.listed(lack)
 	}
-	hosts := cmp.Or(strings.Join(t.bounds().hosts, ", "), "no other host")
+	allowed := t.bounds().hosts
+	hosts := cmp.Or(strings.Join(allowed, ", "), "no other host")
+	reach := hosts
+	switch {
+	case len(t.Consent.Hosts) > 0:
+		reach = "only package registries and the hosts that you have added (" + hosts + ")"
+	case len(allowed) > 0:
+		reach = "only the project's package registries (" + hosts + ")"
+	}
 	confined := Confinement{
 		May: "run any command in a sandbox, which writes only its worktree, a temporary folder and the tools' caches, " +
-			"hides stored credentials, and reaches " + hosts,
+			"hides stored credentials, and reaches " + reach,
 		Told: "You may run any command, in a sandbox: it writes only your worktree, $TMPDIR and the tools' caches, and reaches " + hosts + ".",
 	}
 	if user.mode == "bypassPermissions" {

@@ -53,7 +53,9 @@ func (j Job) checks(ctx context.Context) (warnings []Warning, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if failure != nil {
+		if failure == nil {
+			j.Note("the check passes on the base")
+		} else {
 			warnings = append(warnings, Warning{
 				Kind: CheckFails, Output: lastLines(failure.Output, 10),
 				Message: fmt.Sprintf("the check fails on the base in a fresh worktree, and nothing lands until it passes: %s: %s",

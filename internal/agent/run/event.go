@@ -38,7 +38,8 @@ type Event struct {
 	Task    state.TaskID     `json:"task,omitempty"`
 	Message string           `json:"message"`
 	Hint    string           `json:"hint,omitempty"`
-	Output  string           `json:"output,omitempty"` // of a check, or for a pull request
+	Output  string           `json:"output,omitempty"`  // of a check, or for a pull request
+	Routine bool             `json:"routine,omitempty"` // a person has been told as much already
 }
 
 // Progress is how the run stands.
@@ -124,6 +125,8 @@ func (r *runner) narrate(v *state.View) {
 			continue
 		}
 		event := Event{Kind: EventKind(e.Event), Member: e.Author, Message: e.Subject}
+		// The proposal has shown the agents and the tasks.
+		event.Routine = e.Author == v.Charter.Lead && (e.Event == state.EventAdd || e.Event == state.EventImport)
 		if len(e.Tasks) > 0 && e.Event != state.EventImport {
 			event.Task = e.Tasks[0]
 		}

@@ -66,7 +66,9 @@ func (r *runner) hearLanding(e merge.Event) {
 	}
 	awaitsReviewer := e.Kind == merge.EventHeld && e.WithReviewer
 	if e.Kind != merge.EventWatching && e.Kind != merge.EventAllDone && !awaitsReviewer {
-		r.tell(eventOfMerge(e))
+		event := eventOfMerge(e)
+		event.Routine = e.Kind == merge.EventPushed && len(r.lander.pullRequests) > 0
+		r.tell(event)
 	}
 }
 

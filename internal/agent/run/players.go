@@ -121,7 +121,7 @@ func (p *Proposal) fitToSize(stored *storedTeam, names []state.MemberName) []sta
 		}
 	}
 	if len(busy) > size {
-		p.notef("%s have tasks, so there are more agents than %d", words.Join(busy), size)
+		p.notef("there are more agents than %d, because %s have tasks", size, words.Join(busy))
 	}
 	dropped := free[min(len(free), max(0, size-len(busy))):]
 	names = slices.DeleteFunc(names, func(name state.MemberName) bool { return slices.Contains(dropped, name) })

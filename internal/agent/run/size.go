@@ -35,5 +35,5 @@ func agentsThatPay(tasks []*state.Task, most int) (n int, why string) {
 	default:
 		why = "more would save too little time; --size sets another number"
 	}
-	return n, fmt.Sprintf("it starts %s, because %s", words.Count(n, "agent"), why)
+	return n, fmt.Sprintf("it needs only %s, because %s", words.Count(n, "agent"), why)
 }
