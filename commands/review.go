@@ -124,12 +124,12 @@ func (p *page) review(r *recap.Review, teamNamed bool) {
 			p.linef("  %s", words.Some(pathsOf(task.Files)))
 		}
 	}
-	which := ""
-	if teamNamed {
-		which = " --team " + string(r.LastingName) // a name needs no quoting
-	}
 	p.linef("")
-	p.block("Read a task's diff with `teamctl review ID" + which + "`, or take it back with `teamctl undo ID" + which + "`.")
+	if teamNamed {
+		p.linef("Read a task's diff with `teamctl review ID --team %s`, or take it back with `teamctl undo ID --team %[1]s`.", r.LastingName)
+	} else {
+		p.linef("Read a task's diff with `teamctl review ID`, or take it back with `teamctl undo ID`.")
+	}
 }
 
 func spentOn(r *recap.Review) string {

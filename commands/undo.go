@@ -69,9 +69,9 @@ func (a *app) undo(ctx context.Context, s *team.Session, request undo.Request) e
 	if err != nil {
 		return err
 	}
-	redo := "teamctl run"
+	redo := words.Command("teamctl run")
 	if seated, _ := clone.SeatedTeams(s.Here()); a.team != "" || len(seated) > 0 {
-		redo += " --team " + string(result.Team) // a name needs no quoting
+		redo = words.Command("teamctl run --team %s", result.Team)
 	}
 	return emit(a, result, func(p *page) { p.undone(result, redo, run.Pushes(s.Here(), result.Team)) })
 }
@@ -110,7 +110,7 @@ func (p *page) undone(r *undo.Result, redo string, redoPushes bool) {
 	switch {
 	case r.DryRun:
 	case again && r.Finished:
-		p.block("To have it done again with your feedback, run `" + redo + "`.")
+		p.linef("To have it done again with your feedback, run `%s`.", redo)
 	case !again:
 		p.linef("Later runs leave that out. To have a task done again, run `teamctl undo ID --feedback TEXT`.")
 	}
