@@ -348,7 +348,7 @@ func TestRunAsksOnATerminalAndShowsItsProgress(t *testing.T) {
 	declined := onTerminal(t, p.lead, append(p.env, "NO_COLOR=1"), "run", "PLAN.md", "--as-written", "--agent", "claude",
 		"--size", "9", "--allow")
 	declined.answer("Go ahead?", "n\r")
-	wantText(t, "the proposal", declined.end(1), "A new team, shop, with 1 task", "at most 1 task can run side by side", "claude may")
+	wantText(t, "the proposal", declined.end(1), "A new team, shop, with 1 task", "At most 1 task can run side by side", "claude may")
 	p.refused(2, "no team", "status")
 
 	agreed := onTerminal(t, p.lead, append(p.env, "NO_COLOR=1"), "run", "PLAN.md", "--as-written", "--agent", "claude")

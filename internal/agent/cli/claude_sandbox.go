@@ -120,7 +120,7 @@ func (claude) Confine(a Agent, t Turn) Confinement {
 	case len(t.Consent.Hosts) > 0:
 		reach = "only package registries and the hosts that you have added (" + hosts + ")"
 	case len(allowed) > 0:
-		reach = "only the project's package registries (" + hosts + ")"
+		reach = "only package registries (" + hosts + ")"
 	}
 	confined := Confinement{
 		May: "run any command in a sandbox, which writes only its worktree, a temporary folder and the tools' caches, " +
