@@ -15,6 +15,7 @@ var (
 	markedFolders = []string{"info", "lfs/tmp", "lfs", "objects/info/commit-graphs", "objects/info"}
 	// A folder comes after those in it. Git does the same with or without any of these while it is empty.
 	sandboxFolders = []string{"lfs/tmp", "lfs", "objects/info/commit-graphs", "NOTES_MERGE_WORKTREE", "glab-cli", "remotes"}
+	sandboxFiles   = []string{"config.worktree", "objects/info/alternates"}
 )
 
 // SandboxMarks lists the empty files and folders that an agent's sandbox has left in
@@ -41,9 +42,11 @@ func SandboxMarks(c Checkout) (paths []string) {
 			addIfHollow(folder)
 		}
 	}
-	config := filepath.Join(c.CommonDir, "config.worktree")
-	if info, err := os.Lstat(config); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
-		paths = append(paths, config)
+	for _, name := range sandboxFiles {
+		file := filepath.Join(c.CommonDir, name)
+		if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+			paths = append(paths, file)
+		}
 	}
 	if anyMounted(paths) {
 		return nil

@@ -38,6 +38,8 @@ const (
 	KindWorktree Kind = "worktree"
 	KindFolder   Kind = "folder"
 	KindSettings Kind = "settings"
+
+	KindPlaceholders Kind = "placeholders"
 )
 
 // Item is one thing that teamctl has left.
@@ -162,7 +164,7 @@ func (c *cleaner) listSandboxMarks() {
 	if len(c.live) > 0 || c.Only != "" || len(git.SandboxMarks(c.here)) == 0 {
 		return
 	}
-	item := Item{Kind: KindFolder, Name: c.here.CommonDir, About: "only the empty placeholders that Claude Code's sandbox made in it"}
+	item := Item{Kind: KindPlaceholders, Name: c.here.CommonDir, About: "empty files and folders that Claude Code's sandbox made there"}
 	c.drop(item, func(context.Context) error {
 		git.RemoveSandboxMarks(c.here)
 		return nil
