@@ -95,3 +95,6 @@ func ShowJudging(s Session) (end func()) { return judgingLock(s).Show() }
 
 // IsJudging reports whether any process is within ShowJudging.
 func IsJudging(s Session) bool { return judgingLock(s).Shown() }
+
+// RunSummary is the file in a team's StateDir that says how its last run ended.
+const RunSummary = "run-summary.json"

@@ -52,7 +52,7 @@ func makeWay(ctx context.Context, opts team.Options, here git.Checkout, name sta
 	}, nil
 }
 
-// rename moves a team's folders of local state, and then its branch and its pins.
+// rename moves a team's folders of local state and its run's summary, and then its branch and its pins.
 // The files beside those folders belong to the name, such as the record of its runs.
 // Work saved from its members stays where the team's notes say that it is.
 func rename(ctx context.Context, here git.Checkout, from, to state.Name) error {
@@ -62,7 +62,7 @@ func rename(ctx context.Context, here git.Checkout, from, to state.Name) error {
 	}
 	entries, _ := os.ReadDir(source) // a team that came with the clone has no state
 	for _, entry := range entries {
-		if !entry.IsDir() {
+		if !entry.IsDir() && entry.Name() != clone.RunSummary {
 			continue
 		}
 		place := filepath.Join(target, entry.Name())

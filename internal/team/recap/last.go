@@ -21,7 +21,7 @@ func lastRunPath(c git.Checkout) string {
 	return filepath.Join(filepath.Dir(clone.LocalPath(c)), "last-run")
 }
 
-func summaryPath(s *team.Session) string { return filepath.Join(s.StateDir(), "run-summary.json") }
+func summaryPath(s *team.Session) string { return filepath.Join(s.StateDir(), clone.RunSummary) }
 
 // BeginRun makes the session's team the last to have run. Its earlier summary
 // goes, so that a run that is killed is not reviewed with another's ending.
