@@ -7,10 +7,11 @@ import (
 	"sync"
 )
 
-var strayText = sync.OnceValue(func() (m struct{ box, heading, todos *regexp.Regexp }) {
+var strayText = sync.OnceValue(func() (m struct{ box, heading, todos, table *regexp.Regexp }) {
 	m.box = regexp.MustCompile(`(?:^|[\s|])(?:\[ \]|☐)(?:[\s|]|$)`)
 	m.heading = regexp.MustCompile(`^#{1,6}\s*([^#\s].*)`)
 	m.todos = regexp.MustCompile(`(?m)^(?:todos|tasks|steps):\s*\n\s*- `)
+	m.table = regexp.MustCompile(`(?i)^\s*(?:\|[^|]*)?\|\s*(?:task|to ?do)\s*\|(?:.*\|)?\s*status\s*\|`)
 	return m
 })
 
@@ -45,6 +46,9 @@ func (doc *document) doubtStrayLines() {
 		case namesTask:
 			doc.doubtf(l.number, "this is no heading, for lack of a space after its #")
 		case doc.inTask[i] || l.item && l.box || l.role == checks || l.role == notForNow:
+		case m.table.MatchString(l.raw) && doc.hasUnknownRow(i):
+			doc.doubtf(l.number, "this table seems to list work, and no task covers all of it")
+			return
 		case l.box && l.mark == "":
 			doc.doubtf(l.number, "this checkbox is no item of a list, as it is indented or runs on from the text above")
 			return
@@ -53,6 +57,30 @@ func (doc *document) doubtStrayLines() {
 			return
 		}
 	}
+}
+
+// hasUnknownRow reports whether a table of tasks has an unstarted one that the plan names nowhere else.
+// Beside numbered tasks or headings, such a table only sums them up.
+func (doc *document) hasUnknownRow(header int) bool {
+	if doc.hasIDs || slices.ContainsFunc(doc.sections, (*section).isNumbered) {
+		return false
+	}
+	isUnstarted := func(cell string) bool {
+		return slices.Contains([]string{"todo", "to do", "open", "pending", "not started"}, plainWords(cell))
+	}
+	isKnown := func(cell string) bool {
+		return slices.ContainsFunc(doc.items, func(it *item) bool { return plainWords(it.plain) == plainWords(cell) })
+	}
+	for _, row := range doc.lines[header+1:] {
+		cells := strings.Split(row.raw, "|")
+		if len(cells) == 1 {
+			break
+		}
+		if slices.ContainsFunc(cells, isUnstarted) && !slices.ContainsFunc(cells, isKnown) {
+			return true
+		}
+	}
+	return false
 }
 
 // doubtUncovered finds work under a heading that is in no task.
@@ -66,6 +94,10 @@ func (doc *document) doubtUncovered(s *section) {
 		skippedByIDs := doc.hasIDs && s.isNamed() && s.head.level <= 2
 		if skippedByIDs || s.kind == plainHeading && headingText().order.MatchString(s.words) && !s.describes() {
 			doc.doubtf(s.head.number, "%q seems to be work, and no task covers it", s.head.text)
+			return
+		}
+		if doc.listsOrders(s) {
+			doc.doubtf(s.head.number, "the list under %q seems to be work, and no task covers it", s.head.text)
 			return
 		}
 	}
@@ -87,6 +119,27 @@ func (doc *document) doubtUncovered(s *section) {
 			return
 		}
 	}
+}
+
+// listsOrders reports whether most bullets under a heading ask for a change, as in "Add the form".
+func (doc *document) listsOrders(s *section) bool {
+	m := headingText()
+	if doc.hasIDs || len(doc.items) == 0 || s.describes() || m.advises.MatchString(s.words) {
+		return false
+	}
+	bullets, orders := 0, 0
+	for i := s.from; i < s.own(); i++ {
+		l := doc.lines[i]
+		if !l.item || l.box || l.code || l.hidden || l.role == checks || l.role == notForNow {
+			continue
+		}
+		bullets++
+		if m.order.MatchString(plainWords(l.text)) && !itemText().done.MatchString(l.text) {
+			orders++
+		}
+		i = max(i, l.end-1)
+	}
+	return 2*orders > bullets
 }
 
 // doubtMixtures finds tasks of two kinds, of which one may only describe or check the other.

@@ -34,7 +34,7 @@ type headingPatterns struct {
 	notForNow, maybeLater, putOff          *regexp.Regexp
 	checks, likelyChecks, work, closing    *regexp.Regexp
 	describes, describesOnly, order, title *regexp.Regexp
-	filler                                 *regexp.Regexp
+	advises, filler                        *regexp.Regexp
 }
 
 // headingText holds all the words that the rules know. They are matched against plainWords.
@@ -55,8 +55,10 @@ var headingText = sync.OnceValue(func() (m headingPatterns) {
 
 	m.notForNow = regexp.MustCompile(`^(?:(?:for )?` + later + `(?: ` + things + `)?|out of scope|not in scope|non goals|open questions|` +
 		`nice to haves?|stretch goals|won t do|someday|blocked|on hold|post completion)(?: (?:for|to|in|until|and|post|not|out|optional|v\d)\b.*)?$`)
-	m.maybeLater = regexp.MustCompile(`^(?:` + later + `|out of scope|optional|maybe|not now|manual steps)\b|\bquestions$`)
-	m.putOff = regexp.MustCompile(`(?i)[(\[]\s*(future|later|deferred|postponed|out of scope|on hold)(?:\s+(?:to|until|for)\b[^)\]]*)?[)\]]`)
+	m.maybeLater = regexp.MustCompile(`^(?:` + later + `|out of scope|optional|maybe|not now|manual steps)\b|\bquestions$|` +
+		`^(?:ideas|icebox|wish ?list|parking lot|parked|cancell?ed|dropped|rejected|abandoned)(?: ` + things + `)?$`)
+	m.putOff = regexp.MustCompile(`(?i)[(\[]\s*(?:optional[,/ ]+)?(future|later|deferred|postponed|out of scope|on hold)` +
+		`(?: work|[,/ ]+optional|\s+(?:to|until|for)\b[^)\]]*)?[)\]]`)
 	m.checks = regexp.MustCompile(`^(?:(?:overall|final|manual|automated) )?(?:acceptance|(?:acceptance|success|exit|completion) criteria|` +
 		`success metrics|definition of done|done when|verification(?: steps| plan| checklist)?|test plan|validation and acceptance)$`)
 	m.likelyChecks = regexp.MustCompile(`\b(?:checklist|checks?|checkpoint|review|validation|verification|criteria|gates?|prerequisites)$`)
@@ -69,6 +71,8 @@ var headingText = sync.OnceValue(func() (m headingPatterns) {
 		`refactor|migrate|update|wire|replace) |` +
 		`^(?:final|last|extra) (?:step|task)\b`)
 	m.title = regexp.MustCompile(`(?i)^(?:implementation )?(?:tasks?|plan|todo|to do|checklist)(?:\s*[:–—-]\s*|$)`)
+	m.advises = regexp.MustCompile(`\b(?:conventions?|guidelines|guidance|rules|style|standards|practices|instructions|workflow|process|` +
+		`approach|tips|reminders|files|how|each|every|done|completed)\b`)
 	m.filler = regexp.MustCompile(`^(?:format\b|parallel (?:execution )?examples?|execution flow|task generation rules)`)
 	return m
 })
@@ -195,7 +199,10 @@ func sectionsOf(lines []line) []*section {
 	return all
 }
 
-func isPartOf(id, whole string) bool { return whole != "" && strings.HasPrefix(id, whole+".") }
+// isPartOf reports whether a dotted number is beneath another, as 1.2 is beneath 1 and beneath 1.0.
+func isPartOf(id, whole string) bool {
+	return whole != "" && id != whole && strings.HasPrefix(id, strings.TrimSuffix(whole, ".0")+".")
+}
 
 // dropOtherNumbers makes plain the headings whose numbers count chapters, findings or a second mention, and no work.
 func dropOtherNumbers(all []*section) {
