@@ -14,6 +14,8 @@ import (
 type Edit struct {
 	Path          string
 	Before, After Hash
+	IsRepository  bool // After is a commit of another repository, as for a submodule
+	Commit        Hash // that makes it; empty between two trees
 }
 
 func rawDiff(command ...string) []string {
@@ -44,18 +46,22 @@ func parseEdits(out string) [][]Edit {
 		}
 		return Hash(name)
 	}
+	var commit Hash
 	for items := split(out, 0); len(items) > 0; items = items[1:] {
 		// An entry has a colon for each parent, a mode and then a name for each version, and a status. Its path follows.
 		header := strings.TrimSpace(items[0])
 		if Hash(header).Valid() {
-			lists = append(lists, nil)
+			lists, commit = append(lists, nil), Hash(header)
 		}
 		fields, versions := strings.Fields(header), 1+strings.Count(header, ":")
 		if versions == 1 || len(fields) <= 2*versions || len(items) < 2 {
 			continue
 		}
 		items = items[1:]
-		edit := Edit{Path: items[0], Before: existing(fields[versions]), After: existing(fields[2*versions-1])}
+		edit := Edit{
+			Path: items[0], Before: existing(fields[versions]), After: existing(fields[2*versions-1]),
+			IsRepository: fields[versions-1] == "160000", Commit: commit,
+		}
 		lists[len(lists)-1] = append(lists[len(lists)-1], edit)
 	}
 	return lists
@@ -64,6 +70,17 @@ func parseEdits(out string) [][]Edit {
 // Blob returns the size of a file's object, and its content unless that is over the limit. The
 // name is a hash or TREE:PATH. A submodule, a folder and an object that is missing have neither.
 func (o *ObjectReader) Blob(name string, limit int) (size int, content string, err error) {
+	return o.readUpTo("blob", name, limit)
+}
+
+// Message returns a commit's message, unless the commit is over the limit.
+func (o *ObjectReader) Message(commit Hash, limit int) (string, error) {
+	_, content, err := o.readUpTo("commit", string(commit), limit)
+	_, message, _ := strings.Cut(content, "\n\n")
+	return message, err
+}
+
+func (o *ObjectReader) readUpTo(kind, name string, limit int) (size int, content string, err error) {
 	if strings.ContainsAny(name, "\r\n") {
 		return 0, "", nil
 	}
@@ -79,7 +96,7 @@ func (o *ObjectReader) Blob(name string, limit int) (size int, content string, e
 	if notFound != nil {
 		return 0, "", nil //nolint:nilerr // the line ends in "missing"
 	}
-	if fields[1] != "blob" {
+	if fields[1] != kind {
 		_, err = o.answer.Discard(size + 1)
 		return 0, "", err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/team/branches"
+	"teamctl/internal/team/gate"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/template"
 	"teamctl/internal/words"
@@ -42,6 +43,10 @@ func screen(
 ) (*screened, error) {
 	if v.AwaitsPlan(task) {
 		return nil, state.PlanGate(task)
+	}
+	if secret := gate.SecretIn(c.Summary + "\n" + c.NoChange + "\n" + c.Because); secret != "" && w.Gated() {
+		return nil, fail.Flagged.Errorf("your summary or reason has %s in it, and would be published with the work", secret).
+			Hintf("run `teamctl done --summary TEXT` again, without the value")
 	}
 	if unsaved := w.RequireSaved(me); unsaved != nil {
 		return nil, fail.First(w.RequireSettled(ctx, v), unsaved) // that says more of an unfinished merge

@@ -46,6 +46,18 @@ func (h *History) Add(changes []Change) {
 	}
 }
 
+// AddMessage takes one commit's message.
+func (h *History) AddMessage(text string) {
+	for _, s := range secretsIn("", text) {
+		h.raise(state.FlagSecret, "a commit's message", "has "+s.what, digest(s.value))
+	}
+}
+
+// AddRepository takes a folder that is a repository of its own and no submodule. Git commits only its name.
+func (h *History) AddRepository(path string) {
+	h.raise(state.FlagIgnored, path, "adds a folder without its files, because it has a .git of its own", "repository")
+}
+
 // AddIgnored takes an added file that git ignores, or the ignored folder that it is in.
 func (h *History) AddIgnored(path string) {
 	detail := "adds an ignored file"

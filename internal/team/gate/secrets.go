@@ -74,6 +74,9 @@ type secret struct {
 
 func secretsIn(file, text string) (found []secret) {
 	const longest = 600 // of the text that one secret can span
+	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
+		text = strings.ReplaceAll(text[2:], "\x00", "") // UTF-16, as PowerShell writes it; every secret is ASCII
+	}
 	if text == "" || isBinary(text) {
 		return nil
 	}
@@ -99,6 +102,14 @@ func secretsIn(file, text string) (found []secret) {
 		}
 	}
 	return found
+}
+
+// SecretIn says what kind of secret a text has, such as "a GitHub token", or returns "".
+func SecretIn(text string) string {
+	if found := secretsIn("", text); len(found) > 0 {
+		return found[0].what
+	}
+	return ""
 }
 
 func placesOf(text, part string) (places []int) {

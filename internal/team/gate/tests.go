@@ -25,7 +25,7 @@ func weakenedTests(changes []Change) []state.Flag {
 	for _, old := range before {
 		heir := heirs[old]
 		if heir == nil {
-			if old.isTest && !fresh.hasAll(old) {
+			if old.isTest && (!fresh.hasAll(old) || isShelved(old, after)) {
 				found.add(old.file, "deletes", old.name)
 			}
 			continue
@@ -137,6 +137,16 @@ func freshAssertions(before, after []*unit, heirs map[*unit]*unit) bag {
 // hasAll reports whether a test that is gone lives on in others, as when several become one table.
 func (b bag) hasAll(old *unit) bool {
 	return len(old.asserts) > 0 && state.Every(old.asserts, func(line string) bool { return b[line] > 0 })
+}
+
+// isShelved reports whether a test has become a function that nothing calls, by losing its name or its marker.
+func isShelved(old *unit, after []*unit) bool {
+	at := slices.IndexFunc(after, func(u *unit) bool { return !u.isTest && u.name != "" && slices.Equal(u.asserts, old.asserts) })
+	if at < 0 {
+		return false
+	}
+	names := func(line string) bool { return strings.Contains(line, plainLine(after[at].name)) }
+	return !slices.ContainsFunc(after, func(u *unit) bool { return u != after[at] && slices.ContainsFunc(u.lines, names) })
 }
 
 // lostAssertions counts those that were neither rewritten in place nor moved.

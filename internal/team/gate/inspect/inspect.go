@@ -59,6 +59,14 @@ func Run(ctx context.Context, c git.Checkout, w Work) (Result, error) {
 	var history gate.History
 	for _, edits := range commits {
 		history.Add(r.changes(edits))
+		if len(edits) > 0 {
+			history.AddMessage(r.message(edits[0].Commit))
+		}
+	}
+	for _, e := range whole {
+		if e.IsRepository && e.Before == "" && !strings.Contains(r.file(w.Tip, ".gitmodules"), e.Path) {
+			history.AddRepository(e.Path)
+		}
 	}
 	for _, place := range slices.Sorted(maps.Values(r.ignored)) {
 		history.AddIgnored(place)
@@ -90,6 +98,13 @@ func (r *reader) blob(name string) gate.Blob {
 	b.Size, b.Text, r.err = r.objects.Blob(name, gate.LargeFile)
 	r.blobs[name] = b
 	return b
+}
+
+func (r *reader) message(commit git.Hash) (text string) {
+	if r.err == nil {
+		text, r.err = r.objects.Message(commit, gate.LargeFile)
+	}
+	return text
 }
 
 func (r *reader) file(tree git.Hash, file string) string {

@@ -72,6 +72,25 @@ func TestReadsEveryCommitAndBothSetsOfIgnoreRules(t *testing.T) {
 	}
 }
 
+func TestFindsWhatNoPlainFileShows(t *testing.T) {
+	t.Parallel()
+	dir, token := gittest.Repo(t), "ghp_"+strings.Repeat("a1B", 12)
+	gittest.Run(t, dir, "tag", "base")
+	for _, folder := range []string{"stray", "vendored"} {
+		gittest.Run(t, dir, "clone", "-q", ".", folder)
+	}
+	commit(t, dir, map[string]string{
+		".gitmodules": "[submodule \"vendored\"]\n\tpath = vendored\n",
+		"utf16.ps1":   "\xff\xfe" + strings.Join(strings.Split(token, ""), "\x00") + "\x00",
+	})
+	gittest.Run(t, dir, "commit", "--amend", "-qm", "Log in with "+token)
+
+	want := []string{"ignored stray", "secret a commit's message", "secret utf16.ps1"}
+	if _, flags := sinceTag(t, dir); !slices.Equal(flags, want) {
+		t.Errorf("flags %q", flags)
+	}
+}
+
 func TestCommitsThatCancelOutChangeNothing(t *testing.T) {
 	t.Parallel()
 	dir := gittest.Repo(t)
