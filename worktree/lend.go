@@ -25,6 +25,9 @@ const (
 // lentInclude is the part of the guard's configuration that Lend relies on.
 func lentInclude() []byte { return git.IncludeConfig("../" + lentConfig) }
 
+// LentConfig is the configuration file by which a worktree ignores what it was lent. It need not exist.
+func LentConfig(c git.Checkout) string { return filepath.Join(c.GitDir, lentConfig) }
+
 // Lend puts the files of a folder into a worktree that has the guard, in place of
 // those lent before. They are read-only and ignored there, so that they are never
 // committed. A file is passed over if the worktree has one of that name, or would not ignore it.
@@ -117,7 +120,7 @@ func takeBackLent(ctx context.Context, c git.Checkout) error {
 			name = path.Dir(name)
 		}
 	}
-	return errors.Join(os.RemoveAll(filepath.Join(c.GitDir, lentConfig)), os.Remove(filepath.Join(c.GitDir, lentList)))
+	return errors.Join(os.RemoveAll(LentConfig(c)), os.Remove(filepath.Join(c.GitDir, lentList)))
 }
 
 // ignoreHere has one worktree ignore some files, besides what the user ignores everywhere.
@@ -133,7 +136,7 @@ func ignoreHere(ctx context.Context, owner git.Repo, c git.Checkout, names []str
 	file := filepath.Join(c.GitDir, lentPatterns)
 	return errors.Join(
 		whole.File{Data: append(patterns, '\n')}.Replace(file),
-		whole.File{Data: git.ExcludesConfig(file)}.Replace(filepath.Join(c.GitDir, lentConfig)),
+		whole.File{Data: git.ExcludesConfig(file)}.Replace(LentConfig(c)),
 		whole.File{Data: []byte(strings.Join(names, "\x00"))}.Replace(filepath.Join(c.GitDir, lentList)),
 	)
 }

@@ -14,6 +14,7 @@ import (
 
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
+	"teamctl/worktree"
 )
 
 // An agent's stash is refs/stash of a git directory of its own, which borrows the
@@ -147,15 +148,16 @@ func stashConfig(c git.Checkout) string {
 [include]
 	path = %s
 	path = %s
+	path = %s
 [core]
 	bare = false
 	hooksPath = /dev/null
 	fsmonitor = false
 	splitIndex = false`
 	config, _ := git.ReadConfigFile(c.CommonDir) // git says what is wrong with it
-	path := func(dir, name string) string { return git.ConfigValue(filepath.ToSlash(filepath.Join(dir, name))) }
+	path := func(names ...string) string { return git.ConfigValue(filepath.ToSlash(filepath.Join(names...))) }
 	return fmt.Sprintf(text, cmp.Or(config["extensions.objectformat"], "sha1"),
-		path(c.CommonDir, "lfs"), path(c.CommonDir, "config"), path(c.GitDir, "config.worktree"))
+		path(c.CommonDir, "lfs"), path(c.CommonDir, "config"), path(c.GitDir, "config.worktree"), path(worktree.LentConfig(c)))
 }
 
 func (c *call) resolveEntry(ctx context.Context, name string) (string, error) {
