@@ -41,6 +41,8 @@ func parseAnswer(text string) (answer, error) {
 	a.Findings = state.NonBlank(a.Findings...)
 	unfit := func(finding string) bool { return len(finding) > longestFinding || strings.ContainsRune(finding, 0) }
 	switch {
+	case strings.Count(text, `"verdict"`) > 1:
+		return a, errors.New("it has more than one verdict")
 	case a.Verdict != state.VerdictApprove && a.Verdict != state.VerdictChanges:
 		return a, fmt.Errorf("the verdict must be %q or %q", state.VerdictApprove, state.VerdictChanges)
 	case a.Verdict == state.VerdictChanges && len(a.Findings) == 0:

@@ -13,6 +13,7 @@ func TestOnlyAWholeAnswerCounts(t *testing.T) {
 		"", "approve", "LGTM", `{}`, `null`, `{"verdict": "approve"}`, `{"verdict": "approve", "findings": [`,
 		`{"verdict": "yes", "findings": []}`, `{"verdict": true, "findings": []}`, `{"verdict": "approve", "findings": "none"}`,
 		`{"verdict": "approve", "findings": []} {"verdict": "changes", "findings": ["a"]}`,
+		`{"verdict": "changes", "verdict": "approve", "findings": []}`,
 		`{"verdict": "changes", "findings": [" "]}`,
 		`{"verdict": "changes", "findings": ["` + strings.Repeat("a", longestFinding+1) + `"]}`,
 		instructions,

@@ -76,7 +76,11 @@ func (r *Reviewer) Step(ctx context.Context, v *state.View) error {
 	}
 	open = slices.DeleteFunc(open, v.Charter.WaitsForLead)
 	if len(open) > 0 {
-		return r.review(ctx, v, open)
+		ripe, err := withoutPremature(ctx, r.s.Here().Repo(), v, open)
+		if len(ripe) == 0 {
+			return err
+		}
+		return r.review(ctx, v, ripe)
 	}
 	left, err := progress.FirstLeft(v, r.Target)
 	if left == nil || left.Stage != progress.InReview {

@@ -40,7 +40,11 @@ func (t *tree) show(ctx context.Context, s *team.Session, v *state.View, work []
 		commits = append(commits, g.Commit)
 	}
 	repo := s.Here().Repo()
-	commit, conflicts, err := mergeAll(ctx, repo, append(commits, state.CommitsOf(work)...))
+	_, mends, err := mendsBeneath(ctx, repo, v, work)
+	if err != nil {
+		return nil, err
+	}
+	commit, conflicts, err := mergeAll(ctx, repo, slices.Concat(commits, state.CommitsOf(mends), state.CommitsOf(work)))
 	if err != nil {
 		return nil, err
 	}
