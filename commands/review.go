@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
@@ -43,7 +44,12 @@ It works during a run, after one, and on a team that is led by hand.`,
 			if err != nil {
 				return err
 			}
-			return emit(a, review, func(p *page) { p.review(review, a.team != "") })
+			return emit(a, review, func(p *page) {
+				p.review(review, a.team != "")
+				for _, name := range recap.Earlier(ctx, s) {
+					p.linef("An earlier run is at `teamctl review --team %s`.", name)
+				}
+			})
 		}),
 	}
 }
@@ -55,11 +61,27 @@ func (a *app) withLastRun(body func(ctx context.Context, s *team.Session, args [
 		if err == nil {
 			a.session, err = recap.Open(ctx, opts)
 		}
+		if fail.NoTeam.Is(err) && opts.Team == "" {
+			return fail.Explain(err).Hintf("no run is kept in this clone; start one with `teamctl run PLAN.md`")
+		}
 		if err != nil {
 			return err
 		}
-		return body(ctx, a.session, args)
+		return pointToEarlierRuns(ctx, a.session, body(ctx, a.session, args))
 	})
+}
+
+// pointToEarlierRuns is for one who looks for a task in the last run that an earlier run of the plan has done.
+func pointToEarlierRuns(ctx context.Context, s *team.Session, err error) error {
+	if !fail.UnknownTask.Is(err) && !fail.NothingToUndo.Is(err) {
+		return err
+	}
+	earlier := recap.Earlier(ctx, s)
+	if len(earlier) == 0 {
+		return err
+	}
+	refusal := fail.Explain(err)
+	return refusal.Hintf("%s. Each run numbers its own tasks; for the run before, add `--team %s`", refusal.Hint, earlier[0])
 }
 
 func (a *app) reviewTask(ctx context.Context, s *team.Session, typed string) error {

@@ -11,6 +11,7 @@ import (
 	"teamctl/internal/team"
 	"teamctl/internal/team/clone"
 	"teamctl/internal/team/mail"
+	"teamctl/internal/team/recap"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/undo"
 	"teamctl/internal/words"
@@ -73,7 +74,15 @@ func (a *app) undo(ctx context.Context, s *team.Session, request undo.Request) e
 	if seated, _ := clone.SeatedTeams(s.Here()); a.team != "" || len(seated) > 0 {
 		redo = words.Command("teamctl run --team %s", result.Team)
 	}
-	return emit(a, result, func(p *page) { p.undone(result, redo, run.Pushes(s.Here(), result.Team)) })
+	return emit(a, result, func(p *page) {
+		p.undone(result, redo, run.Pushes(s.Here(), result.Team))
+		if len(request.Tasks) > 0 {
+			return
+		}
+		for _, name := range recap.Earlier(ctx, s) {
+			p.linef("This leaves what an earlier run has done; `teamctl undo --team %s` takes that back.", name)
+		}
+	})
 }
 
 // undone is given the command that does tasks again, and whether that pushes.

@@ -61,6 +61,22 @@ func savedSummary(s *team.Session, charter *state.Charter) (*Summary, error) {
 	return summary, nil
 }
 
+// Earlier lists the finished teams that had the session's team's name before it, the last first.
+func Earlier(ctx context.Context, s *team.Session) (names []state.Name) {
+	views, done, _ := team.ReadFinished(ctx, s.Here()) // it only adds to a message
+	defer done()
+	own, err := s.ReadLocalAny(ctx)
+	if err != nil {
+		return nil
+	}
+	for _, v := range views {
+		if name := v.Charter.LastingName(); v.Charter.ID != own.Charter.ID && s.Team().MayLastAs(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // Open opens the team that opts names, or else the one that ran last in this
 // clone. Where none has, or that one has been cleaned away, it is team.Open.
 func Open(ctx context.Context, opts team.Options) (*team.Session, error) {

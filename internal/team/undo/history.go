@@ -77,7 +77,7 @@ func readHistory(ctx context.Context, s merge.Session, v *state.View) (*history,
 	for _, w := range h.work {
 		for _, id := range w.tasks {
 			if u := clone.UndoOf(h.undos, v.Charter.ID, id); u != nil && u.Commit != "" {
-				h.gone[id] = h.has(ctx, w.branch, u.Commit)
+				h.gone[id] = h.has(ctx, w.branch, u.Commit) && !h.hasReverted(ctx, w.branch, u.Commit)
 			}
 		}
 	}
@@ -99,6 +99,12 @@ func (h *history) has(ctx context.Context, branch git.Branch, commit git.Hash) b
 	}
 	has, _ := h.repo.IsAncestor(ctx, commit, tip)
 	return has
+}
+
+// hasReverted reports whether a branch has taken a commit back, as the user may do with an undo.
+func (h *history) hasReverted(ctx context.Context, branch git.Branch, commit git.Hash) bool {
+	tip, err := h.repo.Resolve(ctx, string(branch.Ref()))
+	return err == nil && h.repo.HasReverted(ctx, tip, commit)
 }
 
 func (h *history) add(ctx context.Context, id state.TaskID, landing state.Landing) error {
