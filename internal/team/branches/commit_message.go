@@ -1,6 +1,7 @@
 package branches
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -8,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"teamctl/internal/safetext"
+	"teamctl/internal/team/state"
 )
 
 // lineLimit is commitlint's for each line of a message, in UTF-16 units.
@@ -42,6 +44,16 @@ func CommitMessage(kind, subject, body string) string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+const unfinished = "chore: keep the unfinished work of task "
+
+// UnfinishedMessage words the commit that keeps the edits of a member who has lost its task.
+func UnfinishedMessage(task state.TaskID) string {
+	return fmt.Sprint(unfinished, task, "\n\nIt may be incomplete.")
+}
+
+// IsUnfinished reports whether a subject is that of such a commit, which says nothing of the finished work.
+func IsUnfinished(subject string) bool { return strings.HasPrefix(subject, unfinished) }
 
 // uncapitalised starts text with a small letter, without spoiling a name such as API.
 func uncapitalised(text string) string {

@@ -90,7 +90,7 @@ func secureOwnWork(ctx context.Context, s Session, v *state.View, me *state.Memb
 	mine := slices.DeleteFunc(slices.Clone(w.Unsaved.Changed), func(file string) bool { return v.Permit(me, []string{file}) != nil })
 	// A commit would conclude a merge, conflicts and all.
 	if len(mine) > 0 && w.Unsaved.Operation == "" && w.RequireOnBranch(ctx, me) == nil {
-		message := branches.CommitMessage("chore", fmt.Sprint("keep the unfinished work of task ", task.ID), "It may be incomplete.")
+		message := branches.UnfinishedMessage(task.ID)
 		_, _ = Commit(ctx, s, message, mine) // what the project's own hooks refuse is saved below
 		if w.Work, err = branches.MendedWork(ctx, s, v, me); err != nil {
 			return nil, err
