@@ -208,6 +208,11 @@ func (p *page) reviewedTask(task *recap.Task) {
 		p.quote(fmt.Sprintf("follow-up %d: %s", next.ID, next.Subject), cmp.Or(next.Summary, "It is not finished."))
 	}
 	p.linef("")
+	if task.Withheld != "" {
+		p.diffStat(task.Files)
+		p.linef("Its diff is left out until a person has passed the flags; `teamctl show %s` says how to read it.", task.Withheld)
+		return
+	}
 	if len(task.Files) == 0 {
 		p.linef("It has no committed changes.")
 		return

@@ -43,6 +43,9 @@ func Diff(ctx context.Context, s Session, id state.TaskID, opts DiffOptions) (*T
 	if err != nil {
 		return nil, err
 	}
+	if task.Awaits != "" {
+		s.Notef("task %d waits for a verdict, and this leaves out any commits that wait with it; see `teamctl show %s`", id, task.Awaits)
+	}
 	if len(task.FollowUps) > 0 {
 		s.Notef("task %d is followed up by task %s, which this leaves out", id, words.Join(task.FollowUps))
 	}

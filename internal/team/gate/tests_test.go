@@ -213,7 +213,7 @@ func TestWeakenedTests(t *testing.T) {
 		"renamed to a function that nothing calls": {files{"a_test.go": goTest},
 			files{"a_test.go": strings.Replace(goTest, "TestA", "testA", 1)}, "deletes"},
 		"made a helper of another": {files{"a_test.go": goTest},
-			files{"a_test.go": strings.Replace(goTest, "TestA", "testA", 1) + "func TestAll(t *testing.T) {\n\tt.Run(\"a\", testA)\n}\n"}, ""},
+			files{"a_test.go": strings.Replace(goTest, "TestA", "testA", 1) + "func TestAll(t *testing.T) {\n\ttestA(t)\n}\n"}, ""},
 		"true in any case": {files{"test_a.py": "class TestA" + method},
 			files{"test_a.py": "class TestA" + method + " or True"}, "removes"},
 		"a regular expression's test": {files{"src/a.js": "re.test('x')\n"}, files{"src/a.js": ""}, ""},

@@ -1,6 +1,7 @@
 package recap
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -36,6 +37,8 @@ type Task struct {
 	Files []git.FileStat `json:"files"`
 	Patch string         `json:"patch,omitempty"`
 	Cut   bool           `json:"cut,omitempty"` // the patch goes on
+	// Withheld is the review for which its commits wait in their clone. They may hold a secret, so Patch leaves them out.
+	Withheld state.RequestID `json:"withheld,omitempty"`
 }
 
 // FollowUp is a task that mends another.
@@ -132,6 +135,14 @@ func (r *reader) addChanges(ctx context.Context, d *Task, part *state.Task, patc
 	}
 	if shown {
 		return nil
+	}
+	if item := r.progress.Item(part.ID); item != nil && item.Review != nil && item.Review.Review.Withheld != nil {
+		w := item.Review.Review.Withheld
+		d.By, d.Withheld = cmp.Or(d.By, item.Review.From), item.Review.ID
+		work := []*state.Handover{{Commit: w.Commit, From: w.From, Files: w.Files}}
+		diff, _ := branches.WorkDiff(ctx, r.s, work, branches.DiffOptions{}) // they may be in another clone
+		d.add(diff, 0)
+		return ctx.Err()
 	}
 	diff, err := branches.DiffOf(ctx, r.s, r.v, part, branches.DiffOptions{Limit: patchBytes - len(d.Patch)})
 	if err != nil {
