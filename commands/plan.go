@@ -165,6 +165,9 @@ Only a person can pass a secret, an ignored or large file, or one in gate_paths.
 		if state.IsPermission(in.ID) {
 			return a.answerPermission(ctx, s, in.ID, state.Approved, in.Feedback)
 		}
+		if v, err := s.ReadLocalAny(ctx); err == nil && s.HasFinished(v) && s.Options().Agent == "" {
+			return a.approveForNextRun(ctx, s, v, in.ID)
+		}
 		return perform(ctx, a, ops.Approve(), in, func(p *page, _ ops.ApproveInput, v *flow.PlanVerdict) {
 			if v.Kind != state.PlanRequest {
 				p.gateVerdict(v)

@@ -70,10 +70,7 @@ func (a *app) undo(ctx context.Context, s *team.Session, request undo.Request) e
 	if err != nil {
 		return err
 	}
-	redo := words.Command("teamctl run")
-	if seated, _ := clone.SeatedTeams(s.Here()); a.team != "" || len(seated) > 0 {
-		redo = words.Command("teamctl run --team %s", result.Team)
-	}
+	redo := a.nextRun(s, result.Team)
 	return emit(a, result, func(p *page) {
 		p.undone(result, redo, run.Pushes(s.Here(), result.Team))
 		if len(request.Tasks) > 0 {
@@ -82,6 +79,24 @@ func (a *app) undo(ctx context.Context, s *team.Session, request undo.Request) e
 		for _, name := range recap.Earlier(ctx, s) {
 			p.linef("This leaves what an earlier run has done; `teamctl undo --team %s` takes that back.", name)
 		}
+	})
+}
+
+// nextRun is the command that does what a finished team has still to do.
+func (a *app) nextRun(s *team.Session, name state.Name) string {
+	if seated, _ := clone.SeatedTeams(s.Here()); a.team != "" || len(seated) > 0 {
+		return words.Command("teamctl run --team %s", name)
+	}
+	return words.Command("teamctl run")
+}
+
+func (a *app) approveForNextRun(ctx context.Context, s *team.Session, v *state.View, typed string) error {
+	task, err := undo.ApproveForNextRun(ctx, s, v, typed)
+	if err != nil {
+		return err
+	}
+	return emit(a, task, func(p *page) {
+		p.linef("Approved %s. To have task %d (%s) done, run `%s`.", task.Request, task.ID, task.Subject, a.nextRun(s, v.Charter.Name))
 	})
 }
 
