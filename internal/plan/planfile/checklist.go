@@ -22,8 +22,9 @@ type document struct {
 	hasIDs   bool // its tasks are the items with IDs such as T001
 	isKiro   bool
 
-	items  []*item
-	inTask []bool // for each line
+	items   []*item
+	inTask  []bool           // for each line
+	byTitle map[string]*item // made when it is first needed
 }
 
 func (d *draft) readMarkdown(src *Source) error {

@@ -96,8 +96,8 @@ func (doc *document) doubtUncovered(s *section) {
 			doc.doubtf(s.head.number, "%q seems to be work, and no task covers it", s.head.text)
 			return
 		}
-		if doc.listsOrders(s) {
-			doc.doubtf(s.head.number, "the list under %q seems to be work, and no task covers it", s.head.text)
+		if doc.givesOrders(s) {
+			doc.doubtf(s.head.number, "the text under %q seems to be work, and no task covers it", s.head.text)
 			return
 		}
 	}
@@ -121,11 +121,20 @@ func (doc *document) doubtUncovered(s *section) {
 	}
 }
 
-// listsOrders reports whether most bullets under a heading ask for a change, as in "Add the form".
-func (doc *document) listsOrders(s *section) bool {
+// givesOrders reports whether the first line under a heading, or most of its bullets, ask for a change, as in "Add the form".
+func (doc *document) givesOrders(s *section) bool {
 	m := headingText()
 	if doc.hasIDs || len(doc.items) == 0 || s.describes() || m.advises.MatchString(s.words) {
 		return false
+	}
+	isOrder := func(text string) bool {
+		return m.order.MatchString(plainWords(text)) && !itemText().done.MatchString(text)
+	}
+	own := doc.lines[s.from:s.own()]
+	if at := slices.IndexFunc(own, func(l line) bool { return !l.blank() }); at >= 0 && !own[at].item && !own[at].code && !own[at].hidden {
+		if isOrder(own[at].raw) {
+			return true
+		}
 	}
 	bullets, orders := 0, 0
 	for i := s.from; i < s.own(); i++ {
@@ -134,7 +143,7 @@ func (doc *document) listsOrders(s *section) bool {
 			continue
 		}
 		bullets++
-		if m.order.MatchString(plainWords(l.text)) && !itemText().done.MatchString(l.text) {
+		if isOrder(l.text) {
 			orders++
 		}
 		i = max(i, l.end-1)

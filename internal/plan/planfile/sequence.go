@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-var referenceText = sync.OnceValue(func() (m struct{ needs, rule, ref *regexp.Regexp }) {
+var referenceText = sync.OnceValue(func() (m struct{ needs, byTitle, rule, ref *regexp.Regexp }) {
 	const (
 		marks = "[*_`]*"
 		id    = `(?:T\d{1,2}-\d{3}|T(?:ASK-|-)?\d+[a-z]?(?:\.\d+)?|US-\d+|\d+(?:\.\d+)*)\b`
@@ -21,6 +21,7 @@ var referenceText = sync.OnceValue(func() (m struct{ needs, rule, ref *regexp.Re
 	m.needs = regexp.MustCompile(`(?im)(not |n't |no )?(^[\s*_-]*|\(\s*|[;,.]\s+)?\b(` + verb + ")\\b[*_:\\s`]*(" + list + `)` +
 		`(` + marks + `\s*(?:[).;]|$))?`)
 	m.rule = regexp.MustCompile(`(` + spec + `)[)*]*(?: \([^()]*\))?:? ` + link + ` (?:[a-z ]{1,24}\()?(` + spec + `)`)
+	m.byTitle = regexp.MustCompile(`(?i)\((?:depends on|blocked by|after|needs|requires):? ([^()]+)\)`)
 	m.ref = regexp.MustCompile(`(?i)(?:([–—-]|to|through|\.\.)\s*)?(?:(step|phase|milestone)s?\s+)?(` + id + `)`)
 	return m
 })
@@ -88,10 +89,31 @@ func (doc *document) itemsByID() map[string]*item {
 	return byID
 }
 
+// itemTitled returns the first item that has these words before any remark in brackets, or nil.
+func (doc *document) itemTitled(title string) *item {
+	if doc.byTitle == nil {
+		doc.byTitle = map[string]*item{}
+		for _, it := range slices.Backward(doc.items) {
+			words, _, _ := strings.Cut(it.plain, "(")
+			doc.byTitle[plainWords(words)] = it
+		}
+		delete(doc.byTitle, "")
+	}
+	return doc.byTitle[plainWords(title)]
+}
+
 // needs returns the items that an open one says it depends on.
 func (doc *document) needs(it *item, byID map[string]*item) (targets []*item) {
-	if it.state != open || len(byID) == 0 {
+	if it.state != open {
 		return nil
+	}
+	if said := referenceText().byTitle.FindStringSubmatch(it.Subject); said != nil {
+		if target := doc.itemTitled(said[1]); target != nil && target != it {
+			targets = append(targets, target)
+		}
+	}
+	if len(byID) == 0 {
+		return targets
 	}
 	for _, said := range referenceText().needs.FindAllStringSubmatch(it.Subject+"\n"+prose(it.body), -1) {
 		denied, opensClause, endsClause := said[1] != "", said[2] != "", said[5] != ""
