@@ -8,9 +8,11 @@ import (
 	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/plan/planfile"
+	"teamctl/internal/team/branches"
 	"teamctl/internal/team/flow"
 	"teamctl/internal/team/state"
 	"teamctl/internal/team/state/progress"
+	"teamctl/worktree"
 )
 
 // An outcome is how an item of a plan ended in an earlier run.
@@ -106,10 +108,34 @@ func (st *storedTeam) inherit(ctx context.Context, base git.Branch) error {
 	}
 	repo := st.here.Repo()
 	tip, err := repo.Resolve(ctx, string(base.Ref()))
-	if shared, _ := repo.MergeBase(ctx, r.LandedIn, tip); shared != r.LandedIn && err == nil { // it may be gone altogether
+	if err != nil {
+		return err
+	}
+	if kept, _ := worktree.Landed(ctx, repo, r.LandedIn, tip); kept { // it may be gone altogether
+		return nil
+	}
+	lost, canTell, err := branches.LostTasks(ctx, repo, st.name, r.LandedIn, tip)
+	if err != nil && tip != "" {
+		return err
+	}
+	r.forget(lost)
+	r.LandedIn = tip
+	if !canTell || !slices.ContainsFunc(r.Ended, func(item endedItem) bool { return item.Outcome == itemDone }) {
 		r.Earlier, r.Ended, r.Teams, r.LandedIn = nil, nil, nil, ""
 	}
-	return fail.First(err, ctx.Err())
+	return ctx.Err()
+}
+
+// forget has tasks done again. Each run numbers its own, and the latest are the ones that a branch loses.
+func (r *record) forget(ids []state.TaskID) {
+	for _, id := range ids {
+		for at, item := range slices.Backward(r.Ended) {
+			if item.Task == id && item.Outcome == itemDone {
+				r.Ended = slices.Delete(r.Ended, at, at+1)
+				break
+			}
+		}
+	}
 }
 
 // endedIn returns the items of a plan that a team has cancelled, or done and landed or gathered.

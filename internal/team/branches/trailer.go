@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"teamctl/internal/fail"
 	"teamctl/internal/git"
 	"teamctl/internal/team/state"
 )
@@ -15,6 +16,38 @@ const TaskTrailer = "Teamctl-Task"
 
 // TaskName is the value of that trailer.
 func TaskName(team state.Name, id state.TaskID) string { return fmt.Sprintf("%s/%d", team, id) }
+
+// LostTasks compares a rewritten base with the commit that it once had. It lists the tasks of teams
+// with this name whose commits it has neither kept nor copied, as a rebase or an amend does.
+// Where no commit names a task, it cannot tell.
+func LostTasks(ctx context.Context, repo git.Repo, team state.Name, once, now git.Hash) (lost []state.TaskID, canTell bool, err error) {
+	had, hadErr := tasksNamedIn(ctx, repo, team, once, now)
+	has, err := tasksNamedIn(ctx, repo, team, now, once)
+	canTell = len(had)+len(has) > 0
+	for _, id := range had {
+		if at := slices.Index(has, id); at >= 0 {
+			has = slices.Delete(has, at, at+1)
+		} else {
+			lost = append(lost, id)
+		}
+	}
+	return lost, canTell, fail.First(hadErr, err)
+}
+
+// tasksNamedIn lists a team's tasks that the commits of tip beyond another name, also in the body of a squash.
+func tasksNamedIn(ctx context.Context, repo git.Repo, team state.Name, tip, known git.Hash) (ids []state.TaskID, err error) {
+	prefix := fmt.Sprintf("%s: %s/", TaskTrailer, team)
+	commits, err := repo.Mentioning(ctx, prefix, []git.Hash{tip}, []git.Hash{known})
+	for _, c := range commits {
+		for _, line := range slices.Concat(c.Trailers, strings.Split(c.Body, "\n")) {
+			number, names := strings.CutPrefix(strings.TrimSpace(line), prefix)
+			if id, err := state.ParseTaskID(number); names && err == nil {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids, err
+}
 
 // landingsFound says where the base has handovers that it was found to have: in
 // the commit that gathered them, or else in one that names their task, as after
