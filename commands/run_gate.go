@@ -22,7 +22,7 @@ func (p *page) gateRecord(record state.GateRecord) {
 		}
 	}
 	section(p, "Findings:", remarkable, func(v state.WorkVerdict) {
-		subject, verdict := cmp.Or(number(v.Task), "-"), "approved"
+		subject, verdict := "Task "+cmp.Or(number(v.Task), "-"), "approved"
 		if v.Whole {
 			subject = "The whole change"
 		}

@@ -12,7 +12,7 @@ import (
 
 const instructions = `Study the repository in this folder, then turn the source at the end into tasks for a team of coding agents. ` +
 	`Change nothing. Nobody can answer a question, so decide, and say in a task's "do" what you assume. ` +
-	`The list of files and the text of some are below, and are often enough: then answer at once. ` +
+	`The list of files is below, perhaps with the text of some, and that is often enough: then answer at once. ` +
 	`Look further only to learn whether something exists already, or to settle what two tasks share, and read all that in one step. ` +
 	`The agents will study the code themselves, so do not design their work, and keep the answer short.
 

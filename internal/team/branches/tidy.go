@@ -180,7 +180,11 @@ func dropBranches(ctx context.Context, s Session, name state.MemberName, spent m
 		refs = append(refs, branch.Ref())
 	}
 	now, err := s.Here().Repo().Refs(ctx, refs...)
-	maps.DeleteFunc(spent, func(branch git.Branch, tip git.Hash) bool { return now[branch.Ref()] != tip })
+	maps.DeleteFunc(spent, func(branch git.Branch, tip git.Hash) bool {
+		// A member that has just claimed is still on its last task's branch.
+		_, checkedOut, _ := s.Here().Holding(ctx, branch)
+		return checkedOut || now[branch.Ref()] != tip
+	})
 	if err != nil || len(spent) == 0 {
 		return err
 	}

@@ -83,13 +83,15 @@ func (o *Outcome) GoOn(ctx context.Context, s Session, mayClaim bool) {
 }
 
 // claimNext returns nil if there is no task for the caller, or it cannot be claimed.
-// It waits as long as a quick landing takes. A longer wait is the supervisor's.
+// It waits as long as a quick review and landing take, since a new turn costs tokens. A longer wait is the supervisor's.
 func claimNext(ctx context.Context, s Session, v *state.View) *Claimed {
-	const patience, lookEvery = 5 * time.Second, 100 * time.Millisecond
+	const patience, lookEvery = 30 * time.Second, 100 * time.Millisecond
 	next, err := NextTask(s, v)
 	for end := time.Now().Add(patience); err == nil && next.Task == 0 && next.Yields && time.Now().Before(end); {
 		time.Sleep(lookEvery)
-		if v, err = s.ReadLocal(ctx); err == nil {
+		v, err = s.ReadLocal(ctx)
+		err = fail.First(ctx.Err(), err)
+		if err == nil {
 			next, err = NextTask(s, v)
 		}
 	}

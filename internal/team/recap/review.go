@@ -77,9 +77,16 @@ func (r *Review) Headline() string {
 	return "stopped, because " + r.StoppedBy.Words()
 }
 
+// Caveats are the approvals that came with findings. No author has acted on those.
+func (r *Review) Caveats() []state.WorkVerdict {
+	return slices.DeleteFunc(slices.Clone(r.Verdicts), func(v state.WorkVerdict) bool {
+		return v.Verdict != state.VerdictApprove || len(v.Findings) == 0
+	})
+}
+
 // NeedsPerson reports whether anything is left that a person should answer or read.
 func (r *Review) NeedsPerson() bool {
-	return r.Unchecked || len(r.Left)+len(r.Flags)+len(r.Proposed)+len(r.Remarks)+len(r.Refused)+len(r.Leftovers) > 0
+	return r.Unchecked || len(r.Left)+len(r.Flags)+len(r.Proposed)+len(r.Caveats())+len(r.Remarks)+len(r.Refused)+len(r.Leftovers) > 0
 }
 
 func newReader(ctx context.Context, s *team.Session) (*reader, error) {

@@ -59,7 +59,7 @@ func Write(out io.Writer, r *recap.Review, c *insight.Chronicle) error {
 			section("What needs you", "Nothing needs you.", !r.NeedsPerson(), p.forPerson()),
 			g.If(len(r.LeftOut) > 0, section("Left out of the run", "", false, h.Ul(h.Class("card needs"), g.Map(r.LeftOut, leftOut)))),
 			section("Changes", "No tasks.", len(r.Tasks) == 0, g.Map(r.Tasks, changes)),
-			section("Timeline", "", false, p.timeline(), legend()),
+			section("Timeline", "", false, p.teamwork(), p.timeline(), legend()),
 			section("Task graph", "No tasks.", len(c.Tasks) == 0, p.graph()),
 			section("Where the time went", "No tasks.", len(c.Tasks) == 0, p.accounts()),
 			g.If(len(p.Usage.Members) > 0, section("What the agents spent", "", false, p.spending())),
@@ -70,19 +70,16 @@ func Write(out io.Writer, r *recap.Review, c *insight.Chronicle) error {
 }
 
 func (p page) header() g.Node {
-	var total spent
-	completed := 0
-	for _, task := range p.Tasks {
-		total.add(p.byTask[task.ID])
-		if task.Status == state.Completed {
-			completed++
-		}
+	var added, deleted int
+	for _, task := range p.review.Tasks {
+		more, less := task.Lines()
+		added, deleted = added+more, deleted+less
 	}
+	cost := p.Usage.Total
 	state := badge(state.Approved, "live")
 	if p.Charter.Deleted() {
 		state = badge("", "finished")
 	}
-	figure := func(label string, value ...g.Node) g.Node { return h.Div(h.Dt(text(label)), h.Dd(value...)) }
 	return h.Header(
 		h.H1(textf("Team %s ", p.Charter.Name), state),
 		h.P(
@@ -90,17 +87,29 @@ func (p page) header() g.Node {
 			textf("from %s to %s %s.", when(p.Charter.CreatedAt), when(p.End), p.End.Local().Format("MST")),
 		),
 		h.Dl(
-			figure("Tasks completed", textf("%d ", completed), h.Small(textf("of %d", len(p.Tasks)))),
-			figure("Members", textf("%d", len(p.members))),
-			figure("Messages", textf("%d", p.messages)),
-			figure("Blocked, all tasks", text(length(total.Blocked))),
-			figure("For approval", text(length(total.Approval))),
-			figure("Refused commits", textf("%d", len(p.refusals))),
-			g.If(len(p.Usage.Members) > 0, figure("Cost", textf("%s ", p.Usage.Total.Cost()),
-				h.Small(textf("%s tokens", usage.Count(p.Usage.Total.Total))))),
+			figure("Tasks landed", textf("%d ", len(p.review.Landed)), h.Small(textf("of %d", len(p.review.Tasks)))),
+			figure("Lines", counts(added, deleted)),
+			figure("Time", text(length(p.End.Sub(p.Charter.CreatedAt)))),
+			g.If(cost.Total > 0, figure("Cost", textf("%s ", cost.Cost()), h.Small(textf("%s tokens", usage.Count(cost.Total))))),
 		),
 	)
 }
+
+// teamwork has the figures of how the members have got on.
+func (p page) teamwork() g.Node {
+	var total spent
+	for _, task := range p.Tasks {
+		total.add(p.byTask[task.ID])
+	}
+	return h.Dl(h.Class("teamwork"),
+		figure("Members", textf("%d", len(p.members))),
+		figure("Messages", textf("%d", p.messages)),
+		figure("Blocked, all tasks", text(length(total.Blocked))),
+		figure("For approval", text(length(total.Approval))),
+	)
+}
+
+func figure(label string, value ...g.Node) g.Node { return h.Div(h.Dt(text(label)), h.Dd(value...)) }
 
 func (p page) plan(r *state.Request) g.Node {
 	waited := cmp.Or(r.AnsweredAt, p.End).Sub(r.AskedAt)

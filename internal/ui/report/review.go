@@ -38,6 +38,9 @@ func (p page) forPerson() g.Node {
 		g.Map(r.Proposed, func(task state.ProposedTask) g.Node {
 			return item("pending", "proposal", isolated(task.Subject), h.Small(textf(" by %s", task.By)), quoted(task.Description))
 		}),
+		g.Map(r.Caveats(), func(verdict state.WorkVerdict) g.Node {
+			return item("blocked", "finding", taskLink(verdict.Task, ""), h.Small(textf("from %s", verdict.By)), g.Map(verdict.Findings, quoted))
+		}),
 		g.Map(r.Remarks, func(remark insight.Remark) g.Node {
 			return item("blocked", string(remark.Kind), taskLink(remark.Task, ""), h.Small(textf("from %s", remark.From)), quoted(remark.Text))
 		}),
