@@ -13,6 +13,7 @@ import (
 	"teamctl/internal/safetext"
 	"teamctl/internal/team"
 	"teamctl/internal/team/branches"
+	"teamctl/internal/team/insight"
 	"teamctl/internal/team/recap"
 	"teamctl/internal/team/state"
 	"teamctl/internal/ui/pager"
@@ -140,7 +141,7 @@ func (p *page) review(r *recap.Review, teamNamed bool) {
 	for _, task := range r.Tasks {
 		const twoLines = 240
 		if task.Summary != "" || len(task.Files) > 0 {
-			p.linef("%d %s", task.ID, safetext.Excerpt(cmp.Or(task.Summary, task.Subject), twoLines))
+			p.linef("%d %s", task.ID, safetext.Excerpt(cmp.Or(insight.BeforeDoubts(task.Summary), task.Subject), twoLines))
 		}
 		if len(task.Files) > 0 {
 			p.linef("  %s", words.Some(pathsOf(task.Files)))

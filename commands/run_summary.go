@@ -27,8 +27,8 @@ func (p *page) runSummary(s *recap.Summary, r *run.Proposal) {
 	}
 	section(p, heading, s.Landed, func(task recap.Landed) {
 		p.linef("%d %s, by %s", task.ID, task.Subject, task.By)
-		if task.Summary != "" {
-			p.linef("  %s", safetext.Excerpt(task.Summary, longestSummary))
+		if said := insight.BeforeDoubts(task.Summary); said != "" {
+			p.linef("  %s", safetext.Excerpt(said, longestSummary))
 		}
 	})
 	p.forPerson(s)

@@ -161,6 +161,7 @@ func TestHintsAndPushWorkWithAnyRemote(t *testing.T) {
 	mustPaste(t, lead, clitest.Try(lead, "merge"), "git pull")
 	clitest.Run(t, lead, "merge")
 
+	gittest.Run(t, lead, "push", "-q", origin, "main") // or its commit would keep the team from being published
 	mustPaste(t, lead, clitest.Try(lead, "remote", "unset"), "teamctl remote set")
 	if got := clitest.JSON[struct{ Remote remote.Status }](t, lead, "remote", "show").Remote.Name; got != origin {
 		t.Errorf("the team is on %q", got)

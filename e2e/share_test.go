@@ -79,21 +79,22 @@ func TestOfRacingDonesThatClashExactlyOnePasses(t *testing.T) {
 				gittest.Commit(t, dir, "list.txt", fmt.Sprintf("start\nm%d\n", i))
 			}
 			for len(left) > 0 {
-				var losers []string
-				for i, r := range race(len(left), func(i int) clitest.Result {
-					return clitest.Try(left[i], "done", "--summary",
-						"The list has my line")
-				}) {
-					if r.Code == 3 && strings.Contains(r.Stderr, "clash with") {
+				var losers, clashing []string
+				finish := func(i int) clitest.Result { return clitest.Try(left[i], "done", "--summary", "The list has my line") }
+				for i, r := range race(len(left), finish) {
+					switch {
+					case r.Code == 3 && strings.Contains(r.Stderr, "clash with"):
+						losers, clashing = append(losers, left[i]), append(clashing, left[i])
+					case r.Code == 3 && strings.Contains(r.Stderr, "is being settled"):
 						losers = append(losers, left[i])
-					} else if r.Code != 0 {
+					case r.Code != 0:
 						t.Fatalf("done exited %d: %s", r.Code, r.Stderr)
 					}
 				}
 				if len(losers) != len(left)-1 {
 					t.Fatalf("%d of %d passed", len(left)-len(losers), len(left))
 				}
-				for _, dir := range losers {
+				for _, dir := range clashing {
 					clitest.Run(t, dir, "pull")
 					keepBothSides(t, dir)
 					gittest.Run(t, dir, "commit", "-a", "--no-edit")

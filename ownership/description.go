@@ -14,10 +14,6 @@ type Reading struct {
 	Notes []string // what was not understood, for the user
 }
 
-// FromDescription returns the specs that a task's description grants, for
-// Parse. ReadDescription also says what it did not understand.
-func FromDescription(text string) []string { return ReadDescription(text, nil).Specs }
-
 // ReadDescription reads the ownership sections of a task's description. A
 // section opens with a label such as "File ownership" or "Owned files", and
 // has its paths on that line or in a list, table or code block beneath.

@@ -48,17 +48,17 @@ func TestOwnershipLinesAsPeopleTypeThem(t *testing.T) {
 		"File ownership:\n\nDo the work.":                                         "",
 		"Explain how file ownership works: see docs/a.md":                         "",
 	} {
-		set, err := Parse(FromDescription(text), kindInSample)
+		set, err := Parse(ReadDescription(text, nil).Specs, kindInSample)
 		if err != nil || set.String() != want {
 			t.Errorf("%q gave %q, %v; want %q", text, set, err, want)
 		}
 	}
 }
 
-func FuzzFromDescription(f *testing.F) {
+func FuzzReadDescription(f *testing.F) {
 	f.Add("**File ownership:** `a/*`; b (new) except c/\r\n- d/{e,f}\n```\ng\n```")
 	f.Fuzz(func(t *testing.T, text string) {
-		if set, err := Parse(FromDescription(text), nil); err == nil && set.Validate() != nil {
+		if set, err := Parse(ReadDescription(text, nil).Specs, nil); err == nil && set.Validate() != nil {
 			t.Fatalf("%q gave the invalid set %q", text, set)
 		}
 	})

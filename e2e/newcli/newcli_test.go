@@ -61,7 +61,7 @@ func TestAMadeUpCLIRunsAPlan(t *testing.T) {
 	summary := clitest.JSON[struct {
 		Landed []json.RawMessage
 		Usage  usage.Spent
-	}](t, repo, "run", "PLAN.md", "--agent", "parrot", "--size", "1", "--allow", "--deadline", "1m", "--yes")
+	}](t, repo, "run", "PLAN.md", "--as-written", "--agent", "parrot", "--size", "1", "--allow", "--deadline", "1m", "--yes")
 	if len(summary.Landed) != 2 || summary.Usage.Input != 200 {
 		t.Errorf("%d tasks landed, for %+v", len(summary.Landed), summary.Usage)
 	}

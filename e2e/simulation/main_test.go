@@ -59,9 +59,8 @@ func modes() []string {
 	}
 	return []string{
 		"strict", "share+branches+watch+faulty",
-		"strict+clones+branches+watch+faulty", "share+clones+signed",
-		"share+branches+cheats", "share+clones+signed+branches+cheats",
-	}[:gittest.Size(2, 6)]
+		"strict+clones+branches+watch+faulty", "share+clones+signed+branches+cheats",
+	}[:gittest.Size(2, 4)]
 }
 
 func TestSimulatedTeamLandsEveryTaskWithoutAConflict(t *testing.T) {

@@ -141,6 +141,7 @@ func (r Remote) Rehearse(ctx context.Context, refs map[Ref]Hash) error {
 	for ref, commit := range refs {
 		args = append(args, "+"+string(commit)+":"+string(ref))
 	}
+	r.repo = r.repo.WithEnv("GIT_LFS_SKIP_PUSH=1") // the hook of Git LFS would upload, even in a dry run
 	done, err := r.anchored().talk(ctx, "", args...)
 	if err != nil || done.failure == nil {
 		return err

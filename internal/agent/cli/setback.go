@@ -133,8 +133,3 @@ func diagnoseRequest(words string, status int, now time.Time) *Setback {
 	}
 	return setback
 }
-
-// NeedsPayment reports whether the words of a limit say that no wait will end it.
-func NeedsPayment(words string) bool {
-	return creditWords().MatchString(words) && resetTime(words, time.Now()).IsZero()
-}

@@ -23,8 +23,6 @@ type Lapse struct {
 	ToLead  bool // nobody may go on with it until the lead says so
 }
 
-func (l *Lapse) Error() string { return l.Why }
-
 // MostFailures is how often a task is tried before it waits for the lead.
 const MostFailures = 3
 

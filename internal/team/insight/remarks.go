@@ -95,7 +95,18 @@ var (
 // Doubts returns what the author of a summary is unsure of, or has left undone. That is all from the
 // mark "Doubt:" on, which a run's agents are asked to use, and the sentences before it that hedge.
 func Doubts(summary string) string {
-	unmarked, marked := summary, ""
+	unmarked, marked := splitAtDoubts(summary)
+	return strings.Join(append(hedges(unmarked), strings.Fields(marked)...), " ")
+}
+
+// BeforeDoubts is a summary up to the mark, for a page that shows the doubts elsewhere.
+func BeforeDoubts(summary string) string {
+	unmarked, _ := splitAtDoubts(summary)
+	return strings.TrimSpace(unmarked)
+}
+
+func splitAtDoubts(summary string) (unmarked, marked string) {
+	unmarked = summary
 	for _, at := range slices.Backward(doubtMark().FindAllStringSubmatchIndex(summary, -1)) {
 		if denies := at[2] >= 0 || at[4] >= 0; denies {
 			unmarked = unmarked[:at[0]] + unmarked[min(at[1], len(unmarked)):]
@@ -103,7 +114,7 @@ func Doubts(summary string) string {
 		}
 		unmarked, marked = summary[:at[0]], summary[at[0]:]
 	}
-	return strings.Join(append(hedges(unmarked), strings.Fields(marked)...), " ")
+	return unmarked, marked
 }
 
 // hedges goes by English words, and so misses some.
