@@ -175,6 +175,7 @@ func (p Project) node() Suggestion {
 		script := scripts[name].Str
 		return script != "" && !strings.Contains(script, "no test specified") && !regexp.MustCompile(`--watch(All)?(\s|$)`).MatchString(script)
 	}
+	jestWatch := regexp.MustCompile(`\bjest\b[^&|;]* (--watch(?:All)?)(?: [^&|;]*)?$`).FindStringSubmatch(scripts["test"].Str)
 	switch {
 	case ends("test") && manager == "bun": // `bun test` is a runner of its own
 		s.Check = "bun run test"
@@ -184,6 +185,10 @@ func (p Project) node() Suggestion {
 		s.Check = manager + " test"
 	case ends("test:ci"):
 		s.Check = manager + " run test:ci"
+	case jestWatch != nil && manager == "npm": // Jest goes by the last value of a flag
+		s.Check = "npm test -- " + jestWatch[1] + "=false"
+	case jestWatch != nil:
+		s.Check = manager + " run test " + jestWatch[1] + "=false"
 	case ends("check"):
 		s.Check = manager + " run check"
 	}

@@ -24,6 +24,10 @@ func TestWhatManifestsSuggest(t *testing.T) {
 			files{"package.json": `{"scripts": {"test": "jest --watch", "test:ci": "jest"}}`, "pnpm-lock.yaml": ""},
 			"pnpm install --frozen-lockfile", "pnpm run test:ci",
 		},
+		"Jest that only watches": {
+			files{"package.json": `{"scripts": {"test": "jest --watchAll --silent"}}`, "package-lock.json": ""},
+			"npm ci", "npm test -- --watchAll=false",
+		},
 		"the manager that is named": {
 			files{"package.json": `{"packageManager": "yarn@4.1.0", "scripts": {"test": "x"}}`, "pnpm-lock.yaml": "", "yarn.lock": "\n__metadata:"},
 			"yarn install --immutable", "yarn test",
