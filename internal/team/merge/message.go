@@ -142,6 +142,8 @@ type squash struct {
 
 // message says what and why, closes the tasks' own issues, and ends in the authors' trailers and ours.
 func (s squash) message(c convention) string {
+	isUnfinished := func(commit git.Message) bool { return branches.IsUnfinished(commit.Subject) }
+	s.leading, s.all = slices.DeleteFunc(slices.Clone(s.leading), isUnfinished), slices.DeleteFunc(slices.Clone(s.all), isUnfinished)
 	var subjects []string
 	for _, commit := range s.leading {
 		subjects = append(subjects, commit.Subject)

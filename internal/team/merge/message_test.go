@@ -1,10 +1,12 @@
 package merge
 
 import (
+	"strings"
 	"testing"
 	"time"
 
 	"teamctl/internal/git"
+	"teamctl/internal/team/branches"
 	"teamctl/internal/team/state"
 )
 
@@ -71,5 +73,13 @@ func TestABusyBranchIsCheckedEverMoreRarely(t *testing.T) {
 		if got := delayAfterMoves(moves, time.Minute); got != want {
 			t.Errorf("after %d moves: %s", moves, got)
 		}
+	}
+}
+
+func TestWhatWasKeptFromACrashDoesNotWordTheCommit(t *testing.T) {
+	subject, body, _ := strings.Cut(branches.UnfinishedMessage(1), "\n\n")
+	commits := []git.Message{{Subject: subject, Body: body}, {Subject: "wip"}}
+	if got := (squash{title: "Add tea", leading: commits, all: commits}).message(convention{}); got != "Add tea" {
+		t.Errorf("got %q", got)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"teamctl/internal/git"
-	"teamctl/internal/team/branches"
 	"teamctl/internal/team/state"
 )
 
@@ -45,7 +44,7 @@ func (m *merger) wordSquash(ctx context.Context, b *batch, commits []git.Message
 	leading := firstTasksPart(history, own, fresh)
 	for _, commit := range commits {
 		// Work that was built on a gathered branch has the commits that were made there for other tasks.
-		if len(commit.Parents) > 1 || made[commit.Commit] || branches.IsUnfinished(commit.Subject) {
+		if len(commit.Parents) > 1 || made[commit.Commit] {
 			continue
 		}
 		s.all = append(s.all, commit)
