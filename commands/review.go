@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -137,7 +138,9 @@ func (p *page) review(r *recap.Review, teamNamed bool) {
 		})
 	}
 	p.table([]string{"ID", "STATE", "COMMIT", "CHANGES", "CHECK", "VERDICT", "COST", "SUBJECT"}, rows)
-	p.heading("Summaries and changed files")
+	if slices.ContainsFunc(r.Tasks, func(task *recap.Task) bool { return task.Summary != "" || len(task.Files) > 0 }) {
+		p.heading("Summaries and changed files")
+	}
 	for _, task := range r.Tasks {
 		const twoLines = 240
 		if task.Summary != "" || len(task.Files) > 0 {

@@ -8,6 +8,7 @@ import (
 
 	"teamctl/internal/team/merge"
 	"teamctl/internal/team/state"
+	"teamctl/internal/words"
 )
 
 // landing is what the merge queue last said of itself.
@@ -77,6 +78,7 @@ func (r *runner) keepLanding(ctx context.Context) {
 	l := &r.lander
 	l.held = map[state.TaskID]string{}
 	opts := r.landingOptions()
+	opts.Again = words.Shell("teamctl", "run", "--team", string(r.Team))
 	opts.Rest, opts.Tell = l.rest, r.hearLanding
 	err := merge.Watch(ctx, r.s, opts)
 	l.lock.Lock()

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -28,7 +29,7 @@ func (m *merger) move(ctx context.Context, l line) (Fate, error) {
 	if err := m.pushAhead(ctx, tip); err != nil {
 		return "", err
 	}
-	if err := advanceBranch(ctx, m.s, m.Branch, m.After, tip, "teamctl merge"); err != nil {
+	if err := advanceBranch(ctx, m.s, m.Branch, m.After, tip, cmp.Or(m.opts.Again, "teamctl merge")); err != nil {
 		return "", err
 	}
 	m.After = tip

@@ -21,6 +21,7 @@ type Options struct {
 	ForPlan  bool // the work is one plan's: later tasks start from what is gathered, and one pull request tells of it all
 	DryRun   bool
 	Landed   []state.TaskID // tasks that the lead says the base already has
+	Again    string         // the command that tries again, for hints; "teamctl merge" if empty
 	Progress func(string)   // told each step as it starts; may be nil
 	Output   io.Writer      // gets the check command's output as it comes; may be nil
 	Tell     func(Event)    // told each event as it happens; may be nil
