@@ -6,7 +6,12 @@ import (
 	"os/signal"
 	"sync"
 	"syscall"
+	"time"
 )
+
+// sameSignalWithin is how long a second signal is taken for an echo of the first. The
+// command timeout sends one to the process and another to its group.
+const sameSignalWithin = 250 * time.Millisecond
 
 // interruptible is a context that ends at the first Ctrl-C or SIGTERM, which
 // lets an operation finish or undo itself. A second one kills.
@@ -19,13 +24,13 @@ type interruptible struct {
 	listen func()
 }
 
-func untilInterrupted() context.Context {
+func untilInterrupted(grace time.Duration) context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &interruptible{ctx, sync.OnceFunc(func() {
 		signals, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		context.AfterFunc(signals, func() {
-			stop()
 			cancel()
+			time.AfterFunc(grace, stop)
 		})
 	})}
 }

@@ -32,10 +32,10 @@ func Main() int {
 	}
 	fence.Leave()
 	if len(os.Args) > 1 && os.Args[1] == signerFlag {
-		ctx := untilInterrupted()
+		ctx := untilInterrupted(sameSignalWithin)
 		return a.report(ctx, a.signOutside(ctx))
 	}
-	return a.execute(untilInterrupted(), os.Args[1:])
+	return a.execute(untilInterrupted(sameSignalWithin), os.Args[1:])
 }
 
 func (a *app) execute(ctx context.Context, args []string) int {
