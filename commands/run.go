@@ -84,7 +84,7 @@ move. Ctrl-C pauses. After that, or a kill, the same command carries on.`,
 	flags.StringVar(&o.plan.Planner, "planner", "", "the `AGENT`, or AGENT:MODEL, that turns the plan into tasks (default: the team's)")
 	flags.BoolVar(&o.plan.AsWritten, "as-written", false, "read the plan by rule, as task import does, with no planner")
 	flags.StringArrayVar(&o.Agents, "agent", nil, "the `AGENT`, or AGENT:MODEL; a list such as claude,codex makes a mixed team")
-	flags.IntVar(&o.Size, "size", 0, "at most `N` agents (default: as many as pay, up to 4, or the teammates that there are)")
+	flags.IntVar(&o.Size, "size", 0, "at most `N` agents (default: up to 4, by the size of the plan; in a team that exists, its teammates)")
 	flags.StringVar(&o.Model, "model", "", "the `MODEL` of every agent that names none")
 	flags.StringVar(&o.Lead, "lead", "", "give judgements to this `AGENT`, or AGENT:MODEL, before you; with --join, the lead's key")
 	flags.StringVar(&o.ReviewBy, "reviewer", "",

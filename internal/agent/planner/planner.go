@@ -104,7 +104,7 @@ func (p *Planner) ask(
 	case reading.IsPartial():
 		p.Notef("%s is planning what has changed in %s", p.Agent.Name, source.Path)
 	default:
-		p.Notef("%s is reading %s and the repository, to make the tasks; --as-written does without", p.Agent.Name, source.Path)
+		p.Notef("%s is reading %s and the repository, to make the tasks (--as-written makes them without a model)", p.Agent.Name, source.Path)
 	}
 	setting, err := p.setting(ctx, scratch, source, opts.Path)
 	if err != nil {
