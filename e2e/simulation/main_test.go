@@ -58,14 +58,17 @@ func modes() []string {
 		return strings.Split(*only, ",")
 	}
 	return []string{
-		"strict", "share+branches+watch+faulty",
+		"strict", "share+branches+watch+faulty", "share+branches+cheats",
 		"strict+clones+branches+watch+faulty", "share+clones+signed+branches+cheats",
-	}[:gittest.Size(2, 4)]
+	}[:gittest.Size(3, 5)]
 }
 
 func TestSimulatedTeamLandsEveryTaskWithoutAConflict(t *testing.T) {
 	for _, name := range modes() {
 		t.Run(name, func(t *testing.T) {
+			if parseMode(t, name).cheats && *only == "" {
+				gittest.Long(t)
+			}
 			t.Parallel()
 			var total tally
 			for text := range strings.SplitSeq(*seeds, ",") {

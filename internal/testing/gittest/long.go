@@ -1,6 +1,9 @@
 package gittest
 
-import "testing"
+import (
+	"os"
+	"testing"
+)
 
 // Size is how many rounds a test takes: few, or many under go test -tags long.
 func Size(few, many int) int {
@@ -10,10 +13,10 @@ func Size(few, many int) int {
 	return few
 }
 
-// Long skips a test unless go test has -tags long.
+// Long skips a slow test, unless go test has -tags long or TEAMCTL_TEST_ALL is set.
 func Long(t testing.TB) {
 	t.Helper()
-	if !long {
-		t.Skip("runs with -tags long")
+	if !long && os.Getenv("TEAMCTL_TEST_ALL") == "" {
+		t.Skip("runs with -tags long, or TEAMCTL_TEST_ALL=1")
 	}
 }

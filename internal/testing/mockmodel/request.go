@@ -57,7 +57,8 @@ func parseRequest(cliName cli.Name, body []byte) (Request, error) {
 	flatten(&text, []any{wire.Messages, wire.Input, wire.Contents})
 	// Codex gives one name to the schema of its answer.
 	schema := wire.Text.Format != nil && wire.Text.Format.Name == "codex_output_schema"
-	housekeeping := wire.OutputConfig.Format != nil || wire.Text.Format != nil && !schema
+	asksForTitle := strings.Contains(text.String(), "Generate a concise, single-line task title") // under that name too
+	housekeeping := wire.OutputConfig.Format != nil || wire.Text.Format != nil && (!schema || asksForTitle)
 	return Request{
 		CLI: cliName, Model: wire.Model, Text: text.String(), Tools: toolNames(wire.Tools), Size: len(body),
 		Preamble: gjson.GetBytes(body, `[tools,system.#(text!%"x-anthropic-billing-header*")#]`).Raw,
