@@ -17,7 +17,7 @@ import (
 )
 
 func TestEveryRowGivesFigures(t *testing.T) {
-	gittest.Long(t)
+	gittest.Thorough(t)
 	var out strings.Builder
 	seeds := t.TempDir()
 	if err := run([]string{"-quick", "-rounds", "1", "-seeds", seeds}, &out, io.Discard); err != nil {

@@ -20,6 +20,7 @@ import (
 
 // Alice is the real Claude Code and Bob the real Gemini CLI, both with their tools off.
 func TestRealToollessClaudeAndGeminiWorkAsTeammates(t *testing.T) {
+	gittest.Thorough(t)
 	mockmodel.Require(t, cli.Claude, cli.Gemini)
 	t.Parallel()
 	lead := clitest.Team(t, "alice", "bob")

@@ -114,6 +114,7 @@ func (s *scribe) next(r mockmodel.Request) []mockmodel.Step {
 }
 
 func TestRealCLIsRunEightTasksOnOneFileToAGreenBase(t *testing.T) {
+	gittest.Thorough(t)
 	mockmodel.Require(t, cli.Builtin()...)
 	model := mockmodel.Start(t)
 	c := newCrew(t, model.Env(t.TempDir()))

@@ -13,7 +13,7 @@ import (
 )
 
 func TestRunInASignedTeamTellsOfEveryTaskAndLeavesOtherClonesTheirTeam(t *testing.T) {
-	gittest.Long(t)
+	gittest.Thorough(t)
 	t.Parallel()
 	items := []string{"Stall in list.txt", "Crash in list.txt", "Plain"}
 	p, bare, far := newPlanned(t, items...), filepath.Join(t.TempDir(), "app.git"), filepath.Join(t.TempDir(), "far")

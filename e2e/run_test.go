@@ -221,7 +221,7 @@ func TestRunLandsEightTasksInOneFileThroughALimitACrashAndAStall(t *testing.T) {
 }
 
 func TestRunKilledAtRandomMomentsDoesNothingTwice(t *testing.T) {
-	gittest.Long(t)
+	gittest.Thorough(t)
 	t.Parallel()
 	items := numbered(8)
 	p := newPlanned(t, items...)
@@ -419,7 +419,7 @@ func (p planned) host() *ghserver.Server {
 }
 
 func TestRunOpensAPullRequestForEachTask(t *testing.T) {
-	gittest.Long(t)
+	gittest.Thorough(t)
 	t.Parallel()
 	p := newPlanned(t, "First", "Second")
 	p.refused(2, "no remote", runArgs("PLAN.md", "--pr")...)

@@ -12,6 +12,7 @@ import (
 
 	"teamctl/internal/agent/cli"
 	"teamctl/internal/team/clone"
+	"teamctl/internal/testing/gittest"
 	"teamctl/internal/testing/mockmodel"
 )
 
@@ -26,6 +27,7 @@ func newLoneCLI(t *testing.T, cliName cli.Name) realCrew {
 }
 
 func TestRealCLIsFinishThroughALimitAnOutageAStallAndAKill(t *testing.T) {
+	gittest.Thorough(t)
 	for cliName, model := range map[cli.Name]string{cli.Claude: "claude-haiku-4-5", cli.Codex: "gpt-5.5", cli.Gemini: "gemini-2.5-pro"} {
 		t.Run(string(cliName), func(t *testing.T) {
 			c := newLoneCLI(t, cliName)
@@ -58,6 +60,7 @@ func TestRealCLIsFinishThroughALimitAnOutageAStallAndAKill(t *testing.T) {
 }
 
 func TestRealCLIsStopAtTheTeamsBudget(t *testing.T) {
+	gittest.Thorough(t)
 	for _, cliName := range cli.Builtin() {
 		t.Run(string(cliName), func(t *testing.T) {
 			c := newLoneCLI(t, cliName)
@@ -82,6 +85,7 @@ func TestRealCLIsStopAtTheTeamsBudget(t *testing.T) {
 }
 
 func TestRealCLIsInTmuxShowWhyTheyStandStill(t *testing.T) {
+	gittest.Thorough(t)
 	for _, cliName := range cli.Builtin() {
 		t.Run(string(cliName), func(t *testing.T) {
 			c := newLoneCLI(t, cliName)

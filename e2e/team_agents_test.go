@@ -172,6 +172,7 @@ func TestRealCLIsWorkAsOneTeamFromClaimToShutdown(t *testing.T) {
 }
 
 func TestRealCLIsInTmuxWakeAndResumeAfterAPause(t *testing.T) {
+	gittest.Thorough(t)
 	c := newRealCrew(t)
 	for _, cliName := range cli.Builtin() {
 		c.model.Script(cliName, c.expect(mockmodel.Say("Before the pause."), "You are "+string(cliName)+", implementer"))

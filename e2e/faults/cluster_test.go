@@ -199,6 +199,7 @@ func TestFourClonesAreLinearizableUnderFaults(t *testing.T) {
 }
 
 func TestChecksNoticeADisabledCompareAndSwap(t *testing.T) {
+	gittest.Thorough(t)
 	t.Parallel()
 	gittest.Long(t)
 	c := newCluster(t, gitserver.Daemon(t), 0, false)

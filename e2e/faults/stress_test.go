@@ -87,7 +87,7 @@ func TestEightWritersLoseNothingBesidePackingAndGC(t *testing.T) {
 
 func TestStressNoticesADisabledCompareAndSwap(t *testing.T) {
 	t.Parallel()
-	gittest.Long(t)
+	gittest.Thorough(t)
 	// A commit by hand must fall between a writer's read and its lock, which takes luck.
 	for range 50 {
 		if stress(t, 10, "compare-and-swap") > 0 {

@@ -20,3 +20,11 @@ func Long(t testing.TB) {
 		t.Skip("runs with -tags long, or TEAMCTL_TEST_ALL=1")
 	}
 }
+
+// Thorough skips a test that is too slow for CI, unless go test has -tags long.
+func Thorough(t testing.TB) {
+	t.Helper()
+	if !long {
+		t.Skip("runs with -tags long")
+	}
+}
