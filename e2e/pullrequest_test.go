@@ -80,6 +80,7 @@ func (h hosted) squash(number int, edited string) {
 }
 
 func TestPullRequestOfTheGatheredBranch(t *testing.T) {
+	gittest.Thorough(t)
 	h := newHosted(t, "ann", "bob")
 	addTasks(t, h.lead, "a.txt", "b.txt", "c.txt")
 	complete(t, h.lead, "ann", 1, "a.txt", "a")

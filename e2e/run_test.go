@@ -255,7 +255,7 @@ func TestRunKilledAtRandomMomentsDoesNothingTwice(t *testing.T) {
 }
 
 func TestRunLeavesJudgementsToThePersonAndGoesOnWithTheRest(t *testing.T) {
-	gittest.Long(t)
+	gittest.Thorough(t)
 	t.Parallel()
 	p := newPlanned(t)
 	p.write("team.toml", `name = "shop"
@@ -275,7 +275,7 @@ tasks = [{subject = "Planned", plan = true}, {subject = "Refuse"}, {subject = "B
 }
 
 func TestRunStartsALeadsAgentOnlyForJudgements(t *testing.T) {
-	gittest.Long(t)
+	gittest.Thorough(t)
 	t.Parallel()
 	p := newPlanned(t)
 	p.write("team.toml", `name = "shop"
@@ -366,7 +366,7 @@ func TestRunAsksOnATerminalAndShowsItsProgress(t *testing.T) {
 }
 
 func TestRunInATeamThatExistsLeavesPeopleAndTheirChangesAlone(t *testing.T) {
-	gittest.Long(t)
+	gittest.Thorough(t)
 	t.Parallel()
 	p := newPlanned(t, "Plain")
 	p.run("init", "crew", "--member", "ann,bob,cyd")

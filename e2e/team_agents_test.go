@@ -107,6 +107,7 @@ func (c realCrew) shutDown() {
 }
 
 func TestRealCLIsWorkAsOneTeamFromClaimToShutdown(t *testing.T) {
+	gittest.Thorough(t)
 	c := newRealCrew(t)
 	c.run("init", "--from", "team.toml")
 

@@ -150,6 +150,7 @@ func TestABigCheckoutCallsOnlyTheHooksItNeeds(t *testing.T) {
 
 // The test binary runs itself, because PATH is the whole process's.
 func TestHooksOnCurrentGit(t *testing.T) {
+	gittest.Thorough(t)
 	t.Parallel()
 	current := os.Getenv("TEAMCTL_TEST_GIT")
 	if current == "" {

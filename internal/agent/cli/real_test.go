@@ -100,6 +100,7 @@ func TestRealCLIsReadAndCannotWriteInAReadOnlyTurn(t *testing.T) {
 }
 
 func TestRealCLIsTellOfLimitsAndUsage(t *testing.T) {
+	gittest.Thorough(t)
 	for _, cliName := range cli.Builtin() {
 		t.Run(string(cliName), func(t *testing.T) {
 			mockmodel.Require(t, cliName)
