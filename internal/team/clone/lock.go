@@ -52,7 +52,10 @@ func (l Lock) Held() bool { return l.refuses((*flock.Flock).TryRLock) }
 // may at once. It cannot fail, because it must work where .git is read-only.
 func (l Lock) Show() (end func()) {
 	file := l.open()
-	_, _ = file.TryRLock()
+	// Whoever asks with Shown holds the lock for a moment.
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	_, _ = file.TryRLockContext(ctx, time.Millisecond)
 	return func() { _ = file.Close() }
 }
 
